@@ -1,0 +1,1 @@
+"""Learn a nested semantic parser from sentences and their meanings."""

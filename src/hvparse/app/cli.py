@@ -1,0 +1,25 @@
+"""The `hvparse` command."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from hvparse.errors import InputError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="hvparse")
+def main() -> None:
+    """Learn a semantic parser from sentences and their meanings, and rerank n-best lists."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Results are UTF-8, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,0 +1,44 @@
+"""Arguments and options that several commands share.
+
+Commands import the library inside their bodies, so that `--help` never waits for Numba.
+"""
+
+from pathlib import Path
+
+import click
+
+
+def _fresh_model_path(context: click.Context, option: click.Parameter, path: Path) -> Path:
+    """Fail before training, not after it, and never write a model over someone's data."""
+    from hvparse.formats.model_file import looks_like_model
+
+    if not path.resolve().parent.is_dir():
+        raise click.BadParameter(f"the folder {path.parent} does not exist; make it first")
+    if path.is_file() and path.stat().st_size and not looks_like_model(path):
+        raise click.BadParameter(f"{path} exists and is not a model; choose another name")
+    return path
+
+
+output = click.option(
+    "-o",
+    "--output",
+    metavar="MODEL",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_fresh_model_path,
+    help="Where to save the model.",
+)
+jobs = click.option(
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Threads to use; the result is the same for any number.  [default: every core]",
+)
+seed = click.option(
+    "--seed",
+    metavar="N",
+    type=click.IntRange(min=0),
+    default=0,
+    help="Seed for random choices.  [default: 0]",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")

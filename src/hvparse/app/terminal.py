@@ -1,0 +1,75 @@
+"""What commands draw: progress on standard error, tables on standard output."""
+
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from typing import TypeVar
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table
+
+from hvparse.work.progress import Progress
+
+Item = TypeVar("Item")
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A console on which users' text is never read as markup."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that users' text cannot steer the terminal."""
+    return "".join(
+        repr(char)[1:-1] if char != "\n" and unicodedata.category(char) in ("Cc", "Cs") else char
+        for char in text
+    )
+
+
+def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
+    """Numbers are set right; floats get two decimals."""
+    rows = list(rows)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for position, name in enumerate(columns):
+        textual = all(isinstance(row[position], str) for row in rows)
+        table.add_column(printable(name), justify="left" if textual else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(f"{c:.2f}" if isinstance(c, float) else printable(str(c)) for c in row))
+    output = console()
+    output.print(printable(title), style="bold")
+    output.print(table, soft_wrap=False)
+    output.print()
+
+
+class TerminalProgress(Progress):
+    """Bars when standard error is a terminal, and plain messages always."""
+
+    def __init__(self) -> None:
+        self._console = console(stderr=True)
+
+    def track(self, items: Iterable[Item], task: str, total: int | None = None) -> Iterator[Item]:
+        if not sys.stderr.isatty():
+            yield from items
+            return
+        columns = (
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+        )
+        if total is None and isinstance(items, Sized):
+            total = len(items)
+        with progress.Progress(
+            *columns, console=self._console, transient=True, redirect_stdout=False
+        ) as bars:
+            bar = bars.add_task(task, total=total)
+            for item in items:
+                yield item
+                bars.advance(bar)
+
+    def note(self, message: str) -> None:
+        self._console.print(printable(message))
+
+    def warn(self, message: str) -> None:
+        self._console.print(f"warning: {printable(message)}", style="yellow")

@@ -1,0 +1,95 @@
+"""Reading text files and replacing files, for every format."""
+
+import contextlib
+import json
+import lzma
+import os
+import secrets
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from xopen import xopen
+
+from hvparse.errors import InputError, PathLike, excerpt, place
+
+
+@contextlib.contextmanager
+def naming_faults(path: PathLike, action: str = "read") -> Iterator[None]:
+    """Turn a failure to open, decompress or write `path` into a message that names it."""
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(f"{place(path)}: cannot {action} it ({cause}); check the path") from None
+    except (EOFError, zlib.error, lzma.LZMAError):
+        raise InputError(f"{place(path)}: the compressed data is damaged; copy it again") from None
+
+
+def numbered_lines(path: PathLike) -> Iterator[tuple[int, str]]:
+    """Stream a UTF-8 file, plain or compressed, without line ends. `-` is standard input."""
+    with (
+        naming_faults(path),
+        xopen(path, "rt", encoding="utf-8-sig", errors="surrogateescape", threads=0) as file,
+    ):
+        for number, line in enumerate(file, start=1):
+            if "\0" in line or not is_unicode(line):
+                raise InputError(f"{place(path, number)}: not UTF-8 text; save the file as UTF-8")
+            # Files joined with `cat` keep their byte-order marks.
+            yield number, line.rstrip("\n").lstrip("\ufeff")
+
+
+def is_unicode(text: str) -> bool:
+    """False when `text` holds a lone surrogate, which no file can store."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def parse_json(text: str, path: PathLike, line: int, cure: str) -> Any:
+    """Read JSON that starts on `line` of `path`. A repeated key loses data, so it is refused."""
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        where = place(path, line + error.lineno - 1)
+        fault = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        raise InputError(f"{where}: not valid JSON ({fault}); {cure}") from None
+    except RecursionError:
+        raise InputError(f"{place(path, line)}: the JSON is nested too deeply; {cure}") from None
+    except ValueError as error:
+        raise InputError(f"{place(path, line)}: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        keys = [key for key, _ in pairs]
+        repeated = next(key for key in record if keys.count(key) > 1)
+        raise ValueError(f"the key {excerpt(repeated)} occurs twice in one object; merge the two")
+    return record
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
+def write_atomically(path: PathLike, content: bytes) -> None:
+    """Replace `path`, so that a reader or a crash finds either the old file or the new one."""
+    target = Path(path).resolve()
+    draft = target.parent / f".{target.name}.{secrets.token_hex(4)}.tmp"
+    with naming_faults(path, "write"):
+        if target.is_char_device() or target.is_fifo():  # Renaming would destroy /dev/null.
+            target.write_bytes(content)
+            return
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""The stack lattice and its dynamic programs."""

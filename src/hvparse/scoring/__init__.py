@@ -1,0 +1,1 @@
+"""Bracket scores, meaning scores and significance tests."""

@@ -1,0 +1,1 @@
+"""Tokens with offsets, folding, numbers and catalogs."""

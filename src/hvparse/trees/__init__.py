@@ -1,0 +1,1 @@
+"""Trees, meanings, examples and results."""

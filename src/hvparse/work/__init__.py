@@ -1,0 +1,1 @@
+"""Compiling, sharing out and reporting on work."""
