@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from hvparse.app import demo, inspect, parse, score, train
 from hvparse.errors import InputError
 
 
@@ -23,3 +24,13 @@ def main() -> None:
     """Learn a semantic parser from sentences and their meanings, and rerank n-best lists."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # Results are UTF-8, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+main.add_command(demo.demo)
+main.add_command(train.train)
+main.add_command(parse.parse)
+main.add_command(train.evaluate)
+main.add_command(parse.align)
+main.add_command(score.score)
+main.add_command(score.compare)
+main.add_command(inspect.inspect)

@@ -41,4 +41,7 @@ seed = click.option(
     default=0,
     help="Seed for random choices.  [default: 0]",
 )
+ordered = click.option(
+    "--ordered", is_flag=True, help="The order of siblings is part of a meaning."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")

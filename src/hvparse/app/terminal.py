@@ -6,9 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import TypeVar
 
 from rich import box, progress
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
+from hvparse.trees.drawing import draw
+from hvparse.trees.examples import Example, Result
 from hvparse.work.progress import Progress
 
 Item = TypeVar("Item")
@@ -39,6 +43,22 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str 
     output = console()
     output.print(printable(title), style="bold")
     output.print(table, soft_wrap=False)
+    output.print()
+
+
+def print_tree(item: Result | Example) -> None:
+    """A text, then each of its meanings in the notation and as a tree beside its words."""
+    output = console()
+    output.print(printable(item.text), style="bold")
+    for reading in (item, *getattr(item, "alternatives", ())):
+        line = Text(printable(str(reading.meaning)) or "(nothing in scope)", style="cyan")
+        if hasattr(reading, "confidence"):
+            line.append(f"  {reading.confidence:.2f}", style="dim")
+        output.print(line)
+        rows = [tuple(map(printable, row)) for row in draw(reading.meaning, item.text)]
+        width = max((cell_len(branch) for branch, _ in rows), default=0)
+        for branch, words in rows:
+            output.print(Text.assemble(set_cell_size(branch, width + 2), (words, "green")))
     output.print()
 
 

@@ -41,3 +41,10 @@ class Matches:
     def exact(self) -> Ratio:
         """The share of sentences with nothing missing and nothing extra."""
         return Ratio.share((self.matched == self.gold) & (self.matched == self.test))
+
+    def measures(self, name: str) -> dict[str, Ratio]:
+        return {
+            f"{name}_precision": self.precision,
+            f"{name}_recall": self.recall,
+            f"{name}_f": self.f,
+        }

@@ -1,0 +1,50 @@
+"""The evaluation tasks, and the few facts about each that a user would give on the command line."""
+
+import argparse
+from pathlib import Path
+from typing import NamedTuple
+
+import hvparse
+
+_FACTS = {"hhtt": {"ordered": True, "language": "cs"}, "cs-restaurant": {"language": "cs"}}
+
+
+class Task(NamedTuple):
+    name: str
+    train: list
+    dev: list | None
+    test: list
+    options: dict
+
+
+def task_arguments(description):
+    arguments = argparse.ArgumentParser(description=description)
+    arguments.add_argument("data", type=Path, help="the folder that holds tasks/")
+    arguments.add_argument("tasks", nargs="*", help="default: all")
+    return arguments
+
+
+def read_tasks(data, names):
+    for name in names or sorted(folder.name for folder in (data / "tasks").iterdir()):
+        folder, options = data / "tasks" / name, dict(_FACTS.get(name, {}))
+        if (folder / "catalog.json").exists():
+            options["catalog"] = folder / "catalog.json"
+        train, dev, test = (folder / f"{part}.jsonl" for part in ("train", "dev", "test"))
+        yield Task(
+            name,
+            hvparse.read(train),
+            hvparse.read(dev) if dev.exists() else None,
+            hvparse.read(test),
+            options,
+        )
+
+
+def print_header(*columns):
+    print_row(*columns)
+    print("|" + "---|" * len(columns))
+
+
+def print_row(*cells):
+    """Markdown, as the docs hold it."""
+    texts = (f"{cell:,.1f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)

@@ -1,0 +1,25 @@
+"""Catalog files: `{"LABEL": {"value": ["alias", ...]}}` as JSON."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from hvparse.errors import InputError, PathLike, place
+from hvparse.formats.files import numbered_lines, parse_json
+from hvparse.text.catalog import Catalog
+
+
+def as_catalog(source: Catalog | Mapping[str, Any] | PathLike | None) -> Catalog:
+    """Accept a path or a plain dictionary wherever a catalog is wanted."""
+    if isinstance(source, str | os.PathLike):
+        return read_catalog(source)
+    return source if isinstance(source, Catalog) else Catalog(source or {})
+
+
+def read_catalog(path: PathLike) -> Catalog:
+    text = "\n".join(line for _, line in numbered_lines(path))
+    entries = parse_json(text, path, 1, 'write {"LABEL": {"value": ["alias", ...]}}')
+    try:
+        return Catalog(entries)
+    except InputError as error:
+        raise InputError(f"{place(path)}: {error}") from None

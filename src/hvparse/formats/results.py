@@ -1,0 +1,41 @@
+"""Results in JSON Lines. A line of results is also a line of examples."""
+
+import json
+from typing import Any
+
+from hvparse.trees.examples import Example, Reading, Result
+from hvparse.trees.meaning import NULL, Concept
+
+_write_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+def to_json(item: Result | Example, *, alternatives: bool = False) -> str:
+    """One line of JSON. `alternatives` writes that field even when there are none."""
+    if isinstance(item, Example):
+        record = {"meaning": str(item.meaning), "concepts": _concepts(item.meaning)}
+    else:
+        record = _reading(item)
+        if alternatives or item.alternatives:
+            record["alternatives"] = [_reading(reading) for reading in item.alternatives]
+    return _write_json({"text": item.text, **record})
+
+
+def _reading(reading: Reading | Result) -> dict[str, Any]:
+    return {
+        "meaning": str(reading.meaning),
+        "confidence": reading.confidence,
+        "concepts": _concepts(reading.meaning),
+    }
+
+
+def _concepts(concepts: tuple[Concept, ...]) -> list[dict[str, Any]]:
+    return [
+        {
+            "label": label,
+            "value": None if value is NULL else value,
+            "start": start,
+            "end": end,
+            "children": _concepts(children) if children else [],
+        }
+        for label, value, start, end, children in concepts
+    ]

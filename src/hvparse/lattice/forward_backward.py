@@ -1,0 +1,60 @@
+"""Sums over all paths of a graph. `weights[step, state]` are factors, not their logarithms."""
+
+import numpy as np
+
+from hvparse.lattice.graph import END, SOURCE, START, STATE, TARGET, Graph
+from hvparse.work.kernel import Floats, kernel
+
+_NEGLIGIBLE = 1e-300  # Dividing by less would overflow.
+
+
+@kernel
+def forward(graph: Graph, weights: Floats) -> tuple[float, Floats, Floats]:
+    """log Z; the mass [step + 1, vertex], with rows scaled to sum to one; and the scales [step]."""
+    steps = len(weights)
+    mass, scales = np.zeros((steps + 1, graph.width)), np.ones(steps)
+    mass[0, START] = 1.0
+    log_total = 0.0
+    for step in range(steps):
+        arcs = graph.pops if step % 2 else graph.pushes
+        before, after, row = mass[step], mass[step + 1], weights[step]
+        total = 0.0
+        for arc in range(len(arcs)):
+            flow = before[arcs[arc, SOURCE]] * row[arcs[arc, STATE]]
+            if flow > 0.0:
+                after[arcs[arc, TARGET]] += flow
+                total += flow
+        if total < _NEGLIGIBLE:
+            return -np.inf, mass, scales
+        for vertex in range(graph.width):
+            after[vertex] *= 1.0 / total
+        scales[step] = total
+        log_total += np.log(total)
+    if mass[steps, END] < _NEGLIGIBLE:
+        return -np.inf, mass, scales
+    return log_total + np.log(mass[steps, END]), mass, scales
+
+
+@kernel
+def marginals(graph: Graph, weights: Floats) -> tuple[float, Floats]:
+    """log Z, and the probability [step, state] of each move. With no path: -inf and zeros."""
+    log_z, mass, scales = forward(graph, weights)
+    moves = np.zeros(weights.shape)
+    if log_z == -np.inf:
+        return log_z, moves
+    # Sharing out each vertex's probability among its incoming arcs keeps every number below one.
+    probability, per_mass = np.zeros(graph.width), np.zeros(graph.width)
+    probability[END] = 1.0
+    for step in range(len(weights) - 1, -1, -1):
+        for vertex in range(graph.width):
+            arrived = mass[step + 1, vertex]
+            per_mass[vertex] = probability[vertex] / arrived if arrived >= _NEGLIGIBLE else 0.0
+            probability[vertex] = 0.0
+        arcs = graph.pops if step % 2 else graph.pushes
+        before, row, found, unscale = mass[step], weights[step], moves[step], 1.0 / scales[step]
+        for arc in range(len(arcs)):
+            source, state = arcs[arc, SOURCE], arcs[arc, STATE]
+            share = before[source] * row[state] * unscale * per_mass[arcs[arc, TARGET]]
+            probability[source] += share
+            found[state] += share
+    return log_z, moves

@@ -1,0 +1,186 @@
+"""From texts to results: the lattice's readings, with their values filled in."""
+
+import itertools
+import logging
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from hvparse.errors import InputError, excerpt
+from hvparse.lattice.decoding import Lattice, decode
+from hvparse.lattice.stacks import EMPTY
+from hvparse.semantic.model import Model
+from hvparse.semantic.novelty import novelty
+from hvparse.semantic.settings import MAX_WORDS
+from hvparse.semantic.symbols import Kind
+from hvparse.semantic.word_model import word_weights
+from hvparse.text.tokens import Tokens, tokenize
+from hvparse.trees.examples import Reading, Result
+from hvparse.trees.meaning import Concept, Meaning, from_literal, outline
+from hvparse.work.pool import ordered_map
+
+_log = logging.getLogger("hvparse")
+_NOTHING = Meaning()
+_WEIGHTS_A_BATCH = 1 << 19
+
+Brackets = Sequence[Sequence[int]]
+"""Rows of stack, first word, and the word after the last. Children precede parents."""
+
+
+class Decoder:
+    """Holds no state that parsing changes, so threads can share it."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        inventory = model.inventory
+        self.lattice = model.habits.lattice(inventory, model.settings, model.hvs.step_weights)
+        defaults: dict[tuple[str, ...], list[Concept]] = {}
+        for path, literal in model.defaults.items():
+            defaults.setdefault(path[:-1], []).append(Concept(path[-1], from_literal(literal)))
+        # For each stack, all that building its concept needs, at one look-up.
+        self._recipes = [
+            (
+                None if top.kind == Kind.NOTHING else top.label,
+                from_literal(top.literal) if top.kind == Kind.EVOKED else None,
+                model.values.slots[path] if top.kind == Kind.COPIED else None,
+                defaults.get(path, []) if top.kind == Kind.PLAIN else [],
+                parent,
+            )
+            for top, path, parent in zip(
+                inventory.tops,
+                inventory.label_paths,
+                inventory.stacks.parents.tolist(),
+                strict=True,
+            )
+        ]
+
+    def parse(
+        self,
+        texts: Iterable[str],
+        nbest: int = 1,
+        min_confidence: float = 0.0,
+        roots: Collection[str] | None = None,
+        jobs: int | None = None,
+    ) -> Iterator[Result]:
+        lattice = self.lattice if roots is None else self._with_roots(roots)
+
+        def results(batch: Sequence[tuple[str, Tokens]]) -> list[Result]:
+            return self._results(batch, lattice, nbest, min_confidence)
+
+        return itertools.chain.from_iterable(ordered_map(results, self._batches(texts), jobs))
+
+    def _with_roots(self, roots: Collection[str]) -> Lattice:
+        """The lattice in which only these labels, or nothing in scope, can be roots."""
+        inventory = self.model.inventory
+        root_of = [inventory.tops[path[min(1, len(path) - 1)]] for path in inventory.stacks.paths]
+        known = sorted({root.label for root in root_of if root.kind != Kind.NOTHING})
+        if unknown := [root for root in roots if root not in known]:
+            raise InputError(f"{excerpt(unknown[0])} is not a root; choose from {', '.join(known)}")
+        allowed = np.array([root.kind == Kind.NOTHING or root.label in roots for root in root_of])
+        weights = self.lattice.step_weights * allowed[inventory.stacks.stack_of_state]
+        return self.lattice._replace(step_weights=weights)
+
+    def _batches(self, texts: Iterable[str]) -> Iterator[list[tuple[str, Tokens]]]:
+        """Tokenised texts, as many at a time as keep their word weights in the cache."""
+        batch: list[tuple[str, Tokens]] = []
+        size, words_a_batch = 0, _WEIGHTS_A_BATCH // (2 * len(self._recipes))
+        for text in texts:
+            if not isinstance(text, str):
+                raise InputError(f"cannot parse a {type(text).__name__}; give texts as strings")
+            tokens = tokenize(text)
+            if len(tokens.words) > MAX_WORDS:
+                _log.warning(f"refused {excerpt(text)}: it has over {MAX_WORDS} words; split it")
+                tokens = Tokens([], [])
+            batch.append((text, tokens))
+            size += len(tokens.words) + 1
+            if size >= words_a_batch:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
+
+    def _results(
+        self,
+        batch: Sequence[tuple[str, Tokens]],
+        lattice: Lattice,
+        nbest: int,
+        min_confidence: float,
+    ) -> list[Result]:
+        observed = self.model.lexicon.observe([tokens.words for _, tokens in batch])
+        weights = word_weights(self.model.hvs.words, observed.outcomes)
+        found = decode(lattice, weights, observed.identities, observed.starts, nbest - 1)
+        bounds = np.searchsorted(found.sentences, np.arange(len(batch) + 1)).tolist()
+        brackets, ends = found.brackets.tolist(), [0, *found.bracket_ends.tolist()]
+        rows = list(
+            zip(
+                map(brackets.__getitem__, map(slice, ends, ends[1:])),
+                found.probabilities.tolist(),
+                found.summed.tolist(),
+                strict=True,
+            )
+        )
+        new, starts = observed.new.tolist(), observed.starts.tolist()
+        results = []
+        for number, (text, tokens) in enumerate(batch):
+            candidates = rows[bounds[number] : bounds[number + 1]]
+            if not candidates or self._is_novel(
+                new[starts[number] : starts[number + 1]], candidates[0][0]
+            ):
+                results.append(Result(text, _NOTHING, 0.0))
+                continue
+            best, *others = self._readings(text, tokens, candidates, nbest)
+            if best.confidence < min_confidence:
+                best, others = Reading(_NOTHING, 0.0), [best, *others]
+            results.append(Result(text, *best, tuple(others[: nbest - 1])))
+        return results
+
+    def _is_novel(self, new: list[bool], brackets: Brackets) -> bool:
+        limit = self.model.novelty_limit
+        if sum(new) <= limit * len(new):
+            return False
+        slots = [(self._recipes[stack][2], (start, end)) for stack, start, end in brackets]
+        return novelty(new, [span for slot, span in slots if slot and not slot.closed]) > limit
+
+    def _readings(
+        self,
+        text: str,
+        tokens: Tokens,
+        candidates: Sequence[tuple[Brackets, float, bool]],
+        nbest: int,
+    ) -> list[Reading]:
+        """Likeliest first. Spans that differ but give the same values make one reading."""
+        if len(candidates) == 1:
+            brackets, probability, _ = candidates[0]
+            return [Reading(self._meaning(text, tokens, brackets), min(probability, 1.0))]
+        merged: dict[Any, Reading] = {}
+        for brackets, probability, summed in candidates:
+            if not summed and len(merged) >= nbest:
+                break
+            meaning = self._meaning(text, tokens, brackets)
+            key = outline(meaning, ordered=self.lattice.ordered)
+            if key not in merged:
+                merged[key] = Reading(meaning, probability)
+            elif summed:
+                meaning, earlier = merged[key]
+                merged[key] = Reading(meaning, min(earlier + probability, 1.0))
+        return sorted(merged.values(), key=lambda reading: -reading.confidence)
+
+    def _meaning(self, text: str, tokens: Tokens, brackets: Brackets) -> Meaning:
+        closed: dict[int, list[Concept]] = {}
+        for stack, first, last in brackets:
+            label, value, slot, defaults, parent = self._recipes[stack]
+            children = closed.pop(stack, [])
+            if slot:
+                value, start, end = self.model.values.read(slot, text, tokens, first, last)
+                if value is None:  # A slot that takes numbers, over words that hold none.
+                    continue
+            else:
+                start, end = tokens.spans[first][0], tokens.spans[last - 1][1]
+            for default in defaults:
+                if all(child.label != default.label for child in children):
+                    children.append(default)
+            if label is not None:
+                concept = Concept(label, value, start, end, tuple(children))
+                closed.setdefault(parent, []).append(concept)
+        return Meaning(closed.get(EMPTY, ()))

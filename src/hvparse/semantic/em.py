@@ -1,0 +1,151 @@
+"""Estimating the HVS model: EM over the constrained lattices, then smoothing on held-out counts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.lattice.corpus import Corpus
+from hvparse.semantic.classes import SILENT
+from hvparse.semantic.interpolation import Contexts, Distribution, sum_by
+from hvparse.semantic.lexicon import Lexicon, Stream
+from hvparse.semantic.preparation import Alignable, node_stacks
+from hvparse.semantic.settings import Settings
+from hvparse.semantic.steps import pop_decisions, push_decisions
+from hvparse.semantic.symbols import Inventory
+from hvparse.semantic.word_model import WordModel, word_contexts
+from hvparse.work.kernel import Flags, Floats, Ints
+from hvparse.work.pool import ordered_map
+from hvparse.work.progress import QUIET, Progress
+
+# More passes raise the likelihood but not the accuracy: concepts start to absorb their neighbours.
+PASSES = 3
+# The streams that EM listens to. The others repeat them, and would only fix its first guesses.
+_ALIGNING = (Stream.WORD, Stream.CATALOG)
+
+
+class Hvs(NamedTuple):
+    step_weights: Floats
+    """[2, state]: for pushes, then for pops."""
+    words: WordModel
+
+
+class Expectation(NamedTuple):
+    """An E step's result: each cell's probability, and each example's log-likelihood."""
+
+    cells: Floats
+    log_likelihoods: Floats
+
+
+class _Emissions(NamedTuple):
+    """One stream's distribution, over the sayings at which it is not silent."""
+
+    heard: Ints
+    distribution: Distribution
+
+
+class Estimator:
+    """A corpus ready for EM. Runs on parts of it, chosen by flags [example], share the set-up."""
+
+    def __init__(
+        self,
+        examples: Sequence[Alignable],
+        inventory: Inventory,
+        lexicon: Lexicon,
+        settings: Settings,
+        jobs: int | None,
+    ) -> None:
+        self.examples, self.inventory, self.lexicon, self._jobs = examples, inventory, lexicon, jobs
+        self.observed = lexicon.observe([spoken.annotation.tokens.words for spoken, _ in examples])
+        self.example_of_word = np.repeat(np.arange(len(examples)), np.diff(self.observed.starts))
+        self._corpus = corpus = Corpus([example.constraint for example in examples])
+        stacks = inventory.stacks
+        states = corpus.cell_states(stacks, node_stacks(examples, inventory))
+        self._cell_steps = states + stacks.state_count * corpus.cell_pops
+        self._cell_examples = self.example_of_word[corpus.cell_words]
+        self._decisions = (
+            push_decisions(inventory, one_push=settings.paper),
+            pop_decisions(inventory),
+        )
+
+        # A saying is a word with a column. Pushes that differ only in their depth share one.
+        self._pushing, columns = np.flatnonzero(~corpus.cell_pops), 2 * len(stacks)
+        said = corpus.cell_words * columns + stacks.column_of_state[states]
+        sayings, self._saying_of_push = np.unique(said[self._pushing], return_inverse=True)
+        self._said_words, self._said_columns = np.divmod(sayings, columns)
+
+        self._contexts = word_contexts(inventory, first_words_apart=not settings.paper)
+        self._streams = list(
+            ordered_map(lambda s: self._emissions(s, self._contexts), Stream, jobs)
+        )
+        pooled = word_contexts(inventory, first_words_apart=False)
+        self._aligning = [self._emissions(stream, pooled) for stream in _ALIGNING]
+
+    def start(self, lexical: Floats | None = None) -> Expectation:
+        """The first E step. Everything is uniform but `lexical` [symbol, word], if given."""
+        said = np.ones(len(self._said_words))
+        if lexical is not None:
+            symbols = self.inventory.symbol_of_stack[self._said_columns // 2]
+            said = lexical[symbols, self.observed.words[self._said_words]]
+        return self._expect(np.ones((2, self.inventory.stacks.state_count)), said)
+
+    def iterate(self, last: Expectation, training: Flags, smoothing: float = 1.0) -> Expectation:
+        """One pass of EM: an M step on the `training` examples, then an E step on all."""
+        tallies = self._tallies(last, training, self._aligning)
+        steps = [kind.weights(tallies.pop(0), smoothing) for kind in self._decisions]
+        said = np.ones(len(self._said_words))
+        for (heard, distribution), tally in zip(self._aligning, tallies, strict=True):
+            said[heard] *= distribution.probabilities(distribution.estimate(tally, smoothing))
+        return self._expect(np.array(steps), said)
+
+    def run(
+        self, lexical: Floats | None, training: Flags, progress: Progress = QUIET
+    ) -> Expectation:
+        expectation = self.start(lexical)
+        for _ in progress.track(range(PASSES), "Aligning words with concepts"):
+            expectation = self.iterate(expectation, training)
+        return expectation
+
+    def fit_smoothing(
+        self, last: Expectation, splits: Sequence[tuple[Flags, Flags]]
+    ) -> list[Floats]:
+        """For pushes, pops and each stream, from pairs of training and held-out examples."""
+        tallies = [[self._tallies(last, part, self._streams) for part in split] for split in splits]
+        kinds = [kind.distribution for kind in self._decisions]
+        kinds += [stream.distribution for stream in self._streams]
+
+        def fit(kind: int) -> Floats:
+            pairs = [(training[kind], held_out[kind]) for training, held_out in tallies]
+            return kinds[kind].fit_smoothing(pairs)
+
+        return list(ordered_map(fit, range(len(kinds)), self._jobs))
+
+    def model(self, last: Expectation, training: Flags, smoothing: Sequence[Floats]) -> Hvs:
+        fitted = list(zip(self._tallies(last, training, self._streams), smoothing, strict=True))
+        steps = [kind.weights(*fitted.pop(0)) for kind in self._decisions]
+        streams = [stream.distribution for stream in self._streams]
+        estimates = [stream.estimate(*pair) for stream, pair in zip(streams, fitted, strict=True)]
+        words = WordModel.of_streams(self._contexts, self.lexicon.choices, streams, estimates)
+        return Hvs(np.array(steps), words)
+
+    def _emissions(self, stream: Stream, contexts: Contexts) -> _Emissions:
+        outcomes = self.observed.outcomes[self._said_words, stream]
+        heard = np.flatnonzero(outcomes != SILENT)
+        columns, choices = self._said_columns[heard], self.lexicon.choices[stream]
+        return _Emissions(heard, Distribution(contexts, columns, outcomes[heard], choices))
+
+    def _expect(self, steps: Floats, said: Floats) -> Expectation:
+        weights = steps.ravel()[self._cell_steps]
+        weights[self._pushing] *= said[self._saying_of_push]
+        log_likelihoods, cells = self._corpus.expect(weights, self._jobs)
+        return Expectation(cells, log_likelihoods)
+
+    def _tallies(self, last: Expectation, chosen: Flags, streams: list[_Emissions]) -> list[Floats]:
+        """Expected counts in the `chosen` examples: for pushes, pops and each of the streams."""
+        cells = last.cells * chosen[self._cell_examples]
+        steps = sum_by(self._cell_steps, cells, 2 * self.inventory.stacks.state_count).reshape(
+            2, -1
+        )
+        said = sum_by(self._saying_of_push, cells[self._pushing], len(self._said_words))
+        tallies = [kind.tally(counts) for kind, counts in zip(self._decisions, steps, strict=True)]
+        return tallies + [distribution.tally(said[heard]) for heard, distribution in streams]

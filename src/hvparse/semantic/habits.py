@@ -1,0 +1,78 @@
+"""The shapes that training meanings take. Parses keep to them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hvparse.lattice.decoding import Lattice
+from hvparse.lattice.graph import free_graph
+from hvparse.semantic.annotation import Spoken
+from hvparse.semantic.settings import Settings
+from hvparse.semantic.symbols import Inventory, Kind, Path
+from hvparse.work.kernel import Floats
+
+# A slot that recurs under its parent this often, or more, pays nothing to recur.
+_USUAL_REPEATS = 1 / 3
+_PRETEND_REPEATS = 0.1
+
+
+@dataclass(frozen=True)
+class Habits:
+    several_roots: bool
+    fillers: bool
+    """Whether words may stand outside every root."""
+    needs_child: list[bool]
+    """[stack]"""
+    repeat_weights: list[float]
+    """[stack]: a stack forgets its siblings, so a repeated slot is charged for afterwards."""
+
+    @classmethod
+    def learn(cls, examples: Sequence[Spoken], inventory: Inventory) -> "Habits":
+        paths = inventory.label_paths
+        leaves: set[int] = set()
+        present: Counter[Path] = Counter()
+        repeated: Counter[Path] = Counter()
+        trees = Counter((tuple(spoken.parents), tuple(spoken.symbols)) for spoken in examples)
+        for (parents, symbols), times in trees.items():
+            stacks = inventory.locate(parents, symbols)
+            leaves.update(stacks[node] for node in set(range(len(stacks))) - set(parents))
+            siblings = Counter(
+                zip(parents[1:], (paths[stack] for stack in stacks[1:]), strict=True)
+            )
+            for (_, path), count in siblings.items():
+                present[path] += times
+                repeated[path] += times * (count > 1)
+        rates = [(repeated[path] + _PRETEND_REPEATS) / (present[path] + 1) for path in paths]
+        return cls(
+            several_roots=any(parents[1:].count(0) > 1 for parents, _ in trees),
+            fillers=any(spoken.fillers for spoken in examples),
+            # An intent may always come bare: users leave slots out.
+            needs_child=[len(path) > 1 and stack not in leaves for stack, path in enumerate(paths)],
+            repeat_weights=[min(1.0, rate / _USUAL_REPEATS) for rate in rates],
+        )
+
+    def lattice(self, inventory: Inventory, settings: Settings, step_weights: Floats) -> Lattice:
+        stacks = inventory.stacks
+        graph = free_graph(
+            stacks,
+            self.needs_child,
+            max_pushes=settings.max_pushes,
+            several_roots=self.several_roots,
+            fillers=self.fillers,
+        )
+        roles: dict[Path, int] = {}
+        return Lattice(
+            graph,
+            step_weights,
+            stacks.column_of_state,
+            stacks.stack_of_state,
+            stacks.kept_of_state,
+            stacks.parents,
+            stacks.depths,
+            np.array([top.kind == Kind.COPIED for top in inventory.tops]),
+            settings.ordered,
+            np.array([roles.setdefault(path, len(roles)) for path in inventory.label_paths]),
+            np.array(self.repeat_weights, dtype=np.float64),
+        )

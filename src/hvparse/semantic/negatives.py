@@ -1,0 +1,114 @@
+"""Negative examples: words that a concept is unlikely to say, read off the annotations."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
+
+from hvparse.errors import InputError, excerpt
+from hvparse.scoring.meanings import MeaningScores
+from hvparse.semantic.em import Estimator
+from hvparse.semantic.lexicon import Stream
+from hvparse.semantic.symbols import Kind
+from hvparse.trees.meaning import comparable, from_literal
+from hvparse.work.kernel import Flags, Floats
+from hvparse.work.progress import Progress
+
+EPSILON = 0.01  # Of the uniform probability, 1/|V|.
+# Each trial trains a model, so only the likeliest culprits get one.
+_MOST_SUSPECTS = 5
+
+
+class Extractor:
+    """In an utterance with a dominating concept, every word counts against each absent target.
+
+    Unless they are named, a target's dominating concepts are those that stand above it somewhere
+    in the corpus. Other utterances would not annotate the target even if they mentioned it.
+    """
+
+    def __init__(self, estimator: Estimator, dominating: Collection[str] | None) -> None:
+        self._estimator = estimator
+        # The examples that hold each label, and each label with a particular value.
+        self._holders: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        hidden_leaves: set[str] = set()
+        for number, (spoken, _) in enumerate(estimator.examples):
+            for node in spoken.annotation.nodes[1:]:
+                self._holders[node.concept.label,].append(number)
+                if node.concept.value is not None:
+                    self._holders[node.concept.label, comparable(node.concept.value)].append(number)
+            hidden_leaves.update(
+                symbol.label
+                for node, symbol in enumerate(spoken.symbols)
+                if not (spoken.pins[node] or symbol.kind == Kind.NOTHING or node in spoken.parents)
+            )
+        self._above: dict[str, set[str]] = {}
+        for top, path in zip(
+            estimator.inventory.tops, estimator.inventory.label_paths, strict=True
+        ):
+            if top.kind != Kind.NOTHING:
+                self._above.setdefault(top.label, set()).update(dominating or path[:-1])
+        self.require_known(dominating or ())
+        self.candidates = sorted(label for label in hidden_leaves if self._above[label])
+        """The leaf concepts whose words are hidden; a pinned concept has nothing to gain."""
+
+    def require_known(self, labels: Collection[str]) -> None:
+        if unknown := [label for label in labels if label not in self._above]:
+            known = ", ".join(sorted(self._above))
+            raise InputError(
+                f"no example has the concept {excerpt(unknown[0])}; choose from {known}"
+            )
+
+    def extract(self, targets: Collection[str], training: Flags) -> Flags:
+        """[symbol, word]: whether the pair is a negative example. An evoked value is a concept."""
+        estimator, words = self._estimator, self._estimator.observed.words
+        symbols = estimator.inventory.symbols
+        negative = np.zeros((len(symbols), estimator.lexicon.choices[Stream.WORD]), dtype=np.bool_)
+        for number, (label, kind, literal) in enumerate(symbols):
+            if label in targets and kind != Kind.NOTHING:
+                sources = np.zeros_like(training)
+                for dominator in self._above[label]:
+                    sources[self._holders[dominator,]] = True
+                target = (label, comparable(from_literal(literal))) if literal else (label,)
+                sources[self._holders[target]] = False
+                negative[number, words[(sources & training)[estimator.example_of_word]]] = True
+        return negative
+
+
+def epsilon_start(negative: Flags) -> Floats:
+    """The initial P(word | symbol), times |V|: uniform, but for the negative examples."""
+    weights = np.where(negative, EPSILON, 1.0)
+    return np.asarray(weights / weights.mean(axis=1, keepdims=True))
+
+
+def choose_targets(
+    candidates: Sequence[str],
+    held_out_scores: Callable[[Sequence[str]], MeaningScores],
+    progress: Progress,
+) -> list[str]:
+    """Start from every candidate, and drop those that lower held-out concept accuracy."""
+    targets, best, baseline = list(candidates), held_out_scores(candidates), held_out_scores([])
+    with_all, with_none = _errors_by_label(best), _errors_by_label(baseline)
+    suspects = sorted(candidates, key=lambda label: with_none[label] - with_all[label])
+    for suspect in progress.track(suspects[:_MOST_SUSPECTS], "Choosing negative examples"):
+        others = [label for label in targets if label != suspect]
+        scores = held_out_scores(others) if others else baseline
+        if scores.concept_accuracy.percent > best.concept_accuracy.percent:
+            targets, best = others, scores
+    if baseline.concept_accuracy.percent > best.concept_accuracy.percent:
+        targets, best = [], baseline
+    progress.note(
+        f"Negative examples for {len(targets)} of {len(candidates)} leaf concepts: held-out "
+        f"concept accuracy {best.concept_accuracy.percent:.1f}, "
+        f"against {baseline.concept_accuracy.percent:.1f} with none."
+    )
+    return targets
+
+
+def _errors_by_label(scores: MeaningScores) -> Counter[str]:
+    """How often each label was missed or made up."""
+    errors: Counter[str] = Counter()
+    for pair, exact in zip(scores.pairs, scores.exact_match.numerators, strict=True):
+        if not exact:
+            gold, test = (Counter(c.label for _, c in side.meaning.walk()) for side in pair)
+            errors.update((gold - test) + (test - gold))
+    return errors

@@ -1,0 +1,123 @@
+"""A trained semantic parser."""
+
+import dataclasses
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from hvparse.errors import InputError, PathLike
+from hvparse.formats.catalog import as_catalog
+from hvparse.formats.model_file import StoredModel, write_model
+from hvparse.semantic import storage
+from hvparse.semantic.alignment import align
+from hvparse.semantic.classes import FIRST_LISTED
+from hvparse.semantic.decoder import Decoder
+from hvparse.semantic.model import Model
+from hvparse.semantic.preparation import Unaligned
+from hvparse.semantic.symbols import BOTTOM
+from hvparse.semantic.word_model import word_probabilities
+from hvparse.text.catalog import Catalog
+from hvparse.trees.examples import Example, Examples, Result, as_examples
+from hvparse.trees.notation import as_labels
+from hvparse.work.progress import QUIET, Progress
+
+
+class Parser:
+    """Made by `hvparse.train` or `hvparse.load`. Threads can share one, and it can be pickled."""
+
+    def __init__(self, model: Model, unaligned: Sequence[Unaligned] = ()) -> None:
+        self._model = model
+        self._decoder = Decoder(model)
+        self.unaligned = tuple(unaligned)
+        """The training examples that went unused, each with its reason. They are not saved."""
+
+    @classmethod
+    def from_stored(cls, stored: StoredModel) -> "Parser":
+        return cls(storage.from_stored(stored))
+
+    def save(self, path: PathLike) -> None:
+        write_model(path, storage.to_stored(self._model))
+
+    @property
+    def ordered(self) -> bool:
+        """Whether the order of siblings is part of a meaning."""
+        return self._model.settings.ordered
+
+    def parse(
+        self,
+        text: str,
+        *,
+        nbest: int = 1,
+        min_confidence: float = 0.0,
+        roots: Collection[str] | None = None,
+    ) -> Result:
+        """The likeliest meaning, and up to `nbest` - 1 alternatives.
+
+        A meaning less sure than `min_confidence` is refused. `roots` limits the root labels.
+        """
+        options: dict[str, Any] = {"nbest": nbest, "min_confidence": min_confidence, "roots": roots}
+        return self.parse_many([text], jobs=1, **options)[0]
+
+    def parse_many(self, texts: Iterable[str], **options: Any) -> list[Result]:
+        """One result for each text, in order. Takes the options of `parse`, and `jobs`."""
+        return list(self.parse_stream(texts, **options))
+
+    def parse_stream(
+        self,
+        texts: Iterable[str],
+        *,
+        nbest: int = 1,
+        min_confidence: float = 0.0,
+        roots: Collection[str] | None = None,
+        jobs: int | None = None,
+    ) -> Iterator[Result]:
+        """`parse_many` in constant memory. It reads ahead by a few thousand words."""
+        if isinstance(texts, str):
+            raise InputError("got one string, where a list of texts belongs; use parse(text)")
+        if nbest < 1 or not 0 <= min_confidence <= 1:
+            raise InputError("give an nbest of 1 or more, and a min_confidence from 0 to 1")
+        roots = None if roots is None else as_labels(roots)
+        return self._decoder.parse(texts, nbest, min_confidence, roots, jobs)
+
+    def align(self, examples: Examples, *, progress: Progress = QUIET) -> list[Example]:
+        """Mark each concept's span. An example that cannot be aligned is kept, with a warning."""
+        given, aligned = as_examples(examples), []
+        for item in progress.track(align(self._model, given), "Aligning", len(given)):
+            if isinstance(item, Unaligned):
+                progress.warn(str(item))
+            aligned.append(item.example if isinstance(item, Unaligned) else item)
+        return aligned
+
+    def with_catalog(self, catalog: Catalog | Mapping[str, Any] | PathLike) -> "Parser":
+        """A parser that also knows these entries, with no retraining. This one is unchanged."""
+        extra, model = as_catalog(catalog), self._model
+        labels = {symbol.label for symbol in model.inventory.symbols}
+        lexicon = model.lexicon.with_catalog(extra, labels)
+        values = model.values.with_catalog(extra, lexicon.catalog.catalog)
+        return Parser(dataclasses.replace(model, lexicon=lexicon, values=values), self.unaligned)
+
+    def likeliest_words(self, count: int = 10) -> dict[str, list[tuple[str, float]]]:
+        """For each concept: its likeliest words, with their probabilities."""
+        model = self._model
+        likeliest = {}
+        for symbol in model.inventory.symbols:
+            if symbol != BOTTOM:
+                column = 2 * model.inventory.tops.index(symbol)
+                chances = word_probabilities(model.hvs.words, column)[FIRST_LISTED:]
+                best = np.argsort(-chances, kind="stable")[:count]
+                likeliest[str(symbol)] = [
+                    (model.lexicon.words[word], float(chances[word]))
+                    for word in best
+                    if chances[word]
+                ]
+        return likeliest
+
+    def negative_examples(self) -> dict[str, list[str]]:
+        """For each target concept: the words that it started out unable to say, commonest first."""
+        model = self._model
+        return {
+            str(symbol): [model.lexicon.words[word] for word in np.flatnonzero(row[FIRST_LISTED:])]
+            for symbol, row in zip(model.inventory.symbols, model.negatives, strict=True)
+            if row.any()
+        }

@@ -1,0 +1,79 @@
+"""What the stacks of the lattice hold, and which stacks a model knows."""
+
+import enum
+import functools
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.lattice.stacks import EMPTY, Stacks
+from hvparse.trees.meaning import Concept, from_literal
+from hvparse.work.kernel import Ints
+
+Path = tuple[str, ...]
+
+
+class Kind(enum.StrEnum):
+    PLAIN = "plain"
+    """A concept with no value."""
+    COPIED = "copied"
+    """Its value is read from its words."""
+    EVOKED = "evoked"
+    """One particular value, which any words may come to mean."""
+    NOTHING = "nothing"
+    """No concept: the bottom of the stack, or a text with nothing in scope."""
+
+
+class Symbol(NamedTuple):
+    label: str
+    kind: Kind
+    literal: str = ""
+
+    def __str__(self) -> str:
+        name = str(Concept(self.label, from_literal(self.literal) if self.literal else None))
+        return {Kind.COPIED: f"{name}=…", Kind.NOTHING: "(nothing)"}.get(self.kind, name)
+
+
+BOTTOM = Symbol("", Kind.NOTHING)
+OUT_OF_SCOPE = Symbol("out of scope", Kind.NOTHING)
+
+
+class Inventory:
+    """A model's stacks. Each is given as its parent's number and the symbol on top."""
+
+    def __init__(self, parents: Sequence[int], tops: Sequence[Symbol]) -> None:
+        self.stacks = Stacks(parents)
+        self.tops = list(tops)
+        self._children = {pair: stack for stack, pair in enumerate(zip(parents, tops, strict=True))}
+        self.symbols = sorted(set(tops))
+        numbers = {symbol: number for number, symbol in enumerate(self.symbols)}
+        self.symbol_of_stack: Ints = np.array([numbers[top] for top in tops])
+
+    @classmethod
+    def of_trees(cls, trees: Iterable[tuple[Sequence[int], Sequence[Symbol]]]) -> "Inventory":
+        """The stacks that occur in these trees, each a node's parents and symbols."""
+        found = {(EMPTY, BOTTOM): EMPTY}
+        for parents, symbols in trees:
+            stacks = [EMPTY]
+            for parent, symbol in zip(parents[1:], symbols[1:], strict=True):
+                stacks.append(found.setdefault((stacks[parent], symbol), len(found)))
+        return cls(*zip(*found, strict=True))
+
+    def locate(self, parents: Sequence[int], symbols: Sequence[Symbol]) -> list[int]:
+        """The stack of each node of a tree; empty if the model lacks one."""
+        stacks = [EMPTY]
+        for parent, symbol in zip(parents[1:], symbols[1:], strict=True):
+            if (stack := self._children.get((stacks[parent], symbol))) is None:
+                return []
+            stacks.append(stack)
+        return stacks
+
+    @functools.cached_property
+    def label_paths(self) -> list[Path]:
+        return [tuple(self.tops[stack].label for stack in path[1:]) for path in self.stacks.paths]
+
+    def backoff_keys(self) -> list[Ints]:
+        """For each stack, ever more of it: its top 1, 2 and 3 symbols, then all of it."""
+        parents, symbols = self.stacks.parents, self.symbol_of_stack
+        return [symbols, symbols[parents], symbols[parents[parents]], np.arange(len(parents))]

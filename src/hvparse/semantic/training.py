@@ -1,0 +1,161 @@
+"""Training, from examples to a model."""
+
+import functools
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.errors import InputError
+from hvparse.scoring.meanings import MeaningScores
+from hvparse.semantic.annotation import Annotator
+from hvparse.semantic.decoder import Decoder
+from hvparse.semantic.defaults import find_defaults
+from hvparse.semantic.em import Estimator
+from hvparse.semantic.habits import Habits
+from hvparse.semantic.lexicon import Lexicon
+from hvparse.semantic.model import Model
+from hvparse.semantic.negatives import Extractor, choose_targets, epsilon_start
+from hvparse.semantic.novelty import novelty_limit
+from hvparse.semantic.preparation import Alignable, Unaligned, known_to, prepare
+from hvparse.semantic.settings import Settings
+from hvparse.semantic.symbols import Inventory
+from hvparse.semantic.values import Values, repeated_values
+from hvparse.text.catalog import Catalog
+from hvparse.text.numbers import Numbers
+from hvparse.trees.examples import Example
+from hvparse.work.folds import split_into_folds
+from hvparse.work.kernel import Flags, Floats
+from hvparse.work.progress import Progress
+
+_FOLDS = 5
+_HELD_OUT = 1000  # Examples; enough to fit a few weights and to tell two models apart.
+_UNALIGNED_SHOWN = 10
+
+
+class _Split(NamedTuple):
+    """Flags over the estimator's examples, and the held-out examples to parse."""
+
+    training: Flags
+    held_out: Flags
+    examples: Sequence[Example]
+
+
+class Training:
+    """Reads and prepares a corpus once, then trains on it with any negative examples."""
+
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        dev: Sequence[Example] | None,
+        catalog: Catalog,
+        numbers: Numbers,
+        settings: Settings,
+        seed: int,
+        jobs: int | None,
+        progress: Progress,
+    ) -> None:
+        self._progress, self._jobs = progress, jobs
+        annotator = Annotator(catalog, numbers)
+        annotations = list(map(annotator.annotate, progress.track(examples, "Reading examples")))
+        defaults = find_defaults(annotations)
+        prepared = prepare(annotations, defaults, settings)
+        usable = [item for item in prepared if isinstance(item, Alignable)]
+        self.unaligned = [item for item in prepared if isinstance(item, Unaligned)]
+        self._report_unaligned(len(examples))
+
+        spoken = [item.spoken for item in usable]
+        annotations = [item.annotation for item in spoken]
+        sentences = [annotation.tokens.words for annotation in annotations]
+        inventory = Inventory.of_trees((item.parents, item.symbols) for item in spoken)
+        known_values = Catalog() if settings.paper else repeated_values(annotations)
+        lexicon = Lexicon.learn(
+            sentences, numbers, catalog, known_values, neighbours=not settings.paper
+        )
+        self._model = functools.partial(
+            Model,
+            settings,
+            inventory,
+            Habits.learn(spoken, inventory),
+            lexicon,
+            Values.learn(annotations, catalog, numbers),
+            defaults,
+            novelty_limit(sentences),
+        )
+
+        # Dev examples join the corpus only to be aligned: they are never flagged for training.
+        aligned_dev = prepare(
+            [annotator.annotate(example) for example in dev or ()], defaults, settings
+        )
+        corpus = usable + [
+            item
+            for item in aligned_dev
+            if isinstance(item, Alignable) and known_to(inventory, item) is item
+        ]
+        self.estimator = Estimator(corpus, inventory, lexicon, settings, jobs)
+        self._training = np.arange(len(corpus)) < len(usable)
+        if dev:
+            self._splits = [_Split(self._training, ~self._training, _sample(dev, seed))]
+        else:
+            self._splits = _folds([annotation.example for annotation in annotations], seed)
+
+    def model(self, targets: Collection[str] | None, dominating: Collection[str] | None) -> Model:
+        """`targets` of None are chosen on held-out data."""
+        extractor = Extractor(self.estimator, dominating)
+        if targets is None:
+            targets = self._choose_targets(extractor) if extractor.candidates else []
+        extractor.require_known(targets)
+        negatives = extractor.extract(targets, self._training)
+        expectation = self.estimator.run(epsilon_start(negatives), self._training, self._progress)
+        smoothing = self.estimator.fit_smoothing(expectation, [split[:2] for split in self._splits])
+        return self._model(self.estimator.model(expectation, self._training, smoothing), negatives)
+
+    def _choose_targets(self, extractor: Extractor) -> list[str]:
+        estimator = self.estimator
+        smoothing: list[Floats] = []
+
+        gold = [example for split in self._splits for example in split.examples]
+
+        def held_out_scores(targets: Sequence[str]) -> MeaningScores:
+            parsed = []
+            for training, held_out, examples in self._splits:
+                negatives = extractor.extract(targets, training)
+                expectation = estimator.run(epsilon_start(negatives), training)
+                if not smoothing:  # Fitted once, so that trials differ in their targets alone.
+                    smoothing.extend(estimator.fit_smoothing(expectation, [(training, held_out)]))
+                model = self._model(estimator.model(expectation, training, smoothing), negatives)
+                results = Decoder(model).parse(
+                    (example.text for example in examples), jobs=self._jobs
+                )
+                parsed += [Example(result.text, result.meaning) for result in results]
+            return MeaningScores(gold, parsed, ordered=model.settings.ordered)
+
+        return choose_targets(extractor.candidates, held_out_scores, self._progress)
+
+    def _report_unaligned(self, total: int) -> None:
+        if not total:
+            raise InputError("there are no examples to train on; give at least one")
+        if len(self.unaligned) == total:
+            raise InputError(f"no example can be aligned; the first is {self.unaligned[0]}")
+        if self.unaligned:
+            lines = [f"{len(self.unaligned)} of {total} examples cannot be aligned, and go unused:"]
+            lines += map(str, self.unaligned[:_UNALIGNED_SHOWN])
+            if len(self.unaligned) > _UNALIGNED_SHOWN:
+                lines.append("…; `hvparse align` lists them all")
+            self._progress.warn("\n  ".join(lines))
+
+
+def _folds(examples: Sequence[Example], seed: int) -> list[_Split]:
+    """As many folds as hold out enough examples: all five of a small corpus, one of a large."""
+    folds = split_into_folds(len(examples), max(_FOLDS, len(examples) // _HELD_OUT), seed)
+    splits: list[_Split] = []
+    for _, positions in folds:
+        if positions and sum(len(split.examples) for split in splits) < _HELD_OUT:
+            held_out = np.isin(np.arange(len(examples)), positions)
+            splits.append(_Split(~held_out, held_out, [examples[at] for at in positions]))
+    return splits
+
+
+def _sample(examples: Sequence[Example], seed: int) -> list[Example]:
+    chosen = np.random.default_rng(seed).permutation(len(examples))[:_HELD_OUT]
+    return [examples[at] for at in np.sort(chosen)]

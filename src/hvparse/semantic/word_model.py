@@ -1,0 +1,120 @@
+"""The lexical model: how well each stack explains what is observed at a word."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.lattice.corpus import starts_of
+from hvparse.semantic.classes import SILENT
+from hvparse.semantic.interpolation import Contexts, Distribution, Estimate
+from hvparse.semantic.lexicon import Stream
+from hvparse.semantic.symbols import Inventory
+from hvparse.work.kernel import Floats, Ints, kernel
+
+# Streams repeat each other's evidence, so most count for a half or a quarter: their
+# probabilities go under this many square roots.
+_SQUARE_ROOTS = {
+    Stream.WORD: 0,
+    Stream.SHAPE: 1,
+    Stream.PREFIX: 2,
+    Stream.SUFFIX: 1,
+    Stream.CATALOG: 0,
+    Stream.KNOWN_VALUE: 2,
+    Stream.PREVIOUS: 1,
+    Stream.NEXT: 2,
+}
+_MOST_ROOTS = max(_SQUARE_ROOTS.values())
+_NEGLIGIBLE = 1e-7
+
+
+def word_contexts(inventory: Inventory, *, first_words_apart: bool) -> Contexts:
+    """The conditions are the lattice's columns: each stack's later words, then its first."""
+    top, *deeper = (np.repeat(key, 2) for key in inventory.backoff_keys())
+    first = np.tile([0, int(first_words_apart)], len(inventory.stacks))
+    return Contexts([top, first, *deeper])
+
+
+class WordModel(NamedTuple):
+    """Every stream's distribution, as a sparse row of (context, own weight) for each outcome."""
+
+    first_outcomes: Ints
+    """[stream + 1]: where each stream's outcomes start among all."""
+    row_starts: Ints
+    contexts: Ints
+    own: Floats
+    passed: Floats
+    """[stream, context]"""
+    square_roots: Ints
+    coarser: Ints
+    context_of_column: Ints
+
+    @classmethod
+    def of_streams(
+        cls,
+        contexts: Contexts,
+        choices: Sequence[int],
+        streams: Sequence[Distribution],
+        estimates: Sequence[Estimate],
+    ) -> "WordModel":
+        firsts = starts_of(choices)
+        outcomes = np.concatenate([streams[s].pair_outcomes + firsts[s] for s in Stream])
+        own = np.concatenate([estimate.own for estimate in estimates])
+        kept = own > _NEGLIGIBLE
+        return cls(
+            firsts,
+            np.searchsorted(outcomes[kept], np.arange(firsts[-1] + 1)).astype(np.uint32),
+            np.concatenate([stream.pair_contexts for stream in streams])[kept].astype(np.uint32),
+            own[kept].astype(np.float32),
+            np.array([estimate.passed for estimate in estimates]),
+            np.array([_SQUARE_ROOTS[stream] for stream in Stream], dtype=np.uint32),
+            contexts.coarser.astype(np.uint32),
+            contexts.finest.astype(np.uint32),
+        )
+
+
+def word_probabilities(model: WordModel, column: int) -> Floats:
+    """[outcome]: each word's share of what the top concept of a column said in training."""
+    context = model.context_of_column[column]
+    while model.coarser[context]:
+        context = model.coarser[context]
+    starts = model.row_starts[: model.first_outcomes[Stream.WORD + 1] + 1]
+    pairs = np.flatnonzero(model.contexts[: starts[-1]] == context)
+    shares = np.zeros(len(starts) - 1)
+    shares[np.searchsorted(starts, pairs, side="right") - 1] = model.own[pairs]
+    return shares / max(shares.sum(), _NEGLIGIBLE)
+
+
+@kernel
+def word_weights(model: WordModel, outcomes: Ints) -> Floats:
+    """[word, column], from `outcomes` [word, stream]."""
+    size = len(model.coarser)
+    weights = np.empty((len(outcomes), len(model.context_of_column)))
+    chances, product = np.empty(size), np.empty(size)
+    for word in range(len(outcomes)):
+        for context in range(size):
+            product[context] = 1.0
+        for roots in range(_MOST_ROOTS, -1, -1):
+            for stream in range(len(model.passed)):
+                if model.square_roots[stream] == roots and outcomes[word, stream] != SILENT:
+                    _interpolate(model, stream, outcomes[word, stream], chances)
+                    for context in range(size):
+                        product[context] *= chances[context]
+            for context in range(size if roots else 0):
+                product[context] = np.sqrt(product[context])
+        for column in range(weights.shape[1]):
+            weights[word, column] = product[model.context_of_column[column]]
+    return weights
+
+
+@kernel
+def _interpolate(model: WordModel, stream: int, outcome: int, chances: Floats) -> None:
+    """Fill `chances` [context] with the probability of one outcome."""
+    first, passed = model.first_outcomes[stream], model.passed[stream]
+    for context in range(len(chances)):
+        chances[context] = 0.0
+    for pair in range(model.row_starts[first + outcome], model.row_starts[first + outcome + 1]):
+        chances[model.contexts[pair]] = model.own[pair]
+    chances[0] += passed[0] / (model.first_outcomes[stream + 1] - first)
+    for context in range(1, len(chances)):
+        chances[context] += passed[context] * chances[model.coarser[context]]

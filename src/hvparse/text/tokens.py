@@ -1,0 +1,74 @@
+"""Words with exact offsets, in any script. Case and punctuation never reach a model."""
+
+import bisect
+import functools
+import re
+import unicodedata
+from typing import NamedTuple
+
+import regex
+
+Span = tuple[int, int]
+
+# Scripts that run words together, or join particles to them: a word is one written character.
+_UNSPACED = (
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+)
+_LETTER = rf"[\p{{L}}--{_UNSPACED}]"
+_HIDDEN = "\u00ad\u200c\u200d\u2060"  # Soft hyphen and joiners: inside a word, but not spelling.
+_WORD = regex.compile(
+    rf"""
+      {_LETTER} [{_LETTER}\p{{M}}{_HIDDEN}]*
+    | (?: (?<![^\s(\[=]) [-−] )? \d+ (?: [.,:] \d+ )*     # -5 and 7:30 are one word; 3pm is two
+    | (?= [\p{{L}}\p{{N}}\p{{S}}%\#&@％＃＆＠] ) (?![`´^˜]) \X
+    """,
+    regex.VERBOSE | regex.V1,
+)
+_BRACKETS = dict(zip('([{“«"', ')]}”»"', strict=True))
+_MAY_HAVE_EDGES = re.compile(f"[.{re.escape(''.join([*_BRACKETS, *_BRACKETS.values()]))}]")
+_SPELLING = str.maketrans("−", "-", _HIDDEN + "\ufe0f")
+
+
+class Tokens(NamedTuple):
+    """Folded words, and the code points of the original text that each covers."""
+
+    words: list[str]
+    spans: list[Span]
+
+    def covering(self, start: int, end: int) -> Span:
+        """The first word that overlaps these code points, and the word after the last."""
+        return (
+            bisect.bisect_right(self.spans, start, key=lambda span: span[1]),
+            bisect.bisect_left(self.spans, end, key=lambda span: span[0]),
+        )
+
+
+def tokenize(text: str) -> Tokens:
+    found = list(_WORD.finditer(text))
+    return Tokens([_fold(word[0]) for word in found], [word.span() for word in found])
+
+
+def words_of(text: str) -> list[str]:
+    return list(map(_fold, _WORD.findall(text)))
+
+
+def with_edges(text: str, start: int, end: int) -> Span:
+    """Widen a span of words to take in the other half of a bracket, or the last dot of p.m."""
+    inside = text[start:end]
+    if not _MAY_HAVE_EDGES.search(inside):
+        return start, end
+    end += inside[-2:-1] == "." and inside[-1].isalpha() and text.startswith(".", end)
+    for opener, closer in _BRACKETS.items():
+        unclosed = inside.count(opener) - inside.count(closer)
+        odd = opener == closer and inside.count(opener) % 2
+        if (unclosed > 0 or odd) and text.startswith(closer, end):
+            end += 1
+        elif (unclosed < 0 or odd) and text.endswith(opener, 0, start):
+            start -= 1
+    return start, end
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _fold(word: str) -> str:
+    # Folding İ leaves a dot over the i, which would set it apart from the same word in lower case.
+    return unicodedata.normalize("NFKC", word).casefold().translate(_SPELLING).replace("i̇", "i")

@@ -1,0 +1,65 @@
+"""What a parser learns from, and what it answers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hvparse.errors import InputError
+from hvparse.trees.meaning import Meaning
+from hvparse.trees.notation import parse_meaning
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A text and its meaning, whose concepts may carry spans. Messages name it by `source`."""
+
+    text: str
+    meaning: Meaning
+    source: str = field(default="", compare=False)
+
+
+class Reading(NamedTuple):
+    """One of the meanings that a text may have."""
+
+    meaning: Meaning
+    confidence: float
+
+
+@dataclass(slots=True)
+class Result:
+    """The likeliest meaning of a text, and the runners-up if they were asked for."""
+
+    text: str
+    meaning: Meaning
+    confidence: float
+    alternatives: tuple[Reading, ...] = ()
+
+    @property
+    def concepts(self) -> Meaning:
+        """The root concepts, with their values, spans and children."""
+        return self.meaning
+
+
+Examples = Iterable[Example | Result | tuple[str, str | Meaning]]
+
+
+def as_examples(items: Examples) -> list[Example]:
+    """Accept results and (text, meaning) pairs wherever examples are wanted."""
+    return [_as_example(item, f"example {number}") for number, item in enumerate(items, start=1)]
+
+
+def _as_example(item: object, source: str) -> Example:
+    if isinstance(item, Example) and item.source and isinstance(item.meaning, Meaning):
+        return item
+    match (item.text, item.meaning) if isinstance(item, Example | Result) else item:
+        case (str(text), Meaning() as meaning):
+            return Example(text, meaning, source)
+        case (str(text), str(notation)):
+            try:
+                return Example(text, parse_meaning(notation), source)
+            except InputError as error:
+                raise InputError(f"{source}: {error}") from None
+    raise InputError(
+        f"{source} is a {type(item).__name__}; "
+        "give (text, meaning) pairs of strings, or what hvparse.read(path) returns"
+    )

@@ -1,0 +1,107 @@
+"""Meanings: forests of concepts, how they are written, and when two of them match."""
+
+import enum
+import json
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Null(enum.Enum):
+    """JSON's `null` as a value. `None` is taken: it says that a concept has no value."""
+
+    NULL = None
+
+
+NULL = Null.NULL
+Value = str | int | float | bool | Null
+
+BARE_LABEL = re.compile(r'[^\s(),="]+')
+# Code that walks a meaning recurses, so deeper ones are refused where they are read.
+MAX_DEPTH = 100
+
+
+class Concept(NamedTuple):
+    """A node of a meaning. `start` and `end` count code points of the text, where known."""
+
+    label: str
+    value: Value | None = None
+    start: int | None = None
+    end: int | None = None
+    children: tuple["Concept", ...] = ()
+
+    def __str__(self) -> str:
+        label = self.label if BARE_LABEL.fullmatch(self.label) else literal(self.label)
+        if self.children:
+            return f"{label}({', '.join(map(str, self.children))})"
+        return label if self.value is None else f"{label}={literal(self.value)}"
+
+
+class Meaning(tuple[Concept, ...]):
+    """The root concepts of a sentence. `str` writes them in the notation."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self))
+
+    def __repr__(self) -> str:
+        return f"<Meaning {self}>"
+
+    def walk(self) -> Iterator[tuple[tuple[str, ...], Concept]]:
+        """Every concept, parents first, with the labels from its root down to itself."""
+        waiting: list[tuple[tuple[str, ...], Concept]]
+        waiting = [((root.label,), root) for root in reversed(self)]
+        while waiting:
+            path, concept = waiting.pop()
+            yield path, concept
+            waiting += [((*path, child.label), child) for child in reversed(concept.children)]
+
+    def matches(self, other: "Meaning", *, ordered: bool = False) -> bool:
+        """Exact match: spans never count, and sibling order only when `ordered`."""
+        return outline(self, ordered=ordered) == outline(other, ordered=ordered)
+
+
+class Outline(NamedTuple):
+    """A concept reduced to what a comparison looks at. `value` holds one item or none."""
+
+    label: str
+    value: tuple[str, ...]
+    children: tuple["Outline", ...]
+
+
+def outline(
+    concepts: tuple[Concept, ...], *, ordered: bool = False, values: bool = True
+) -> tuple[Outline, ...]:
+    outlines = [
+        Outline(
+            label,
+            (comparable(value),) if values and value is not None else (),
+            outline(children, ordered=ordered, values=values) if children else (),
+        )
+        for label, value, _, _, children in concepts
+    ]
+    return tuple(outlines if ordered else sorted(outlines))
+
+
+_write_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def literal(value: Value) -> str:
+    """A value as the notation writes it."""
+    return "null" if value is NULL else _write_json(value)
+
+
+def from_literal(text: str) -> Value:
+    value = json.loads(text)
+    return NULL if value is None else value
+
+
+def as_text(value: Value) -> str:
+    return value if isinstance(value, str) else literal(value)
+
+
+def comparable(value: Value) -> str:
+    """A value as text, after NFKC, case folding and removal of white space."""
+    return "".join(unicodedata.normalize("NFKC", as_text(value)).casefold().split())
