@@ -8,11 +8,11 @@ import click
 TIMETABLE = Path(__file__).with_name("timetable")
 # None of these is among the examples, and only the catalog knows Tromsø and Ghent.
 TEXTS = (
-    "any train to Prague around four?",
+    "is there anything going to Prague around four?",
     "Hello, how much is a first class ticket from Vienna to Tromsø?",
     "book three seats on the night train to Ghent via Cologne on Friday",
     "no, when does the express from Berlin get in?",
-    "who painted this ceiling",
+    "who won the cup final",
 )
 
 

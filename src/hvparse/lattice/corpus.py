@@ -12,8 +12,8 @@ import numpy as np
 
 from hvparse.lattice.constraint import Constraint
 from hvparse.lattice.forward_backward import marginals
-from hvparse.lattice.graph import Graph
-from hvparse.lattice.k_best import best_paths
+from hvparse.lattice.graph import Graph, by_target
+from hvparse.lattice.k_best import best_paths, viterbi
 from hvparse.lattice.stacks import EMPTY, Stacks
 from hvparse.work.kernel import Flags, Floats, Ints, kernel
 from hvparse.work.pool import ordered_map
@@ -89,7 +89,7 @@ class Corpus:
     def best_path(self, example: int, weights: Floats) -> Ints:
         """For each word, its state in the example's own tree; empty if there is no path."""
         graph, grid = _unpack(self._graphs, self._cell_starts, self._places, weights, example)
-        states, _ = best_paths(graph, grid, 1, np.inf)
+        states, _ = best_paths(by_target(graph), grid, viterbi(graph, grid), 1, 1.0)
         return states.ravel()
 
 

@@ -18,12 +18,9 @@ def forward(graph: Graph, weights: Floats) -> tuple[float, Floats, Floats]:
     for step in range(steps):
         arcs = graph.pops if step % 2 else graph.pushes
         before, after, row = mass[step], mass[step + 1], weights[step]
-        total = 0.0
         for arc in range(len(arcs)):
-            flow = before[arcs[arc, SOURCE]] * row[arcs[arc, STATE]]
-            if flow > 0.0:
-                after[arcs[arc, TARGET]] += flow
-                total += flow
+            after[arcs[arc, TARGET]] += before[arcs[arc, SOURCE]] * row[arcs[arc, STATE]]
+        total = after.sum()
         if total < _NEGLIGIBLE:
             return -np.inf, mass, scales
         for vertex in range(graph.width):

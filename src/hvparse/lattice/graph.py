@@ -7,7 +7,6 @@ going straight from stack to stack would cost states squared.
 
 import itertools
 from collections.abc import Iterable, Sequence
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +23,7 @@ Arc = tuple[int, int, int]
 
 
 class Graph(NamedTuple):
-    """Arcs are rows sorted by target. Prefixes and stacks are each numbered below `width`."""
+    """Arcs are rows, in order of source. Prefixes and stacks are each numbered below `width`."""
 
     pushes: Ints
     pops: Ints
@@ -33,11 +32,18 @@ class Graph(NamedTuple):
 
 def make_graph(pushes: Iterable[Arc], pops: Iterable[Arc]) -> Graph:
     push_table, pop_table = (
-        np.array(sorted(arcs, key=itemgetter(TARGET, SOURCE, STATE)), np.uint32).reshape(-1, 3)
-        for arcs in (pushes, pops)
+        np.array(sorted(arcs), np.uint32).reshape(-1, 3) for arcs in (pushes, pops)
     )
     last = max(table[:, :STATE].max(initial=END) for table in (push_table, pop_table))
     return Graph(push_table, pop_table, int(last) + 1)
+
+
+def by_target(graph: Graph) -> Graph:
+    """The same arcs in order of target, for walking backwards. Sums over them would be slower."""
+    pushes, pops = (
+        arcs[np.argsort(arcs[:, TARGET], kind="stable")] for arcs in (graph.pushes, graph.pops)
+    )
+    return Graph(pushes, pops, graph.width)
 
 
 def free_graph(
@@ -70,7 +76,8 @@ def free_graph(
         pops.append((ready[stack], END, stacks.final_state(stack)))
         for kept, prefix in enumerate(path):
             state = stacks.state(stack, kept)
-            pops.append((ready[stack], ready[prefix], state))
+            if kept or several_roots or fillers:
+                pops.append((ready[stack], ready[prefix], state))
             if 0 < depth - kept <= max_pushes:
                 sources = {opened[prefix], ready[prefix]} if kept or several_roots else {START}
                 pushes += [(source, opened[stack], state) for source in sources]

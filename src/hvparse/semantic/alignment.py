@@ -61,9 +61,8 @@ def _with_spans(example: Alignable, states: Ints) -> Example | Unaligned:
     if not len(states):
         return Unaligned(original, "it has too many unordered siblings; mark some of their spans")
     spans: dict[int, tuple[int, int]] = {}
-    for (start, end), top in zip(
-        spoken.annotation.tokens.spans, tree.stack_of_state[states], strict=True
-    ):
+    _, starts, ends = spoken.annotation.tokens
+    for start, end, top in zip(starts, ends, tree.stack_of_state[states], strict=True):
         for node in tree.paths[top][1:]:
             source = spoken.sources[node]
             spans[source] = spans.get(source, (start, end))[0], end

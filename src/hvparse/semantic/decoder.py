@@ -3,12 +3,11 @@
 import itertools
 import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from hvparse.errors import InputError, excerpt
-from hvparse.lattice.decoding import Lattice, decode
+from hvparse.lattice.decoding import IGNORED, RESOLVED, VERBATIM, Lattice, decode
 from hvparse.lattice.stacks import EMPTY
 from hvparse.semantic.model import Model
 from hvparse.semantic.novelty import novelty
@@ -34,7 +33,6 @@ class Decoder:
     def __init__(self, model: Model) -> None:
         self.model = model
         inventory = model.inventory
-        self.lattice = model.habits.lattice(inventory, model.settings, model.hvs.step_weights)
         defaults: dict[tuple[str, ...], list[Concept]] = {}
         for path, literal in model.defaults.items():
             defaults.setdefault(path[:-1], []).append(Concept(path[-1], from_literal(literal)))
@@ -54,6 +52,13 @@ class Decoder:
                 strict=True,
             )
         ]
+        wordings = [
+            IGNORED if slot is None else VERBATIM if model.values.is_verbatim(slot) else RESOLVED
+            for _, _, slot, _, _ in self._recipes
+        ]
+        self.lattice = model.habits.lattice(
+            inventory, model.settings, model.hvs.step_weights, wordings
+        )
 
     def parse(
         self,
@@ -91,7 +96,7 @@ class Decoder:
             tokens = tokenize(text)
             if len(tokens.words) > MAX_WORDS:
                 _log.warning(f"refused {excerpt(text)}: it has over {MAX_WORDS} words; split it")
-                tokens = Tokens([], [])
+                tokens = Tokens([], [], [])
             batch.append((text, tokens))
             size += len(tokens.words) + 1
             if size >= words_a_batch:
@@ -110,17 +115,20 @@ class Decoder:
         observed = self.model.lexicon.observe([tokens.words for _, tokens in batch])
         weights = word_weights(self.model.hvs.words, observed.outcomes)
         found = decode(lattice, weights, observed.identities, observed.starts, nbest - 1)
-        bounds = np.searchsorted(found.sentences, np.arange(len(batch) + 1)).tolist()
-        brackets, ends = found.brackets.tolist(), [0, *found.bracket_ends.tolist()]
+        brackets, cuts = found.brackets.tolist(), found.bracket_starts.tolist()
         rows = list(
             zip(
-                map(brackets.__getitem__, map(slice, ends, ends[1:])),
+                map(brackets.__getitem__, map(slice, cuts, cuts[1:])),
                 found.probabilities.tolist(),
                 found.summed.tolist(),
                 strict=True,
             )
         )
-        new, starts = observed.new.tolist(), observed.starts.tolist()
+        new, starts, bounds = (
+            observed.new.tolist(),
+            observed.starts.tolist(),
+            found.reading_starts.tolist(),
+        )
         results = []
         for number, (text, tokens) in enumerate(batch):
             candidates = rows[bounds[number] : bounds[number + 1]]
@@ -129,10 +137,13 @@ class Decoder:
             ):
                 results.append(Result(text, _NOTHING, 0.0))
                 continue
-            best, *others = self._readings(text, tokens, candidates, nbest)
-            if best.confidence < min_confidence:
-                best, others = Reading(_NOTHING, 0.0), [best, *others]
-            results.append(Result(text, *best, tuple(others[: nbest - 1])))
+            result = Result(text, self._meaning(text, tokens, candidates[0][0]), candidates[0][1])
+            if len(candidates) > 1:
+                self._add_readings(result, tokens, candidates[1:], nbest)
+            if result.confidence < min_confidence:
+                refused = (Reading(result.meaning, result.confidence), *result.alternatives)
+                result = Result(text, _NOTHING, 0.0, refused[: nbest - 1])
+            results.append(result)
         return results
 
     def _is_novel(self, new: list[bool], brackets: Brackets) -> bool:
@@ -142,29 +153,33 @@ class Decoder:
         slots = [(self._recipes[stack][2], (start, end)) for stack, start, end in brackets]
         return novelty(new, [span for slot, span in slots if slot and not slot.closed]) > limit
 
-    def _readings(
+    def _add_readings(
         self,
-        text: str,
+        result: Result,
         tokens: Tokens,
-        candidates: Sequence[tuple[Brackets, float, bool]],
+        others: Sequence[tuple[Brackets, float, bool]],
         nbest: int,
-    ) -> list[Reading]:
-        """Likeliest first. Spans that differ but give the same values make one reading."""
-        if len(candidates) == 1:
-            brackets, probability, _ = candidates[0]
-            return [Reading(self._meaning(text, tokens, brackets), min(probability, 1.0))]
-        merged: dict[Any, Reading] = {}
-        for brackets, probability, summed in candidates:
-            if not summed and len(merged) >= nbest:
-                break
-            meaning = self._meaning(text, tokens, brackets)
-            key = outline(meaning, ordered=self.lattice.ordered)
-            if key not in merged:
-                merged[key] = Reading(meaning, probability)
-            elif summed:
-                meaning, earlier = merged[key]
-                merged[key] = Reading(meaning, min(earlier + probability, 1.0))
-        return sorted(merged.values(), key=lambda reading: -reading.confidence)
+    ) -> None:
+        """Spans that differ but give the same values make one reading."""
+        ordered = self.lattice.ordered
+        merged = {
+            outline(result.meaning, ordered=ordered): Reading(result.meaning, result.confidence)
+        }
+        for brackets, probability, summed in others:
+            if summed or len(merged) < nbest:
+                meaning = self._meaning(result.text, tokens, brackets)
+                key = outline(meaning, ordered=ordered)
+                if key not in merged:
+                    merged[key] = Reading(meaning, probability)
+                elif summed:
+                    merged[key] = Reading(merged[key].meaning, merged[key].confidence + probability)
+        best, *alternatives = merged.values()
+        alternatives.sort(key=lambda reading: -reading.confidence)
+        result.confidence = min(best.confidence, 1.0)
+        result.alternatives = tuple(
+            Reading(meaning, min(confidence, result.confidence))
+            for meaning, confidence in alternatives[: nbest - 1]
+        )
 
     def _meaning(self, text: str, tokens: Tokens, brackets: Brackets) -> Meaning:
         closed: dict[int, list[Concept]] = {}
@@ -176,7 +191,7 @@ class Decoder:
                 if value is None:  # A slot that takes numbers, over words that hold none.
                     continue
             else:
-                start, end = tokens.spans[first][0], tokens.spans[last - 1][1]
+                start, end = tokens.starts[first], tokens.ends[last - 1]
             for default in defaults:
                 if all(child.label != default.label for child in children):
                     children.append(default)

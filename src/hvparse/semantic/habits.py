@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from hvparse.lattice.decoding import Lattice
-from hvparse.lattice.graph import free_graph
+from hvparse.lattice.graph import by_target, free_graph
 from hvparse.semantic.annotation import Spoken
 from hvparse.semantic.settings import Settings
-from hvparse.semantic.symbols import Inventory, Kind, Path
+from hvparse.semantic.symbols import Inventory, Path
 from hvparse.work.kernel import Floats
 
 # A slot that recurs under its parent this often, or more, pays nothing to recur.
@@ -53,7 +53,13 @@ class Habits:
             repeat_weights=[min(1.0, rate / _USUAL_REPEATS) for rate in rates],
         )
 
-    def lattice(self, inventory: Inventory, settings: Settings, step_weights: Floats) -> Lattice:
+    def lattice(
+        self,
+        inventory: Inventory,
+        settings: Settings,
+        step_weights: Floats,
+        wordings: Sequence[int],
+    ) -> Lattice:
         stacks = inventory.stacks
         graph = free_graph(
             stacks,
@@ -65,13 +71,14 @@ class Habits:
         roles: dict[Path, int] = {}
         return Lattice(
             graph,
+            by_target(graph),
             step_weights,
-            stacks.column_of_state,
+            stacks.column_of_state.astype(np.uint32),
             stacks.stack_of_state,
             stacks.kept_of_state,
             stacks.parents,
             stacks.depths,
-            np.array([top.kind == Kind.COPIED for top in inventory.tops]),
+            np.array(wordings),
             settings.ordered,
             np.array([roles.setdefault(path, len(roles)) for path in inventory.label_paths]),
             np.array(self.repeat_weights, dtype=np.float64),

@@ -15,7 +15,7 @@ from hvparse.work.kernel import Flags, Floats
 from hvparse.work.progress import Progress
 
 EPSILON = 0.01  # Of the uniform probability, 1/|V|.
-# Each trial trains a model, so only the likeliest culprits get one.
+# Each trial trains a model, so only the concepts whose own errors grew most get one.
 _MOST_SUSPECTS = 5
 
 
@@ -88,7 +88,7 @@ def choose_targets(
     """Start from every candidate, and drop those that lower held-out concept accuracy."""
     targets, best, baseline = list(candidates), held_out_scores(candidates), held_out_scores([])
     with_all, with_none = _errors_by_label(best), _errors_by_label(baseline)
-    suspects = sorted(candidates, key=lambda label: with_none[label] - with_all[label])
+    suspects = [label for label, _ in (with_all - with_none).most_common() if label in candidates]
     for suspect in progress.track(suspects[:_MOST_SUSPECTS], "Choosing negative examples"):
         others = [label for label in targets if label != suspect]
         scores = held_out_scores(others) if others else baseline

@@ -28,7 +28,7 @@ from hvparse.work.folds import split_into_folds
 from hvparse.work.kernel import Flags, Floats
 from hvparse.work.progress import Progress
 
-_FOLDS = 5
+_FOLDS = 3
 _HELD_OUT = 1000  # Examples; enough to fit a few weights and to tell two models apart.
 _UNALIGNED_SHOWN = 10
 
@@ -146,7 +146,7 @@ class Training:
 
 
 def _folds(examples: Sequence[Example], seed: int) -> list[_Split]:
-    """As many folds as hold out enough examples: all five of a small corpus, one of a large."""
+    """As many folds as hold out enough examples: all three of a small corpus, one of a large."""
     folds = split_into_folds(len(examples), max(_FOLDS, len(examples) // _HELD_OUT), seed)
     splits: list[_Split] = []
     for _, positions in folds:

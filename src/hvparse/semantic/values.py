@@ -50,11 +50,11 @@ class Values:
     ) -> "Values":
         seen: dict[Path, list[_Copy]] = defaultdict(list)
         for annotation in annotations:
-            text, (words, spans) = annotation.example.text, annotation.tokens
+            text, (words, starts, ends) = annotation.example.text, annotation.tokens
             for _, path, concept, _, copies in annotation.nodes:
                 for first, last in copies:
                     assert concept.value is not None
-                    start, end = with_edges(text, spans[first][0], spans[last - 1][1])
+                    start, end = with_edges(text, starts[first], ends[last - 1])
                     seen[path].append((text[start:end], words[first:last], concept.value))
         slots = {path: _habits(path[-1], copies, catalog, numbers) for path, copies in seen.items()}
         return cls(slots, catalog, numbers)
@@ -77,19 +77,23 @@ class Values:
             slots[path] = dataclasses.replace(slot, known=known)
         return Values(slots, merged, self.numbers)
 
+    def is_verbatim(self, slot: Slot) -> bool:
+        """Whether different words always give the slot different values."""
+        return not slot.number_form and self.catalog.entries.keys().isdisjoint(slot.catalogs)
+
     def read(
         self, slot: Slot, text: str, tokens: Tokens, first: int, last: int
     ) -> tuple[Value | None, int, int]:
         """The value of some words, and its offsets. None if only a number will do, and none is."""
-        words, spans = tokens
-        start, end = with_edges(text, spans[first][0], spans[last - 1][1])
+        words, starts, ends = tokens
+        start, end = with_edges(text, starts[first], ends[last - 1])
         if (value := self._look_up(slot, text[start:end], words[first:last])) is not None:
             return value, start, end
-        if not slot.takes_text or (slot.closed and self.catalog.entries.keys() & slot.catalogs):
+        if not slot.takes_text or (slot.closed and not self.is_verbatim(slot)):
             # Any other text would be no value of this slot, so look for one inside the span.
             for length in range(min(last - first - 1, _LONGEST_PART), 0, -1):
                 for word in range(first, last - length + 1):
-                    left, right = spans[word][0], spans[word + length - 1][1]
+                    left, right = starts[word], ends[word + length - 1]
                     value = self._look_up(slot, text[left:right], words[word : word + length])
                     if value is not None:
                         return value, left, right

@@ -24,7 +24,6 @@ _SQUARE_ROOTS = {
     Stream.PREVIOUS: 1,
     Stream.NEXT: 2,
 }
-_MOST_ROOTS = max(_SQUARE_ROOTS.values())
 _NEGLIGIBLE = 1e-7
 
 
@@ -85,25 +84,33 @@ def word_probabilities(model: WordModel, column: int) -> Floats:
     return shares / max(shares.sum(), _NEGLIGIBLE)
 
 
-@kernel
 def word_weights(model: WordModel, outcomes: Ints) -> Floats:
     """[word, column], from `outcomes` [word, stream]."""
-    size = len(model.coarser)
-    weights = np.empty((len(outcomes), len(model.context_of_column)))
-    chances, product = np.empty(size), np.empty(size)
-    for word in range(len(outcomes)):
-        for context in range(size):
-            product[context] = 1.0
-        for roots in range(_MOST_ROOTS, -1, -1):
-            for stream in range(len(model.passed)):
-                if model.square_roots[stream] == roots and outcomes[word, stream] != SILENT:
-                    _interpolate(model, stream, outcomes[word, stream], chances)
-                    for context in range(size):
-                        product[context] *= chances[context]
-            for context in range(size if roots else 0):
-                product[context] = np.sqrt(product[context])
-        for column in range(weights.shape[1]):
-            weights[word, column] = product[model.context_of_column[column]]
+    return _word_weights(model, outcomes, outcomes.T.argsort(axis=1))
+
+
+@kernel
+def _word_weights(model: WordModel, outcomes: Ints, orders: Ints) -> Floats:
+    """`orders` [stream, word] brings equal outcomes together, so that each is worked out once."""
+    columns = len(model.context_of_column)
+    weights = np.ones((len(outcomes), columns), dtype=np.float32)
+    chances, factors = np.empty(len(model.coarser)), np.empty(columns, dtype=np.float32)
+    for stream in range(len(orders)):
+        outcome = SILENT
+        for word in orders[stream]:
+            if outcomes[word, stream] == SILENT:
+                continue
+            if outcomes[word, stream] != outcome:
+                outcome = outcomes[word, stream]
+                _interpolate(model, stream, outcome, chances)
+                for column in range(columns):
+                    factors[column] = chances[model.context_of_column[column]]
+                for _ in range(model.square_roots[stream]):
+                    for column in range(columns):
+                        factors[column] = np.sqrt(factors[column])
+            row = weights[word]
+            for column in range(columns):
+                row[column] *= factors[column]
     return weights
 
 

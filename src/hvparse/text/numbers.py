@@ -1,5 +1,6 @@
 """Numbers, in digits or in the words of a language."""
 
+import functools
 import math
 import re
 from collections.abc import Sequence
@@ -27,6 +28,7 @@ class Numbers:
     decimal_mark: str
 
     @classmethod
+    @functools.cache
     def of_language(cls, code: str) -> "Numbers":
         from unicode_rbnf import RbnfEngine  # Slow to import, and only training needs it.
 

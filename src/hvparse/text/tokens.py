@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+import itertools
 import re
 import unicodedata
 from typing import NamedTuple
@@ -17,11 +18,11 @@ _UNSPACED = (
 _LETTER = rf"[\p{{L}}--{_UNSPACED}]"
 _HIDDEN = "\u00ad\u200c\u200d\u2060"  # Soft hyphen and joiners: inside a word, but not spelling.
 _WORD = regex.compile(
-    rf"""
+    rf"""(
       {_LETTER} [{_LETTER}\p{{M}}{_HIDDEN}]*
     | (?: (?<![^\s(\[=]) [-−] )? \d+ (?: [.,:] \d+ )*     # -5 and 7:30 are one word; 3pm is two
     | (?= [\p{{L}}\p{{N}}\p{{S}}%\#&@％＃＆＠] ) (?![`´^˜]) \X
-    """,
+    )""",
     regex.VERBOSE | regex.V1,
 )
 _BRACKETS = dict(zip('([{“«"', ')]}”»"', strict=True))
@@ -30,22 +31,21 @@ _SPELLING = str.maketrans("−", "-", _HIDDEN + "\ufe0f")
 
 
 class Tokens(NamedTuple):
-    """Folded words, and the code points of the original text that each covers."""
+    """Folded words, and where each starts and ends in the original text."""
 
     words: list[str]
-    spans: list[Span]
+    starts: list[int]
+    ends: list[int]
 
     def covering(self, start: int, end: int) -> Span:
         """The first word that overlaps these code points, and the word after the last."""
-        return (
-            bisect.bisect_right(self.spans, start, key=lambda span: span[1]),
-            bisect.bisect_left(self.spans, end, key=lambda span: span[0]),
-        )
+        return bisect.bisect_right(self.ends, start), bisect.bisect_left(self.starts, end)
 
 
 def tokenize(text: str) -> Tokens:
-    found = list(_WORD.finditer(text))
-    return Tokens([_fold(word[0]) for word in found], [word.span() for word in found])
+    pieces = _WORD.split(text, concurrent=False)  # Gaps and words in turn.
+    edges = list(itertools.accumulate(map(len, pieces)))
+    return Tokens(list(map(_fold, pieces[1::2])), edges[:-1:2], edges[1::2])
 
 
 def words_of(text: str) -> list[str]:

@@ -1,0 +1,6 @@
+"""`python -m hvparse`."""
+
+from hvparse.app.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="hvparse")

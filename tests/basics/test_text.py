@@ -1,0 +1,97 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from unicode_rbnf import RbnfEngine
+
+from hvparse import InputError
+from hvparse.text.catalog import Catalog, PhraseFinder
+from hvparse.text.numbers import Numbers
+from hvparse.text.tokens import tokenize, words_of
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Noor's lamp, at 3PM!", "noor s lamp at 3 pm"),
+        ("Noor’s", "noor s"),
+        ("-5 to 7:30, 1,000.5 or 3-4", "-5 to 7:30 1,000.5 or 3 4"),
+        ("$5 or 50%", "$ 5 or 50 %"),
+        ("दिल्ली का", "दिल्ली का"),
+        ("去Oslo吧", "去 oslo 吧"),
+        ("ไปที่", "ไ ป ที่"),
+        ("İPEK Straße ﬁn", "ipek strasse fin"),
+        ("soft\u00adware\u00a0x\u200by", "software x y"),
+        ("👩‍🚀!", "👩🚀"),
+    ],
+)
+def test_words(text, words):
+    assert tokenize(text).words == words_of(text) == words.split()
+
+
+@given(st.text())
+def test_offsets_cover_every_letter_and_digit_once(text):
+    words, starts, ends = tokenize(text)
+    covered = [at for start, end in zip(starts, ends, strict=True) for at in range(start, end)]
+    assert covered == sorted(set(covered))
+    assert {at for at, char in enumerate(text) if char.isalnum()} <= set(covered)
+    assert all(words) and len(words) == len(starts)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "number"),
+    [
+        ("en", "two thousand and five", 2005),
+        ("en-GB", "one hundred and one", 101),
+        ("en", "fifteen hundred", 1500),
+        ("en", "hundred", 100),
+        ("en", "3 million", 3_000_000),
+        ("en", "1,250.5", 1250.5),
+        ("de", "1.250,5", 1250.5),
+        ("de", "1,250", 1.25),
+        ("hi", "४२", 42),
+        ("en", "five five", None),
+        ("en", "1 2", None),
+        ("en", "7:30", None),
+        ("en", "thousand thousand", None),
+        ("en", "9" * 5000, None),
+    ],
+)
+def test_numbers(language, text, number):
+    assert Numbers.of_language(language).read(words_of(text)) == number
+
+
+@pytest.mark.parametrize("language", ["en", "de", "cs", "es", "fr", "zh", "ja", "hi", "tr"])
+def test_spelt_numbers_are_read_back(language):
+    numbers, engine = Numbers.of_language(language), RbnfEngine.for_language(language)
+    for number in [0, 7, 21, 99, 100, 345, 1000, 1234, 2500, 42_137]:
+        assert numbers.read(words_of(engine.format_number(number).text)) == number
+
+
+def test_an_unknown_language_lists_the_known():
+    with pytest.raises(InputError, match=r"'klingon'; choose one of .* cs "):
+        Numbers.of_language("klingon")
+
+
+def test_catalog_shapes():
+    catalog = Catalog({"n": [1, "two"], "city": {"Oslo": "Christiania", "Bern": []}})
+    assert catalog.entries == {
+        "n": {"1": [], "two": []},
+        "city": {"Oslo": ["Christiania"], "Bern": []},
+    }
+    assert catalog.phrases["christiania",] == {"city": ["Oslo"]}
+
+
+@pytest.mark.parametrize(
+    "entries", [["Oslo"], {"city": "Oslo"}, {"city": [["Oslo"]]}, {"c": {"v": [None]}}]
+)
+def test_a_misshapen_catalog_is_refused(entries):
+    with pytest.raises(InputError, match=r"write|give"):
+        Catalog(entries)
+
+
+def test_the_longest_phrase_wins():
+    finder = PhraseFinder([("new",), ("new", "york"), ("york", "road")])
+    assert list(finder.longest(words_of("new york road new"))) == [
+        (0, ("new", "york")),
+        (3, ("new",)),
+    ]

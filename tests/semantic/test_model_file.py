@@ -1,0 +1,86 @@
+import os
+from pathlib import Path
+
+import pytest
+from corpora import lamps, trips
+
+import hvparse
+from hvparse import InputError
+from hvparse.formats import model_file
+
+TEXTS = ["turn on the lobby lamp", "a train to lima at dusk", "dim to seven", "zxq"]
+
+
+@pytest.fixture(scope="module")
+def parser():
+    examples = [*lamps(), *trips(), ("dim to 2", "set(to=2)"), ("dim", "set(to=1)"), ("hm", "")]
+    return hvparse.train(examples, catalog={"room": {"hall": ["lobby"]}})
+
+
+@pytest.fixture
+def path(parser, tmp_path):
+    parser.save(tmp_path / "model.hvp")
+    return tmp_path / "model.hvp"
+
+
+def test_a_saved_model_opens_whole(parser, path):
+    opened, saved = hvparse.load(path), path.read_bytes()
+    assert opened.parse_many(TEXTS, nbest=3) == parser.parse_many(TEXTS, nbest=3)
+    assert opened.negative_examples() == parser.negative_examples()
+    opened.save(path)
+    assert path.read_bytes() == saved
+
+
+def test_a_model_of_format_1_still_opens():
+    """The file was saved by the first release, from the corpus above. Never regenerate it."""
+    results = hvparse.load(Path(__file__).with_name("format-1.hvp")).parse_many(TEXTS)
+    expected = ['on(room="hall")', "GO(TO(CITY), TIME)", "set(to=7)", ""]
+    assert [str(result.meaning) for result in results] == expected
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda saved: b"",
+        lambda saved: saved[:100],
+        lambda saved: saved[:-1],
+        lambda saved: saved[:-9] + bytes([saved[-9] ^ 1]) + saved[-8:],
+        lambda saved: saved.replace(b"kitchen", b"kitchan"),
+        lambda saved: b'{"text": "not a model"}\n',
+    ],
+)
+def test_a_damaged_model_is_refused(path, damage):
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(InputError, match=r"model\.hvp: damaged"):
+        hvparse.load(path)
+
+
+def test_a_newer_model_is_refused(parser, path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(model_file, "FORMAT_VERSION", model_file.FORMAT_VERSION + 1)
+        parser.save(path)
+    with pytest.raises(InputError, match=r"newer hvparse .* upgrade"):
+        hvparse.load(path)
+
+
+@pytest.mark.parametrize("change", [lambda array: array + 10**6, lambda array: array[:-1]])
+@pytest.mark.parametrize(
+    "name", ["steps", "row_starts", "contexts", "coarser", "context_of_column"]
+)
+def test_arrays_are_checked_even_under_a_right_checksum(path, name, change):
+    stored = model_file.read_model(path, {"parser": lambda stored: stored})
+    stored.arrays[name] = change(stored.arrays[name])
+    model_file.write_model(path, stored)
+    with pytest.raises(InputError, match="damaged"):
+        hvparse.load(path)
+
+
+def test_a_failed_save_leaves_the_old_model_and_no_litter(path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(28, "No space left on device")
+
+    saved = path.read_bytes()
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(InputError, match="No space left"):
+        hvparse.train(lamps()).save(path)
+    assert (path.read_bytes(), list(path.parent.iterdir())) == (saved, [path])

@@ -1,0 +1,125 @@
+import pytest
+from corpora import lamps, spans
+
+from hvparse import NULL, InputError, train
+
+
+def meaning(parser, text):
+    return str(parser.parse(text).meaning)
+
+
+def ratings(values, **options):
+    return train([(f"rate it {said} stars", f"rate(stars={v})") for said, v in values], **options)
+
+
+@pytest.mark.parametrize(
+    ("values", "said", "expected"),
+    [
+        ([("two", "2"), ("3", "3"), ("four", "4")], "six", "6"),
+        ([("2", "2"), ("3", "3"), ("4", "4")], "twenty-one", "21"),
+        ([("2", "2"), ("3", "3"), ("4", "4")], "6.0", "6"),
+        ([("2", "2"), ("3", "3"), ("4", "4")], "-2.5", "-2.5"),
+        ([("2", "2.0"), ("3.5", "3.5"), ("4", "4.0")], "six", "6.0"),
+        ([("two", '"two"'), ("3", '"3"'), ("four", '"four"')], "six", '"six"'),
+        ([("two", '"2"'), ("3", '"3"'), ("four", '"4"')], "six", '"6"'),
+        ([("2", '"2"'), ("3", '"3"'), ("4", '"4"')], "010", '"010"'),
+    ],
+)
+def test_a_slot_keeps_its_form_and_type(values, said, expected):
+    assert meaning(ratings(values), f"rate it {said} stars") == f"rate(stars={expected})"
+
+
+def test_number_words_follow_the_language():
+    parser = ratings([("dva", "2"), ("tři", "3"), ("čtyři", "4")], language="cs")
+    assert meaning(parser, "rate it šest stars") == "rate(stars=6)"
+
+
+def test_a_numeric_slot_never_holds_text():
+    parser = ratings([("2", "2"), ("3", "3"), ("4", "4")])
+    assert meaning(parser, "rate it many stars") == "rate"
+
+
+def test_habits_are_kept_for_each_stack_apart():
+    areas = ["Karlín", "Letná", "Vršovice"]
+    parser = train(
+        [(f"it is in {area}", f'inform(area="{area}")') for area in areas]
+        + [(text, "request(area)") for text in ("tell me which district", "which district")]
+        + [(f"table for {n}", f"book(n={n})") for n in "234"]
+        + [(f"bus line {n}", f'bus(n="{n}")') for n in "234"]
+    )
+    assert meaning(parser, "it is in karlín") == 'inform(area="Karlín")'
+    asked = parser.parse("which district")
+    assert (str(asked.meaning), "area" in spans(asked)) == ("request(area)", True)
+    assert [meaning(parser, t) for t in ("table for 7", "bus line 7")] == [
+        "book(n=7)",
+        'bus(n="7")',
+    ]
+
+
+def test_one_slot_can_be_copied_evoked_and_unspoken():
+    examples = []
+    for room in ("hall", "attic", "study"):
+        for before, after, level in [
+            *(("light", f" at {n}", n) for n in (20, 35, 50, 100)),
+            ("light", " dimly", 10),
+            ("light", "", 100),
+            ("please light", "", 100),
+        ]:
+            examples.append((f"{before} the {room}{after}", f'set(room="{room}", level={level})'))
+        examples.append((f"please light the {room} at 5", f'set(room="{room}", level=5)'))
+    parser = train(examples)
+    for text, level, words in [(" at 70", 70, "70"), (" dimly", 10, "dimly"), ("", 100, None)]:
+        result = parser.parse(f"light the hall{text}")
+        assert str(result.meaning) == f'set(room="hall", level={level})'
+        assert spans(result).get("level") == words
+
+
+def test_true_false_and_null_are_values():
+    said = {"enable": "true", "disable": "false", "reset": "null"}
+    parser = train(
+        [
+            (f"{verb} {what}", f"wifi(on={v})")
+            for verb, v in said.items()
+            for what in ("wifi", "the wifi")
+        ]
+    )
+    values = [parser.parse(f"{verb} wifi").meaning[0].children[0].value for verb in said]
+    assert values == [True, False, NULL]
+
+
+def test_values_that_compete_for_one_word_still_align():
+    parser = train(
+        [("square of side 2", "box(width=2, height=2)"), ("box 3 by 4", "box(width=3, height=4)")]
+    )
+    assert not parser.unaligned
+
+
+def test_a_catalog_serves_slots_with_other_labels():
+    catalog = {"PLACE": {"Oslo": ["Christiania"], "Bern": [], "Riga": [], "Kyiv": ["Kiev"]}}
+    pairs = [("Oslo", "Bern"), ("Bern", "Riga"), ("Riga", "Oslo")]
+    parser = train(
+        [(f"from {a} to {b}", f'go(start="{a}", end="{b}")') for a, b in pairs], catalog=catalog
+    )
+    assert meaning(parser, "from christiania to kiev") == 'go(start="Oslo", end="Kyiv")'
+
+
+def test_a_catalog_can_be_added_after_training():
+    parser = train(lamps())
+    extended = parser.with_catalog({"room": {"Back Porch": ["the stoop"], "den": ["study"]}})
+    assert meaning(extended, "turn on the back porch lamp") == 'on(room="Back Porch")'
+    assert meaning(extended, "turn on the study lamp") == 'on(room="den")'
+    assert meaning(parser, "turn on the study lamp") == 'on(room="study")'
+    with pytest.raises(InputError, match="'Room' is new to this model"):
+        parser.with_catalog({"Room": ["den"]})
+
+
+def test_two_spans_that_give_one_value_are_one_reading():
+    catalog = {"size": {"L": ["large", "large size"], "S": ["small", "small size"]}}
+    said = [("large", "L"), ("small", "S")] * 2
+    parser = train(
+        [(f"a {word} size cup", f'cup(size="{v}")') for word, v in said], catalog=catalog
+    )
+    result = parser.parse("a large size cup", nbest=5)
+    assert (str(result.meaning), result.confidence > 0.9) == ('cup(size="L")', True)
+    assert str(result.meaning) not in [str(reading.meaning) for reading in result.alternatives]
+    assert parser.parse("a large size cup").confidence == pytest.approx(result.confidence)

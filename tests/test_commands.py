@@ -1,0 +1,140 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from corpora import lamps, trips, write_examples
+
+from hvparse.app import demo
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, run):
+    folder = tmp_path_factory.mktemp("commands")
+    write_examples(folder / "data.jsonl", [*lamps(), *trips()])
+    assert run("train", folder / "data.jsonl", "-o", folder / "model.hvp").exit_code == 0
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def inside(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+
+
+def records(result):
+    assert result.exit_code == 0, result.stderr
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def test_demo_prints_meanings_and_trees_for_unseen_texts(run):
+    output = run("demo").stdout
+    assert 'DEPARTURE(TO(STATION="Prague"), TIME="four")' in output
+    assert '└─ STATION="Tromsø"' in output
+    bundled = (demo.TIMETABLE / "examples.jsonl").read_text("utf-8").lower()
+    assert not any(text.lower() in bundled for text in demo.TEXTS)
+
+
+def test_parse_writes_one_result_for_each_line():
+    command = [sys.executable, "-m", "hvparse", "parse", "model.hvp", "-i", "-"]
+    typed = "\ufeffopen the blinds in the Hall\r\n\r\nzxq\r\n".encode()
+    output = subprocess.run(command, input=typed, capture_output=True, check=True).stdout
+    first, blank, last = map(json.loads, output.splitlines())
+    room = {"label": "room", "value": "hall", "start": 23, "end": 27, "children": []}
+    assert first == {
+        "text": "open the blinds in the Hall",
+        "meaning": 'open(room="hall")',
+        "confidence": pytest.approx(1, abs=0.05),
+        "concepts": [{"label": "open", "value": None, "start": 0, "end": 27, "children": [room]}],
+    }
+    assert blank == {"text": "", "meaning": "", "confidence": 0, "concepts": []}
+    assert last["text"] == "zxq"
+
+
+def test_parse_options(run):
+    (result,) = records(run("parse", "model.hvp", "turn the lamp", "--nbest", 3))
+    confidences = [reading["confidence"] for reading in (result, *result["alternatives"])]
+    assert len(confidences) == 3 and confidences == sorted(confidences, reverse=True)
+    assert set(result["alternatives"][0]) == {"meaning", "confidence", "concepts"}
+    plain = ("parse", "model.hvp", "turn off the lamp", "--format", "meaning")
+    assert run(*plain).stdout == "off\n"
+    assert run(*plain, "--roots", "open").stdout.startswith("open")
+    assert run(*plain, "--min-confidence", 1).stdout == "\n"
+
+
+def test_drawn_text_stays_text(run):
+    output = run(
+        "parse", "model.hvp", "[red]open\x1b[2J the blinds :smile:", "--format", "tree"
+    ).stdout
+    assert "[red]open\\x1b[2J the blinds :smile:" in output
+
+
+def test_eval_equals_parse_then_score(run, folder):
+    (folder / "results").write_text(run("parse", "model.hvp", "-i", "data.jsonl").stdout)
+    (scores,) = records(run("eval", "model.hvp", "data.jsonl", "--json"))
+    assert records(run("score", "data.jsonl", "results", "--json")) == [scores]
+    assert scores["sentences"] == len(lamps() + trips()) and scores["exact_match"] > 90
+    assert "slot-value F" in run("eval", "--folds", 3, "data.jsonl").stdout
+
+
+@pytest.mark.parametrize("test", ["shuffle", "sign"])
+def test_compare(run, folder, test):
+    write_examples(folder / "worse", [(text, "CHAT") for text, _ in lamps()] + trips())
+    arguments = ("compare", "data.jsonl", "worse", "data.jsonl", "--test", test, "--trials", 999)
+    found = records(run(*arguments, "--json"))[0]["exact_match"]
+    assert found["a"] < found["b"] == 100 and found["p_value"] <= 0.001
+    assert "concept accuracy" in run(*arguments).stdout
+
+
+def test_trees_are_scored_with_or_without_evalb(run, folder):
+    (folder / "gold").write_text(
+        "(TOP (S (NP (DT a) (NN fan)) (VP (VB hums))))\n(TOP (NP (NN x)))\n"
+    )
+    (folder / "test").write_text("(S1 (S (DT a) (NN fan) (VP (VB hums))))\n(())\n")
+    (folder / "params").write_text("LABELED 1\nDELETE_LABEL TOP\n")
+    (scores,) = records(run("score", "gold", "test", "--json"))
+    assert (scores["labelled_precision"], scores["labelled_recall"]) == (100, 50)
+    assert (
+        "Number of Skip  sentence  =      1"
+        in run("score", "gold", "test", "--evalb", "params").stdout
+    )
+    assert records(run("compare", "gold", "test", "gold", "--json"))[0]["labelled_f"]["b"] == 100
+
+
+def test_inspect_shows_words_and_negative_examples(run):
+    words, negatives = run("inspect", "model.hvp").stdout.split("Negative examples")
+    assert "kitchen" in words and "CITY" in negatives
+
+
+def test_align(run):
+    aligned = records(run("align", "model.hvp", "data.jsonl"))
+    assert [record["meaning"] for record in aligned] == [m for _, m in lamps() + trips()]
+    assert aligned[0]["concepts"][0]["children"][0]["start"] == len("turn on the ")
+
+
+def test_a_dev_file_inside_the_folder_is_not_trained_on(run, tmp_path):
+    write_examples(tmp_path / "train.jsonl", lamps())
+    dev = write_examples(tmp_path / "dev.jsonl", lamps()[:3])
+    result = run("train", tmp_path, "--dev", dev, "-o", tmp_path / "model")
+    assert (result.stdout, f"from {len(lamps())} examples" in result.stderr) == ("", True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train absent.jsonl -o m", "absent.jsonl: cannot read"),
+        ("train data.jsonl -o data.jsonl", "is not a model; choose another name"),
+        ("train data.jsonl -o absent/m", "does not exist"),
+        ("train data.jsonl -o m --language xx", "no number words"),
+        ("train data.jsonl -o m --catalog data.jsonl", "data.jsonl:2: not valid JSON"),
+        ("parse data.jsonl hello", "not an hvparse model"),
+        ("parse absent hello", "absent: cannot read"),
+        ("parse model.hvp -i model.hvp", "not UTF-8"),
+        ("eval data.jsonl", "give a MODEL"),
+        ("eval model.hvp data.jsonl --paper", "add --folds"),
+        ("eval --folds 999 data.jsonl", "999 folds"),
+    ],
+)
+def test_a_mistake_gets_one_message(run, arguments, message):
+    result = run(*arguments.split())
+    assert (result.exit_code != 0, result.stdout) == (True, "")
+    assert message in result.stderr
