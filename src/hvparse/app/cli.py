@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hvparse.app import demo, inspect, parse, score, train
+from hvparse.app import demo, inspect, parse, rerank, score, train
 from hvparse.errors import InputError
 
 
@@ -33,4 +33,5 @@ main.add_command(train.evaluate)
 main.add_command(parse.align)
 main.add_command(score.score)
 main.add_command(score.compare)
+main.add_command(rerank.rerank)
 main.add_command(inspect.inspect)

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hvparse.app.inspect_reranker import print_reranker
+
 if TYPE_CHECKING:
     from hvparse.semantic.parser import Parser
 
@@ -24,6 +26,8 @@ def inspect(model: str, words: int) -> None:
     opened = hvparse.load(model)
     if isinstance(opened, hvparse.Parser):
         _print_parser(opened, words)
+    else:
+        print_reranker(opened, words)
 
 
 def _print_parser(parser: "Parser", count: int) -> None:

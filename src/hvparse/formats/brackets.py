@@ -1,5 +1,7 @@
 """The one reader of bracketed trees: from text straight to a forest's arrays."""
 
+import sys
+
 import numpy as np
 
 from hvparse.errors import InputError, PathLike, excerpt, place
@@ -33,7 +35,7 @@ def parse_brackets(text: str, path: PathLike, line: int) -> Forest:
         where = place(path, line + data.count(b"\n", 0, offset))
         raise InputError(f"{where}: {_FAULTS[fault].format(found)}")
     symbols = [
-        unescape(data[start:end].decode()) if is_word else data[start:end].decode()
+        sys.intern(unescape(data[start:end].decode()) if is_word else data[start:end].decode())
         for start, end, is_word in spans.tolist()
     ]
     return Forest.pack(symbols, rows, tree_ends)

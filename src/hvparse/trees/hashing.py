@@ -26,7 +26,7 @@ def mix(key: Whole, value: Whole) -> np.int64:
 
 
 @kernel
-def new_table(capacity: int) -> Ints:
+def new_table(capacity: Whole) -> Ints:
     """[slot, (key, number)]: an empty table with room for `capacity` keys."""
     size = 4
     while 2 * size < 3 * capacity + 2:
@@ -41,11 +41,11 @@ def new_table(capacity: int) -> Ints:
 def number_of(table: Ints, key: Whole, fresh: Whole) -> np.int64:
     """The number that `key` has in the table; a new key gets `fresh`."""
     mask = len(table) - 1
-    slot = key & mask
+    slot = np.uint32(key & mask)
     while table[slot, 1] >= 0:
         if table[slot, 0] == key:
             return np.int64(table[slot, 1])
-        slot = (slot + 1) & mask
+        slot = np.uint32((slot + 1) & mask)
     table[slot, 0] = key
     table[slot, 1] = fresh
     return np.int64(fresh)

@@ -1,0 +1,104 @@
+"""What the reranker learns from, and what each of its experts must do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hvparse.errors import InputError
+from hvparse.rerank.sites import Sites, find_sites
+from hvparse.scoring.matches import Matches
+from hvparse.trees.forest import Forest
+from hvparse.trees.heads import HeadRules
+from hvparse.trees.nbest import NBestList
+from hvparse.work.kernel import Floats, Ints
+
+_FARTHEST = 30.0  # In spreads. One hopeless candidate must not decide the first stage's weight.
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Lesson:
+    """A list, and how well each candidate matches the truth, by any measure that counts items."""
+
+    nbest: NBestList
+    matches: Matches  # With an entry for each candidate.
+    gold: Forest | None = None  # The right tree. Without it, the best candidate stands in.
+
+    def __post_init__(self) -> None:
+        if len(self.matches.matched) != len(self.nbest):
+            raise InputError(f"{self.nbest.origin}: give one count of matches for each candidate")
+
+    @property
+    def errors(self) -> Floats:
+        """[candidate]: how many more items it misses or invents than the best candidate."""
+        errors = self.matches.gold + self.matches.test - 2.0 * self.matches.matched
+        return np.asarray(errors - errors.min())
+
+
+@dataclass(frozen=True)
+class FirstStage:
+    """How to read a parser's lists: which child is a head, and what its scores are worth."""
+
+    COLUMNS = ("first stage", "size")
+
+    head_rules: HeadRules
+    spread: float | None  # Of the scores in a typical list; None when only their order is known.
+
+    @classmethod
+    def measure(cls, lists: Sequence[NBestList], head_rules: HeadRules) -> "FirstStage":
+        if all(nbest.scores is None for nbest in lists):
+            return cls(head_rules, None)
+        spreads = [nbest.scores.std() for nbest in lists if nbest.scores is not None]
+        return cls(head_rules, float(np.median([spread for spread in spreads if spread] or [1.0])))
+
+    def base_scores(self, nbest: NBestList) -> Floats:
+        """[candidate]: 0 for the parser's favourite, and in units that suit any parser."""
+        if self.spread is None:
+            ranks = np.arange(len(nbest)) if nbest.scores is None else _ranks(nbest.scores)
+            return np.asarray(-np.log1p(ranks))
+        if nbest.scores is None:
+            raise InputError(
+                f"{nbest.origin}: this list has no scores, but the training lists have; make the "
+                "parser print its scores for every list, or for none"
+            )
+        return np.asarray(np.maximum((nbest.scores - nbest.scores.max()) / self.spread, -_FARTHEST))
+
+    def evidence(self, nbest: NBestList) -> Floats:
+        """[candidate, COLUMNS]. The size lets a mixture trade precision against recall."""
+        sizes = nbest.trees.count(np.zeros(len(nbest.trees.nodes), np.int64), 1)
+        return np.column_stack([self.base_scores(nbest), sizes - sizes.min()])
+
+    def sites(self, nbest: NBestList) -> Sites:
+        return find_sites(nbest.trees, self.head_rules, nbest.favourite)
+
+
+def _ranks(scores: Floats) -> Ints:
+    return np.argsort(-scores, kind="stable").argsort()
+
+
+class Expert(Protocol):
+    """One of the models whose scores are mixed."""
+
+    def score(self, lists: Sequence[Sites]) -> list[Floats]:
+        """[candidate] for each list."""
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        """Its fields and arrays, for the model file."""
+
+
+class Learner(Protocol):
+    """Trains an expert, a pass at a time, on lessons that it has encoded and knows by position."""
+
+    most_passes: int
+
+    def restart(self, random: np.random.Generator) -> None: ...
+
+    def learn(self, positions: Ints) -> None: ...
+
+    def score(self, positions: Ints) -> list[Floats]:
+        """What `expert()` would say of these lessons' candidates."""
+
+    def expert(self) -> Expert:
+        """The expert as it stands, which further learning leaves alone."""

@@ -1,0 +1,149 @@
+"""A trained reranker: choosing among candidates, saving and loading."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hvparse.errors import InputError, PathLike
+from hvparse.formats.model_file import StoredModel, read_model, write_model
+from hvparse.rerank.blas import one_blas_thread
+from hvparse.rerank.hidden import HiddenModel
+from hvparse.rerank.lessons import Expert, FirstStage
+from hvparse.rerank.mixing import softmax
+from hvparse.rerank.spans import SpanExpert
+from hvparse.rerank.sparse import SparseExpert
+from hvparse.rerank.usage import Posterior, ValueUsage, word_posteriors
+from hvparse.trees.heads import HeadRules, Search
+from hvparse.trees.nbest import NBestList
+from hvparse.trees.tree import Tree
+from hvparse.work.kernel import Floats
+from hvparse.work.pool import batches, ordered_map
+
+KIND = "reranker"
+_BATCH = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    nbest: NBestList
+    probabilities: Floats  # [candidate], in the list's order.
+
+    @property
+    def choice(self) -> int | None:
+        """The position of the likeliest candidate; None for an empty list."""
+        return int(self.probabilities.argmax()) if len(self.nbest) else None
+
+    @property
+    def best(self) -> Tree:
+        """The likeliest candidate; a failed parse for an empty list."""
+        return Tree("") if self.choice is None else self.nbest.trees[self.choice]
+
+
+@dataclass(frozen=True, eq=False)
+class Reranker:
+    """Made by `train` or `load`. It never changes, so threads can share it."""
+
+    method: str
+    first_stage: FirstStage
+    experts: dict[str, Expert]
+    weights: Floats  # For each column of `evidence`.
+    held_out_f: dict[str, float]  # Of the first stage, the reranker and the oracle.
+    usage: dict[str, list[ValueUsage]]  # For each hidden-value domain.
+
+    def rerank(self, nbest: NBestList) -> Ranking:
+        return self._rerank_batch([nbest])[0]
+
+    def rerank_many(self, lists: Iterable[NBestList], jobs: int | None = None) -> Iterator[Ranking]:
+        """Stream a ranking for each list, in order."""
+        for rankings in ordered_map(self._rerank_batch, batches(lists, _BATCH), jobs):
+            yield from rankings
+
+    def _rerank_batch(self, lists: Sequence[NBestList]) -> list[Ranking]:
+        parsed = [nbest for nbest in lists if len(nbest)]
+        scores = ((own * self.weights).sum(axis=1) for own in self.evidence(parsed))
+        return [
+            Ranking(nbest, softmax(next(scores)) if len(nbest) else np.empty(0)) for nbest in lists
+        ]
+
+    def evidence(self, lists: Sequence[NBestList]) -> list[Floats]:
+        """[candidate, column] for each of a few lists: base score, size, and experts' scores."""
+        if not lists:
+            return []
+        sites = [self.first_stage.sites(nbest) for nbest in lists]
+        with one_blas_thread():
+            scores = [expert.score(sites) for expert in self.experts.values()]
+        columns = zip(map(self.first_stage.evidence, lists), *scores, strict=True)
+        return [np.column_stack(own) for own in columns]
+
+    def hidden_values(self, nbest: NBestList, candidate: int) -> dict[str, list[Posterior]]:
+        """For each domain and each word, the posterior of its hidden values in one candidate."""
+        if candidate not in range(len(nbest)):
+            raise InputError(f"{nbest.origin}: no candidate {candidate} among {len(nbest)}")
+        sites = self.first_stage.sites(nbest)
+        return {
+            name: word_posteriors(expert, nbest.trees, sites, candidate)
+            for name, expert in self.experts.items()
+            if isinstance(expert, SparseExpert) and isinstance(expert.model, HiddenModel)
+        }
+
+    def save(self, path: PathLike) -> None:
+        write_model(path, self.stored())
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Reranker":
+        return read_model(path, {KIND: cls.from_stored})
+
+    def stored(self) -> StoredModel:
+        experts = []
+        arrays: dict[str, NDArray[Any]] = {"weights": self.weights}
+        for name, expert in self.experts.items():
+            fields, own = expert.stored()
+            experts.append((name, fields))
+            arrays |= {f"{name}.{key}": array for key, array in own.items()}
+        header = {
+            "method": self.method,
+            "head_rules": self.first_stage.head_rules.searches,
+            "spread": self.first_stage.spread,
+            "experts": experts,
+            "held_out_f": self.held_out_f,
+            "usage": self.usage,
+        }
+        return StoredModel(KIND, header, arrays)
+
+    @classmethod
+    def from_stored(cls, stored: StoredModel) -> "Reranker":
+        """Raises `ValueError`, `LookupError` or `TypeError` if the parts do not fit together."""
+        header, arrays = stored.fields, stored.arrays
+        experts: dict[str, Expert] = {}
+        for name, fields in header["experts"]:
+            prefix = f"{name}."
+            own = {
+                key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)
+            }
+            experts[name] = (SpanExpert if "width" in fields else SparseExpert).from_stored(
+                fields, own
+            )
+        spread = header["spread"]
+        if (
+            arrays["weights"].shape != (len(FirstStage.COLUMNS) + len(experts),)
+            or not all(np.isfinite(array).all() for array in arrays.values())
+            or not (spread is None or 0 < spread < math.inf)
+        ):
+            raise ValueError("a weight is missing or not finite")
+        rules = {label: _rows(Search, rule) for label, rule in header["head_rules"].items()}
+        return cls(
+            str(header["method"]),
+            FirstStage(HeadRules(rules), spread),
+            experts,
+            arrays["weights"],
+            {system: float(score) for system, score in header["held_out_f"].items()},
+            {name: _rows(ValueUsage, rows) for name, rows in header["usage"].items()},
+        )
+
+
+def _rows(kind: Any, rows: Sequence[Sequence[Any]]) -> list[Any]:
+    return [kind(*row) for row in rows]

@@ -1,0 +1,207 @@
+"""Train each expert with early stopping, then mix them on held-out lists."""
+
+import math
+import threading
+from collections.abc import Iterable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.errors import InputError, excerpt
+from hvparse.formats.head_rules import collins_head_rules
+from hvparse.rerank.blas import one_blas_thread
+from hvparse.rerank.features import COLLINS_FEATURES, DOMAINS, TREE_FEATURES
+from hvparse.rerank.hidden import MOST_VALUES, HiddenModel
+from hvparse.rerank.lessons import Expert, FirstStage, Learner, Lesson
+from hvparse.rerank.linear import LinearModel
+from hvparse.rerank.mixing import fit_mixture
+from hvparse.rerank.reranker import Reranker
+from hvparse.rerank.spans import SpanLearner
+from hvparse.rerank.sparse import SparseExpert, SparseLearner
+from hvparse.rerank.usage import survey_usage
+from hvparse.scoring.matches import Matches
+from hvparse.trees.heads import HeadRules
+from hvparse.work.folds import split_into_folds
+from hvparse.work.kernel import Floats, Ints
+from hvparse.work.pool import thread_count
+from hvparse.work.progress import QUIET, Progress
+
+# Each method's experts, the slowest to train first.
+METHODS = {
+    "mix+": ("spans", "features", "supersense", "pos", "lexical"),
+    "mix": ("supersense", "pos", "lexical"),
+    "collins": ("collins",),
+    "lexical": ("lexical",),
+    "pos": ("pos",),
+    "supersense": ("supersense",),
+}
+DEFAULT_METHOD = "mix+"
+
+_FOLDS, _RUNS, _ENOUGH_HELD_OUT = 10, 50, 250
+_PATIENCE = 2  # Passes with no gain before training stops.
+
+
+def train_on_lessons(
+    lessons: Iterable[Lesson],
+    dev: Iterable[Lesson] | None = None,
+    *,
+    method: str = DEFAULT_METHOD,
+    head_rules: HeadRules | None = None,
+    values: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: Progress = QUIET,
+) -> Reranker:
+    """Train on candidates of any kind that have been judged already. `train` gives the options."""
+    if method not in METHODS:
+        raise InputError(f"no method {excerpt(method)}; choose from {', '.join(METHODS)}")
+    if values is not None and values not in range(1, MOST_VALUES + 1):
+        raise InputError(f"values is {values}; give a number from 1 to {MOST_VALUES}")
+    threads = thread_count(jobs)
+    training = _usable(lessons, "training", 2, progress)
+    everything = training + ([] if dev is None else _usable(dev, "dev", 1, progress))
+    rules = head_rules or collins_head_rules()
+    first_stage = FirstStage.measure([lesson.nbest for lesson in training], rules)
+    splits = _splits(len(training), len(everything), seed)
+    positions = [position for _, held in splits for position in held]
+    held_out = [everything[position] for position in positions]
+    base = {position: first_stage.evidence(everything[position].nbest) for position in positions}
+    course = _Course(everything, len(training), first_stage, splits, base, values, seed)
+
+    experts, columns = {}, [list(base.values())]
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
+        try:
+            pending = {name: pool.submit(course.teach, name) for name in METHODS[method]}
+            for name in progress.track(pending, "Training experts"):
+                experts[name], passes, scores = pending[name].result()
+                progress.note(f"Trained the {name} expert; it was best after pass {passes}.")
+                columns.append(scores)
+        finally:  # An interrupt must not wait for minutes of training.
+            course.abandoned.set()
+        evidence = [np.column_stack(own) for own in zip(*columns, strict=True)]
+        weights = fit_mixture(evidence, [lesson.errors for lesson in held_out]).weights
+
+    choices = {
+        "first stage": [lesson.nbest.favourite for lesson in held_out],
+        "reranker": [(own @ weights).argmax() for own in evidence],
+        "oracle": [lesson.matches.f.by_sentence().argmax() for lesson in held_out],
+    }
+    held_out_f = {name: _f_score(held_out, chosen) for name, chosen in choices.items()}
+    figures = ", ".join(f"{name} {score:.2f}" for name, score in held_out_f.items())
+    progress.note(f"F1 on the {len(held_out):,} held-out lists that tuned the mixture: {figures}.")
+    usage = {
+        name: survey_usage(expert, training, first_stage)
+        for name, expert in experts.items()
+        if name in DOMAINS and isinstance(expert, SparseExpert)
+    }
+    return Reranker(method, first_stage, experts, weights, held_out_f, usage)
+
+
+def _usable(lessons: Iterable[Lesson], role: str, needed: int, progress: Progress) -> list[Lesson]:
+    everything = list(lessons)
+    usable = [lesson for lesson in everything if len(lesson.nbest)]
+    if len(usable) < needed:
+        raise InputError(f"only {len(usable)} of the {role} lists have parses; give more lists")
+    if len(usable) < len(everything):
+        first = next(lesson.nbest.origin for lesson in everything if not len(lesson.nbest))
+        empty = len(everything) - len(usable)
+        progress.warn(f"{role} lists left out for having no parse: {empty:,}, first at {first}")
+    return usable
+
+
+def _splits(training_count: int, count: int, seed: int) -> list[tuple[Ints, Ints]]:
+    """Positions to train on and to hold out: the dev lists, or else enough folds to tune on."""
+    if count > training_count:
+        return [(np.arange(training_count), np.arange(training_count, count))]
+    # Neighbouring sentences share their words, so they are held out together, as new text would be.
+    runs = np.array_split(np.arange(count), min(_RUNS, count))
+    folds = split_into_folds(len(runs), min(_FOLDS, count), seed)
+    return [
+        (np.concatenate([runs[run] for run in kept]), np.concatenate([runs[run] for run in held]))
+        for kept, held in folds[: math.ceil(_ENOUGH_HELD_OUT * len(folds) / count)]
+    ]
+
+
+def _f_score(lessons: Sequence[Lesson], choices: Sequence[int | np.integer]) -> float:
+    rows = [
+        (lesson.matches.matched[choice], lesson.matches.gold[choice], lesson.matches.test[choice])
+        for lesson, choice in zip(lessons, choices, strict=True)
+    ]
+    return Matches(*np.array(rows).T).f.percent
+
+
+class _Outcome(NamedTuple):
+    expert: Expert
+    passes: int
+    scores: list[Floats]  # For each held-out list.
+
+
+@dataclass(frozen=True)
+class _Course:
+    """What every expert is trained on."""
+
+    lessons: Sequence[Lesson]  # The training lists, then any dev lists.
+    training_count: int
+    first_stage: FirstStage
+    splits: Sequence[tuple[Ints, Ints]]
+    base: dict[int, Floats]  # The first stage's evidence on each held-out list.
+    values: int | None
+    seed: int
+    abandoned: threading.Event = field(default_factory=threading.Event)
+
+    def teach(self, name: str) -> _Outcome:
+        self._go_on()
+        random = np.random.default_rng([self.seed, *name.encode()])
+        learner = self._learner(name)
+        scores = []
+        for kept, held in self.splits:
+            expert, passes, held_scores = self._stop_early(learner, kept, held, random)
+            scores += held_scores
+        if held[0] < self.training_count:
+            # The last fold's learner catches up on what it was denied, among as many other lists.
+            for _ in range(passes):
+                others = random.permutation(kept)[: len(held)]
+                self._pass(learner, np.concatenate([held, others]), random)
+            expert = learner.expert()
+        return _Outcome(expert, passes, scores)
+
+    def _learner(self, name: str) -> Learner:
+        shared = self.lessons, self.training_count, self.first_stage
+        if name == "spans":
+            return SpanLearner(*shared)
+        if name not in DOMAINS:
+            families = COLLINS_FEATURES if name == "collins" else TREE_FEATURES
+            return SparseLearner(LinearModel(families), *shared)
+        domain = DOMAINS[name]
+        if self.values is not None:
+            classes = domain.classes[:1] if self.values == 1 else domain.classes
+            domain = domain._replace(classes=classes, values=self.values, tag_values=self.values)
+        return SparseLearner(HiddenModel(domain), *shared)
+
+    def _stop_early(
+        self, learner: Learner, kept: Ints, held: Ints, random: np.random.Generator
+    ) -> _Outcome:
+        learner.restart(random)
+        errors = [self.lessons[position].errors for position in held]
+        lowest = math.inf
+        for passes in range(1, learner.most_passes + 1):
+            self._pass(learner, kept, random)
+            scores = learner.score(held)
+            pairs = zip(held, scores, strict=True)
+            evidence = [np.column_stack([self.base[position], own]) for position, own in pairs]
+            loss = fit_mixture(evidence, errors).loss
+            if loss < lowest:
+                lowest, best = loss, _Outcome(learner.expert(), passes, scores)
+            elif passes == best.passes + _PATIENCE:
+                break
+        return best
+
+    def _pass(self, learner: Learner, positions: Ints, random: np.random.Generator) -> None:
+        self._go_on()
+        learner.learn(random.permutation(positions))
+
+    def _go_on(self) -> None:
+        if self.abandoned.is_set():
+            raise CancelledError

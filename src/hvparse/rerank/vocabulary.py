@@ -1,0 +1,85 @@
+"""Which features have weights, and where those weights lie.
+
+A feature's key is 32 bits: 30 of a hash, and 2 for its scope, which says whose hidden values it
+sees. Its address is four times the position of its first weight, plus the scope.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from hvparse.trees.hashing import Whole
+from hvparse.work.kernel import Ints, kernel
+
+NEITHER, MODIFIER, GOVERNOR, BOTH = range(4)
+_GLANCE = 4  # Entries compared at once, with no branch, so that loads from memory overlap.
+
+
+class Vocabulary:
+    def __init__(self, keys: Ints, widths: Sequence[int]) -> None:
+        """keys: [feature], ascending; widths: how many weights a feature of each scope has."""
+        if keys.dtype != np.int32 or keys.ndim != 1 or (keys[1:] <= keys[:-1]).any():
+            raise ValueError("the feature keys are not ascending 32-bit integers")
+        self.keys = keys
+        self.widths = np.array(widths, np.int64)
+        own_widths = self.widths[keys & 3]
+        self.size = int(own_widths.sum())
+        addresses = (np.cumsum(own_widths) - own_widths) * 4 + (keys & 3)
+        self._entries = np.full((len(keys) + _GLANCE, 2), -1, np.int32)
+        self._entries[: len(keys), 0], self._entries[: len(keys), 1] = keys, addresses
+        # Hashes spread evenly, so a key's first bits lead almost straight to it.
+        self._shift = 32 - max(len(keys).bit_length(), 1)
+        buckets, count = (keys.astype(np.int64) + 2**31) >> self._shift, 2 ** (32 - self._shift)
+        self._directory = np.cumsum(np.bincount(buckets + 1, minlength=count), dtype=np.int32)
+
+    def look_up(self, keys: Ints) -> None:
+        """Replace each key by its address, or by -1 if it has no weights."""
+        _look_up(keys.reshape(-1), self._entries, self._directory, self._shift)
+
+
+def common_keys(lists: Iterable[Ints], at_least: int) -> Ints:
+    """The keys that occur in `at_least` of the lists, ascending.
+
+    Exact counts would take more memory than training does. Keys that share a counter can let a
+    rare one in, or keep one out that barely qualifies.
+    """
+    counts = np.zeros(1 << 26, np.uint8)
+    found: list[Ints] = [np.empty(0, np.int32)]
+    for keys in lists:
+        counters = keys.view(np.uint32) >> 6
+        seen = counts[counters] + 1
+        enough = seen == at_least
+        counts[counters] = seen * ~enough  # Starting again gives the counter's other keys a turn.
+        found.append(keys[enough])
+        if len(found) > 1000:
+            found = [_distinct(found)]
+    return _distinct(found)
+
+
+def _distinct(parts: list[Ints]) -> Ints:
+    """Sorting is several times as fast as `np.unique` here."""
+    keys = np.sort(np.concatenate(parts))
+    return np.delete(keys, np.flatnonzero(keys[1:] == keys[:-1]))
+
+
+@kernel
+def feature_key(long_key: Whole, scope: Whole) -> np.int32:
+    return np.int32((long_key >> 32) & ~3 | scope)
+
+
+@kernel
+def _look_up(keys: Ints, entries: Ints, directory: Ints, shift: int) -> None:
+    """entries: [feature + _GLANCE, (key, address)]; directory: [bucket], each one's first entry."""
+    firsts = np.empty(len(keys), np.uint32)
+    for place in range(len(keys)):
+        firsts[place] = directory[np.uint32((keys[place] + 2**31) >> shift)]
+    end = len(entries) - _GLANCE
+    for place in range(len(keys)):
+        key, entry = keys[place], np.int64(firsts[place])
+        while entries[entry + _GLANCE - 1, 0] < key and entry + _GLANCE < end:
+            entry += _GLANCE
+        address = -1
+        for other in range(_GLANCE):
+            miss = -np.int64(entries[entry + other, 0] != key)
+            address = max(address, entries[entry + other, 1] | miss)
+        keys[place] = address
