@@ -14,13 +14,13 @@ def main():
         "exact, no negatives",
     )  # fmt: skip
     for task in read_tasks(given.data, given.tasks):
-        dev, gold = (None, task.dev) if given.on_dev else (task.dev, task.test)
+        gold = task.dev if given.on_dev else task.test
         if gold is None:
             continue
-        parser = hvparse.train(task.train, dev=dev, **task.options)
+        parser = hvparse.train(task.train, **task.options)
         results = parser.parse_many(example.text for example in gold)
         scores = hvparse.score(gold, results, ordered=parser.ordered)
-        plain = hvparse.train(task.train, dev=dev, negatives="none", **task.options)
+        plain = hvparse.train(task.train, negatives="none", **task.options)
         print_row(
             task.name,
             len(parser.unaligned),

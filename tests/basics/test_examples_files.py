@@ -102,7 +102,7 @@ def test_missing_and_truncated_files(tmp_path):
 
 
 def test_spans_join_the_meaning_whatever_their_order(tmp_path):
-    concepts = {"label": "b", "value": None, "start": 2, "end": 3}, {"label": "a", "value": 1}
+    concepts = {"label": "b", "value": None, "start": 2.0, "end": 3}, {"label": "a", "value": 1}
     (example,) = read(tmp_path, marked(*concepts, meaning="a=1, b=null"))
     assert example.meaning == (Concept("a", 1), Concept("b", NULL, 2, 3))
 

@@ -76,18 +76,18 @@ def test_interpolation_by_hand():
     assert found == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("context_matters", [True, False])
-def test_fitted_weights_predict_held_out_counts_better(context_matters):
+@pytest.mark.parametrize(("variety", "low", "high"), [(0.02, 0.3, 2), (1.0, 2, 10)])
+def test_fitted_weights_predict_held_out_counts_best(variety, low, high):
     random, table = np.random.default_rng(0), distribution(20, 50)
-    truth = random.dirichlet(np.full(50, 0.02), 20) if context_matters else np.full((20, 50), 0.02)
+    truth = random.dirichlet(np.full(50, variety), 20)
     seen, held_out = (random.multinomial(30, truth).ravel().astype(float) for _ in range(2))
     smoothing = table.fit_smoothing([(seen, held_out)])
 
-    def likelihood(smoothing):
-        return held_out @ np.log(table.probabilities(table.estimate(seen, smoothing)))
+    def likelihood(factor):
+        return held_out @ np.log(table.probabilities(table.estimate(seen, smoothing * [1, factor])))
 
-    assert smoothing[1] < 2 if context_matters else smoothing[1] > 5
-    assert likelihood(smoothing) >= max(likelihood(smoothing * 3), likelihood(smoothing / 3)) - 2
+    assert low < smoothing[1] < high
+    assert likelihood(1) > max(likelihood(1.5), likelihood(1 / 1.5))
 
 
 def test_words_count_against_the_targets_that_are_absent():

@@ -75,13 +75,19 @@ def test_attributes_stay_with_their_item():
 
 def test_a_sentence_can_hold_two_commands():
     parser = train(
-        [(f"{v} the {t}", f'{v}(what="{t}")') for v in ("stop", "lock") for t in ("fan", "shed", "pump")]
+        [
+            (f"{v} the {t}", f'{v}(what="{t}")')
+            for v in ("stop", "lock")
+            for t in ("fan", "shed", "pump")
+        ]
         + [
             ("lock the shed and stop the pump", 'lock(what="shed"), stop(what="pump")'),
             ("stop the pump then lock the gate", 'stop(what="pump"), lock(what="gate")'),
         ]
     )
-    assert meaning(parser, "stop the fan and lock the shed") == 'stop(what="fan"), lock(what="shed")'
+    assert (
+        meaning(parser, "stop the fan and lock the shed") == 'stop(what="fan"), lock(what="shed")'
+    )
 
 
 def test_numbers_take_roles():

@@ -8,7 +8,7 @@ import hvparse
 from hvparse import InputError
 from hvparse.formats import model_file
 
-TEXTS = ["turn on the lobby lamp", "a train to lima at dusk", "dim to seven", "zxq"]
+TEXTS = ["turn on the lobby lamp", "a train to bern at dusk", "dim to seven", "zxq"]
 
 
 @pytest.fixture(scope="module")

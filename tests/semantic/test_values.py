@@ -103,6 +103,11 @@ def test_a_catalog_serves_slots_with_other_labels():
     assert meaning(parser, "from christiania to kiev") == 'go(start="Oslo", end="Kyiv")'
 
 
+def test_a_catalog_label_that_can_do_nothing_is_pointed_out(caplog):
+    train(lamps(), catalog={"room": ["den"], "PLACE": ["hall"], "rooms": ["shed"]})
+    assert caplog.messages == ["no example has a concept or an entry for the catalog's rooms"]
+
+
 def test_a_catalog_can_be_added_after_training():
     parser = train(lamps())
     extended = parser.with_catalog({"room": {"Back Porch": ["the stoop"], "den": ["study"]}})

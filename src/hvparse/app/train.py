@@ -64,6 +64,9 @@ def train(data: tuple[str, ...], output: Path, dev: str | None, **settings: Any)
     started, progress = time.perf_counter(), TerminalProgress()
     held_out = None if dev is None else api.read(dev)
     examples = api.read(*data, without=dev)
+    files = dict.fromkeys(example.source.rpartition(":")[0] for example in examples)
+    if files.keys() - data:  # Say what a folder turned out to hold.
+        progress.note(f"Read {', '.join(files)}.")
     parser = api.train(examples, dev=held_out, progress=progress, **settings)
     parser.save(output)
     used, seconds = len(examples) - len(parser.unaligned), time.perf_counter() - started

@@ -114,8 +114,7 @@ def _concept(record: Any, offsets: range, depth: int) -> Concept:
     if not isinstance(record, dict) or not isinstance(record.get("label"), str):
         raise InputError('a concept has no "label" string; write {"label", "start", "end", ...}')
     label, value = unicodedata.normalize("NFC", record["label"]), record.get("value")
-    start: Any = record.get("start")
-    end: Any = record.get("end")
+    start, end = _offset(record.get("start")), _offset(record.get("end"))
     name = f"the concept {excerpt(label)}"
     if unknown := sorted(record.keys() - _CONCEPT_FIELDS):
         raise InputError(f"{name} has {excerpt(unknown[0])}; use only {', '.join(Concept._fields)}")
@@ -132,6 +131,11 @@ def _concept(record: Any, offsets: range, depth: int) -> Concept:
     if children and value is not None:
         raise InputError(f"{name} has both a value and children; make the value a child")
     return Concept(label, value, start, end, children)
+
+
+def _offset(item: Any) -> Any:
+    """Data frames write 3 as 3.0 in a column that has nulls."""
+    return int(item) if isinstance(item, float) and item.is_integer() else item
 
 
 def _with_spans(written: tuple[Concept, ...], marked: tuple[Concept, ...]) -> tuple[Concept, ...]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hvparse.work.kernel import Flags, Floats, Ints
+from hvparse.work.kernel import Flags, Floats, Ints, kernel
 
 _BLOCK = 8  # Sentences whose swaps one random byte decides.
-_TRIALS_AT_ONCE = 1 << 15
+_TRIALS_AT_ONCE = 1 << 13
 _TIE = 1e-12  # Equal ratios can differ in their last bits.
 
 
@@ -74,9 +74,8 @@ def shuffling_test(first: Ratio, second: Ratio, trials: int = 1_000_000, seed: i
     extreme = 0
     for done in range(0, trials, _TRIALS_AT_ONCE):
         count = min(_TRIALS_AT_ONCE, trials - done)
-        moved = np.zeros((count, 2), dtype=np.int64)
-        for table in tables:
-            moved += table.take(np.frombuffer(random.bytes(count), dtype=np.uint8), axis=0)
+        swaps = random.bit_generator.random_raw((len(tables), math.ceil(count / 8))).view(np.uint8)
+        moved = _move_counts(tables, swaps)[:count]
         extreme += int((gap(moved) >= observed - _TIE).sum())
     return (extreme + 1) / (trials + 1)
 
@@ -88,6 +87,18 @@ def _swap_tables(differences: Ints) -> Ints:
     blocks.reshape(-1, 2)[: len(differing)] = differing
     swaps = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
     return swaps @ blocks
+
+
+@kernel
+def _move_counts(tables: Ints, swaps: Ints) -> Ints:
+    """[trial, 2], from a random byte for each [block, trial]."""
+    moved = np.zeros((swaps.shape[1], 2), dtype=np.int64)
+    for block in range(len(tables)):
+        table, choices = tables[block], swaps[block]
+        for trial in range(len(choices)):
+            moved[trial, 0] += table[choices[trial], 0]
+            moved[trial, 1] += table[choices[trial], 1]
+    return moved
 
 
 def _divide(numerators: Ints | np.integer, denominators: Ints | np.integer) -> Floats:

@@ -52,7 +52,7 @@ def _in_order(model: Model, example: Alignable) -> Alignable:
     for node in range(len(chances) - 1, 0, -1):
         chances[spoken.parents[node]] += chances[node]
     ranks = chances.argmax(axis=1).tolist()
-    return Alignable(spoken, spoken.constraint(model.settings.max_pushes, ranks))
+    return Alignable(spoken, spoken.constraint(model.settings, ranks))
 
 
 def _with_spans(example: Alignable, states: Ints) -> Example | Unaligned:

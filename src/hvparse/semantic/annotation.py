@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hvparse.lattice.constraint import Constraint, constrain
+from hvparse.semantic.settings import Settings
 from hvparse.semantic.symbols import BOTTOM, OUT_OF_SCOPE, Kind, Path, Symbol
 from hvparse.text.catalog import Catalog, PhraseFinder
 from hvparse.text.numbers import Numbers
@@ -50,21 +51,20 @@ class Spoken:
     symbols: list[Symbol]
     pins: list[tuple[Span, ...]]
 
-    @property
-    def fillers(self) -> bool:
-        """A root covers its whole sentence, unless it is a value or was marked otherwise."""
-        nodes = self.annotation.nodes[1:]
-        return any(n.parent == 0 and (n.marked or n.concept.value is not None) for n in nodes)
+    def has_fillers(self, settings: Settings) -> bool:
+        """Whether words may stand outside every root. An intent that is always alone takes all."""
+        roots = (node for node in self.annotation.nodes[1:] if node.parent == 0)
+        return settings.several_roots or any(r.marked or r.concept.value is not None for r in roots)
 
-    def constraint(self, max_pushes: int, ranks: Sequence[float] | None) -> Constraint:
+    def constraint(self, settings: Settings, ranks: Sequence[float] | None) -> Constraint:
         return constrain(
             len(self.annotation.tokens.words),
             self.parents,
             self.symbols,
             self.pins,
             ranks=ranks,
-            max_pushes=max_pushes,
-            fillers=self.fillers,
+            max_pushes=settings.max_pushes,
+            fillers=self.has_fillers(settings),
         )
 
 

@@ -13,7 +13,7 @@ from hvparse.semantic.preparation import Alignable, node_stacks
 from hvparse.semantic.settings import Settings
 from hvparse.semantic.steps import pop_decisions, push_decisions
 from hvparse.semantic.symbols import Inventory
-from hvparse.semantic.word_model import WordModel, word_contexts
+from hvparse.semantic.word_model import TOP_LEVELS, WordModel, word_contexts
 from hvparse.work.kernel import Flags, Floats, Ints
 from hvparse.work.pool import ordered_map
 from hvparse.work.progress import QUIET, Progress
@@ -22,6 +22,8 @@ from hvparse.work.progress import QUIET, Progress
 PASSES = 3
 # The streams that EM listens to. The others repeat them, and would only fix its first guesses.
 _ALIGNING = (Stream.WORD, Stream.CATALOG)
+# A word's form and class depend on its own concept alone.
+_WHOLE_STACK = (Stream.WORD, Stream.PREVIOUS, Stream.NEXT)
 
 
 class Hvs(NamedTuple):
@@ -132,7 +134,8 @@ class Estimator:
         outcomes = self.observed.outcomes[self._said_words, stream]
         heard = np.flatnonzero(outcomes != SILENT)
         columns, choices = self._said_columns[heard], self.lexicon.choices[stream]
-        return _Emissions(heard, Distribution(contexts, columns, outcomes[heard], choices))
+        levels = None if stream in _WHOLE_STACK else TOP_LEVELS
+        return _Emissions(heard, Distribution(contexts, columns, outcomes[heard], choices, levels))
 
     def _expect(self, steps: Floats, said: Floats) -> Expectation:
         weights = steps.ravel()[self._cell_steps]

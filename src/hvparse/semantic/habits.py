@@ -20,7 +20,6 @@ _PRETEND_REPEATS = 0.1
 
 @dataclass(frozen=True)
 class Habits:
-    several_roots: bool
     fillers: bool
     """Whether words may stand outside every root."""
     needs_child: list[bool]
@@ -29,7 +28,9 @@ class Habits:
     """[stack]: a stack forgets its siblings, so a repeated slot is charged for afterwards."""
 
     @classmethod
-    def learn(cls, examples: Sequence[Spoken], inventory: Inventory) -> "Habits":
+    def learn(
+        cls, examples: Sequence[Spoken], inventory: Inventory, settings: Settings
+    ) -> "Habits":
         paths = inventory.label_paths
         leaves: set[int] = set()
         present: Counter[Path] = Counter()
@@ -46,8 +47,7 @@ class Habits:
                 repeated[path] += times * (count > 1)
         rates = [(repeated[path] + _PRETEND_REPEATS) / (present[path] + 1) for path in paths]
         return cls(
-            several_roots=any(parents[1:].count(0) > 1 for parents, _ in trees),
-            fillers=any(spoken.fillers for spoken in examples),
+            fillers=any(spoken.has_fillers(settings) for spoken in examples),
             # An intent may always come bare: users leave slots out.
             needs_child=[len(path) > 1 and stack not in leaves for stack, path in enumerate(paths)],
             repeat_weights=[min(1.0, rate / _USUAL_REPEATS) for rate in rates],
@@ -65,7 +65,7 @@ class Habits:
             stacks,
             self.needs_child,
             max_pushes=settings.max_pushes,
-            several_roots=self.several_roots,
+            several_roots=settings.several_roots,
             fillers=self.fillers,
         )
         roles: dict[Path, int] = {}

@@ -15,8 +15,7 @@ import numpy as np
 from hvparse.work.kernel import Floats, Ints
 
 _FITTING_ROUNDS = 8
-# Pretend observations that hold a level near smoothing 1 while held-out data is scarce.
-_PRIOR = 1.0
+_STRIDE = 1.5  # EM's own steps fall short.
 
 
 class Contexts:
@@ -53,15 +52,25 @@ class Estimate(NamedTuple):
 class Distribution:
     """P(outcome | condition) for a fixed list of observations, whose counts may change."""
 
-    def __init__(self, contexts: Contexts, conditions: Ints, outcomes: Ints, choices: int) -> None:
+    def __init__(
+        self,
+        contexts: Contexts,
+        conditions: Ints,
+        outcomes: Ints,
+        choices: int,
+        levels: int | None = None,
+    ) -> None:
+        """Only the coarsest `levels` are used, if that is given."""
         self._contexts, self._choices = contexts, choices
         events, self._event_of = np.unique(conditions * choices + outcomes, return_inverse=True)
+        self._each_level = np.ones(len(contexts.chains))
         self._event_count = len(events)
         conditions, outcomes = np.divmod(events, choices)
         # A link joins an event to one of its contexts. Links are listed by level.
-        levels, self._link_events = np.nonzero(contexts.chains[:, conditions] >= 0)
-        self._link_contexts = contexts.chains[levels, conditions[self._link_events]]
-        bounds = np.searchsorted(levels, np.arange(len(contexts.chains) + 1))
+        chains = contexts.chains[:levels, conditions]
+        link_levels, self._link_events = np.nonzero(chains >= 0)
+        self._link_contexts = chains[link_levels, self._link_events]
+        bounds = np.searchsorted(link_levels, np.arange(link_levels.max(initial=-1) + 2))
         self._by_level = list(map(slice, bounds[:-1], bounds[1:]))
         size = len(contexts.coarser)
         pairs, self._link_pairs = np.unique(
@@ -77,7 +86,7 @@ class Distribution:
         size = len(self._contexts.coarser)
         counts = sum_by(self._link_pairs, tally[self._link_events], len(self.pair_contexts))
         novelty = sum_by(self.pair_contexts, np.minimum(counts, 1 / np.maximum(counts, 1)), size)
-        spare = np.broadcast_to(smoothing, len(self._by_level))[self._contexts.levels] * novelty
+        spare = (smoothing * self._each_level)[self._contexts.levels] * novelty
         totals = sum_by(self.pair_contexts, counts, size) + spare
         unseen = totals == 0
         totals[unseen] = spare[unseen] = 1.0
@@ -89,25 +98,25 @@ class Distribution:
 
     def fit_smoothing(self, splits: Sequence[tuple[Floats, Floats]]) -> Floats:
         """The smoothing [level] that best predicts each pair's second tally from its first."""
-        smoothing = np.ones(len(self._by_level))
+        smoothing = self._each_level.copy()
         for _ in range(_FITTING_ROUNDS):
-            # How much held-out mass each level did pass on, and how much its weights expected to.
-            passed_on, expected = np.full_like(smoothing, _PRIOR), _PRIOR * smoothing
+            # EM, with a Newton step on log smoothing. The prior is one observation that a level
+            # kept and one that it passed on, which holds it near 1 while held-out data is scarce.
+            prior = smoothing / (1 + smoothing)
+            slope, curvature = 1 - 2 * prior, 2 * prior * (1 - prior)
             for training, held_out in splits:
                 estimate = self.estimate(training, smoothing)
                 total, own = self._interpolate(estimate)
                 reaching, share = held_out.copy(), held_out / total
                 for level, links in reversed(list(enumerate(self._by_level))):
-                    events, passed = (
-                        self._link_events[links],
-                        estimate.passed[self._link_contexts[links]],
-                    )
-                    informed = passed < 1.0
-                    expected[level] += (reaching[events] * passed)[informed].sum()
-                    reaching[events] -= share[events] * own[links]
-                    passed_on[level] += reaching[events][informed].sum()
+                    events = self._link_events[links]
+                    passed = estimate.passed[self._link_contexts[links]]
+                    kept, expected = share[events] * own[links], reaching[events] * (1 - passed)
+                    slope[level] += (expected - kept).sum()
+                    curvature[level] += (expected * passed).sum()
+                    reaching[events] -= kept
                     share[events] *= passed
-            smoothing *= (passed_on / expected) ** 2  # The plain EM step is too timid.
+            smoothing *= np.exp(np.clip(_STRIDE * slope / curvature, -1.5, 1.5))
         return smoothing
 
     def _interpolate(self, estimate: Estimate) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 from hvparse.text.tokens import Span
 
 _LOWEST_LIMIT = 0.5
-_IN_SCOPE_KEPT = 0.99
+_IN_SCOPE_KEPT = 0.995
 
 
 def novelty_limit(sentences: Sequence[Sequence[str]]) -> float:

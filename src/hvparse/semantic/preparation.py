@@ -38,7 +38,7 @@ def prepare(
         if reason := _out_of_bounds(spoken, settings):
             return Unaligned(annotation.example, reason)
         ranks = spoken.sources if settings.ordered else None
-        return Alignable(spoken, spoken.constraint(settings.max_pushes, ranks))
+        return Alignable(spoken, spoken.constraint(settings, ranks))
 
     prepared = [attempt(annotation) for annotation in annotations]
     for number in _unsatisfiable(prepared):

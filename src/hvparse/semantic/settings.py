@@ -15,6 +15,8 @@ class Settings:
     paper: bool = False
     """One push a word, and words as the only evidence."""
     depth: int = MAX_DEPTH
+    several_roots: bool = False
+    """Taken from the data."""
 
     @property
     def max_pushes(self) -> int:

@@ -1,5 +1,6 @@
 """Training, from examples to a model."""
 
+import dataclasses
 import functools
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -30,6 +31,7 @@ from hvparse.work.progress import Progress
 
 _FOLDS = 3
 _HELD_OUT = 1000  # Examples; enough to fit a few weights and to tell two models apart.
+_SMALLEST_DEV = 300  # With fewer examples, choices are noise; folds then help out.
 _UNALIGNED_SHOWN = 10
 
 
@@ -56,6 +58,8 @@ class Training:
         progress: Progress,
     ) -> None:
         self._progress, self._jobs = progress, jobs
+        several_roots = any(len(example.meaning) > 1 for example in examples)
+        settings = dataclasses.replace(settings, several_roots=several_roots)
         annotator = Annotator(catalog, numbers)
         annotations = list(map(annotator.annotate, progress.track(examples, "Reading examples")))
         defaults = find_defaults(annotations)
@@ -72,11 +76,14 @@ class Training:
         lexicon = Lexicon.learn(
             sentences, numbers, catalog, known_values, neighbours=not settings.paper
         )
+        used = {symbol.label for symbol in inventory.symbols}.union(*lexicon.catalog.seen)
+        if idle := ", ".join(label for label in catalog.entries if label not in used):
+            progress.warn(f"no example has a concept or an entry for the catalog's {idle}")
         self._model = functools.partial(
             Model,
             settings,
             inventory,
-            Habits.learn(spoken, inventory),
+            Habits.learn(spoken, inventory, settings),
             lexicon,
             Values.learn(annotations, catalog, numbers),
             defaults,
@@ -94,10 +101,9 @@ class Training:
         ]
         self.estimator = Estimator(corpus, inventory, lexicon, settings, jobs)
         self._training = np.arange(len(corpus)) < len(usable)
-        if dev:
-            self._splits = [_Split(self._training, ~self._training, _sample(dev, seed))]
-        else:
-            self._splits = _folds([annotation.example for annotation in annotations], seed)
+        self._splits = [_Split(self._training, ~self._training, _sample(dev, seed))] if dev else []
+        if len(dev or ()) < _SMALLEST_DEV:
+            self._splits += _folds([item.example for item in annotations], self._training, seed)
 
     def model(self, targets: Collection[str] | None, dominating: Collection[str] | None) -> Model:
         """`targets` of None are chosen on held-out data."""
@@ -145,14 +151,16 @@ class Training:
             self._progress.warn("\n  ".join(lines))
 
 
-def _folds(examples: Sequence[Example], seed: int) -> list[_Split]:
+def _folds(examples: Sequence[Example], training: Flags, seed: int) -> list[_Split]:
     """As many folds as hold out enough examples: all three of a small corpus, one of a large."""
     folds = split_into_folds(len(examples), max(_FOLDS, len(examples) // _HELD_OUT), seed)
     splits: list[_Split] = []
     for _, positions in folds:
         if positions and sum(len(split.examples) for split in splits) < _HELD_OUT:
-            held_out = np.isin(np.arange(len(examples)), positions)
-            splits.append(_Split(~held_out, held_out, [examples[at] for at in positions]))
+            held_out = np.isin(np.arange(len(training)), positions)
+            splits.append(
+                _Split(training & ~held_out, held_out, [examples[at] for at in positions])
+            )
     return splits
 
 

@@ -16,6 +16,7 @@ from hvparse.trees.meaning import NULL, Value, comparable
 # A slot is closed when no more than this share of its values were seen only once.
 _CLOSED = 0.05
 _LONGEST_PART = 12  # Words.
+_CONSTANTS: dict[str, Value] = {"true": True, "false": False, "null": NULL}
 
 _Copy = tuple[str, Sequence[str], Value]
 """A span's text and words, and the value that it gave."""
@@ -122,7 +123,7 @@ class Values:
             return slot.known[key]
         if slot.number_form in ("int", "float") and (number := _json_number(name)) is not None:
             return _in_form(number, slot.number_form)
-        return name if slot.takes_text else {"true": True, "false": False}.get(name, name)
+        return name if slot.takes_text else _CONSTANTS.get(name, name)
 
 
 def repeated_values(annotations: Iterable[Annotation]) -> Catalog:

@@ -25,6 +25,7 @@ _SQUARE_ROOTS = {
     Stream.NEXT: 2,
 }
 _NEGLIGIBLE = 1e-7
+TOP_LEVELS = 3  # The levels of `word_contexts` that look no deeper than the top concept.
 
 
 def word_contexts(inventory: Inventory, *, first_words_apart: bool) -> Contexts:
