@@ -62,6 +62,29 @@ def test_words_are_a_distribution_for_every_stack():
         assert chances.sum(axis=0) == pytest.approx(1, abs=1e-4)
 
 
+def test_word_weights_equal_the_definition():
+    model = training([*trips(), *lamps()]).model([], None)
+    words, choices = model.hvs.words, model.lexicon.choices
+
+    def chance(stream, outcome, context):
+        row = words.first_outcomes[stream] + outcome
+        pairs = range(words.row_starts[row], words.row_starts[row + 1])
+        own = sum(words.own[pair] for pair in pairs if words.contexts[pair] == context)
+        coarser = (
+            chance(stream, outcome, words.coarser[context]) if context else 1 / choices[stream]
+        )
+        return own + words.passed[stream, context] * coarser
+
+    outcomes = np.random.default_rng(0).integers(-1, choices, (12, len(Stream)))
+    expected = np.ones((len(outcomes), len(words.context_of_column)))
+    for (word, stream), outcome in np.ndenumerate(outcomes):
+        for column, context in enumerate(words.context_of_column if outcome >= 0 else []):
+            expected[word, column] *= (
+                chance(stream, outcome, context) ** 0.5 ** words.square_roots[stream]
+            )
+    assert word_weights(words, outcomes) == pytest.approx(expected, rel=1e-4, abs=0)
+
+
 def distribution(conditions, choices):
     grid = np.array(list(itertools.product(range(conditions), range(choices))))
     return Distribution(Contexts([np.arange(conditions)]), *grid.T, choices)
