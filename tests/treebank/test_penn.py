@@ -45,7 +45,7 @@ def test_line_ends_a_byte_order_mark_and_compression_change_nothing(write, tmp_p
 
 
 @pytest.mark.parametrize("text", ["(())", "()", "(TOP)", "( (S1 ) )"])
-def test_a_tree_with_no_leaves_is_a_failed_parse(text):
+def test_a_tree_with_at_most_a_label_is_a_failed_parse(text):
     assert parse_tree(text) == Tree("")
 
 
@@ -53,6 +53,7 @@ def test_a_tree_with_no_leaves_is_a_failed_parse(text):
     ("text", "line", "cause"),
     [
         ("(S (NN ) (VB go))", 2, "is empty"),
+        ("(S (NN ))", 2, "is empty"),
         ("(S (NN tea)\n (VB ))", 3, "is empty"),
         ("(S (NN tea)))", 2, r"one \) too many"),
         ("(S (NN tea)\n(S (NN milk))", 2, "never closed"),

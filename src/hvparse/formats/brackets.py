@@ -26,7 +26,7 @@ _FAULTS = {
 def parse_brackets(text: str, path: PathLike, line: int) -> Forest:
     """Read the trees in `text`, which starts on `line` of `path`.
 
-    A tree with no leaves, such as `(())`, is a failed parse.
+    A tree with at most a label in it, such as `(())`, is a failed parse.
     """
     data = text.encode()
     fault, offset, spans, rows, tree_ends = _scan(np.frombuffer(data + b" ", np.uint8))
@@ -59,7 +59,7 @@ def _scan(data: Ints) -> tuple[int, int, Ints, Ints, Ints]:
     table = new_table(2 * brackets)
     symbol_count = np.int64(1)
     fault = _SOUND
-    offset = depth = row_count = tree_count = first_row = leaf_count = 0
+    offset = depth = row_count = tree_count = first_row = token_count = 0
     first_empty = -1
     while offset < len(data) and fault == _SOUND:
         byte, top = data[offset], depth - 1
@@ -82,7 +82,7 @@ def _scan(data: Ints) -> tuple[int, int, Ints, Ints, Ints]:
             offset += 1
             if unclosed[top, WORD] < 0 and not unclosed[top, ARITY] and first_empty < 0:
                 first_empty = unclosed[top, 3]
-            if not depth and not leaf_count:  # A failed parse becomes one bare node.
+            if not depth and token_count < 2:  # A failed parse becomes one bare node.
                 row_count, first_empty = first_row, -1
                 unclosed[top, LABEL] = unclosed[top, ARITY] = 0
             for column in range(HEAD):
@@ -96,7 +96,7 @@ def _scan(data: Ints) -> tuple[int, int, Ints, Ints, Ints]:
             else:
                 tree_ends[tree_count] = first_row = row_count
                 tree_count += 1
-                leaf_count = 0
+                token_count = 0
         elif not depth:
             fault = _OUTSIDE
         elif unclosed[top, ARITY] or unclosed[top, WORD] >= 0:
@@ -113,7 +113,7 @@ def _scan(data: Ints) -> tuple[int, int, Ints, Ints, Ints]:
                 spans[symbol, 0], spans[symbol, 1], spans[symbol, 2] = start, offset, is_word
                 symbol_count += 1
             unclosed[top, WORD if is_word else LABEL] = symbol
-            leaf_count += is_word
+            token_count += 1
     if fault == _SOUND and depth:
         fault, offset = _UNCLOSED, unclosed[0, 3]
     return fault, offset, spans[:symbol_count], rows[:row_count], tree_ends[:tree_count]

@@ -73,13 +73,6 @@ _EDGES = """label first.word, label last.word, label before.word, label after.wo
     label before.word first.word last.tag, label first.word last.word length,
     label before.stem first.word, label before.sense1 first.word,
     label last.word after.word after2.word, label before2.word before.word first.word"""
-_EDGES_IN_CONTEXT = """label parent.label first.word last.word,
-    label parent.label first.tag last.tag, label parent.label before.tag after.tag,
-    label parent.label first.shape last.shape, label parent.label before.word,
-    label parent.label after.word, label word after.word, label word before.word"""
-_RULE_EDGES = """rule length, rule first.word, rule last.word, rule before.word, rule after.word,
-    rule before.tag, rule after.tag, rule first.tag, rule last.tag, rule rest, tags label,
-    outline"""
 _SPLITS = """parent.label left.label label left.last.word, parent.label left.label label first.word,
     parent.label left.label label left.last.tag first.tag, parent.label left.last.word first.word,
     parent.label left.label label left.length length,
@@ -88,10 +81,6 @@ _SPLITS = """parent.label left.label label left.last.word, parent.label left.lab
     parent.label left.last.tag label first.word last.tag,
     parent.label left.label label first.word rest, parent.label left.label left.length first.word,
     parent.label left.label first.word length"""
-_SPLITS_IN_CONTEXT = """parent.label left.tagged_rule label, parent.label left.rule rule,
-    parent.label left.label label parent.after.tag, parent.label left.label label parent.before.tag,
-    parent.label left.label label parent.after.word,
-    parent.label left.label label parent.before.word"""
 _CONJUNCTS = """parent.label left.label parallel, parent.label left.label balance,
     parent.label left.word left2.label label parallel, left.label left2.tag tag,
     left.label left2.word word, left.label left2.suffix suffix, left.label left2.shape shape,
@@ -106,20 +95,12 @@ _WORD_CLASSES = """head.stem stem side, head.stem label side parent.label, head.
     head.suffix suffix side, parent.label head.sense1 word object.sense1,
     parent.label word object.sense1, parent.label word object.shape, parent.label word object.word,
     head.object.word word side parent.label, parent.label head.stem word object.sense1"""
-_SIBLINGS = """head.tag inner.tag tag side, head.tag inner.word word side,
-    head.word inner.tag tag side, head.word inner.word word, head.tag inner.word tag side,
-    head.tag inner.tag word side, head.tag inner.last.word word,
-    head.tag inner.last.tag word label"""
 
 TREE_FEATURES = [
     *COLLINS_FEATURES,
     _family("phrases", _EDGES),
-    _family("phrases", _EDGES_IN_CONTEXT),
-    _family("phrases", _RULE_EDGES),
     _family("children", _SPLITS),
-    _family("children", _SPLITS_IN_CONTEXT),
     _family("children", _CONJUNCTS),
     _family("words", _TAGGING),
     _family("modifiers", _WORD_CLASSES),
-    _family("modifiers", _SIBLINGS),
 ]

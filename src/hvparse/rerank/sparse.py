@@ -80,7 +80,9 @@ class SparseLearner:
         self._weights = np.zeros(self._vocabulary.size, np.float32)
         if self._is_hidden:  # Hidden values are interchangeable: equal weights would never part.
             self._weights += 0.1 * random.standard_normal(self._vocabulary.size, np.float32)
-        self._gradient, self._squares = np.zeros_like(self._weights), np.ones_like(self._weights)
+        self._gradient = np.zeros_like(self._weights)
+        # A feature's slope is split among its hidden values, so their steps are damped less.
+        self._squares = np.full_like(self._weights, 0.03 if self._is_hidden else 1.0)
         self._average, self._averaged = self._weights.copy(), 0
         self._base_weight = self._base_squares = 1.0
 

@@ -155,17 +155,19 @@ class _Course:
         self._go_on()
         random = np.random.default_rng([self.seed, *name.encode()])
         learner = self._learner(name)
-        scores = []
-        for kept, held in self.splits:
-            expert, passes, held_scores = self._stop_early(learner, kept, held, random)
-            scores += held_scores
-        if held[0] < self.training_count:
-            # The last fold's learner catches up on what it was denied, among as many other lists.
-            for _ in range(passes):
-                others = random.permutation(kept)[: len(held)]
-                self._pass(learner, np.concatenate([held, others]), random)
-            expert = learner.expert()
-        return _Outcome(expert, passes, scores)
+        outcomes = [self._stop_early(learner, kept, held, random) for kept, held in self.splits]
+        kept, held = self.splits[0]
+        if held[0] >= self.training_count:
+            return outcomes[0]
+        passes = math.ceil(np.mean([outcome.passes for outcome in outcomes]))
+        if len(outcomes) > 1:  # There are few lists, so starting again is cheap.
+            learner.restart(random)
+        for _ in range(passes):
+            # With many, the learner only catches up on what it was denied, among as many others.
+            others = kept if len(outcomes) > 1 else random.permutation(kept)[: len(held)]
+            self._pass(learner, np.concatenate([held, others]), random)
+        scores = [own for outcome in outcomes for own in outcome.scores]
+        return _Outcome(learner.expert(), passes, scores)
 
     def _learner(self, name: str) -> Learner:
         shared = self.lessons, self.training_count, self.first_stage

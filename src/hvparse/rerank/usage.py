@@ -12,7 +12,7 @@ from hvparse.rerank.sites import Sites
 from hvparse.rerank.sparse import SparseExpert
 from hvparse.trees.forest import LABEL, WORD, Forest
 
-_LISTS, _CLASSES, _WORDS, _CONTEXT = 1500, 40, 8, 3
+_LISTS, _CLASSES, _WORDS, _CONTEXT = 1500, 40, 12, 3
 
 Posterior = dict[tuple[str, int], float]  # By a hidden value's class and number.
 

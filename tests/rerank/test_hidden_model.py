@@ -1,0 +1,160 @@
+"""Belief propagation against enumeration, and the gradient against finite differences."""
+
+import itertools
+import math
+from collections import defaultdict
+from random import Random
+
+import numpy as np
+import pytest
+from random_trees import random_tree
+
+from hvparse.formats.head_rules import collins_head_rules
+from hvparse.rerank.features import DOMAINS
+from hvparse.rerank.hidden import HiddenModel
+from hvparse.rerank.mixing import PREFERENCE
+from hvparse.rerank.sites import find_sites
+from hvparse.rerank.sparse import SparseExpert, loss_slopes
+from hvparse.rerank.supersenses import supersenses
+from hvparse.rerank.usage import word_posteriors
+from hvparse.rerank.vocabulary import Vocabulary
+from hvparse.trees.forest import Forest
+
+WORDS = ["chair", "of", "run", "zzz"]
+
+
+def sites_of(trees):
+    return find_sites(Forest.of(trees), collins_head_rules())
+
+
+def random_expert(domain, trees, seed, scale=0.3):
+    model = HiddenModel(DOMAINS[domain])
+    keys = np.unique(model.encode(sites_of(trees)).features)
+    vocabulary = Vocabulary(np.delete(keys, slice(None, None, 7)), model.widths)  # Some unknown.
+    weights = scale * np.random.default_rng(seed).standard_normal(vocabulary.size)
+    return SparseExpert(model, vocabulary, weights.astype(np.float32))
+
+
+def random_list(seed, count=4):
+    random = Random(seed)
+    words = random.choices(WORDS, k=random.randint(1, 4))
+    return [random_tree(random, words) for _ in range(count)]
+
+
+def dependencies(tree, start=0):
+    """The head word's position, and each (governor, modifier) in the order of the tree's links."""
+    if tree.word is not None:
+        return start, []
+    heads, arcs = [], []
+    for child in tree.children:
+        head, below = dependencies(child, start)
+        heads.append(head)
+        arcs += below
+        start += len(child.words)
+    head = heads[tree.head]
+    return head, arcs + [(head, other) for other in heads if other != head]
+
+
+def domain_of(domain, leaf):
+    """Each hidden value, as (which class, its name, which value of it)."""
+    senses = supersenses(leaf.word, leaf.label) if domain == "supersense" else ()
+    classes, size = (
+        ([leaf.word], 3) if domain == "lexical" else (senses, 3) if senses else ([leaf.label], 5)
+    )
+    return [(rank, name, value) for rank, name in enumerate(classes) for value in range(size)]
+
+
+def enumerate_assignments(expert, domain, tree):
+    """The log of the sum over every assignment of hidden values, and each word's posterior."""
+    factors = expert.encode(sites_of([tree]))  # Only to learn which features each arc has.
+    root, arcs = dependencies(tree)
+    domains = [domain_of(domain, leaf) for leaf in tree.leaves()]
+    side = 3 if domain == "lexical" else 5
+    weights = expert.weights.tolist()
+    tables = []
+    for (governor, modifier), factor in zip(
+        [*arcs, (None, root)], factors.steps[:, 2], strict=True
+    ):
+        tiles = factors.features[factors.tiles[:, 0] == factor].tolist()
+        table = {}
+        above = [(0, "", 0)] if governor is None else domains[governor]
+        for upper, lower in itertools.product(above, domains[modifier]):
+            offsets = {1: lower[2], 2: upper[2], 3: upper[2] * side + lower[2]}
+            tile = tiles[upper[0] * (domains[modifier][-1][0] + 1) + lower[0]]
+            known = (divmod(address, 4) for address in tile if address >= 0)
+            table[upper, lower] = sum(
+                weights[start] + weights[start + 1 + offsets[scope]] for start, scope in known
+            )
+        tables.append((governor, modifier, table))
+    masses = [defaultdict(float) for _ in domains]
+    for values in itertools.product(*domains):
+        score = sum(
+            table[(0, "", 0) if governor is None else values[governor], values[modifier]]
+            for governor, modifier, table in tables
+        )
+        for mass, (_, name, value) in zip(masses, values, strict=True):
+            mass[name, value + 1] += math.exp(score)
+    total = sum(masses[0].values())
+    return math.log(total), [{key: part / total for key, part in mass.items()} for mass in masses]
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+@pytest.mark.parametrize("seed", range(8))
+def test_belief_propagation_equals_enumeration(domain, seed):
+    trees = random_list(seed)
+    expert = random_expert(domain, trees, seed)
+    (scores,) = expert.score([sites_of(trees)])
+    for candidate, tree in enumerate(trees):
+        log_sum, posteriors = enumerate_assignments(expert, domain, tree)
+        assert scores[candidate] == pytest.approx(log_sum, abs=1e-9)
+        found = word_posteriors(expert, Forest.of(trees), sites_of(trees), candidate)
+        assert found == [pytest.approx(posterior, abs=1e-9) for posterior in posteriors]
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+@pytest.mark.parametrize("seed", range(4))
+def test_the_gradient_equals_finite_differences(domain, seed):
+    trees = random_list(seed)
+    expert = random_expert(domain, trees, seed)
+    factors, errors = expert.encode(sites_of(trees)), np.array([1.0, 0, 0, 2])
+
+    def loss(weights):
+        scores, _ = expert.model.score(factors, weights)
+        rivals, targets = scores + errors, scores - PREFERENCE * errors
+        return np.logaddexp.reduce(rivals) - np.logaddexp.reduce(targets)
+
+    scores, backward = expert.model.score(factors, expert.weights)
+    gradient = np.zeros_like(expert.weights)
+    backward(loss_slopes(scores, errors), gradient)
+    assert np.abs(gradient).max() > 0.01
+    random = np.random.default_rng(seed)
+    for _ in range(10):
+        step = (1e-3 * random.standard_normal(len(gradient))).astype(np.float32)
+        expected = (loss(expert.weights + step) - loss(expert.weights - step)) / 2
+        assert gradient @ step == pytest.approx(expected, rel=2e-3, abs=2e-6)
+
+
+def test_huge_weights_give_finite_scores():
+    trees = random_list(5)
+    expert = random_expert("supersense", trees, 0, scale=1e4)
+    assert np.isfinite(expert.score([sites_of(trees)])).all()
+
+
+@pytest.mark.parametrize(
+    ("word", "tag", "first"),
+    [
+        ("chairman", "NN", "noun.person"),
+        ("chairmen", "NNS", "noun.person"),
+        ("geese", "NNS", "noun.animal"),
+        ("berries", "NNS", "noun.food"),
+        ("ate", "VBD", "verb.consumption"),
+        ("hoping", "VBG", "verb.emotion"),
+        ("hopping", "VBG", "verb.motion"),
+        ("saw", "VBD", "verb.perception"),
+        ("saw", "VB", "verb.contact"),
+        ("chairman", "NNP", None),
+        ("zzz", "NN", None),
+    ],
+)
+def test_words_are_lemmatised_before_their_supersenses_are_found(word, tag, first):
+    assert next(iter(supersenses(word, tag)), None) == first
