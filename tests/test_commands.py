@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import threading
 
 import pytest
 from corpora import lamps, trips, write_examples
@@ -48,6 +49,21 @@ def test_parse_writes_one_result_for_each_line():
     }
     assert blank == {"text": "", "meaning": "", "confidence": 0, "concepts": []}
     assert last["text"] == "zxq"
+
+
+def test_a_program_gets_each_answer_before_it_sends_the_next():
+    command = [sys.executable, "-m", "hvparse", "parse", "model.hvp", "--format", "meaning"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, bufsize=0, **pipes) as process:
+        watchdog = threading.Timer(100, process.kill)
+        watchdog.start()
+        answers = []
+        for text in (b"open the blinds\n", b"turn off the lamp\n", b"\xff\n"):
+            process.stdin.write(text)
+            answers.append(process.stdout.readline().strip())
+        watchdog.cancel()
+        assert answers == [b"open", b"off", b""]
+        assert b"standard input:3: not UTF-8" in process.stderr.read()
 
 
 def test_parse_options(run):

@@ -48,13 +48,19 @@ def test_meaning_scores_by_hand():
     assert dict(hvparse.score(gold, test)) == pytest.approx(
         {
             "exact_match": 200 / 3,
-            "concept_accuracy": 100 * (6 - 4) / 6,
+            "concept_accuracy": 100 * (6 - 3) / 6,
             "slot_value_precision": 100 / 3,
             "slot_value_recall": 50,
             "slot_value_f": 40,
         }
     )
     assert hvparse.score(gold, test, ordered=True)["exact_match"] == pytest.approx(100 / 3)
+
+
+@pytest.mark.parametrize("label", ["b", "z"])
+def test_concept_accuracy_does_not_depend_on_spelling(label):
+    gold, test = "R(a(p, q), m(s, t), n)", f"R(n, {label}(q, p), m(s, t))"
+    assert hvparse.score([("x", gold)], [("x", test)])["concept_accuracy"] == 100 * 7 / 8
 
 
 def test_labelled_spans_are_compared_by_their_words():

@@ -15,6 +15,7 @@ from hvparse.text.tokens import tokenize, words_of
         ("Noor's lamp, at 3PM!", "noor s lamp at 3 pm"),
         ("Noor’s", "noor s"),
         ("-5 to 7:30, 1,000.5 or 3-4", "-5 to 7:30 1,000.5 or 3 4"),
+        ('$.99 "-5" to:-5 A-1 到-8 no...5', "$ .99 -5 to -5 a 1 到 -8 no 5"),
         ("$5 or 50%", "$ 5 or 50 %"),
         ("दिल्ली का", "दिल्ली का"),
         ("去Oslo吧", "去 oslo 吧"),
@@ -49,6 +50,24 @@ def test_offsets_cover_every_letter_and_digit_once(text):
         ("de", "1.250,5", 1250.5),
         ("de", "1,250", 1.25),
         ("hi", "४२", 42),
+        ("en", ".99", 0.99),
+        ("en", "-.5", -0.5),
+        ("en", "–5", -5),
+        ("en", "－5", -5),
+        ("en", "-$7", -7),
+        ("en", "minus five", -5),
+        ("en", "minus 5", -5),
+        ("en", "two point zero five", 2.05),
+        ("en", "two point twenty-five", 2.25),
+        ("en", "2.5 million", 2_500_000),
+        ("en", "one point one billion", 1_100_000_000),
+        ("fr", "2\u202f500", 2500),
+        ("cs", "sto dvacet tisíc", 120_000),
+        ("zh", "三千五", 3500),
+        ("zh", "一千零五", 1005),
+        ("zu", "12", 12),
+        ("en", "2 500", None),
+        ("en", "minus", None),
         ("en", "five five", None),
         ("en", "1 2", None),
         ("en", "7:30", None),
@@ -63,7 +82,7 @@ def test_numbers(language, text, number):
 @pytest.mark.parametrize("language", ["en", "de", "cs", "es", "fr", "zh", "ja", "hi", "tr"])
 def test_spelt_numbers_are_read_back(language):
     numbers, engine = Numbers.of_language(language), RbnfEngine.for_language(language)
-    for number in [0, 7, 21, 99, 100, 345, 1000, 1234, 2500, 42_137]:
+    for number in [0, 7, 21, 99, 100, 345, 1000, 1234, 2500, 42_137, 1005, 120_000, 3_400_007]:
         assert numbers.read(words_of(engine.format_number(number).text)) == number
 
 

@@ -23,6 +23,12 @@ def ratings(values, **options):
         ([("two", '"two"'), ("3", '"3"'), ("four", '"four"')], "six", '"six"'),
         ([("two", '"2"'), ("3", '"3"'), ("four", '"4"')], "six", '"6"'),
         ([("2", '"2"'), ("3", '"3"'), ("4", '"4"')], "010", '"010"'),
+        ([("two", '"2"'), ("3", '"3"'), ("4", '"4"')], "010", '"010"'),
+        ([("2", "2"), ("3", "3"), ("4", "4")], "minus five", "-5"),
+        ([("2", "2"), ("3", "3"), ("4", "4")], "two point five", "2.5"),
+        ([("2", "2"), ("3", "3"), ("4", "4")], "2.5 million", "2500000"),
+        ([("minus 2", "-2"), ("3", "3"), ("4", "4")], "minus nine", "-9"),
+        ([("2", "2"), ("3", "3"), ("4", "4"), ("max", '"max"')], "7 whole", "7"),
     ],
 )
 def test_a_slot_keeps_its_form_and_type(values, said, expected):
@@ -87,11 +93,12 @@ def test_true_false_and_null_are_values():
     assert values == [True, False, NULL]
 
 
-def test_values_that_compete_for_one_word_still_align():
+def test_values_that_compete_for_one_word_still_align(caplog):
     parser = train(
         [("square of side 2", "box(width=2, height=2)"), ("box 3 by 4", "box(width=3, height=4)")]
     )
     assert not parser.unaligned
+    assert "in 1 of 2 examples values compete" in caplog.text
 
 
 def test_a_catalog_serves_slots_with_other_labels():
@@ -128,3 +135,55 @@ def test_two_spans_that_give_one_value_are_one_reading():
     assert (str(result.meaning), result.confidence > 0.9) == ('cup(size="L")', True)
     assert str(result.meaning) not in [str(reading.meaning) for reading in result.alternatives]
     assert parser.parse("a large size cup").confidence == pytest.approx(result.confidence)
+
+
+@pytest.mark.parametrize(
+    ("seen", "said", "value"),
+    [
+        (["/etc/hosts", ".profile", "*.txt"], "/tmp/notes.", "/tmp/notes"),
+        (["/etc/hosts", ".profile", "*.txt"], "../x.py", "../x.py"),
+        (["/etc/hosts", ".profile", "*.txt"], "/etc/hosts", "/etc/hosts"),
+        (["--force", "-v", "--all"], "--quiet", "--quiet"),
+        (["Elm St.", "Oak Lane", "The Mews"], "Mill Road.", "Mill Road"),
+        (["Elm St.", "Oak Lane", "The Mews"], "Elm St.", "Elm St."),
+        (["4 p.m.", "noon", "dawn"], "5 a.m.", "5 a.m."),
+    ],
+)
+def test_marks_at_the_edge_of_a_value_follow_training(seen, said, value):
+    parser = train([(f"use {text}", f'use(it="{text}")') for text in seen])
+    result = parser.parse(f"use {said}")
+    assert (str(result.meaning), spans(result)["it"]) == (f'use(it="{value}")', value)
+    assert spans(parser.align([(result.text, str(result.meaning))])[0]) == spans(result)
+
+
+def test_a_short_command_can_imply_several_values():
+    parser = train(
+        [("mute", "set(volume=0, muted=true)")]
+        + [(f"volume {n}", f"set(volume={n})") for n in (2, 5)]
+    )
+    assert not parser.unaligned
+    assert [meaning(parser, t) for t in ("mute", "volume 7")] == [
+        "set(volume=0, muted=true)",
+        "set(volume=7)",
+    ]
+
+
+def test_an_unspoken_value_keeps_its_place_among_siblings():
+    examples = [(f"order {item}", f'order(n=1, item="{item}")') for item in ("tea", "pie")]
+    assert meaning(train(examples, ordered=True), "order jam") == 'order(n=1, item="jam")'
+
+
+def test_siblings_out_of_their_spoken_order_are_reported():
+    examples = [
+        ("fly to Bern", 'fly(to="Bern")'),
+        ("to Oslo from Riga", 'fly(from="Riga", to="Oslo")'),
+    ]
+    (unaligned,) = train(examples, ordered=True).unaligned
+    assert "another order" in unaligned.reason
+
+
+def test_values_that_can_only_be_memorised_are_pointed_out(caplog):
+    train(
+        [(f"wake me at {h}:{m}", f'wake(at="0{h}h{m}")') for h in range(5, 9) for m in (10, 20, 30)]
+    )
+    assert "most values of 'at', such as \"05h10\", are not in their texts" in caplog.text

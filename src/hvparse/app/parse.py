@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hvparse.app import options
+from hvparse.app.streaming import as_they_come
 
 if TYPE_CHECKING:
     from hvparse.trees.examples import Example, Result
@@ -60,6 +61,7 @@ def parse(
     from hvparse import api
     from hvparse.app.terminal import TerminalProgress
     from hvparse.formats.examples import read_texts
+    from hvparse.work.progress import QUIET
 
     parser = api.load_parser(model)
     if catalog:
@@ -67,14 +69,13 @@ def parse(
     source = source or (None if texts else "-")
     lines = itertools.chain(texts, read_texts(source) if source else ())
     settings["nbest"] = nbest or 1
-    results: Iterable[Result]
-    if source == "-" and sys.stdin.isatty():  # Someone is typing: answer each line at once.
-        results = (parser.parse_many([line], **settings)[0] for line in lines)
+    if source == "-":
+        for batch in as_they_come(lines):
+            _write(parser.parse_many(batch, **settings), form, alternatives=nbest is not None)
     else:
-        results = parser.parse_stream(lines, **settings)
-        if not sys.stdout.isatty():
-            results = TerminalProgress().track(results, "Parsing")
-    _write(results, form, alternatives=nbest is not None)
+        progress = QUIET if sys.stdout.isatty() else TerminalProgress()
+        results = progress.track(parser.parse_stream(lines, **settings), "Parsing")
+        _write(results, form, alternatives=nbest is not None)
 
 
 @click.command()
@@ -104,3 +105,4 @@ def _write(
         else:
             readings = (item, *getattr(item, "alternatives", ()))
             print("\t".join(printable(str(reading.meaning)) for reading in readings))
+    sys.stdout.flush()

@@ -1,5 +1,8 @@
 """The unit-cost edit distance between two ordered forests, after Zhang and Shasha."""
 
+import itertools
+from collections import Counter
+
 import numpy as np
 
 from hvparse.trees.meaning import Outline
@@ -12,6 +15,41 @@ def edit_distance(first: tuple[Outline, ...], second: tuple[Outline, ...]) -> in
         return 0
     label_ids: dict[str, int] = {}
     return int(_tree_distance(_postorder(first, label_ids), _postorder(second, label_ids)))
+
+
+def unordered_distance(first: tuple[Outline, ...], second: tuple[Outline, ...]) -> int:
+    """The exact distance is NP-hard; this is the better of two ways to line up sorted siblings."""
+    as_given = edit_distance(first, second)
+    return (
+        as_given if as_given < 2 else min(as_given, edit_distance(first, _lined_up(first, second)))
+    )
+
+
+def _lined_up(model: tuple[Outline, ...], forest: tuple[Outline, ...]) -> tuple[Outline, ...]:
+    """`forest`, with each tree moved to the place of the tree in `model` that it is most like."""
+    ours, theirs = list(map(_labels, model)), list(map(_labels, forest))
+    pairs = sorted(
+        (
+            (ours[a] | theirs[b]).total() - 2 * (ours[a] & theirs[b]).total(),
+            model[a].label != forest[b].label,
+            a,
+            b,
+        )
+        for a, b in itertools.product(range(len(model)), range(len(forest)))
+    )
+    partners: dict[int, int] = {}
+    for *_, place, tree in pairs:
+        if place not in partners and tree not in partners.values():
+            partners[place] = tree
+    placed = [
+        forest[tree]._replace(children=_lined_up(model[place].children, forest[tree].children))
+        for place, tree in sorted(partners.items())
+    ]
+    return (*placed, *(tree for at, tree in enumerate(forest) if at not in partners.values()))
+
+
+def _labels(tree: Outline) -> Counter[str]:
+    return sum(map(_labels, tree.children), Counter([tree.label]))
 
 
 def _postorder(forest: tuple[Outline, ...], label_ids: dict[str, int]) -> Ints:

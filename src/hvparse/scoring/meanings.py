@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 import numpy as np
 
 from hvparse.errors import InputError, excerpt
-from hvparse.scoring.edit_distance import edit_distance
+from hvparse.scoring.edit_distance import edit_distance, unordered_distance
 from hvparse.scoring.matches import Matches
 from hvparse.scoring.significance import Ratio
 from hvparse.text.tokens import tokenize, words_of
@@ -46,10 +46,9 @@ class MeaningScores:
     def concept_accuracy(self) -> Ratio:
         """(hits - insertions) / gold concepts, which is 1 - edits / gold concepts."""
         shape = functools.partial(outline, ordered=self.ordered, values=False)
+        distance = edit_distance if self.ordered else unordered_distance
         sizes = np.array([sum(1 for _ in gold.meaning.walk()) for gold, _ in self.pairs])
-        edits = [
-            edit_distance(shape(gold.meaning), shape(test.meaning)) for gold, test in self.pairs
-        ]
+        edits = [distance(shape(gold.meaning), shape(test.meaning)) for gold, test in self.pairs]
         return Ratio(sizes - np.array(edits), sizes)
 
     @functools.cached_property
@@ -67,10 +66,12 @@ class MeaningScores:
 
     def measures(self) -> dict[str, Ratio]:
         """Every score that the gold meanings can support, by name."""
-        measures = {"exact_match": self.exact_match, "concept_accuracy": self.concept_accuracy}
+        measures = {"exact_match": self.exact_match}
         concepts = [
             (path, concept) for gold, _ in self.pairs for path, concept in gold.meaning.walk()
         ]
+        if concepts:
+            measures["concept_accuracy"] = self.concept_accuracy
         if any(concept.value is not None for _, concept in concepts):
             measures |= self.slot_values.measures("slot_value")
         if marked := [path for path, concept in concepts if concept.start is not None]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hvparse.lattice.corpus import Corpus
 from hvparse.semantic.annotation import Annotator, Spoken
+from hvparse.semantic.edges import fitted
 from hvparse.semantic.model import Model
 from hvparse.semantic.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
 from hvparse.semantic.word_model import word_weights
@@ -66,6 +67,10 @@ def _with_spans(example: Alignable, states: Ints) -> Example | Unaligned:
         for node in tree.paths[top][1:]:
             source = spoken.sources[node]
             spans[source] = spans.get(source, (start, end))[0], end
+    for source, (start, end) in spans.items():
+        node = spoken.annotation.nodes[source]
+        if node.copies and node.concept.value is not None:
+            spans[source] = fitted(original.text, start, end, node.concept.value)
     return dataclasses.replace(original, meaning=_rebuilt(spoken, spans))
 
 
@@ -75,7 +80,7 @@ def _rebuilt(spoken: Spoken, spans: dict[int, tuple[int, int]]) -> Meaning:
     for number in range(len(nodes) - 1, 0, -1):
         concept, own = nodes[number].concept, tuple(reversed(children[number]))
         if concept.start is None and number in spans:
-            # A child that the user marked keeps its span, which may take in punctuation.
+            # A child's span may take in punctuation.
             edges = [
                 *spans[number],
                 *(at for c in own for at in (c.start, c.end) if at is not None),

@@ -10,16 +10,22 @@ from hvparse.lattice.constraint import Constraint, constrain
 from hvparse.semantic.settings import Settings
 from hvparse.semantic.symbols import BOTTOM, OUT_OF_SCOPE, Kind, Path, Symbol
 from hvparse.text.catalog import Catalog, PhraseFinder
-from hvparse.text.numbers import Numbers
+from hvparse.text.numbers import LONGEST_NUMBER, Numbers
 from hvparse.text.tokens import Span, Tokens, tokenize, words_of
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Value, as_text, comparable, literal
 
-_LONGEST_NUMBER = 12  # Words.
 _MOST_RETRIES = 40
 
-Defaults = Mapping[Path, str]
-"""The value, as a literal, that a slot has when no word gives it one."""
+
+class Default(NamedTuple):
+    """The value that a slot has when no word gives it one, and the labels it is written before."""
+
+    literal: str
+    before: list[str]
+
+
+Defaults = Mapping[Path, Default]
 
 
 class Node(NamedTuple):
@@ -38,6 +44,10 @@ class Annotation:
     example: Example
     tokens: Tokens
     nodes: list[Node]
+    implied: bool = False
+    """There are too few words to evoke its values, so their parents imply them."""
+    crowded: bool = False
+    """A value gave up words that another also claimed."""
 
 
 @dataclass(slots=True)
@@ -113,7 +123,7 @@ class Annotator:
     def _number_spans(self, number: float | None, words: list[str]) -> Iterator[Span]:
         for start, word in enumerate(words):
             if number is not None and self._numbers.is_part(word):
-                for end in range(start + 1, min(start + _LONGEST_NUMBER, len(words)) + 1):
+                for end in range(start + 1, min(start + LONGEST_NUMBER, len(words)) + 1):
                     if self._numbers.read(words[start:end]) == number:
                         yield start, end
 
@@ -138,7 +148,12 @@ def spoken_part(annotation: Annotation, defaults: Defaults) -> Spoken:
             symbol = Symbol(concept.label, Kind.COPIED if copies else Kind.PLAIN)
         else:
             symbol = Symbol(concept.label, Kind.EVOKED, literal(concept.value))
-            if not marked and defaults.get(path) == symbol.literal:
+            if not marked and path in defaults and defaults[path].literal == symbol.literal:
+                continue
+            if not marked and annotation.implied and parent:
+                above = spoken.symbols[renumbered[parent]]
+                implied = ", ".join(filter(None, [above.literal, str(concept)]))
+                spoken.symbols[renumbered[parent]] = above._replace(literal=implied)
                 continue
         renumbered[source] = len(spoken.sources)
         spoken.sources.append(source)
@@ -150,12 +165,14 @@ def spoken_part(annotation: Annotation, defaults: Defaults) -> Spoken:
     return spoken
 
 
-def with_fewer_copies(annotation: Annotation) -> Iterator[Annotation]:
-    """Ways out when values compete for the same words: give up copies, the shortest first."""
+def compromises(annotation: Annotation) -> Iterator[Annotation]:
+    """Ways out when the words do not go round: imply values, or give up copies, shortest first."""
+    yield dataclasses.replace(annotation, implied=True)
     nodes = annotation.nodes
     copied = [number for number, node in enumerate(nodes) if node.copies and not node.marked]
     copied.sort(key=lambda number: min(end - start for start, end in nodes[number].copies))
     few = itertools.chain(itertools.combinations(copied, 1), itertools.combinations(copied, 2))
     for given_up in [*itertools.islice(few, _MOST_RETRIES), *([copied] if copied else [])]:
         changed = [n._replace(copies=()) if i in given_up else n for i, n in enumerate(nodes)]
-        yield dataclasses.replace(annotation, nodes=changed)
+        for implied in (False, True):
+            yield Annotation(annotation.example, annotation.tokens, changed, implied, crowded=True)

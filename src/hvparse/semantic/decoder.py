@@ -1,4 +1,4 @@
-"""From texts to results: the lattice's readings, with their values filled in."""
+"""From texts to results: batching, ranking readings, and refusing."""
 
 import itertools
 import logging
@@ -8,7 +8,7 @@ import numpy as np
 
 from hvparse.errors import InputError, excerpt
 from hvparse.lattice.decoding import IGNORED, RESOLVED, VERBATIM, Lattice, decode
-from hvparse.lattice.stacks import EMPTY
+from hvparse.semantic.building import Brackets, MeaningBuilder
 from hvparse.semantic.model import Model
 from hvparse.semantic.novelty import novelty
 from hvparse.semantic.settings import MAX_WORDS
@@ -16,15 +16,12 @@ from hvparse.semantic.symbols import Kind
 from hvparse.semantic.word_model import word_weights
 from hvparse.text.tokens import Tokens, tokenize
 from hvparse.trees.examples import Reading, Result
-from hvparse.trees.meaning import Concept, Meaning, from_literal, outline
+from hvparse.trees.meaning import Meaning, outline
 from hvparse.work.pool import ordered_map
 
 _log = logging.getLogger("hvparse")
 _NOTHING = Meaning()
 _WEIGHTS_A_BATCH = 1 << 19
-
-Brackets = Sequence[Sequence[int]]
-"""Rows of stack, first word, and the word after the last. Children precede parents."""
 
 
 class Decoder:
@@ -32,32 +29,13 @@ class Decoder:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        inventory = model.inventory
-        defaults: dict[tuple[str, ...], list[Concept]] = {}
-        for path, literal in model.defaults.items():
-            defaults.setdefault(path[:-1], []).append(Concept(path[-1], from_literal(literal)))
-        # For each stack, all that building its concept needs, at one look-up.
-        self._recipes = [
-            (
-                None if top.kind == Kind.NOTHING else top.label,
-                from_literal(top.literal) if top.kind == Kind.EVOKED else None,
-                model.values.slots[path] if top.kind == Kind.COPIED else None,
-                defaults.get(path, []) if top.kind == Kind.PLAIN else [],
-                parent,
-            )
-            for top, path, parent in zip(
-                inventory.tops,
-                inventory.label_paths,
-                inventory.stacks.parents.tolist(),
-                strict=True,
-            )
-        ]
+        self._builder = MeaningBuilder(model)
         wordings = [
             IGNORED if slot is None else VERBATIM if model.values.is_verbatim(slot) else RESOLVED
-            for _, _, slot, _, _ in self._recipes
+            for slot in self._builder.slots
         ]
         self.lattice = model.habits.lattice(
-            inventory, model.settings, model.hvs.step_weights, wordings
+            model.inventory, model.settings, model.hvs.step_weights, wordings
         )
 
     def parse(
@@ -80,7 +58,7 @@ class Decoder:
         inventory = self.model.inventory
         root_of = [inventory.tops[path[min(1, len(path) - 1)]] for path in inventory.stacks.paths]
         known = sorted({root.label for root in root_of if root.kind != Kind.NOTHING})
-        if unknown := [root for root in roots if root not in known]:
+        if unknown := [root for root in roots or [""] if root not in known]:
             raise InputError(f"{excerpt(unknown[0])} is not a root; choose from {', '.join(known)}")
         allowed = np.array([root.kind == Kind.NOTHING or root.label in roots for root in root_of])
         weights = self.lattice.step_weights * allowed[inventory.stacks.stack_of_state]
@@ -89,7 +67,7 @@ class Decoder:
     def _batches(self, texts: Iterable[str]) -> Iterator[list[tuple[str, Tokens]]]:
         """Tokenised texts, as many at a time as keep their word weights in the cache."""
         batch: list[tuple[str, Tokens]] = []
-        size, words_a_batch = 0, _WEIGHTS_A_BATCH // (2 * len(self._recipes))
+        size, words_a_batch = 0, _WEIGHTS_A_BATCH // (2 * len(self._builder.slots))
         for text in texts:
             if not isinstance(text, str):
                 raise InputError(f"cannot parse a {type(text).__name__}; give texts as strings")
@@ -137,7 +115,9 @@ class Decoder:
             ):
                 results.append(Result(text, _NOTHING, 0.0))
                 continue
-            result = Result(text, self._meaning(text, tokens, candidates[0][0]), candidates[0][1])
+            result = Result(
+                text, self._builder.build(text, tokens, candidates[0][0]), candidates[0][1]
+            )
             if len(candidates) > 1:
                 self._add_readings(result, tokens, candidates[1:], nbest)
             if result.confidence < min_confidence:
@@ -150,7 +130,7 @@ class Decoder:
         limit = self.model.novelty_limit
         if sum(new) <= limit * len(new):
             return False
-        slots = [(self._recipes[stack][2], (start, end)) for stack, start, end in brackets]
+        slots = [(self._builder.slots[stack], (start, end)) for stack, start, end in brackets]
         return novelty(new, [span for slot, span in slots if slot and not slot.closed]) > limit
 
     def _add_readings(
@@ -167,7 +147,7 @@ class Decoder:
         }
         for brackets, probability, summed in others:
             if summed or len(merged) < nbest:
-                meaning = self._meaning(result.text, tokens, brackets)
+                meaning = self._builder.build(result.text, tokens, brackets)
                 key = outline(meaning, ordered=ordered)
                 if key not in merged:
                     merged[key] = Reading(meaning, probability)
@@ -180,22 +160,3 @@ class Decoder:
             Reading(meaning, min(confidence, result.confidence))
             for meaning, confidence in alternatives[: nbest - 1]
         )
-
-    def _meaning(self, text: str, tokens: Tokens, brackets: Brackets) -> Meaning:
-        closed: dict[int, list[Concept]] = {}
-        for stack, first, last in brackets:
-            label, value, slot, defaults, parent = self._recipes[stack]
-            children = closed.pop(stack, [])
-            if slot:
-                value, start, end = self.model.values.read(slot, text, tokens, first, last)
-                if value is None:  # A slot that takes numbers, over words that hold none.
-                    continue
-            else:
-                start, end = tokens.starts[first], tokens.ends[last - 1]
-            for default in defaults:
-                if all(child.label != default.label for child in children):
-                    children.append(default)
-            if label is not None:
-                concept = Concept(label, value, start, end, tuple(children))
-                closed.setdefault(parent, []).append(concept)
-        return Meaning(closed.get(EMPTY, ()))

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from hvparse.semantic.annotation import Annotation
+from hvparse.semantic.annotation import Annotation, Default
 from hvparse.semantic.symbols import Path
 from hvparse.trees.meaning import literal
 
@@ -13,22 +13,28 @@ _REQUIRED = 0.9
 _TELLING = 0.8
 
 
-def find_defaults(annotations: Sequence[Annotation]) -> dict[Path, str]:
+def find_defaults(annotations: Sequence[Annotation]) -> dict[Path, Default]:
     """For a slot that is always there: its commonest uncopied value, if no words give it away."""
     sentences: dict[Path, list[list[str]]] = defaultdict(list)
     filled: Counter[Path] = Counter()
     values: dict[Path, set[str]] = defaultdict(set)
+    # For each slot and uncopied value: how much more often each sibling follows than precedes.
+    follows: dict[tuple[Path, str], Counter[str]] = defaultdict(Counter)
     uncopied: dict[Path, dict[str, list[list[str]]]] = defaultdict(lambda: defaultdict(list))
     for annotation in annotations:
         words = annotation.tokens.words
         filled.update(path for _, path in {node[:2] for node in annotation.nodes})
-        for _, path, concept, marked, copies in annotation.nodes[1:]:
+        nodes = annotation.nodes[1:]
+        for number, (parent, path, concept, marked, copies) in enumerate(nodes):
             sentences[path].append(words)
             if concept.value is not None and len(path) > 1:
                 value = literal(concept.value)
                 values[path].add(value)
                 if not (copies or marked):
                     uncopied[path][value].append(words)
+                    for other, node in enumerate(nodes):
+                        if node.parent == parent and other != number:
+                            follows[path, value][node.concept.label] += 1 if other > number else -1
 
     defaults = {}
     for path, by_value in uncopied.items():
@@ -36,7 +42,7 @@ def find_defaults(annotations: Sequence[Annotation]) -> dict[Path, str]:
         value, having = max(by_value.items(), key=lambda item: len(item[1]))
         constant = len(values[path]) == 1
         if filled[path] >= _REQUIRED * len(parents) and (constant or _untold(having, parents)):
-            defaults[path] = value
+            defaults[path] = Default(value, sorted(+follows[path, value]))
     return defaults
 
 

@@ -68,7 +68,9 @@ class Extractor:
                 sources = np.zeros_like(training)
                 for dominator in self._above[label]:
                     sources[self._holders[dominator,]] = True
-                target = (label, comparable(from_literal(literal))) if literal else (label,)
+                target = (
+                    (label, comparable(from_literal(literal))) if kind == Kind.EVOKED else (label,)
+                )
                 sources[self._holders[target]] = False
                 negative[number, words[(sources & training)[estimator.example_of_word]]] = True
         return negative

@@ -75,8 +75,8 @@ class Parser:
         """`parse_many` in constant memory. It reads ahead by a few thousand words."""
         if isinstance(texts, str):
             raise InputError("got one string, where a list of texts belongs; use parse(text)")
-        if nbest < 1 or not 0 <= min_confidence <= 1:
-            raise InputError("give an nbest of 1 or more, and a min_confidence from 0 to 1")
+        if not isinstance(nbest, int) or nbest < 1 or not 0 <= min_confidence <= 1:
+            raise InputError("give a whole nbest of 1 or more, and a min_confidence from 0 to 1")
         roots = None if roots is None else as_labels(roots)
         return self._decoder.parse(texts, nbest, min_confidence, roots, jobs)
 

@@ -8,7 +8,7 @@ import numpy as np
 from hvparse.errors import excerpt
 from hvparse.lattice.constraint import Constraint
 from hvparse.lattice.corpus import Corpus
-from hvparse.semantic.annotation import Annotation, Defaults, Spoken, spoken_part, with_fewer_copies
+from hvparse.semantic.annotation import Annotation, Defaults, Spoken, compromises, spoken_part
 from hvparse.semantic.settings import MAX_WORDS, Settings
 from hvparse.semantic.symbols import Inventory
 from hvparse.trees.examples import Example
@@ -33,21 +33,24 @@ class Unaligned(NamedTuple):
 def prepare(
     annotations: Sequence[Annotation], defaults: Defaults, settings: Settings
 ) -> list[Alignable | Unaligned]:
-    def attempt(annotation: Annotation) -> Alignable | Unaligned:
+    def attempt(annotation: Annotation, ordered: bool = settings.ordered) -> Alignable | Unaligned:
         spoken = spoken_part(annotation, defaults)
         if reason := _out_of_bounds(spoken, settings):
             return Unaligned(annotation.example, reason)
-        ranks = spoken.sources if settings.ordered else None
-        return Alignable(spoken, spoken.constraint(settings, ranks))
+        return Alignable(spoken, spoken.constraint(settings, spoken.sources if ordered else None))
+
+    def rescue(annotation: Annotation) -> Alignable | Unaligned:
+        if settings.ordered and not _unsatisfiable([attempt(annotation, ordered=False)]):
+            reason = "its siblings are spoken in another order; reorder them, or drop --ordered"
+            return Unaligned(annotation.example, reason)
+        for retry in map(attempt, compromises(annotation)):
+            if not _unsatisfiable([retry]):
+                return retry
+        return Unaligned(annotation.example, _conflict(spoken_part(annotation, defaults), settings))
 
     prepared = [attempt(annotation) for annotation in annotations]
     for number in _unsatisfiable(prepared):
-        annotation = annotations[number]
-        retries = (attempt(retry) for retry in with_fewer_copies(annotation))
-        prepared[number] = next(
-            (retry for retry in retries if not _unsatisfiable([retry])),
-            Unaligned(annotation.example, _conflict(annotation, settings)),
-        )
+        prepared[number] = rescue(annotations[number])
     return prepared
 
 
@@ -80,13 +83,14 @@ def _out_of_bounds(spoken: Spoken, settings: Settings) -> str:
     depth = max(len(nodes[source].path) for source in spoken.sources)
     if depth > settings.depth:
         return f"its meaning is {depth} deep; raise the depth limit of {settings.depth}"
-    leaves = len(spoken.parents) - len(set(spoken.parents))
-    if leaves > words:
-        return f"its {leaves} leaf concepts each need a word, and it has {words}; remove some"
     return ""
 
 
-def _conflict(annotation: Annotation, settings: Settings) -> str:
+def _conflict(spoken: Spoken, settings: Settings) -> str:
+    annotation = spoken.annotation
+    leaves, words = len(spoken.parents) - len(set(spoken.parents)), len(annotation.tokens.words)
+    if leaves > words:
+        return f"its {leaves} leaf concepts each need a word, and it has {words}; check the meaning"
     if settings.paper:
         return "one push a word cannot open all its concepts; train without the paper's setting"
     if any(node.marked for node in annotation.nodes):

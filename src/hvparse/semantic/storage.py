@@ -8,14 +8,17 @@ from numpy.typing import DTypeLike, NDArray
 
 from hvparse.formats.model_file import StoredModel
 from hvparse.lattice.corpus import starts_of
+from hvparse.semantic.annotation import Default
 from hvparse.semantic.classes import Classes
+from hvparse.semantic.edges import Edges
 from hvparse.semantic.em import Hvs
 from hvparse.semantic.habits import Habits
 from hvparse.semantic.lexicon import Lexicon, Stream
 from hvparse.semantic.model import Model
 from hvparse.semantic.settings import Settings
+from hvparse.semantic.slots import Slot
 from hvparse.semantic.symbols import Inventory, Kind, Symbol
-from hvparse.semantic.values import Slot, Values
+from hvparse.semantic.values import Values
 from hvparse.semantic.word_model import WordModel
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
@@ -32,7 +35,7 @@ def to_stored(model: Model) -> StoredModel:
         "habits": dataclasses.asdict(model.habits),
         "words": lexicon.words,
         "common_count": lexicon.common_count,
-        "numbers": vars(lexicon.numbers),
+        "numbers": dataclasses.asdict(lexicon.numbers),
         "classes": [[c.catalog.entries, c.seen] for c in (lexicon.catalog, lexicon.known_values)],
         "slots": [[path, vars(slot)] for path, slot in model.values.slots.items()],
         "defaults": list(model.defaults.items()),
@@ -50,7 +53,10 @@ def from_stored(stored: StoredModel) -> Model:
     lexicon = Lexicon(
         fields["words"], fields["common_count"], numbers, catalog, known_values, not settings.paper
     )
-    slots = {tuple(path): Slot(**slot) for path, slot in fields["slots"]}
+    slots = {
+        tuple(path): Slot(**slot | {"edges": Edges(*slot["edges"])})
+        for path, slot in fields["slots"]
+    }
     negatives = np.unpackbits(arrays["negatives"], axis=1, count=lexicon.choices[Stream.WORD])
     model = Model(
         settings,
@@ -58,7 +64,7 @@ def from_stored(stored: StoredModel) -> Model:
         Habits(**fields["habits"]),
         lexicon,
         Values(slots, catalog.catalog, numbers),
-        {tuple(path): literal for path, literal in fields["defaults"]},
+        {tuple(path): Default(*default) for path, default in fields["defaults"]},
         float(fields["novelty_limit"]),
         Hvs(arrays["steps"], WordModel(*(arrays[name] for name in WordModel._fields))),
         negatives.astype(np.bool_),

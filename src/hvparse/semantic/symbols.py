@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.lattice.stacks import EMPTY, Stacks
-from hvparse.trees.meaning import Concept, from_literal
+from hvparse.trees.meaning import Concept
 from hvparse.work.kernel import Ints
 
 Path = tuple[str, ...]
@@ -29,9 +29,14 @@ class Symbol(NamedTuple):
     label: str
     kind: Kind
     literal: str = ""
+    """An evoked value; or, in the notation, the children that a plain concept implies."""
 
     def __str__(self) -> str:
-        name = str(Concept(self.label, from_literal(self.literal) if self.literal else None))
+        name = str(Concept(self.label))
+        if self.literal:
+            return (
+                f"{name}={self.literal}" if self.kind == Kind.EVOKED else f"{name}({self.literal})"
+            )
         return {Kind.COPIED: f"{name}=…", Kind.NOTHING: "(nothing)"}.get(self.kind, name)
 
 

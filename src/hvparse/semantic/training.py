@@ -12,6 +12,7 @@ from hvparse.scoring.meanings import MeaningScores
 from hvparse.semantic.annotation import Annotator
 from hvparse.semantic.decoder import Decoder
 from hvparse.semantic.defaults import find_defaults
+from hvparse.semantic.diagnosis import unaligned_report, value_warnings
 from hvparse.semantic.em import Estimator
 from hvparse.semantic.habits import Habits
 from hvparse.semantic.lexicon import Lexicon
@@ -20,8 +21,9 @@ from hvparse.semantic.negatives import Extractor, choose_targets, epsilon_start
 from hvparse.semantic.novelty import novelty_limit
 from hvparse.semantic.preparation import Alignable, Unaligned, known_to, prepare
 from hvparse.semantic.settings import Settings
+from hvparse.semantic.slots import learn_slots, repeated_values
 from hvparse.semantic.symbols import Inventory
-from hvparse.semantic.values import Values, repeated_values
+from hvparse.semantic.values import Values
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import Example
@@ -32,7 +34,6 @@ from hvparse.work.progress import Progress
 _FOLDS = 3
 _HELD_OUT = 1000  # Examples; enough to fit a few weights and to tell two models apart.
 _SMALLEST_DEV = 300  # With fewer examples, choices are noise; folds then help out.
-_UNALIGNED_SHOWN = 10
 
 
 class _Split(NamedTuple):
@@ -63,12 +64,17 @@ class Training:
         annotator = Annotator(catalog, numbers)
         annotations = list(map(annotator.annotate, progress.track(examples, "Reading examples")))
         defaults = find_defaults(annotations)
-        prepared = prepare(annotations, defaults, settings)
-        usable = [item for item in prepared if isinstance(item, Alignable)]
-        self.unaligned = [item for item in prepared if isinstance(item, Unaligned)]
-        self._report_unaligned(len(examples))
+        usable, self.unaligned = _sort_out(prepare(annotations, defaults, settings))
+        if not examples:
+            raise InputError("there are no examples to train on; give some, apart from any for dev")
+        if not usable:
+            raise InputError(f"no example can be aligned; the first is {self.unaligned[0]}")
+        if self.unaligned:
+            progress.warn(unaligned_report(self.unaligned, len(examples)))
 
         spoken = [item.spoken for item in usable]
+        for warning in value_warnings(spoken):
+            progress.warn(warning)
         annotations = [item.annotation for item in spoken]
         sentences = [annotation.tokens.words for annotation in annotations]
         inventory = Inventory.of_trees((item.parents, item.symbols) for item in spoken)
@@ -85,24 +91,22 @@ class Training:
             inventory,
             Habits.learn(spoken, inventory, settings),
             lexicon,
-            Values.learn(annotations, catalog, numbers),
+            Values(learn_slots(annotations, catalog, numbers), catalog, numbers),
             defaults,
             novelty_limit(sentences),
         )
 
         # Dev examples join the corpus only to be aligned: they are never flagged for training.
-        aligned_dev = prepare(
-            [annotator.annotate(example) for example in dev or ()], defaults, settings
-        )
-        corpus = usable + [
-            item
-            for item in aligned_dev
-            if isinstance(item, Alignable) and known_to(inventory, item) is item
-        ]
+        prepared = prepare(list(map(annotator.annotate, dev or ())), defaults, settings)
+        usable_dev, unaligned_dev = _sort_out([known_to(inventory, item) for item in prepared])
+        if unaligned_dev:
+            share = f"{len(unaligned_dev)} of {len(prepared)}"
+            progress.note(f"{share} dev examples cannot be aligned, so they fit no weights.")
+        corpus = usable + usable_dev
         self.estimator = Estimator(corpus, inventory, lexicon, settings, jobs)
         self._training = np.arange(len(corpus)) < len(usable)
         self._splits = [_Split(self._training, ~self._training, _sample(dev, seed))] if dev else []
-        if len(dev or ()) < _SMALLEST_DEV:
+        if len(usable_dev) < _SMALLEST_DEV:
             self._splits += _folds([item.example for item in annotations], self._training, seed)
 
     def model(self, targets: Collection[str] | None, dominating: Collection[str] | None) -> Model:
@@ -138,17 +142,12 @@ class Training:
 
         return choose_targets(extractor.candidates, held_out_scores, self._progress)
 
-    def _report_unaligned(self, total: int) -> None:
-        if not total:
-            raise InputError("there are no examples to train on; give at least one")
-        if len(self.unaligned) == total:
-            raise InputError(f"no example can be aligned; the first is {self.unaligned[0]}")
-        if self.unaligned:
-            lines = [f"{len(self.unaligned)} of {total} examples cannot be aligned, and go unused:"]
-            lines += map(str, self.unaligned[:_UNALIGNED_SHOWN])
-            if len(self.unaligned) > _UNALIGNED_SHOWN:
-                lines.append("…; `hvparse align` lists them all")
-            self._progress.warn("\n  ".join(lines))
+
+def _sort_out(
+    prepared: Sequence[Alignable | Unaligned],
+) -> tuple[list[Alignable], list[Unaligned]]:
+    usable = [item for item in prepared if isinstance(item, Alignable)]
+    return usable, [item for item in prepared if isinstance(item, Unaligned)]
 
 
 def _folds(examples: Sequence[Example], training: Flags, seed: int) -> list[_Split]:

@@ -1,22 +1,26 @@
 """Numbers, in digits or in the words of a language."""
 
 import functools
+import itertools
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from hvparse.errors import InputError
 from hvparse.text.tokens import words_of
 
 Number = int | float
 
-_SCALES = (10**6, 10**5, 10**4, 1000, 100)
-_LONGEST = 300  # Characters; longer runs of digits are no one's quantity.
+LONGEST_NUMBER = 12  # Words.
+_LONGEST_SPELLING = 200  # Characters; longer runs of digits are no one's quantity.
+_SCALES = [10**power for power in range(2, 10)]
 _DECIMAL_POINT_LANGUAGES = frozenset(
     "ak am chr cy ee en fil ga he hi ja km ko ms mt my ne sw ta th yue zh zu".split()  # noqa: SIM905
 )
-_BRITISH_AND = re.compile("(?:(?<=hundred)|(?<=thousand)|(?<=million))and")
+_BRITISH_AND = re.compile("(?:(?<=hundred)|(?<=thousand)|(?<=illion))and")
 
 
 @dataclass(frozen=True)
@@ -24,13 +28,19 @@ class Numbers:
     """One language's numbers. A spelling is its folded words, run together."""
 
     small: dict[str, int]
-    scales: dict[str, int]
+    scales: list[tuple[str, int]]
+    """Largest first."""
+    minus: list[str]
+    point: list[str]
+    gap: list[str]
+    """The zero that marks a skipped place, as in Chinese; most languages have none."""
     decimal_mark: str
 
     @classmethod
     @functools.cache
     def of_language(cls, code: str) -> "Numbers":
-        from unicode_rbnf import RbnfEngine  # Slow to import, and only training needs it.
+        # Slow to import, and only training needs it.
+        from unicode_rbnf.engine import NoRuleForNumberError, RbnfEngine
 
         known = RbnfEngine.get_supported_languages()
         base = re.split("[-_]", code)[0].lower()
@@ -39,64 +49,101 @@ class Numbers:
             raise InputError(f"no number words for {code!r}; choose one of {' '.join(known)}")
         engine = RbnfEngine.for_language(language)
 
-        def spellings(number: int) -> list[str]:
-            written = engine.format_number(number).text_by_ruleset.values()
+        def spellings(number: float) -> list[str]:
+            try:
+                written = engine.format_number(number).text_by_ruleset.values()
+            except NoRuleForNumberError:
+                return []
             return sorted({"".join(words_of(spelling)) for spelling in written} - {""})
 
-        def scale_words(scale: int, times: int) -> set[str]:
-            return {
-                whole.removeprefix(start)
-                for whole in spellings(times * scale)
-                for start in spellings(times)
-                if whole.startswith(start)
+        def between(number: float, first: int | None, last: int | None) -> list[str]:
+            """What is left of a number's spellings without those of its first and last parts."""
+            starts, ends = ([""] if part is None else spellings(part) for part in (first, last))
+            found = {
+                whole[len(start) : len(whole) - len(end)]
+                for whole, start, end in itertools.product(spellings(number), starts, ends)
+                if whole.startswith(start) and whole.endswith(end)
             }
+            return sorted(found - {""})
 
+        gap = [word for word in between(107, 100, 7) if word in spellings(0)]
         scales: dict[str, int] = {}
         for scale in _SCALES:
-            if scale_words(scale, 3) & scale_words(scale, 4):  # Else it has no word of its own.
-                forms = set().union(*(scale_words(scale, times) for times in (1, 2, 5)))
-                scales |= dict.fromkeys(sorted(forms or spellings(scale)), scale)
-        small = {spelling: number for number in range(1000) for spelling in spellings(number)}
-        return cls(small, scales, "." if base in _DECIMAL_POINT_LANGUAGES else ",")
+            three, four, *others = (between(n * scale, n, None) for n in (3, 4, 1, 2, 5))
+            if set(three) & set(four):  # It has a word of its own, unless that is a compound.
+                inside = [] if gap else between(3 * scale + 7, 3, 7)  # trois cent sept
+                words = sorted(set(three).union(inside, *others))
+                scales |= {word: scale for word in words if not word.endswith(tuple(scales))}
+        return cls(
+            small={spelling: number for number in range(1000) for spelling in spellings(number)},
+            scales=list(reversed(scales.items())),
+            minus=[*between(-7, None, 7), "-"],
+            point=between(7.5, 7, 5),
+            gap=gap,
+            decimal_mark="." if base in _DECIMAL_POINT_LANGUAGES else ",",
+        )
+
+    @functools.cached_property
+    def _parts(self) -> frozenset[str]:
+        return frozenset([*self.small, *self.minus, *(word for word, _ in self.scales)])
 
     def is_part(self, word: str) -> bool:
-        """Whether a word is a number by itself."""
-        return word[-1:].isdecimal() or word in self.small or word in self.scales
+        """Whether a number can start with this word."""
+        return word[-1:].isdecimal() or word in self._parts
 
     def read(self, words: Sequence[str]) -> Number | None:
         """The number that these words spell, if they are one number and nothing else."""
-        spelling = "".join(words)
-        if not 0 < len(spelling) <= _LONGEST:
-            return None
-        if len(words) == 1 and spelling[-1].isdecimal():
-            return self._read_digits(spelling)
-        return self._read_words(_BRITISH_AND.sub("", spelling), math.inf)
+        if len(words) > 1:
+            if words[0] in self.minus and unicodedata.category(words[1][0]) == "Sc":  # -$7
+                words = [words[0], *words[2:]]
+            for left, right in itertools.pairwise(words):
+                grouped = self.decimal_mark == "," and re.match(r"\d{3}(?!\d)", right)  # 2 500
+                if left[-1].isdecimal() and right[-1].isdecimal() and not grouped:
+                    return None
+        spelling, sign = _BRITISH_AND.sub("", "".join(words)), 1
+        for minus in self.minus:
+            if spelling.startswith(minus):
+                spelling, sign = spelling.removeprefix(minus), -1
+                break
+        size = self._read(spelling, math.inf) if len(spelling) <= _LONGEST_SPELLING else None
+        return None if size is None else sign * (int(size) if size == int(size) else float(size))
 
-    def _read_digits(self, digits: str) -> Number | None:
-        separator = "," if self.decimal_mark == "." else "."
-        if re.fullmatch(
-            rf"-?[1-9]\d{{0,2}}([{separator}]\d{{3}})+([{self.decimal_mark}]\d+)?", digits
-        ):
-            digits = digits.replace(separator, "")
-        if re.fullmatch(r"-?\d+", digits):
-            return int(digits)
-        return float(digits.replace(",", ".")) if re.fullmatch(r"-?\d+[.,]\d+", digits) else None
-
-    @property
-    def _largest_first(self) -> list[tuple[str, int]]:
-        return sorted(self.scales.items(), key=lambda item: (-item[1], item[0]))
-
-    def _read_words(self, spelling: str, below: float) -> int | None:
+    def _read(self, spelling: str, below: float) -> Decimal | None:
         if spelling in self.small:
-            return self.small[spelling] if self.small[spelling] < below else None
-        for word, scale in self._largest_first:
+            return Decimal(self.small[spelling]) if self.small[spelling] < below else None
+        if (number := self._read_digits(spelling)) is not None:
+            return number if number < below else None
+        for word, scale in self.scales:
             if scale < below and word in spelling:
                 before, _, after = spelling.partition(word)
-                times = int(before) if before.isdecimal() else self._read_or(before, 1, scale)
-                rest = self._read_or(after, 0, scale)
+                times = self._read(before, scale) if before else 1
+                rest = self._read_rest(after, scale) if after else 0
                 if times and rest is not None:
-                    return times * scale + rest
+                    return Decimal(times * scale + rest)
+        return self._read_decimal(spelling, below)
+
+    def _read_rest(self, spelling: str, scale: int) -> Decimal | None:
+        for zero in self.gap:
+            if spelling.startswith(zero):
+                return self._read(spelling.removeprefix(zero), scale)
+        rest = self._read(spelling, scale)
+        # Where a gap has its own word, a digit with none fills the very next place: 三千五.
+        return rest * (scale // 10) if self.gap and rest is not None and rest < 10 else rest
+
+    def _read_decimal(self, spelling: str, below: float) -> Decimal | None:
+        for point in self.point:
+            before, found, digits = spelling.partition(point)
+            if found and (whole := self._read(before, below) if before else 0) is not None:
+                # The fraction is said as one number, or digit by digit.
+                names = sorted((name for name, n in self.small.items() if n < 10), key=len)
+                digits = str(self.small.get(digits, digits))
+                digits = re.sub("|".join(names[::-1]), lambda d: str(self.small[d[0]]), digits)
+                if digits.isdecimal():
+                    return whole + Decimal(f"0.{digits}")
         return None
 
-    def _read_or(self, spelling: str, default: int, below: int) -> int | None:
-        return self._read_words(spelling, below) if spelling else default
+    def _read_digits(self, digits: str) -> Decimal | None:
+        mark, separator = (".", ",") if self.decimal_mark == "." else (",", ".")
+        if re.fullmatch(rf"[1-9]\d{{0,2}}([{separator}]\d{{3}})+([{mark}]\d+)?", digits):
+            digits = digits.replace(separator, "")
+        return Decimal(digits.replace(",", ".")) if re.fullmatch(r"(\d*[.,])?\d+", digits) else None

@@ -3,7 +3,6 @@
 import bisect
 import functools
 import itertools
-import re
 import unicodedata
 from typing import NamedTuple
 
@@ -17,17 +16,17 @@ _UNSPACED = (
 )
 _LETTER = rf"[\p{{L}}--{_UNSPACED}]"
 _HIDDEN = "\u00ad\u200c\u200d\u2060"  # Soft hyphen and joiners: inside a word, but not spelling.
+_SIGN = rf"(?<![{_LETTER}\p{{N}}\p{{M}}%)\-]) [-−–－]"  # Not the hyphen of 3-4 or A-1.
 _WORD = regex.compile(
     rf"""(
       {_LETTER} [{_LETTER}\p{{M}}{_HIDDEN}]*
-    | (?: (?<![^\s(\[=]) [-−] )? \d+ (?: [.,:] \d+ )*     # -5 and 7:30 are one word; 3pm is two
+    | (?: {_SIGN} )? (?: (?<![\w.]) \. )? \d+ (?: [.,:] \d+ )*   # -5, .5 and 7:30; but 3pm is two
+    | {_SIGN} (?= \p{{Sc}} \d )
     | (?= [\p{{L}}\p{{N}}\p{{S}}%\#&@％＃＆＠] ) (?![`´^˜]) \X
     )""",
     regex.VERBOSE | regex.V1,
 )
-_BRACKETS = dict(zip('([{“«"', ')]}”»"', strict=True))
-_MAY_HAVE_EDGES = re.compile(f"[.{re.escape(''.join([*_BRACKETS, *_BRACKETS.values()]))}]")
-_SPELLING = str.maketrans("−", "-", _HIDDEN + "\ufe0f")
+_SPELLING = str.maketrans("−–", "--", _HIDDEN + "\ufe0f")
 
 
 class Tokens(NamedTuple):
@@ -50,22 +49,6 @@ def tokenize(text: str) -> Tokens:
 
 def words_of(text: str) -> list[str]:
     return list(map(_fold, _WORD.findall(text)))
-
-
-def with_edges(text: str, start: int, end: int) -> Span:
-    """Widen a span of words to take in the other half of a bracket, or the last dot of p.m."""
-    inside = text[start:end]
-    if not _MAY_HAVE_EDGES.search(inside):
-        return start, end
-    end += inside[-2:-1] == "." and inside[-1].isalpha() and text.startswith(".", end)
-    for opener, closer in _BRACKETS.items():
-        unclosed = inside.count(opener) - inside.count(closer)
-        odd = opener == closer and inside.count(opener) % 2
-        if (unclosed > 0 or odd) and text.startswith(closer, end):
-            end += 1
-        elif (unclosed < 0 or odd) and text.endswith(opener, 0, start):
-            start -= 1
-    return start, end
 
 
 @functools.lru_cache(maxsize=1 << 16)

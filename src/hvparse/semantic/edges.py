@@ -1,0 +1,74 @@
+"""Punctuation at the edges of a value. The lattice sees only words, so it is put back here."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hvparse.text.tokens import Span, tokenize
+from hvparse.trees.meaning import Value
+
+_BRACKETS = dict(zip('([{“«"', ')]}”»"', strict=True))
+_MAY_BE_UNFINISHED = re.compile(f"[.{re.escape(''.join([*_BRACKETS, *_BRACKETS.values()]))}]")
+_ENDS_A_CLAUSE = frozenset(".,;:!?…。、！？")
+
+
+class Edges(NamedTuple):
+    """The marks that a slot's values take in when they stand beside its words, as /tmp/ does."""
+
+    leading: str
+    trailing: str
+
+    @classmethod
+    def learn(cls, copies: Iterable[tuple[str, int, int, Value]]) -> "Edges":
+        """From each text, the offsets of the words, and the value that they gave."""
+        votes: tuple[Counter[str], Counter[str]] = Counter(), Counter()
+        total = 0
+        for text, first, last, value in copies:
+            (start, end), (left, right) = (
+                _finished(text, first, last),
+                fitted(text, first, last, value),
+            )
+            votes[0].update(set(text[left:start]))
+            votes[1].update(set(text[end:right]))
+            votes[0][text[left - 1 : left]] -= 1
+            votes[1][text[right : right + 1]] -= 1
+            total += 1
+        leading = (mark for mark, count in votes[0].items() if count > 0)
+        # A full stop after a value usually belongs to the sentence, whatever a few values say.
+        trailing = (m for m, count in votes[1].items() if 2 * count > total * (m in _ENDS_A_CLAUSE))
+        return cls(*("".join(sorted(filter(str.strip, marks))) for marks in (leading, trailing)))
+
+    def widen(self, text: str, start: int, end: int) -> Span:
+        start, end = _finished(text, start, end)
+        while start and text[start - 1] in self.leading:
+            start -= 1
+        while end < len(text) and text[end] in self.trailing:
+            end += 1
+        return start, end
+
+
+def fitted(text: str, start: int, end: int, value: Value) -> Span:
+    """Widen a span of words to the marks that a known value starts or ends with."""
+    if isinstance(value, str) and not (value[:1].isalnum() and value[-1:].isalnum()):
+        words, starts, ends = tokenize(value)
+        before, after = (value[: starts[0]], value[ends[-1] :]) if words else ("", "")
+        start -= len(before) * text.endswith(before, 0, start)
+        end += len(after) * text.startswith(after, end)
+    return _finished(text, start, end)
+
+
+def _finished(text: str, start: int, end: int) -> Span:
+    """Take in the other half of a bracket, or the last dot of p.m."""
+    inside = text[start:end]
+    if not _MAY_BE_UNFINISHED.search(inside):
+        return start, end
+    end += inside[-2:-1] == "." and inside[-1].isalpha() and text.startswith(".", end)
+    for opener, closer in _BRACKETS.items():
+        unclosed = inside.count(opener) - inside.count(closer)
+        odd = opener == closer and inside.count(opener) % 2
+        if (unclosed > 0 or odd) and text.startswith(closer, end):
+            end += 1
+        elif (unclosed < 0 or odd) and text.endswith(opener, 0, start):
+            start -= 1
+    return start, end
