@@ -42,9 +42,9 @@ class MeaningBuilder:
             label, parent, value, slot, implied, defaults = self._recipes[stack]
             children = closed.pop(stack, [])
             if slot:
-                if slot.mostly_numbers and not values.is_listed(slot, tokens.words[first:last]):
+                if values.may_be_part(slot, tokens.words, first, last):
                     room = self._room(brackets, first, last, len(tokens.words))
-                    first, last = values.whole_number(tokens.words, (first, last), room)
+                    first, last = values.whole_number(slot, tokens.words, (first, last), room)
                 value, start, end = values.read(slot, text, tokens, first, last)
                 if value is None:  # A slot that takes numbers, over words that hold none.
                     continue

@@ -102,22 +102,17 @@ class Decoder:
                 strict=True,
             )
         )
-        new, starts, bounds = (
-            observed.new.tolist(),
-            observed.starts.tolist(),
-            found.reading_starts.tolist(),
-        )
+        new, starts = observed.new.tolist(), observed.starts.tolist()
+        bounds, build = found.reading_starts.tolist(), self._builder.build
         results = []
         for number, (text, tokens) in enumerate(batch):
             candidates = rows[bounds[number] : bounds[number + 1]]
-            if not candidates or self._is_novel(
-                new[starts[number] : starts[number + 1]], candidates[0][0]
-            ):
+            new_words = new[starts[number] : starts[number + 1]]
+            if not candidates or self._is_novel(new_words, candidates[0][0]):
                 results.append(Result(text, _NOTHING, 0.0))
                 continue
-            result = Result(
-                text, self._builder.build(text, tokens, candidates[0][0]), candidates[0][1]
-            )
+            best, probability, _ = candidates[0]
+            result = Result(text, build(text, tokens, best), probability)
             if len(candidates) > 1:
                 self._add_readings(result, tokens, candidates[1:], nbest)
             if result.confidence < min_confidence:

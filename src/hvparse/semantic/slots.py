@@ -24,6 +24,7 @@ class _Copy(NamedTuple):
     end: int
     value: Value
     words: Sequence[str]
+    word_before: str
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Slot:
     number_form: str
     """What a spoken number becomes: "int", "float", "digits" in a string, or "" to stay text."""
     mostly_numbers: bool
+    signed: bool
+    """False where training shows "minus" to be a carrier word, as in `lower(by=5)`."""
     takes_text: bool
     closed: bool
     edges: Edges
@@ -52,7 +55,14 @@ def learn_slots(
         for _, path, concept, _, copies in annotation.nodes:
             for first, last in copies:
                 assert concept.value is not None
-                copy = _Copy(text, starts[first], ends[last - 1], concept.value, words[first:last])
+                copy = _Copy(
+                    text,
+                    starts[first],
+                    ends[last - 1],
+                    concept.value,
+                    words[first:last],
+                    words[first - 1] if first else "",
+                )
                 seen[path].append(copy)
     return {path: _habits(path[-1], copies, catalog, numbers) for path, copies in seen.items()}
 
@@ -77,11 +87,11 @@ def _habits(label: str, copies: Sequence[_Copy], catalog: Catalog, numbers: Numb
     # With its type, a value cannot be mistaken for its equal: 1 for 1.0 or for true.
     pairs = Counter(
         (comparable(text[slice(*edges.widen(text, start, end))]), value, type(value))
-        for text, start, end, value, _ in copies
+        for text, start, end, value, *_ in copies
     )
     catalogs = {label: None}
     forms: Counter[str] = Counter()
-    for *_, value, words in copies:
+    for *_, value, words, _ in copies:
         if type(value) in (int, float):
             forms[type(value).__name__] += 1
         elif (
@@ -100,6 +110,7 @@ def _habits(label: str, copies: Sequence[_Copy], catalog: Catalog, numbers: Numb
         catalogs=list(catalogs),
         number_form="int" if form == "float" and forms["int"] else form,
         mostly_numbers=2 * (forms["int"] + forms["float"]) > len(copies),
+        signed=not any(copy.word_before in numbers.minus for copy in copies),
         takes_text=any(isinstance(copy.value, str) for copy in copies),
         closed=sum(count == 1 for count in pairs.values()) + 1 <= _CLOSED * len(copies),
         edges=edges,

@@ -1,9 +1,9 @@
 """Turning a span into a value, in the form and type that training had for that slot."""
 
 import dataclasses
+import itertools
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
 
 from hvparse.semantic.edges import fitted
 from hvparse.semantic.slots import Slot
@@ -58,27 +58,36 @@ class Values:
             return unicodedata.normalize("NFC", text[start:end]), start, end
         return None, start, end
 
-    def whole_number(self, words: Sequence[str], span: Span, room: Span) -> Span:
+    def may_be_part(self, slot: Slot, words: list[str], first: int, last: int) -> bool:
+        """Whether these words may be more or less than the number that the slot wants."""
+        if not slot.mostly_numbers:
+            return False
+        alone = last - first == 1 and self.numbers.is_part(words[first])
+        if alone and not any(
+            map(self.numbers.is_part, words[max(first - 2, 0) : first] + words[last : last + 2])
+        ):
+            return False
+        return (
+            self.catalog.phrases.get(tuple(words[first:last]), {}).keys().isdisjoint(slot.catalogs)
+        )
+
+    def whole_number(self, slot: Slot, words: list[str], span: Span, room: Span) -> Span:
         """The longest number that overlaps `span` and stays in `room`; else `span` itself.
 
         Half a number is a wrong number, and the lattice may take "minus" for a carrier word.
         """
-        best, longest = span, 0
-        for start in range(max(room[0], span[0] - LONGEST_NUMBER), span[1]):
-            if self.numbers.is_part(words[start]):
-                for end in range(
-                    min(room[1], start + LONGEST_NUMBER), max(start + longest, span[0]), -1
-                ):
-                    if (
-                        self.numbers.is_part(words[end - 1])
-                        and self.numbers.read(words[start:end]) is not None
-                    ):
-                        best, longest = (start, end), end - start
-                        break
-        return best
-
-    def is_listed(self, slot: Slot, words: Sequence[str]) -> bool:
-        return not self.catalog.phrases.get(tuple(words), {}).keys().isdisjoint(slot.catalogs)
+        numbers = self.numbers
+        near = range(max(room[0], span[0] - LONGEST_NUMBER), min(room[1], span[1] + LONGEST_NUMBER))
+        parts = [at for at in near if numbers.is_part(words[at])]
+        found = [
+            (start, end + 1)
+            for start, end in itertools.combinations_with_replacement(parts, 2)
+            if start < span[1]
+            and span[0] <= end < start + LONGEST_NUMBER
+            and (slot.signed or words[start] not in numbers.minus)
+            and numbers.read(words[start : end + 1]) is not None
+        ]
+        return max(found, key=lambda number: number[1] - number[0], default=span)
 
     def _look_up(self, slot: Slot, surface: str, words: list[str]) -> Value | None:
         key = comparable(surface)

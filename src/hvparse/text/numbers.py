@@ -88,7 +88,7 @@ class Numbers:
         return frozenset([*self.small, *self.minus, *(word for word, _ in self.scales)])
 
     def is_part(self, word: str) -> bool:
-        """Whether a number can start with this word."""
+        """Whether a number can start or end with this word."""
         return word[-1:].isdecimal() or word in self._parts
 
     def read(self, words: Sequence[str]) -> Number | None:
