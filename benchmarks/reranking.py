@@ -8,13 +8,12 @@ if there is one to compare with, another reranker's choices (reference/PART.rera
 
 import argparse
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-
-import numpy as np
 
 from hvparse import rerank
 from hvparse.rerank import Lesson, Reranker
+from hvparse.rerank.lessons import matches_of
 from hvparse.rerank.mixing import fit_mixture
 from hvparse.scoring.matches import Matches
 from hvparse.scoring.parseval import score_tree_files
@@ -45,14 +44,6 @@ COMPARISONS = [
     ("MIX+", "Collins reranker"),
     ("MIX+", "BLLIP reranker"),
 ]
-
-
-def matches_of(lessons: list[Lesson], choices: Iterable[int]) -> Matches:
-    rows = [
-        [counts[choice] for counts in dataclasses.astuple(lesson.matches)]
-        for lesson, choice in zip(lessons, choices, strict=True)
-    ]
-    return Matches(*np.array(rows).T)
 
 
 def reranked(reranker: Reranker, lessons: list[Lesson]) -> Matches:

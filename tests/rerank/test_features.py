@@ -77,7 +77,9 @@ def count_features(sites, candidate):
     return counts
 
 
-@pytest.mark.parametrize(("seed", "length", "count"), [(0, 1, 3), (1, 4, 5), (2, 7, 9), (3, 8, 70)])
+@pytest.mark.parametrize(
+    ("seed", "length", "count"), [(0, 1, 3), (1, 4, 5), (2, 7, 9), (3, 8, 150)]
+)
 def test_linear_scores_and_gradients_equal_plain_counts(seed, length, count):
     random, numbers = Random(seed), np.random.default_rng(seed)
     words = random.choices(["a", "b", ","], k=length)

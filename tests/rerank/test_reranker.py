@@ -144,6 +144,14 @@ def test_gold_trees_out_of_step_are_refused(corpus, change, message):
         rerank.train(lists, change(read_trees(golds)))
 
 
+def test_a_lesson_that_does_not_fit_its_list_is_refused(corpus):
+    lesson = next(rerank.judge(*corpus["dev"]))
+    with pytest.raises(InputError, match="over the candidates' words"):
+        dataclasses.replace(lesson, gold=NBestList.of([parse_tree("(NN tea)")]).trees)
+    with pytest.raises(InputError, match="one count of matches for each"):
+        dataclasses.replace(lesson, nbest=NBestList.of([lesson.nbest.trees[0]]))
+
+
 def test_empty_lists_are_counted_and_too_few_are_refused(corpus, caplog):
     lists, golds = list(read_nbest(corpus["dev"][0]))[:3], read_trees(corpus["dev"][1])[:3]
     lists[1] = NBestList.of([], origin="the second")

@@ -18,18 +18,14 @@ _JSON_CURE = 'write each line as {"candidates": [{"tree": "(S ...)", "score": -1
 
 def read_nbest(path: PathLike) -> Iterator[NBestList]:
     """Stream the lists of a file, plain or compressed. Its first line tells the format."""
-    lines = numbered_lines(path)
-    opening = []
-    for number, line in lines:
-        opening.append((number, line))
-        if line.strip():
-            break
-    first = opening[-1][1] if opening else ""
+    lines, ahead = itertools.tee(numbered_lines(path))
+    first = next((line for _, line in ahead if line.strip()), "")
+    del ahead  # Or it would keep every line in memory.
     if first.lstrip().startswith("{"):
         reader = _read_json_lines
     else:
         reader = _read_bllip if _BLLIP_HEADER.fullmatch(first) else _read_berkeley
-    for number, candidates in reader(itertools.chain(opening, lines), path):
+    for number, candidates in reader(lines, path):
         yield _build_list(candidates, path, number)
 
 

@@ -1,6 +1,6 @@
 """What the reranker learns from, and what each of its experts must do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -29,12 +29,27 @@ class Lesson:
     def __post_init__(self) -> None:
         if len(self.matches.matched) != len(self.nbest):
             raise InputError(f"{self.nbest.origin}: give one count of matches for each candidate")
+        if (
+            self.gold
+            and len(self.nbest)
+            and len(self.gold.leaves()) != len(self.nbest.trees.leaves())
+        ):
+            raise InputError(f"{self.nbest.origin}: give a gold tree over the candidates' words")
 
     @property
     def errors(self) -> Floats:
         """[candidate]: how many more items it misses or invents than the best candidate."""
         errors = self.matches.gold + self.matches.test - 2.0 * self.matches.matched
         return np.asarray(errors - errors.min())
+
+
+def matches_of(lessons: Sequence[Lesson], choices: Iterable[int | np.integer]) -> Matches:
+    """The corpus's counts when one candidate is chosen from each list."""
+    rows = [
+        (lesson.matches.matched[choice], lesson.matches.gold[choice], lesson.matches.test[choice])
+        for lesson, choice in zip(lessons, choices, strict=True)
+    ]
+    return Matches(*np.array(rows).T)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from hvparse.work.kernel import Floats
 
 PREFERENCE = 5.0  # Each error makes a candidate this much less of a target, in log-odds.
 _SOFTNESS = 0.02  # Keeps the expected errors smooth, where sharp choices would fit noise.
-_DOUBT = 2.0  # Pulls towards the first stage alone, with the strength of this many lists.
+_DOUBT = 0.2  # Pulls towards the first stage alone when there are few lists.
 _STEPS = 20
 
 
@@ -55,7 +55,7 @@ def fit_mixture(evidence: Sequence[Floats], errors: Sequence[Floats]) -> Mixture
     lists = _Lists(evidence, errors)
     even = lists.softmax(np.zeros(len(lists.errors)))
     covariance = lists.moments(lists.centre(lists.evidence, even), even)
-    doubt = np.diag(covariance.diagonal() + 1e-6) * _DOUBT / len(errors) / 10
+    doubt = np.diag(covariance.diagonal() + 1e-6) * _DOUBT / len(errors)
     home = np.eye(len(covariance))[0]
 
     def loss(weights: Floats) -> float:
@@ -85,4 +85,5 @@ def _sharpness(lists: _Lists, scores: Floats) -> float:
         best = np.add.reduceat(lists.softmax(factor * scores) * (lists.errors == 0), lists.starts)
         return float(np.log(best + 1e-9).sum() - np.log(factor) ** 2)
 
-    return max(np.geomspace(1 / 8, 8, 37).tolist(), key=likelihood)  # type: ignore[no-any-return]
+    factors = np.geomspace(1 / 8, 8, 37)
+    return float(factors[np.argmax([likelihood(factor) for factor in factors])])

@@ -118,15 +118,7 @@ class Reranker:
     def from_stored(cls, stored: StoredModel) -> "Reranker":
         """Raises `ValueError`, `LookupError` or `TypeError` if the parts do not fit together."""
         header, arrays = stored.fields, stored.arrays
-        experts: dict[str, Expert] = {}
-        for name, fields in header["experts"]:
-            prefix = f"{name}."
-            own = {
-                key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)
-            }
-            experts[name] = (SpanExpert if "width" in fields else SparseExpert).from_stored(
-                fields, own
-            )
+        experts = {name: _open_expert(name, fields, arrays) for name, fields in header["experts"]}
         spread = header["spread"]
         if (
             arrays["weights"].shape != (len(FirstStage.COLUMNS) + len(experts),)
@@ -143,6 +135,12 @@ class Reranker:
             {system: float(score) for system, score in header["held_out_f"].items()},
             {name: _rows(ValueUsage, rows) for name, rows in header["usage"].items()},
         )
+
+
+def _open_expert(name: str, fields: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Expert:
+    prefix = f"{name}."
+    own = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+    return (SpanExpert if name == "spans" else SparseExpert).from_stored(fields, own)
 
 
 def _rows(kind: Any, rows: Sequence[Sequence[Any]]) -> list[Any]:

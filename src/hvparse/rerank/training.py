@@ -1,30 +1,25 @@
-"""Train each expert with early stopping, then mix them on held-out lists."""
+"""Train a method's experts, then mix them on held-out lists."""
 
 import math
-import threading
-from collections.abc import Iterable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from hvparse.errors import InputError, excerpt
 from hvparse.formats.head_rules import collins_head_rules
 from hvparse.rerank.blas import one_blas_thread
-from hvparse.rerank.features import COLLINS_FEATURES, DOMAINS, TREE_FEATURES
-from hvparse.rerank.hidden import MOST_VALUES, HiddenModel
-from hvparse.rerank.lessons import Expert, FirstStage, Learner, Lesson
-from hvparse.rerank.linear import LinearModel
+from hvparse.rerank.course import Course
+from hvparse.rerank.features import DOMAINS
+from hvparse.rerank.hidden import MOST_VALUES
+from hvparse.rerank.lessons import FirstStage, Lesson, matches_of
 from hvparse.rerank.mixing import fit_mixture
 from hvparse.rerank.reranker import Reranker
-from hvparse.rerank.spans import SpanLearner
-from hvparse.rerank.sparse import SparseExpert, SparseLearner
+from hvparse.rerank.sparse import SparseExpert
 from hvparse.rerank.usage import survey_usage
-from hvparse.scoring.matches import Matches
 from hvparse.trees.heads import HeadRules
 from hvparse.work.folds import split_into_folds
-from hvparse.work.kernel import Floats, Ints
+from hvparse.work.kernel import Ints
 from hvparse.work.pool import thread_count
 from hvparse.work.progress import QUIET, Progress
 
@@ -40,7 +35,6 @@ METHODS = {
 DEFAULT_METHOD = "mix+"
 
 _FOLDS, _RUNS, _ENOUGH_HELD_OUT = 10, 50, 250
-_PATIENCE = 2  # Passes with no gain before training stops.
 
 
 def train_on_lessons(
@@ -68,7 +62,7 @@ def train_on_lessons(
     positions = [position for _, held in splits for position in held]
     held_out = [everything[position] for position in positions]
     base = {position: first_stage.evidence(everything[position].nbest) for position in positions}
-    course = _Course(everything, len(training), first_stage, splits, base, values, seed)
+    course = Course(everything, len(training), first_stage, splits, base, values, seed)
 
     experts, columns = {}, [list(base.values())]
     with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
@@ -88,7 +82,7 @@ def train_on_lessons(
         "reranker": [(own @ weights).argmax() for own in evidence],
         "oracle": [lesson.matches.f.by_sentence().argmax() for lesson in held_out],
     }
-    held_out_f = {name: _f_score(held_out, chosen) for name, chosen in choices.items()}
+    held_out_f = {name: matches_of(held_out, chosen).f.percent for name, chosen in choices.items()}
     figures = ", ".join(f"{name} {score:.2f}" for name, score in held_out_f.items())
     progress.note(f"F1 on the {len(held_out):,} held-out lists that tuned the mixture: {figures}.")
     usage = {
@@ -122,88 +116,3 @@ def _splits(training_count: int, count: int, seed: int) -> list[tuple[Ints, Ints
         (np.concatenate([runs[run] for run in kept]), np.concatenate([runs[run] for run in held]))
         for kept, held in folds[: math.ceil(_ENOUGH_HELD_OUT * len(folds) / count)]
     ]
-
-
-def _f_score(lessons: Sequence[Lesson], choices: Sequence[int | np.integer]) -> float:
-    rows = [
-        (lesson.matches.matched[choice], lesson.matches.gold[choice], lesson.matches.test[choice])
-        for lesson, choice in zip(lessons, choices, strict=True)
-    ]
-    return Matches(*np.array(rows).T).f.percent
-
-
-class _Outcome(NamedTuple):
-    expert: Expert
-    passes: int
-    scores: list[Floats]  # For each held-out list.
-
-
-@dataclass(frozen=True)
-class _Course:
-    """What every expert is trained on."""
-
-    lessons: Sequence[Lesson]  # The training lists, then any dev lists.
-    training_count: int
-    first_stage: FirstStage
-    splits: Sequence[tuple[Ints, Ints]]
-    base: dict[int, Floats]  # The first stage's evidence on each held-out list.
-    values: int | None
-    seed: int
-    abandoned: threading.Event = field(default_factory=threading.Event)
-
-    def teach(self, name: str) -> _Outcome:
-        self._go_on()
-        random = np.random.default_rng([self.seed, *name.encode()])
-        learner = self._learner(name)
-        outcomes = [self._stop_early(learner, kept, held, random) for kept, held in self.splits]
-        kept, held = self.splits[0]
-        if held[0] >= self.training_count:
-            return outcomes[0]
-        passes = math.ceil(np.mean([outcome.passes for outcome in outcomes]))
-        if len(outcomes) > 1:  # There are few lists, so starting again is cheap.
-            learner.restart(random)
-        for _ in range(passes):
-            # With many, the learner only catches up on what it was denied, among as many others.
-            others = kept if len(outcomes) > 1 else random.permutation(kept)[: len(held)]
-            self._pass(learner, np.concatenate([held, others]), random)
-        scores = [own for outcome in outcomes for own in outcome.scores]
-        return _Outcome(learner.expert(), passes, scores)
-
-    def _learner(self, name: str) -> Learner:
-        shared = self.lessons, self.training_count, self.first_stage
-        if name == "spans":
-            return SpanLearner(*shared)
-        if name not in DOMAINS:
-            families = COLLINS_FEATURES if name == "collins" else TREE_FEATURES
-            return SparseLearner(LinearModel(families), *shared)
-        domain = DOMAINS[name]
-        if self.values is not None:
-            classes = domain.classes[:1] if self.values == 1 else domain.classes
-            domain = domain._replace(classes=classes, values=self.values, tag_values=self.values)
-        return SparseLearner(HiddenModel(domain), *shared)
-
-    def _stop_early(
-        self, learner: Learner, kept: Ints, held: Ints, random: np.random.Generator
-    ) -> _Outcome:
-        learner.restart(random)
-        errors = [self.lessons[position].errors for position in held]
-        lowest = math.inf
-        for passes in range(1, learner.most_passes + 1):
-            self._pass(learner, kept, random)
-            scores = learner.score(held)
-            pairs = zip(held, scores, strict=True)
-            evidence = [np.column_stack([self.base[position], own]) for position, own in pairs]
-            loss = fit_mixture(evidence, errors).loss
-            if loss < lowest:
-                lowest, best = loss, _Outcome(learner.expert(), passes, scores)
-            elif passes == best.passes + _PATIENCE:
-                break
-        return best
-
-    def _pass(self, learner: Learner, positions: Ints, random: np.random.Generator) -> None:
-        self._go_on()
-        learner.learn(random.permutation(positions))
-
-    def _go_on(self) -> None:
-        if self.abandoned.is_set():
-            raise CancelledError

@@ -36,9 +36,9 @@ class HeadRules:
         self._ranks = np.full((len(known) + 1, len(known) + 1), _UNLISTED, np.int32)
         for parent, rule in searches.items():
             ranks = self._ranks[self._numbers[parent]]
-            ranks += rule[-1].from_right
+            ranks += bool(rule[-1].from_right)
             for turn, (from_right, labels) in reversed(list(enumerate(rule))):
-                ranks[[self._numbers[label] for label in labels]] = 2 * turn + from_right
+                ranks[[self._numbers[label] for label in labels]] = 2 * turn + bool(from_right)
 
     def heads(self, forest: Forest) -> Ints:
         """[node]: the head's position among the children, or -1 for a leaf.
@@ -71,7 +71,7 @@ def _find_heads(nodes: Ints, links: Ints, labels: Ints, marks: Flags, ranks: Int
         heads[node] = nodes[node, HEAD]
         if heads[node] >= 0:
             continue
-        best = 2 * _UNLISTED
+        best = 2**31
         for position in range(nodes[node, ARITY]):
             child = links[nodes[node, FIRST_LINK] + position]
             rank = ranks[labels[nodes[node, LABEL]], labels[nodes[child, LABEL]]]
