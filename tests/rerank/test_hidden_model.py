@@ -19,6 +19,7 @@ from hvparse.rerank.supersenses import supersenses
 from hvparse.rerank.usage import word_posteriors
 from hvparse.rerank.vocabulary import Vocabulary
 from hvparse.trees.forest import Forest
+from hvparse.trees.tree import Tree
 
 WORDS = ["chair", "of", "run", "zzz"]
 
@@ -132,6 +133,16 @@ def test_the_gradient_equals_finite_differences(domain, seed):
         step = (1e-3 * random.standard_normal(len(gradient))).astype(np.float32)
         expected = (loss(expert.weights + step) - loss(expert.weights - step)) / 2
         assert gradient @ step == pytest.approx(expected, rel=2e-3, abs=2e-6)
+
+
+def test_each_supersense_and_each_pair_of_them_has_its_own_features():
+    verb, noun = Tree("VB", word="run"), Tree("NN", word="chair")
+    factors = HiddenModel(DOMAINS["supersense"]).encode(sites_of([Tree("VP", (verb, noun))]))
+    features = factors.features[factors.tiles[:, 0] == factors.steps[0, 2]]
+    of_verb, of_noun = len(supersenses("run", "VB")), len(supersenses("chair", "NN"))
+    assert min(of_verb, of_noun) > 1
+    for keys in features.T:
+        assert len(set(keys)) == {1: of_noun, 2: of_verb, 3: of_verb * of_noun}[keys[0] % 4]
 
 
 def test_huge_weights_give_finite_scores():

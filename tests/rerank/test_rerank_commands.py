@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 from toy_treebank import berkeley_text, make_sentences
 
 from hvparse.app.rerank import train
@@ -22,6 +25,14 @@ def test_one_failed_parse_keeps_its_place(run, reranker_path, tmp_path):
     (tmp_path / "lists").write_text(berkeley_text([first]) + "(())\n\n" + berkeley_text([last]))
     result = run("rerank", "apply", reranker_path, tmp_path / "lists")
     assert result.stdout.splitlines() == [first[0], "(())", last[0]]
+    assert "lists:5: this list has no parse" in result.stderr
+
+
+def test_lists_can_come_from_standard_input(reranker_path):
+    sentences = make_sentences(2, seed=9)
+    command = [sys.executable, "-m", "hvparse", "rerank", "apply", reranker_path, "-"]
+    printed = subprocess.check_output(command, input=berkeley_text(sentences), text=True)
+    assert printed.splitlines() == [gold for gold, _ in sentences]
 
 
 def test_inspect_shows_the_words_of_each_hidden_value(run, reranker_path):

@@ -51,9 +51,11 @@ def test_too_many_errors_stop_the_run(report):
         report([GOLD] * 3, ["(S (NN other))"] * 3, ["MAX_ERROR 1"])
 
 
-def test_an_unknown_setting_is_refused(report):
+def test_an_unknown_setting_or_an_empty_file_is_refused(report):
     with pytest.raises(InputError, match=r"prm:2: 'EQ_LABEL NP' is not an evalb setting"):
         report([GOLD], [GOLD], ["DEBUG 0", "EQ_LABEL NP"])
+    with pytest.raises(InputError, match="prm: no settings"):
+        report([GOLD], [GOLD], [])
 
 
 def test_a_very_deep_tree_is_scored(report):

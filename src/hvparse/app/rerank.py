@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from hvparse.app import options
+from hvparse.errors import place
 
-_FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+_FILE = click.Path(dir_okay=False, allow_dash=True)
 
 
 @click.group()
@@ -43,12 +44,12 @@ def rerank() -> None:
 @options.seed
 @options.jobs
 def train(
-    nbest: Path,
-    gold: Path,
+    nbest: str,
+    gold: str,
     output: Path,
-    dev: tuple[Path, Path] | None,
+    dev: tuple[str, str] | None,
     method: str,
-    head_rules: Path | None,
+    head_rules: str | None,
     values: int | None,
     seed: int,
     jobs: int | None,
@@ -80,13 +81,19 @@ def train(
 @click.argument("model", type=click.Path(dir_okay=False, path_type=Path))
 @click.argument("nbest", type=_FILE)
 @options.jobs
-def apply(model: Path, nbest: Path, jobs: int | None) -> None:
+def apply(model: Path, nbest: str, jobs: int | None) -> None:
     """Print the best tree of each list in NBEST, one to a line; (()) for an empty list."""
     from hvparse.app.terminal import TerminalProgress
     from hvparse.rerank import Reranker, read_nbest
 
+    progress = TerminalProgress()
     rankings = Reranker.load(model).rerank_many(read_nbest(nbest), jobs)
     if not sys.stdout.isatty():  # A bar would be drawn over the trees.
-        rankings = TerminalProgress().track(rankings, "Reranking")
+        rankings = progress.track(rankings, "Reranking")
+    ranking = None
     for ranking in rankings:
         print(ranking.best)
+        if ranking.choice is None:
+            progress.warn(f"{ranking.nbest.origin}: this list has no parse; (()) keeps its place")
+    if ranking is None:
+        progress.warn(f"{place(nbest)}: no lists")

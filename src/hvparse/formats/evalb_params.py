@@ -23,9 +23,10 @@ class EvalbParams:
 
 def read_evalb_params(path: PathLike) -> EvalbParams:
     params = EvalbParams()
-    for number, line in numbered_lines(path):
-        if not line.strip() or line.lstrip().startswith("#"):
-            continue
+    settings = [entry for entry in numbered_lines(path) if entry[1].strip()[:1] not in ("", "#")]
+    if not settings:
+        raise InputError(f"{place(path)}: no settings; give a parameter file such as COLLINS.prm")
+    for number, line in settings:
         keyword, *values = line.split()
         name = keyword.lower()
         match name, values:
