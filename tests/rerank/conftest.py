@@ -9,7 +9,7 @@ def corpus(tmp_path_factory):
     """For train, dev and test: the paths of the lists and of the gold trees."""
     folder = tmp_path_factory.mktemp("treebank")
     paths = {}
-    for seed, (part, count) in enumerate({"train": 120, "dev": 40, "test": 40}.items()):
+    for seed, (part, count) in enumerate({"train": 120, "dev": 250, "test": 40}.items()):
         sentences = make_sentences(count, seed)
         paths[part] = folder / f"{part}.nbest", folder / f"{part}.mrg"
         paths[part][0].write_text(bllip_text(sentences))

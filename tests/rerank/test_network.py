@@ -48,6 +48,13 @@ def test_a_mixture_finds_the_useful_column_and_calibrates_it():
     assert weights == pytest.approx([0.5, 0, 2], abs=0.2)
 
 
+def test_a_few_lists_cannot_make_noise_outweigh_the_first_stage():
+    random = np.random.default_rng(0)
+    evidence = random.standard_normal((10, 4, 8))
+    weights = fit_mixture(list(evidence), [2.0 * random.permutation(4) for _ in evidence]).weights
+    assert np.abs(weights[1:]).max() < weights[0] / 2
+
+
 def test_with_nothing_to_learn_a_mixture_follows_the_first_stage():
     evidence = np.random.default_rng(0).standard_normal((1, 4, 3))
     weights = fit_mixture(list(evidence), [np.zeros(4)]).weights

@@ -9,7 +9,9 @@ from hvparse.work.kernel import Floats
 
 PREFERENCE = 5.0  # Each error makes a candidate this much less of a target, in log-odds.
 _SOFTNESS = 0.02  # Keeps the expected errors smooth, where sharp choices would fit noise.
-_DOUBT = 0.2  # Pulls towards the first stage alone when there are few lists.
+ENOUGH_LISTS = 250
+# Pull towards the first stage alone. With too few lists, an expert's gain is mostly chance.
+_DOUBT, _DOUBT_OF_FEW = 0.2, 10.0
 _STEPS = 20
 
 
@@ -50,12 +52,13 @@ def fit_mixture(evidence: Sequence[Floats], errors: Sequence[Floats]) -> Mixture
     """evidence: for each list, [candidate, column] with the first stage's score in column 0.
 
     The weights' direction minimises the expected errors. Their size then makes the best
-    candidates likeliest, so that the probabilities can be trusted.
+    candidates likeliest, which calibrates the probabilities.
     """
     lists = _Lists(evidence, errors)
     even = lists.softmax(np.zeros(len(lists.errors)))
     covariance = lists.moments(lists.centre(lists.evidence, even), even)
-    doubt = np.diag(covariance.diagonal() + 1e-6) * _DOUBT / len(errors)
+    strength = _DOUBT + _DOUBT_OF_FEW * max(1 - len(errors) / ENOUGH_LISTS, 0) ** 2
+    doubt = np.diag(covariance.diagonal() + 1e-6) * strength / len(errors)
     home = np.eye(len(covariance))[0]
 
     def loss(weights: Floats) -> float:

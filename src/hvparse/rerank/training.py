@@ -13,7 +13,7 @@ from hvparse.rerank.course import Course
 from hvparse.rerank.features import DOMAINS
 from hvparse.rerank.hidden import MOST_VALUES
 from hvparse.rerank.lessons import FirstStage, Lesson, matches_of
-from hvparse.rerank.mixing import fit_mixture
+from hvparse.rerank.mixing import ENOUGH_LISTS, fit_mixture
 from hvparse.rerank.reranker import Reranker
 from hvparse.rerank.sparse import SparseExpert
 from hvparse.rerank.usage import survey_usage
@@ -34,7 +34,7 @@ METHODS = {
 }
 DEFAULT_METHOD = "mix+"
 
-_FOLDS, _RUNS, _ENOUGH_HELD_OUT = 10, 50, 250
+_FOLDS, _RUNS = 10, 50
 
 
 def train_on_lessons(
@@ -61,6 +61,11 @@ def train_on_lessons(
     splits = _splits(len(training), len(everything), seed)
     positions = [position for _, held in splits for position in held]
     held_out = [everything[position] for position in positions]
+    if len(held_out) < ENOUGH_LISTS:
+        progress.warn(
+            f"only {len(held_out)} lists can be held out, so the mixture leans on the first stage; "
+            f"give {ENOUGH_LISTS} or more"
+        )
     base = {position: first_stage.evidence(everything[position].nbest) for position in positions}
     course = Course(everything, len(training), first_stage, splits, base, values, seed)
 
@@ -114,5 +119,5 @@ def _splits(training_count: int, count: int, seed: int) -> list[tuple[Ints, Ints
     folds = split_into_folds(len(runs), min(_FOLDS, count), seed)
     return [
         (np.concatenate([runs[run] for run in kept]), np.concatenate([runs[run] for run in held]))
-        for kept, held in folds[: math.ceil(_ENOUGH_HELD_OUT * len(folds) / count)]
+        for kept, held in folds[: math.ceil(ENOUGH_LISTS * len(folds) / count)]
     ]
