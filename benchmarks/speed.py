@@ -16,7 +16,7 @@ from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 
 # The peer needs values that occur in the text, and one root.
-_TASKS = ["top-weather-25", "hass-en", "top-reminder-25", "snips", "top-reminder"]
+_TASKS = ["top-weather-25", "hass-en", "top-reminder-25", "snips"]
 
 
 def timed(work, repeats=3):

@@ -3,9 +3,13 @@
 Commands import the library inside their bodies, so that `--help` never waits for Numba.
 """
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def _fresh_model_path(context: click.Context, option: click.Parameter, path: Path) -> Path:
@@ -28,12 +32,6 @@ output = click.option(
     callback=_fresh_model_path,
     help="Where to save the model.",
 )
-jobs = click.option(
-    "--jobs",
-    metavar="N",
-    type=click.IntRange(min=1),
-    help="Threads to use; the result is the same for any number.  [default: every core]",
-)
 seed = click.option(
     "--seed",
     metavar="N",
@@ -45,3 +43,13 @@ ordered = click.option(
     "--ordered", is_flag=True, help="The order of siblings is part of a meaning."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+
+
+def jobs(default: int | None = None) -> Callable[[Command], Command]:
+    return click.option(
+        "--jobs",
+        metavar="N",
+        type=click.IntRange(min=1),
+        default=default,
+        help=f"Threads; any number gives the same result.  [default: {default or 'every core'}]",
+    )

@@ -47,7 +47,7 @@ _format = click.option(
 )
 @click.option("--catalog", metavar="FILE", help="More values and aliases, with no retraining.")
 @click.option("--roots", metavar="A,B", help="Allow only these root concepts.")
-@options.jobs
+@options.jobs()
 def parse(
     model: str,
     texts: tuple[str, ...],

@@ -42,7 +42,7 @@ def rerank() -> None:
     help="Hidden values for each class of words.  [default: 5 for a tag, otherwise 3]",
 )
 @options.seed
-@options.jobs
+@options.jobs()
 def train(
     nbest: str,
     gold: str,
@@ -80,7 +80,7 @@ def train(
 @rerank.command()
 @click.argument("model", type=click.Path(dir_okay=False, path_type=Path))
 @click.argument("nbest", type=_FILE)
-@options.jobs
+@options.jobs(default=1)
 def apply(model: Path, nbest: str, jobs: int | None) -> None:
     """Print the best tree of each list in NBEST, one to a line; (()) for an empty list."""
     from hvparse.app.terminal import TerminalProgress

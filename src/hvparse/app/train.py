@@ -1,16 +1,13 @@
 """`hvparse train` and `hvparse eval`."""
 
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from hvparse.app import options
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 _TRAINING_OPTIONS = [
     click.option("--catalog", metavar="FILE", help="Values and their aliases, as JSON."),
@@ -44,7 +41,7 @@ _TRAINING_OPTIONS = [
 ]
 
 
-def _training_options(command: Command) -> Command:
+def _training_options(command: options.Command) -> options.Command:
     for option in reversed(_TRAINING_OPTIONS):
         command = option(command)
     return command
@@ -55,7 +52,7 @@ def _training_options(command: Command) -> Command:
 @options.output
 @click.option("--dev", metavar="FILE", help="Examples to tune on; they are never trained on.")
 @_training_options
-@options.jobs
+@options.jobs()
 def train(data: tuple[str, ...], output: Path, dev: str | None, **settings: Any) -> None:
     """Learn a parser from examples: JSON Lines files, or folders of them."""
     from hvparse import api
@@ -82,7 +79,7 @@ def train(data: tuple[str, ...], output: Path, dev: str | None, **settings: Any)
     help="Give no MODEL: train on all but one of K parts of DATA in turn, with the options below.",
 )
 @_training_options
-@options.jobs
+@options.jobs()
 @options.as_json
 def evaluate(
     paths: tuple[str, ...], folds: int | None, jobs: int | None, as_json: bool, **settings: Any

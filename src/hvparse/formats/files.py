@@ -34,7 +34,7 @@ def numbered_lines(path: PathLike) -> Iterator[tuple[int, str]]:
         xopen(path, "rt", encoding="utf-8-sig", errors="surrogateescape", threads=0) as file,
     ):
         for number, line in enumerate(file, start=1):
-            if "\0" in line or not is_unicode(line):
+            if "\0" in line or not (line.isascii() or is_unicode(line)):
                 raise InputError(f"{place(path, number)}: not UTF-8 text; save the file as UTF-8")
             # Files joined with `cat` keep their byte-order marks.
             yield number, line.rstrip("\n").lstrip("\ufeff")

@@ -57,8 +57,8 @@ class Reranker:
     def rerank(self, nbest: NBestList) -> Ranking:
         return self._rerank_batch([nbest])[0]
 
-    def rerank_many(self, lists: Iterable[NBestList], jobs: int | None = None) -> Iterator[Ranking]:
-        """Stream a ranking for each list, in order."""
+    def rerank_many(self, lists: Iterable[NBestList], jobs: int | None = 1) -> Iterator[Ranking]:
+        """Stream a ranking for each list, in order. Threads gain little, as much holds the GIL."""
         for rankings in ordered_map(self._rerank_batch, batches(lists, _BATCH), jobs):
             yield from rankings
 

@@ -22,6 +22,7 @@ from hvparse.work.pool import ordered_map
 _log = logging.getLogger("hvparse")
 _NOTHING = Meaning()
 _WEIGHTS_A_BATCH = 1 << 19
+_WORDS_A_BATCH = 2048  # In larger batches, scratch lists live long enough to slow the collector.
 
 
 class Decoder:
@@ -77,7 +78,7 @@ class Decoder:
                 tokens = Tokens([], [], [])
             batch.append((text, tokens))
             size += len(tokens.words) + 1
-            if size >= words_a_batch:
+            if size >= min(words_a_batch, _WORDS_A_BATCH):
                 yield batch
                 batch, size = [], 0
         if batch:
