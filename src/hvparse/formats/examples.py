@@ -1,7 +1,5 @@
 """Examples in JSON Lines: `{"text": ..., "meaning": ..., "concepts": ...}`."""
 
-import itertools
-import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -9,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from hvparse.errors import InputError, PathLike, excerpt, place
-from hvparse.formats.files import is_unicode, numbered_lines, parse_json
+from hvparse.formats.files import Lines, is_unicode, json_lines, numbered_lines, peek
 from hvparse.trees.examples import Example
-from hvparse.trees.meaning import MAX_DEPTH, NULL, Concept, Meaning, Outline, outline
+from hvparse.trees.meaning import MAX_DEPTH, NULL, Concept, Meaning, Outline, is_scalar, outline
 from hvparse.trees.notation import parse_meaning
 
 _CURE = 'write each example on one line, as {"text": "...", "meaning": "..."}'
@@ -32,14 +30,8 @@ def read_examples(path: PathLike, without: PathLike | None = None) -> list[Examp
 
 def read_texts(path: PathLike) -> Iterator[str]:
     """Stream one text a line, blank ones too, or the texts of an examples file."""
-    lines = numbered_lines(path)
-    opening = []
-    for number, line in lines:
-        opening.append((number, line))
-        if line.strip():
-            break
-    lines = itertools.chain(opening, lines)
-    if _EXAMPLES_NAME.search(str(path)) or (opening and _RECORD_START.match(opening[-1][1])):
+    first, lines = peek(numbered_lines(path))
+    if _EXAMPLES_NAME.search(str(path)) or _RECORD_START.match(first):
         for _, record in _records(lines, path):
             yield record["text"]
     else:
@@ -50,10 +42,8 @@ def holds_examples(path: PathLike) -> bool:
     """Tell examples from Penn trees. A pipe can be read only once, so it is taken for examples."""
     if not Path(path).is_file():
         return True
-    lines = (line for _, line in numbered_lines(path) if line.strip())
-    return bool(
-        _EXAMPLES_NAME.search(str(path)) or next(lines, "{").lstrip().startswith(("{", "["))
-    )
+    first = peek(numbered_lines(path))[0].lstrip()
+    return bool(_EXAMPLES_NAME.search(str(path))) or not first or first.startswith(("{", "["))
 
 
 def _files(path: PathLike) -> list[PathLike]:
@@ -71,14 +61,11 @@ def _files(path: PathLike) -> list[PathLike]:
     return files
 
 
-def _records(lines: Iterator[tuple[int, str]], path: PathLike) -> Iterator[tuple[int, Any]]:
-    for number, line in lines:
-        if not line.strip():
-            continue
-        record = parse_json(line, path, number, _CURE)
+def _records(lines: Lines, path: PathLike) -> Iterator[tuple[int, Any]]:
+    for number, record in json_lines(lines, path, _CURE):
         if not isinstance(record, dict) or not isinstance(record.get("text"), str):
             raise InputError(f'{place(path, number)}: there is no "text" string; {_CURE}')
-        if "\\u" in line and not is_unicode(record["text"]):
+        if not is_unicode(record["text"]):
             raise InputError(f"{place(path, number)}: the text holds half a \\u pair; retype it")
         yield number, record
 
@@ -118,7 +105,7 @@ def _concept(record: Any, offsets: range, depth: int) -> Concept:
     name = f"the concept {excerpt(label)}"
     if unknown := sorted(record.keys() - _CONCEPT_FIELDS):
         raise InputError(f"{name} has {excerpt(unknown[0])}; use only {', '.join(Concept._fields)}")
-    if isinstance(value, list | dict) or (isinstance(value, float) and not math.isfinite(value)):
+    if not is_scalar(value):
         raise InputError(f"{name} has the value {excerpt(str(value))}; give a JSON scalar")
     if (start, end) != (None, None):
         if not (type(start) is type(end) is int and offsets[0] <= start < end <= offsets[-1]):

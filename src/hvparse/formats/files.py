@@ -1,6 +1,7 @@
 """Reading text files and replacing files, for every format."""
 
 import contextlib
+import itertools
 import json
 import lzma
 import os
@@ -13,6 +14,8 @@ from typing import Any
 from xopen import xopen
 
 from hvparse.errors import InputError, PathLike, excerpt, place
+
+Lines = Iterator[tuple[int, str]]
 
 
 @contextlib.contextmanager
@@ -27,7 +30,7 @@ def naming_faults(path: PathLike, action: str = "read") -> Iterator[None]:
         raise InputError(f"{place(path)}: the compressed data is damaged; copy it again") from None
 
 
-def numbered_lines(path: PathLike) -> Iterator[tuple[int, str]]:
+def numbered_lines(path: PathLike) -> Lines:
     """Stream a UTF-8 file, plain or compressed, without line ends. `-` is standard input."""
     with (
         naming_faults(path),
@@ -38,6 +41,16 @@ def numbered_lines(path: PathLike) -> Iterator[tuple[int, str]]:
                 raise InputError(f"{place(path, number)}: not UTF-8 text; save the file as UTF-8")
             # Files joined with `cat` keep their byte-order marks.
             yield number, line.rstrip("\n").lstrip("\ufeff")
+
+
+def peek(lines: Lines) -> tuple[str, Lines]:
+    """The first line that is not blank, or "", and all of the lines, still unread."""
+    opening = []
+    for number, line in lines:
+        opening.append((number, line))
+        if line.strip():
+            return line, itertools.chain(opening, lines)
+    return "", iter(opening)
 
 
 def is_unicode(text: str) -> bool:
@@ -61,6 +74,13 @@ def parse_json(text: str, path: PathLike, line: int, cure: str) -> Any:
         raise InputError(f"{place(path, line)}: the JSON is nested too deeply; {cure}") from None
     except ValueError as error:
         raise InputError(f"{place(path, line)}: {error}") from None
+
+
+def json_lines(lines: Lines, path: PathLike, cure: str) -> Iterator[tuple[int, Any]]:
+    """The JSON on each line that is not blank."""
+    for number, line in lines:
+        if line.strip():
+            yield number, parse_json(line, path, number, cure)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,15 +1,13 @@
 """N-best lists as BLLIP and the Berkeley parser write them, and as JSON Lines."""
 
-import itertools
 import re
 from collections.abc import Iterator
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.brackets import parse_brackets
-from hvparse.formats.files import is_unicode, numbered_lines, parse_json
+from hvparse.formats.files import Lines, is_unicode, json_lines, numbered_lines, peek
 from hvparse.trees.nbest import NBestList
 
-Lines = Iterator[tuple[int, str]]
 _Candidate = tuple[int, str, float | None]  # Its line, its tree and its score.
 
 _BLLIP_HEADER = re.compile(r"\s*(\d{1,9})(\s+[^\s(].*)?\s*")
@@ -18,9 +16,7 @@ _JSON_CURE = 'write each line as {"candidates": [{"tree": "(S ...)", "score": -1
 
 def read_nbest(path: PathLike) -> Iterator[NBestList]:
     """Stream the lists of a file, plain or compressed. Its first line tells the format."""
-    lines, ahead = itertools.tee(numbered_lines(path))
-    first = next((line for _, line in ahead if line.strip()), "")
-    del ahead  # Or it would keep every line in memory.
+    first, lines = peek(numbered_lines(path))
     if first.lstrip().startswith("{"):
         reader = _read_json_lines
     else:
@@ -75,10 +71,8 @@ def _read_berkeley(lines: Lines, path: PathLike) -> Iterator[tuple[int, list[_Ca
 
 
 def _read_json_lines(lines: Lines, path: PathLike) -> Iterator[tuple[int, list[_Candidate]]]:
-    for number, line in lines:
-        if not line.strip():
-            continue
-        match parse_json(line, path, number, _JSON_CURE):
+    for number, record in json_lines(lines, path, _JSON_CURE):
+        match record:
             case {"candidates": list(entries)}:
                 yield number, [_json_candidate(entry, path, number) for entry in entries]
             case _:

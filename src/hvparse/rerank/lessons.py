@@ -49,7 +49,7 @@ def matches_of(lessons: Sequence[Lesson], choices: Iterable[int | np.integer]) -
         (lesson.matches.matched[choice], lesson.matches.gold[choice], lesson.matches.test[choice])
         for lesson, choice in zip(lessons, choices, strict=True)
     ]
-    return Matches(*np.array(rows).T)
+    return Matches.of_rows(rows)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Precision, recall and F from counts on each sentence."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,11 @@ class Matches:
         """Match each sentence's gold and test items as multisets."""
         bags = ((Counter(gold), Counter(test)) for gold, test in pairs)
         rows = [((gold & test).total(), gold.total(), test.total()) for gold, test in bags]
+        return cls.of_rows(rows)
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[tuple[int, int, int]]) -> "Matches":
+        """From (matched, gold, test) for each sentence."""
         return cls(*np.array(rows, dtype=np.int64).reshape(-1, 3).T)
 
     @property

@@ -50,7 +50,7 @@ def _score_pairs(pairs: Iterable[tuple[Forest, Forest, str, str]]) -> Matches:
         require_same_words(gold, test, sentence, gold_place, test_place)
         found = match_brackets(gold, test)
         rows.append((found.matched[0], found.gold[0], found.test[0]))
-    return Matches(*np.array(rows, np.int64).reshape(-1, 3).T)
+    return Matches.of_rows(rows)
 
 
 def require_same_words(

@@ -7,7 +7,7 @@ import numpy as np
 
 from hvparse.lattice.corpus import Corpus
 from hvparse.semantic.annotation import Annotator, Spoken
-from hvparse.semantic.edges import fitted
+from hvparse.semantic.edges import enclosing, fitted
 from hvparse.semantic.model import Model
 from hvparse.semantic.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
 from hvparse.semantic.word_model import word_weights
@@ -80,11 +80,7 @@ def _rebuilt(spoken: Spoken, spans: dict[int, tuple[int, int]]) -> Meaning:
     for number in range(len(nodes) - 1, 0, -1):
         concept, own = nodes[number].concept, tuple(reversed(children[number]))
         if concept.start is None and number in spans:
-            # A child's span may take in punctuation.
-            edges = [
-                *spans[number],
-                *(at for c in own for at in (c.start, c.end) if at is not None),
-            ]
-            concept = concept._replace(start=min(edges), end=max(edges))
+            start, end = enclosing(*spans[number], own)
+            concept = concept._replace(start=start, end=end)
         children[nodes[number].parent].append(concept._replace(children=own))
     return Meaning(reversed(children[0]))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hvparse.lattice.stacks import EMPTY
+from hvparse.semantic.edges import enclosing
 from hvparse.semantic.model import Model
 from hvparse.semantic.slots import Slot
 from hvparse.semantic.symbols import Kind, Path, Symbol
@@ -49,10 +50,7 @@ class MeaningBuilder:
                 if value is None:  # A slot that takes numbers, over words that hold none.
                     continue
             else:
-                start, end = tokens.starts[first], tokens.ends[last - 1]
-                for child in children:  # A value's span may take in punctuation.
-                    if child.start is not None and child.end is not None:
-                        start, end = min(start, child.start), max(end, child.end)
+                start, end = enclosing(tokens.starts[first], tokens.ends[last - 1], children)
                 children += implied
             for default, before in defaults:
                 labels = [child.label for child in children]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hvparse.text.tokens import Span, tokenize
-from hvparse.trees.meaning import Value
+from hvparse.trees.meaning import Concept, Value
 
 _BRACKETS = dict(zip('([{“«"', ')]}”»"', strict=True))
 _MAY_BE_UNFINISHED = re.compile(f"[.{re.escape(''.join([*_BRACKETS, *_BRACKETS.values()]))}]")
@@ -56,6 +56,14 @@ def fitted(text: str, start: int, end: int, value: Value) -> Span:
         start -= len(before) * text.endswith(before, 0, start)
         end += len(after) * text.startswith(after, end)
     return _finished(text, start, end)
+
+
+def enclosing(start: int, end: int, children: Iterable[Concept]) -> Span:
+    """Widen a parent's span over the marks that its children took in."""
+    for child in children:
+        if child.start is not None and child.end is not None:
+            start, end = min(start, child.start), max(end, child.end)
+    return start, end
 
 
 def _finished(text: str, start: int, end: int) -> Span:

@@ -1,5 +1,6 @@
 """Negative examples: words that a concept is unlikely to say, read off the annotations."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 
@@ -28,14 +29,8 @@ class Extractor:
 
     def __init__(self, estimator: Estimator, dominating: Collection[str] | None) -> None:
         self._estimator = estimator
-        # The examples that hold each label, and each label with a particular value.
-        self._holders: dict[tuple[str, ...], list[int]] = defaultdict(list)
         hidden_leaves: set[str] = set()
-        for number, (spoken, _) in enumerate(estimator.examples):
-            for node in spoken.annotation.nodes[1:]:
-                self._holders[node.concept.label,].append(number)
-                if node.concept.value is not None:
-                    self._holders[node.concept.label, comparable(node.concept.value)].append(number)
+        for spoken, _ in estimator.examples:
             hidden_leaves.update(
                 symbol.label
                 for node, symbol in enumerate(spoken.symbols)
@@ -50,6 +45,17 @@ class Extractor:
         self.require_known(dominating or ())
         self.candidates = sorted(label for label in hidden_leaves if self._above[label])
         """The leaf concepts whose words are hidden; a pinned concept has nothing to gain."""
+
+    @functools.cached_property
+    def _holders(self) -> dict[tuple[str, ...], list[int]]:
+        """The examples that hold each label, and each label with a particular value."""
+        holders: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for number, (spoken, _) in enumerate(self._estimator.examples):
+            for node in spoken.annotation.nodes[1:]:
+                holders[node.concept.label,].append(number)
+                if node.concept.value is not None:
+                    holders[node.concept.label, comparable(node.concept.value)].append(number)
+        return holders
 
     def require_known(self, labels: Collection[str]) -> None:
         if unknown := [label for label in labels if label not in self._above]:

@@ -56,8 +56,10 @@ class Parser:
 
         A meaning less sure than `min_confidence` is refused. `roots` limits the root labels.
         """
-        options: dict[str, Any] = {"nbest": nbest, "min_confidence": min_confidence, "roots": roots}
-        return self.parse_many([text], jobs=1, **options)[0]
+        (result,) = self.parse_stream(
+            [text], nbest=nbest, min_confidence=min_confidence, roots=roots, jobs=1
+        )
+        return result
 
     def parse_many(self, texts: Iterable[str], **options: Any) -> list[Result]:
         """One result for each text, in order. Takes the options of `parse`, and `jobs`."""

@@ -2,6 +2,7 @@
 
 import enum
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -96,6 +97,11 @@ def literal(value: Value) -> str:
 def from_literal(text: str) -> Value:
     value = json.loads(text)
     return NULL if value is None else value
+
+
+def is_scalar(item: object) -> bool:
+    """Whether something read from JSON can be a value. Python also reads NaN and Infinity."""
+    return math.isfinite(item) if isinstance(item, float) else not isinstance(item, list | dict)
 
 
 def as_text(value: Value) -> str:

@@ -7,7 +7,15 @@ from collections.abc import Iterable
 from typing import NoReturn
 
 from hvparse.errors import InputError, excerpt
-from hvparse.trees.meaning import BARE_LABEL, MAX_DEPTH, Concept, Meaning, Value, from_literal
+from hvparse.trees.meaning import (
+    BARE_LABEL,
+    MAX_DEPTH,
+    Concept,
+    Meaning,
+    Value,
+    from_literal,
+    is_scalar,
+)
 
 _TOKEN = re.compile(rf'"(?:[^"\\]|\\.)*"|{BARE_LABEL.pattern}|\S', re.DOTALL)
 _END = ""
@@ -79,9 +87,7 @@ class _Reader:
                 value.encode()
         except (ValueError, RecursionError):
             value = math.nan
-        if isinstance(value, list | dict) or (
-            isinstance(value, float) and not math.isfinite(value)
-        ):
+        if not is_scalar(value):
             self.fail('expected a JSON string, number, true, false or null; put text in "quotes"')
         self.position += 1
         return value
