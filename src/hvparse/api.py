@@ -1,23 +1,16 @@
 """The functions that `import hvparse` offers. The command line is a thin layer over them."""
 
-from collections.abc import Collection, Mapping
 from typing import Any
 
-from hvparse.errors import InputError, PathLike, excerpt
-from hvparse.formats.catalog import as_catalog
+from hvparse.errors import InputError, PathLike
 from hvparse.formats.examples import read_examples
 from hvparse.formats.model_file import StoredModel, read_model
 from hvparse.scoring.meanings import MeaningScores
 from hvparse.scoring.scores import Scores
 from hvparse.semantic import storage
+from hvparse.semantic.learning import train as train
 from hvparse.semantic.parser import Parser
-from hvparse.semantic.settings import PAPER_DEPTH, Settings
-from hvparse.semantic.training import Training
-from hvparse.text.catalog import Catalog
-from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import Example, Examples, Result, as_examples
-from hvparse.trees.meaning import MAX_DEPTH
-from hvparse.trees.notation import as_labels
 from hvparse.work.folds import split_into_folds
 from hvparse.work.progress import QUIET, Progress
 
@@ -28,44 +21,6 @@ def read(*paths: PathLike, without: PathLike | None = None) -> list[Example]:
     `without` is a file or folder to pass over, such as the dev file inside a folder.
     """
     return [example for path in paths for example in read_examples(path, without)]
-
-
-def train(
-    examples: Examples,
-    *,
-    dev: Examples | None = None,
-    catalog: Catalog | Mapping[str, Any] | PathLike | None = None,
-    method: str = "hvs",
-    ordered: bool = False,
-    negatives: str | Collection[str] = "auto",
-    dominating: str | Collection[str] | None = None,
-    paper: bool = False,
-    depth: int | None = None,
-    language: str = "en",
-    seed: int = 0,
-    jobs: int | None = None,
-    progress: Progress = QUIET,
-) -> Parser:
-    """Learn a parser from examples or (text, meaning) pairs. The options are `hvparse train`'s."""
-    if method != "hvs":
-        raise InputError(f"there is no method {excerpt(method)}; use 'hvs'")
-    if depth is None:
-        depth = PAPER_DEPTH if paper else MAX_DEPTH
-    held_out = None if dev is None else as_examples(dev)
-    if held_out == []:
-        raise InputError("the dev set is empty; add examples to it, or leave it out")
-    training = Training(
-        as_examples(examples),
-        held_out,
-        as_catalog(catalog),
-        Numbers.of_language(language),
-        Settings(ordered, paper, depth),
-        seed,
-        jobs,
-        progress,
-    )
-    targets = None if negatives == "auto" else [] if negatives == "none" else as_labels(negatives)
-    return Parser(training.model(targets, as_labels(dominating or ())), training.unaligned)
 
 
 def load(path: PathLike) -> Any:
