@@ -11,7 +11,7 @@ from hvparse.app import options
 
 _TRAINING_OPTIONS = [
     click.option("--catalog", metavar="FILE", help="Values and their aliases, as JSON."),
-    click.option("--method", type=click.Choice(["hvs"]), default="hvs", help="The kind of model."),
+    click.option("--method", type=click.Choice(["crf", "hvs"]), help="The kind of model."),
     options.ordered,
     click.option(
         "--negatives",
@@ -47,6 +47,12 @@ def _training_options(command: options.Command) -> options.Command:
     return command
 
 
+def _given(settings: dict[str, Any]) -> dict[str, Any]:
+    """Only the options that the user typed, so that the library's defaults rule."""
+    source = click.get_current_context().get_parameter_source
+    return {k: value for k, value in settings.items() if source(k) != ParameterSource.DEFAULT}
+
+
 @click.command()
 @click.argument("data", nargs=-1, required=True)
 @options.output
@@ -64,7 +70,7 @@ def train(data: tuple[str, ...], output: Path, dev: str | None, **settings: Any)
     files = dict.fromkeys(example.source.rpartition(":")[0] for example in examples)
     if files.keys() - data:  # Say what a folder turned out to hold.
         progress.note(f"Read {', '.join(files)}.")
-    parser = api.train(examples, dev=held_out, progress=progress, **settings)
+    parser = api.train(examples, dev=held_out, progress=progress, **_given(settings))
     parser.save(output)
     used, seconds = len(examples) - len(parser.unaligned), time.perf_counter() - started
     progress.note(f"Learnt from {used:,} examples in {seconds:.1f} s; saved {output}.")
@@ -92,12 +98,10 @@ def evaluate(
     progress = TerminalProgress()
     if folds:
         scores = api.cross_validate(
-            api.read(*paths), folds, jobs=jobs, progress=progress, **settings
+            api.read(*paths), folds, jobs=jobs, progress=progress, **_given(settings)
         )
     else:
-        source = click.get_current_context().get_parameter_source
-        given = [name for name in settings if source(name) != ParameterSource.DEFAULT]
-        if unused := [name for name in given if name not in ("catalog", "ordered")]:
+        if unused := [name for name in _given(settings) if name not in ("catalog", "ordered")]:
             raise click.UsageError(f"--{unused[0]} is for training; add --folds, or leave it out")
         if len(paths) < 2:
             raise click.UsageError("give a MODEL and then DATA, or --folds K and DATA")

@@ -15,6 +15,8 @@ def to_json(item: Result | Example, *, alternatives: bool = False) -> str:
         record = {"meaning": str(item.meaning), "concepts": _concepts(item.meaning)}
     else:
         record = _reading(item)
+        if item.missing:
+            record["missing"] = item.missing
         if alternatives or item.alternatives:
             record["alternatives"] = [_reading(reading) for reading in item.alternatives]
     return _write_json({"text": item.text, **record})

@@ -1,7 +1,10 @@
 """A trained semantic parser."""
 
 import dataclasses
+import functools
+import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
@@ -20,13 +23,21 @@ from hvparse.semantic.word_model import word_probabilities
 from hvparse.text.catalog import Catalog
 from hvparse.trees.examples import Example, Examples, Result, as_examples
 from hvparse.trees.notation import as_labels
+from hvparse.trees.schema import Schema
+from hvparse.work.pool import batches, ordered_map
 from hvparse.work.progress import QUIET, Progress
+
+_TEXTS_A_TASK = 2000
 
 
 class Parser:
     """Made by `hvparse.train` or `hvparse.load`. Threads can share one, and it can be pickled."""
 
-    def __init__(self, model: Model, unaligned: Sequence[Unaligned] = ()) -> None:
+    def __init__(
+        self, model: Model, unaligned: Sequence[Unaligned] = (), schema: Schema | None = None
+    ) -> None:
+        self.schema = schema or Schema()
+        """What the training files said of argument types, lists and required arguments."""
         self._model = model
         self._decoder = Decoder(model)
         self.unaligned = tuple(unaligned)
@@ -34,10 +45,13 @@ class Parser:
 
     @classmethod
     def from_stored(cls, stored: StoredModel) -> "Parser":
-        return cls(storage.from_stored(stored))
+        return cls(storage.from_stored(stored), schema=Schema(**stored.fields.get("schema", {})))
 
     def save(self, path: PathLike) -> None:
-        write_model(path, storage.to_stored(self._model))
+        stored = storage.to_stored(self._model)
+        if schema := self.schema.as_json():
+            stored.fields["schema"] = schema
+        write_model(path, stored)
 
     @property
     def ordered(self) -> bool:
@@ -62,7 +76,7 @@ class Parser:
         return result
 
     def parse_many(self, texts: Iterable[str], **options: Any) -> list[Result]:
-        """One result for each text, in order. Takes the options of `parse`, and `jobs`."""
+        """One result for each text, in order. Takes the options of `parse_stream`."""
         return list(self.parse_stream(texts, **options))
 
     def parse_stream(
@@ -73,14 +87,29 @@ class Parser:
         min_confidence: float = 0.0,
         roots: Collection[str] | None = None,
         jobs: int | None = None,
+        executor: Executor | None = None,
     ) -> Iterator[Result]:
-        """`parse_many` in constant memory. It reads ahead by a few thousand words."""
+        """`parse_many` in constant memory. It reads ahead by a few thousand words.
+
+        An `executor` parses batches of texts in place of the `jobs` threads.
+        """
         if isinstance(texts, str):
             raise InputError("got one string, where a list of texts belongs; use parse(text)")
         if not isinstance(nbest, int) or nbest < 1 or not 0 <= min_confidence <= 1:
             raise InputError("give a whole nbest of 1 or more, and a min_confidence from 0 to 1")
         roots = None if roots is None else as_labels(roots)
-        return self._decoder.parse(texts, nbest, min_confidence, roots, jobs)
+        if executor is not None:
+            parse_batch = functools.partial(
+                self.parse_many, nbest=nbest, min_confidence=min_confidence, roots=roots, jobs=1
+            )
+            parsed = ordered_map(parse_batch, batches(texts, _TEXTS_A_TASK), jobs, executor)
+            return itertools.chain.from_iterable(parsed)
+        results = self._decoder.parse(texts, nbest, min_confidence, roots, jobs)
+        return map(self._checked, results) if self.schema.shapes else results
+
+    def _checked(self, result: Result) -> Result:
+        result.missing = self.schema.missing(result.meaning)
+        return result
 
     def align(self, examples: Examples, *, progress: Progress = QUIET) -> list[Example]:
         """Mark each concept's span. An example that cannot be aligned is kept, with a warning."""
@@ -97,7 +126,8 @@ class Parser:
         labels = {symbol.label for symbol in model.inventory.symbols}
         lexicon = model.lexicon.with_catalog(extra, labels)
         values = model.values.with_catalog(extra, lexicon.catalog.catalog)
-        return Parser(dataclasses.replace(model, lexicon=lexicon, values=values), self.unaligned)
+        model = dataclasses.replace(model, lexicon=lexicon, values=values)
+        return Parser(model, self.unaligned, self.schema)
 
     def likeliest_words(self, count: int = 10) -> dict[str, list[tuple[str, float]]]:
         """For each concept: its likeliest words, with their probabilities."""

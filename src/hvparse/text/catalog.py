@@ -8,11 +8,16 @@ from types import MappingProxyType
 from typing import Any
 
 from hvparse.errors import InputError, excerpt
+from hvparse.text.patterns import LONGEST_MATCH, compile_pattern
 from hvparse.text.tokens import words_of
 from hvparse.trees.meaning import as_text
 
 Entries = dict[str, dict[str, list[str]]]
 Phrase = tuple[str, ...]
+
+REGEX = "$regex"
+"""In place of a value: its aliases are regular expressions, whose matches are their own values."""
+_WILD = "\0"  # Starts no word.
 
 _SHAPE = '{"LABEL": {"value": ["alias", ...]}} or {"LABEL": ["value", ...]}'
 
@@ -27,15 +32,20 @@ class Catalog:
             unicodedata.normalize("NFC", _text(label, "labels")): _aliases_by_value(label, values)
             for label, values in entries.items()
         }
+        for _, source in self._patterns():
+            compile_pattern(source)
 
     def merged_with(self, other: "Catalog") -> "Catalog":
         """Both catalogs' entries. Where they give one alias two values, `other` wins."""
         entries = {label: dict(values) for label, values in self.entries.items()}
         for label, values in other.entries.items():
-            taken = {tuple(words_of(name)) for value in values for name in (value, *values[value])}
+            if label not in entries:
+                entries[label] = values
+                continue
+            taken = {tuple(words_of(name)) for _, name in _names(values)}
             kept = {
-                value: [alias for alias in aliases if tuple(words_of(alias)) not in taken]
-                for value, aliases in entries.get(label, {}).items()
+                value: [a for a in aliases if value == REGEX or tuple(words_of(a)) not in taken]
+                for value, aliases in entries[label].items()
             }
             entries[label] = kept | {
                 value: kept.get(value, []) + aliases for value, aliases in values.items()
@@ -47,18 +57,29 @@ class Catalog:
         """For the words of each value and alias: the values they can mean, by label.
 
         A value's own name comes before another value's alias, and then the order is alphabetical.
+        A regular expression stands here as phrases of wildcards, one for each length, with its
+        labels and no values. `PhraseFinder` gives those for its matches.
         """
         names = sorted(
             (name != value, label, value, tuple(words_of(name)))
             for label, values in self.entries.items()
-            for value, aliases in values.items()
-            for name in (value, *aliases)
+            for value, name in _names(values)
         )
         phrases: dict[Phrase, dict[str, list[str]]] = {}
         for _, label, value, phrase in names:
             if phrase:
                 phrases.setdefault(phrase, {}).setdefault(label, []).append(value)
+        for label, source in self._patterns():
+            for length in range(1, LONGEST_MATCH + 1):
+                phrases.setdefault((_WILD + source,) * length, {})[label] = []
         return phrases
+
+    def _patterns(self) -> list[tuple[str, str]]:
+        return sorted(
+            (label, source)
+            for label, values in self.entries.items()
+            for source in values.get(REGEX, ())
+        )
 
 
 class PhraseFinder:
@@ -70,9 +91,23 @@ class PhraseFinder:
         for phrase in self._phrases:
             lengths.setdefault(phrase[0], set()).add(len(phrase))
         self._lengths = {word: sorted(found, reverse=True) for word, found in lengths.items()}
+        self._wildcards = sorted(word for word in lengths if word.startswith(_WILD))
 
     def every(self, words: Sequence[str]) -> Iterator[tuple[int, Phrase]]:
         """Each occurrence and where it starts: from the left, and longest first."""
+        if not self._wildcards:
+            return self._listed(words)
+        found = [*self._listed(words), *self._matched(words)]
+        return iter(sorted(found, key=lambda match: (match[0], -len(match[1]))))
+
+    def _matched(self, words: Sequence[str]) -> Iterator[tuple[int, Phrase]]:
+        for wildcard in self._wildcards:
+            pattern = compile_pattern(wildcard.removeprefix(_WILD))
+            for start in range(len(words)):
+                for length in pattern.lengths(words, start):
+                    yield start, (wildcard,) * length
+
+    def _listed(self, words: Sequence[str]) -> Iterator[tuple[int, Phrase]]:
         for start, word in enumerate(words):
             for length in self._lengths.get(word, ()):
                 phrase = tuple(words[start : start + length])
@@ -86,6 +121,13 @@ class PhraseFinder:
             if start >= end:
                 end = start + len(phrase)
                 yield start, phrase
+
+
+def _names(values: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
+    """Each value with its own name, and with each alias."""
+    for value, aliases in values.items():
+        if value != REGEX:
+            yield from ((value, name) for name in (value, *aliases))
 
 
 def _aliases_by_value(label: str, values: object) -> dict[str, list[str]]:

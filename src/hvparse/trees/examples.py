@@ -1,5 +1,6 @@
 """What a parser learns from, and what it answers."""
 
+import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from hvparse.errors import InputError
 from hvparse.trees.meaning import Meaning
 from hvparse.trees.notation import parse_meaning
+from hvparse.trees.schema import Background
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +18,10 @@ class Example:
     text: str
     meaning: Meaning
     source: str = field(default="", compare=False)
+    background: Background | None = field(default=None, compare=False, repr=False)
+    """The synonyms, lookups and schemas of its files, which training takes up."""
+    split: str = field(default="", compare=False, repr=False)
+    """Where one file holds them all: train, dev or test."""
 
 
 class Reading(NamedTuple):
@@ -33,6 +39,8 @@ class Result:
     meaning: Meaning
     confidence: float
     alternatives: tuple[Reading, ...] = ()
+    missing: tuple[str, ...] = ()
+    """The required arguments that the meaning lacks, such as `set_light.room`."""
 
     @property
     def concepts(self) -> Meaning:
@@ -49,8 +57,12 @@ def as_examples(items: Examples) -> list[Example]:
 
 
 def _as_example(item: object, source: str) -> Example:
-    if isinstance(item, Example) and item.source and isinstance(item.meaning, Meaning):
-        return item
+    if (
+        isinstance(item, Example)
+        and isinstance(item.meaning, Meaning)
+        and isinstance(item.text, str)
+    ):
+        return item if item.source else dataclasses.replace(item, source=source)
     match (item.text, item.meaning) if isinstance(item, Example | Result) else item:
         case (str(text), Meaning() as meaning):
             return Example(text, meaning, source)

@@ -1,13 +1,14 @@
-"""Share work among threads so that the result never depends on their number."""
+"""Share work among threads or workers so that the result never depends on their number."""
 
 import itertools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any, TypeVar
 
 from hvparse.errors import InputError
+from hvparse.work.shipping import Shipment
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -23,21 +24,49 @@ def thread_count(jobs: int | None) -> int:
 
 
 def ordered_map(
-    function: Callable[[Item], Outcome], items: Iterable[Item], jobs: int | None
+    function: Callable[[Item], Outcome],
+    items: Iterable[Item],
+    jobs: int | None,
+    executor: Executor | None = None,
 ) -> Iterator[Outcome]:
-    """Like `map`, on `jobs` threads, reading only a few items ahead of the consumer."""
-    threads = thread_count(jobs)
-    if threads == 1:
+    """Like `map`, on `jobs` threads, reading only a few items ahead of the consumer.
+
+    An `executor` takes the place of the threads, and `jobs` then says how many workers to keep
+    busy. Unless it is a thread pool, `function` must pickle; each worker is sent it about once.
+    """
+    workers = thread_count(jobs)
+    if executor is None and workers == 1:
         yield from map(function, items)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Outcome]] = deque()
+    elif executor is None:
+        with ThreadPoolExecutor(workers) as pool:
+            yield from ordered_map(function, items, workers, pool)
+    elif isinstance(executor, ThreadPoolExecutor):
+        yield from _in_order(
+            lambda item: executor.submit(function, item), lambda f, _: f.result(), items, workers
+        )
+    else:
+        shipment = Shipment(function, executor, workers)
+        # Twice as many are under way, to hide the journey there and back.
+        yield from _in_order(shipment.submit, shipment.outcome, items, 2 * workers)
+
+
+def _in_order(
+    submit: Callable[[Item], Future[Any]],
+    outcome: Callable[[Future[Any], Item], Outcome],
+    items: Iterable[Item],
+    ahead: int,
+) -> Iterator[Outcome]:
+    pending: deque[tuple[Future[Any], Item]] = deque()
+    try:
         for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > threads:
-                yield pending.popleft().result()
+            pending.append((submit(item), item))
+            if len(pending) > ahead:
+                yield outcome(*pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield outcome(*pending.popleft())
+    finally:
+        for future, _ in pending:
+            future.cancel()
 
 
 def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

@@ -1,0 +1,153 @@
+"""Meanings as JSON objects, and back.
+
+A key is a concept, an object holds its children, and a list repeats it. A shape says what the
+concepts alone cannot, in a small part of JSON Schema: `type`, `properties`, `items`, `required`,
+`enum` and `nullable`.
+"""
+
+import json
+import unicodedata
+from dataclasses import dataclass, field
+from typing import Any
+
+from hvparse.errors import InputError, excerpt
+from hvparse.trees.meaning import MAX_DEPTH, NULL, Concept, as_text, comparable, is_scalar
+
+Shape = dict[str, Any]
+
+_ITEM = "item"  # The label of an entry in a list inside a list.
+# As values, these can be unspoken defaults; a bare concept would need a word.
+_EMPTY_LIST, _EMPTY_OBJECT = "[]", "{}"
+_UNFIT = object()
+
+
+def concepts_of(record: dict[str, Any], shape: Shape, depth: int = 1) -> tuple[Concept, ...]:
+    """The concepts of an object. A scalar takes the type that `shape` gives it, if it can."""
+    if depth > MAX_DEPTH:
+        raise InputError(f"objects nest more than {MAX_DEPTH} deep; flatten the meaning")
+    concepts = []
+    for key, content in record.items():
+        label = unicodedata.normalize("NFC", key)
+        inner = shape.get("properties", {}).get(label, {})
+        if content == []:
+            concepts.append(Concept(label, _EMPTY_LIST))
+        elif isinstance(content, list):
+            concepts += [_concept(label, item, inner.get("items", {}), depth) for item in content]
+        else:
+            concepts.append(_concept(label, content, inner, depth))
+    return tuple(concepts)
+
+
+def _concept(label: str, content: Any, shape: Shape, depth: int) -> Concept:
+    if isinstance(content, list):
+        content, shape = {_ITEM: content}, {"properties": {_ITEM: shape}}
+    if isinstance(content, dict):
+        if not content and depth > 1:
+            return Concept(label, _EMPTY_OBJECT)
+        return Concept(label, children=concepts_of(content, shape, depth + 1))
+    if not is_scalar(content):
+        raise InputError(f"{excerpt(label)} is {content}, which JSON lacks; give a number or null")
+    typed = _typed(content, shape)
+    return Concept(label, NULL if content is None else content if typed is _UNFIT else typed)
+
+
+def shape_of(content: Any) -> Shape:
+    """Where some JSON has lists and objects. Scalars keep their types without help."""
+    if isinstance(content, list):
+        items: Shape = {}
+        for item in content:
+            items = merged(items, shape_of(item))
+        return {"type": "array", "items": items}
+    if isinstance(content, dict):
+        inner = {unicodedata.normalize("NFC", k): shape_of(item) for k, item in content.items()}
+        return {"type": "object", "properties": {k: shape for k, shape in inner.items() if shape}}
+    return {}
+
+
+def merged(old: Shape, new: Shape) -> Shape:
+    """Both shapes' properties and enum values. Where they disagree, `new` wins."""
+    both = old | new
+    if "items" in old and "items" in new:
+        both["items"] = merged(old["items"], new["items"])
+    if "enum" in old and "enum" in new:
+        both["enum"] = old["enum"] + [value for value in new["enum"] if value not in old["enum"]]
+    if "properties" in old and "properties" in new:
+        known = old["properties"]
+        both["properties"] = known | {
+            key: merged(known.get(key, {}), shape) for key, shape in new["properties"].items()
+        }
+    return both
+
+
+@dataclass
+class ObjectBuilder:
+    """Builds objects that keep to a shape, and notes by dotted path where concepts do not."""
+
+    missing: list[str] = field(default_factory=list)
+    invalid: list[dict[str, Any]] = field(default_factory=list)
+    """Values left out: of the wrong type, outside an enum, or a second where one belongs."""
+
+    def build(self, concepts: tuple[Concept, ...], shape: Shape, path: str = "") -> dict[str, Any]:
+        alike: dict[str, list[Concept]] = {}
+        for concept in concepts:
+            alike.setdefault(concept.label, []).append(concept)
+        properties, record = shape.get("properties", {}), {}
+        for label, group in alike.items():
+            content = self._property(group, properties.get(label, {}), path + label)
+            if content is not _UNFIT:
+                record[label] = content
+        for label in shape.get("required", ()):
+            if label not in record and properties.get(label, {}).get("nullable"):
+                record[label] = None
+            elif label not in record:
+                self.missing.append(path + label)
+        return record
+
+    def _property(self, group: list[Concept], shape: Shape, path: str) -> Any:
+        if shape.get("type") == "array":
+            if [concept.value for concept in group] == [NULL]:
+                return None
+            entries = [concept for concept in group if concept.value != _EMPTY_LIST]
+            items = self._contents(entries, shape.get("items", {}), path)
+            return items if items or not entries else _UNFIT
+        first, *others = self._contents(group, shape, path) or [_UNFIT]
+        if others and not shape.keys() & {"type", "enum"}:
+            return [first, *others]
+        self.invalid += [{"argument": path, "value": other} for other in others]
+        return first
+
+    def _contents(self, group: list[Concept], shape: Shape, path: str) -> list[Any]:
+        contents = (self._content(concept, shape, path) for concept in group)
+        return [content for content in contents if content is not _UNFIT]
+
+    def _content(self, concept: Concept, shape: Shape, path: str) -> Any:
+        kind, value = shape.get("type"), concept.value
+        if kind == "array":
+            return self._property(list(concept.children), shape, path)
+        if concept.children or (kind == "object" and value in (None, _EMPTY_OBJECT)):
+            return self.build(concept.children, shape, path + ".")
+        if value is None or value is NULL:
+            return _UNFIT if value is None and kind else None
+        if (typed := _typed(value, shape)) is _UNFIT:
+            self.invalid.append({"argument": path, "value": value})
+        return typed
+
+
+def _typed(value: Any, shape: Shape) -> Any:
+    if "enum" in shape:
+        alike = (option for option in shape["enum"] if comparable(option) == comparable(value))
+        return value if isinstance(value, str) and value in shape["enum"] else next(alike, _UNFIT)
+    kind = shape.get("type")
+    if kind == "string":
+        return as_text(value)
+    if kind not in ("integer", "number", "boolean"):
+        return value
+    try:
+        value = json.loads(value.lower()) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return _UNFIT
+    if kind == "boolean":
+        return value if isinstance(value, bool) else _UNFIT
+    if type(value) not in (int, float) or not is_scalar(value):
+        return _UNFIT
+    return value if kind == "number" else int(value) if value == int(value) else _UNFIT

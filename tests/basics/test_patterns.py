@@ -1,0 +1,46 @@
+import pytest
+
+import hvparse
+from hvparse.text.catalog import Catalog, PhraseFinder
+from hvparse.text.tokens import tokenize
+
+
+def found(pattern, text):
+    catalog, tokens = Catalog({"code": {"$regex": [pattern]}}), tokenize(text)
+    matches = list(PhraseFinder(catalog.phrases).longest(tokens.words))
+    assert all(catalog.phrases[phrase] == {"code": []} for _, phrase in matches)
+    return [text[tokens.starts[at] : tokens.ends[at + len(phrase) - 1]] for at, phrase in matches]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "matches"),
+    [
+        (r"\d{5}", "from 12345 to 123456 or 12 345", ["12345"]),
+        (r"\b[A-Z]{2}-\d{3}\b", "is QX-204 or abc-204 late", ["QX-204"]),
+        (r"^INC\d+$", "close INC0042 now", ["INC0042"]),
+        (r"\(\d{3}\) \d{3}-\d{4}", "ring (555) 010-4477 today", ["555) 010-4477"]),
+        (r"[\w.]+@\w+\.org", "jo@example.org, please", ["jo@example.org"]),
+        (r"https?://\w+\.org", "open http://example.org", ["http://example.org"]),
+        (r"[a-z]{4}", "go on then", ["then"]),
+        (r".*", "a " * 13, ["a " * 11 + "a", "a"]),
+    ],
+)
+def test_a_pattern_matches_whole_words(pattern, text, matches):
+    assert found(pattern, text) == matches
+
+
+def test_a_bad_pattern_is_named():
+    with pytest.raises(hvparse.InputError, match=r"'\[a' is not a regular expression"):
+        Catalog({"code": {"$regex": ["[a"]}})
+
+
+def test_a_pattern_decides_between_slots_and_is_saved(tmp_path):
+    words = ["amber", "birch", "cedar", "dune", "elm", "fern", "gorse", "heath", "iris", "kelp"]
+    examples = [(f"find {word}", f'find(name="{word}")') for word in words]
+    codes = [f"{word[-1]}{word[0]}zq{word[1:3]}" for word in words]
+    examples += [(f"find {code}", f'find(code="{code}")') for code in codes]
+    catalog = {"code": {"$regex": ["[a-z]{2}zq[a-z]+"]}}
+    hvparse.train(examples, catalog=catalog).save(tmp_path / "model")
+    parser = hvparse.load(tmp_path / "model")
+    assert str(parser.parse("find Buzqoy").meaning) == 'find(code="Buzqoy")'
+    assert str(parser.parse("find Buzzoy").meaning) == 'find(name="Buzzoy")'
