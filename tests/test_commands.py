@@ -87,9 +87,33 @@ def test_drawn_text_stays_text(run):
 def test_eval_equals_parse_then_score(run, folder):
     (folder / "results").write_text(run("parse", "model.hvp", "-i", "data.jsonl").stdout)
     (scores,) = records(run("eval", "model.hvp", "data.jsonl", "--json"))
-    assert records(run("score", "data.jsonl", "results", "--json")) == [scores]
+    assert records(run("score", "data.jsonl", "results", "--json"))[0].items() < scores.items()
+    assert scores["concepts"]["room"]["gold"] == 30
+    assert scores["exact_match_interval"][0] < scores["exact_match"]
     assert scores["sentences"] == len(lamps() + trips()) and scores["exact_match"] > 90
-    assert "slot-value F" in run("eval", "--folds", 3, "data.jsonl").stdout
+    table = run("eval", "--folds", 3, "data.jsonl").stdout
+    assert all(words in table for words in ("slot-value F", "95% interval", "Concepts"))
+
+
+def test_convert_keeps_the_catalog_on_request(run, tmp_path):
+    source = tmp_path / "nlu.yml"
+    source.write_text("nlu:\n- intent: go\n  examples: |\n    - to [NYC](city:New York)\n")
+    assert "add --save-catalog" in run("convert", source).stderr
+    (example,) = records(run("convert", source, "--save-catalog", tmp_path / "catalog.json"))
+    assert (example["meaning"], example["concepts"][0]["children"][0]["start"]) == (
+        'go(city="New York")',
+        3,
+    )
+    assert json.loads((tmp_path / "catalog.json").read_text()) == {"city": {"New York": ["NYC"]}}
+    run("convert", source, "--to", "bio", "--lossy", "--folder", tmp_path / "bio")
+    assert (tmp_path / "bio/seq.out").read_text() == "O B-city\n"
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, hvparse.app.cli; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "click" in loaded.split()
+    assert not {"numba", "numpy", "yaml", "jinja2", "starlette", "distributed"} & {*loaded.split()}
 
 
 @pytest.mark.parametrize("test", ["shuffle", "sign"])
@@ -145,6 +169,10 @@ def test_a_dev_file_inside_the_folder_is_not_trained_on(run, tmp_path):
         ("parse data.jsonl hello", "not an hvparse model"),
         ("parse absent hello", "absent: cannot read"),
         ("parse model.hvp -i model.hvp", "not UTF-8"),
+        ("eval model.hvp data.jsonl --html data.jsonl", "is not a page"),
+        ("convert data.jsonl --to bio", "do not fit BIO"),
+        ("convert data.jsonl --split test", "no partition 'test'"),
+        ("convert data.jsonl --save-catalog data.jsonl", "exists"),
         ("eval data.jsonl", "give a MODEL"),
         ("eval model.hvp data.jsonl --paper", "add --folds"),
         ("eval --folds 999 data.jsonl", "999 folds"),

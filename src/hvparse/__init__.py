@@ -5,39 +5,61 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hvparse import rerank as rerank
-    from hvparse.api import cross_validate, evaluate, load, read, train
+    from hvparse.api import cross_validate, evaluate, load, train
     from hvparse.errors import InputError
+    from hvparse.formats.json_meanings import to_object
+    from hvparse.formats.rasa_entities import to_rasa
+    from hvparse.formats.reading import read
     from hvparse.formats.results import to_json
+    from hvparse.formats.tool_calls import to_tool_calls
+    from hvparse.formats.top import to_top
+    from hvparse.formats.writing import convert, write_bio_folder
+    from hvparse.scoring.data_check import check
     from hvparse.scoring.evalb import evalb_report
+    from hvparse.scoring.evaluation import Evaluation
     from hvparse.scoring.scores import compare, score
     from hvparse.semantic.parser import Parser
     from hvparse.trees.examples import Example, Result
     from hvparse.trees.meaning import NULL, Concept, Meaning
     from hvparse.trees.notation import parse_meaning
+    from hvparse.trees.schema import Schema
     from hvparse.work.progress import Progress
 
 _HOMES = {
-    "api": ("cross_validate", "evaluate", "load", "read", "train"),
+    "api": ("cross_validate", "evaluate", "load", "train"),
     "errors": ("InputError",),
+    "formats.json_meanings": ("to_object",),
+    "formats.rasa_entities": ("to_rasa",),
+    "formats.reading": ("read",),
     "formats.results": ("to_json",),
+    "formats.tool_calls": ("to_tool_calls",),
+    "formats.top": ("to_top",),
+    "formats.writing": ("convert", "write_bio_folder"),
+    "scoring.data_check": ("check",),
     "scoring.evalb": ("evalb_report",),
+    "scoring.evaluation": ("Evaluation",),
     "scoring.scores": ("compare", "score"),
     "semantic.parser": ("Parser",),
     "trees.examples": ("Example", "Result"),
     "trees.meaning": ("NULL", "Concept", "Meaning"),
     "trees.notation": ("parse_meaning",),
+    "trees.schema": ("Schema",),
     "work.progress": ("Progress",),
 }
 __all__ = [
     "NULL",
     "Concept",
+    "Evaluation",
     "Example",
     "InputError",
     "Meaning",
     "Parser",
     "Progress",
     "Result",
+    "Schema",
+    "check",
     "compare",
+    "convert",
     "cross_validate",
     "evalb_report",
     "evaluate",
@@ -46,7 +68,12 @@ __all__ = [
     "read",
     "score",
     "to_json",
+    "to_object",
+    "to_rasa",
+    "to_tool_calls",
+    "to_top",
     "train",
+    "write_bio_folder",
 ]
 
 

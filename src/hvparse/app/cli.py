@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hvparse.app import demo, inspect, parse, rerank, score, train
+from hvparse.app import convert, demo, evaluate, inspect, parse, rerank, score, serve, train
 from hvparse.errors import InputError
 
 
@@ -33,9 +33,11 @@ def main() -> None:
 main.add_command(demo.demo)
 main.add_command(train.train)
 main.add_command(parse.parse)
-main.add_command(train.evaluate)
+main.add_command(evaluate.evaluate)
 main.add_command(parse.align)
 main.add_command(score.score)
 main.add_command(score.compare)
 main.add_command(rerank.rerank)
 main.add_command(inspect.inspect)
+main.add_command(convert.convert)
+main.add_command(serve.serve)

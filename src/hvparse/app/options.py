@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 
 import click
 
+from hvparse.formats.names import READERS
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
@@ -43,6 +45,26 @@ ordered = click.option(
     "--ordered", is_flag=True, help="The order of siblings is part of a meaning."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Share out the work on this Dask cluster."
+)
+
+
+def reading(command: Command) -> Command:
+    """The options of a command that reads examples."""
+    source_format = click.option(
+        "--from",
+        "source_format",
+        type=click.Choice(READERS, case_sensitive=False),
+        metavar="FORMAT",
+        help=f"{', '.join(READERS)}.  [default: by extension and structure]",
+    )
+    split = click.option(
+        "--split",
+        type=click.Choice(["train", "dev", "test", "all"]),
+        help="The partition to take from a file that holds several, as MASSIVE's do.",
+    )
+    return source_format(split(command))
 
 
 def jobs(default: int | None = None) -> Callable[[Command], Command]:
@@ -51,5 +73,5 @@ def jobs(default: int | None = None) -> Callable[[Command], Command]:
         metavar="N",
         type=click.IntRange(min=1),
         default=default,
-        help=f"Threads; any number gives the same result.  [default: {default or 'every core'}]",
+        help=f"Cores; any number gives the same result.  [default: {default or 'every core'}]",
     )

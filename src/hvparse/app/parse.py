@@ -1,23 +1,23 @@
 """`hvparse parse` and `hvparse align`."""
 
+import dataclasses
 import itertools
 import sys
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from hvparse.app import options
-from hvparse.app.streaming import as_they_come
-
-if TYPE_CHECKING:
-    from hvparse.trees.examples import Example, Result
+from hvparse.app.streaming import as_they_come, is_a_file
+from hvparse.formats.names import RESULT_FORMATS
 
 _format = click.option(
     "--format",
     "form",
-    type=click.Choice(["jsonl", "meaning", "tree"]),
-    help="JSON Lines, meanings only, or drawn trees.  [default: tree on a terminal, else jsonl]",
+    type=click.Choice([*RESULT_FORMATS, "tree"]),
+    callback=lambda context, option, form: form or ("tree" if sys.stdout.isatty() else "jsonl"),
+    help="JSON Lines, meanings only, TOP brackets, Rasa's reply, tool calls, the meaning as a JSON "
+    "object, or drawn trees.  [default: tree on a terminal, else jsonl]",
 )
 
 
@@ -48,19 +48,25 @@ _format = click.option(
 @click.option("--catalog", metavar="FILE", help="More values and aliases, with no retraining.")
 @click.option("--roots", metavar="A,B", help="Allow only these root concepts.")
 @options.jobs()
+@options.scheduler
 def parse(
     model: str,
     texts: tuple[str, ...],
     source: str | None,
-    form: str | None,
+    form: str,
     nbest: int | None,
     catalog: str | None,
+    jobs: int | None,
+    scheduler: str | None,
     **settings: Any,
 ) -> None:
     """Find the meaning of each text."""
     from hvparse import api
-    from hvparse.app.terminal import TerminalProgress
-    from hvparse.formats.examples import read_texts
+    from hvparse.app.bulk import Printer
+    from hvparse.app.terminal import TerminalProgress, print_tree
+    from hvparse.formats.reading import read_texts
+    from hvparse.formats.result_forms import usual_nbest
+    from hvparse.work.executors import cluster
     from hvparse.work.progress import QUIET
 
     parser = api.load_parser(model)
@@ -68,41 +74,43 @@ def parse(
         parser = parser.with_catalog(catalog)
     source = source or (None if texts else "-")
     lines = itertools.chain(texts, read_texts(source) if source else ())
-    settings["nbest"] = nbest or 1
-    if source == "-":
-        for batch in as_they_come(lines):
-            _write(parser.parse_many(batch, **settings), form, alternatives=nbest is not None)
-    else:
-        progress = QUIET if sys.stdout.isatty() else TerminalProgress()
-        results = progress.track(parser.parse_stream(lines, **settings), "Parsing")
-        _write(results, form, alternatives=nbest is not None)
+    settings["nbest"] = nbest or usual_nbest(form)
+    printer = Printer(parser, form, nbest is not None, settings)
+    is_live = source == "-" and not scheduler and not is_a_file(sys.stdin)
+    progress = QUIET if is_live or sys.stdout.isatty() else TerminalProgress()
+    with cluster(scheduler) as (executor, workers):
+        jobs = jobs or workers
+        for batch in as_they_come(lines) if is_live else [lines]:
+            if form == "tree":
+                for result in parser.parse_stream(batch, jobs=jobs, executor=executor, **settings):
+                    print_tree(result)
+            else:
+                sys.stdout.writelines(
+                    progress.track(printer.stream(batch, jobs, executor), "Parsing")
+                )
+            sys.stdout.flush()
 
 
 @click.command()
 @click.argument("model")
 @click.argument("data", nargs=-1, required=True)
 @_format
-def align(model: str, data: tuple[str, ...], form: str | None) -> None:
+@options.reading
+def align(
+    model: str, data: tuple[str, ...], form: str, source_format: str | None, split: str | None
+) -> None:
     """Mark the words of each concept in examples whose meanings are known."""
     from hvparse import api
-    from hvparse.app.terminal import TerminalProgress
+    from hvparse.app.bulk import Printer
+    from hvparse.app.terminal import TerminalProgress, print_tree
 
-    _write(api.load_parser(model).align(api.read(*data), progress=TerminalProgress()), form)
-
-
-def _write(
-    items: "Iterable[Result | Example]", form: str | None, alternatives: bool = False
-) -> None:
-    from hvparse.app.terminal import print_tree, printable
-    from hvparse.formats.results import to_json
-
-    form = form or ("tree" if sys.stdout.isatty() else "jsonl")
-    for item in items:
+    parser, progress = api.load_parser(model), TerminalProgress()
+    examples = api.read(*data, format=source_format, split=split, progress=progress)
+    printer = Printer(parser, form, alternatives=False, options={})
+    for given, found in zip(examples, parser.align(examples, progress=progress), strict=True):
+        example = dataclasses.replace(given, meaning=found.meaning)
         if form == "tree":
-            print_tree(item)
-        elif form == "jsonl":
-            sys.stdout.write(to_json(item, alternatives=alternatives) + "\n")
+            print_tree(example)
         else:
-            readings = (item, *getattr(item, "alternatives", ()))
-            print("\t".join(printable(str(reading.meaning)) for reading in readings))
+            sys.stdout.write(printer.line(example))
     sys.stdout.flush()

@@ -54,6 +54,7 @@ def compare(gold: str, a: str, b: str, as_json: bool, **settings: Any) -> None:
     """Test whether two systems, A and B, really differ."""
     import hvparse
     from hvparse.app.terminal import print_table
+    from hvparse.scoring.scores import spelt
 
     differences = hvparse.compare(gold, a, b, **settings)
     shuffled = settings["test"] == "shuffle"
@@ -64,22 +65,16 @@ def compare(gold: str, a: str, b: str, as_json: bool, **settings: Any) -> None:
     print_table(
         f"Stratified shuffling test, {settings['trials']:,} trials" if shuffled else "Sign test",
         ["measure", "A", "B", "B - A", "p"],
-        [
-            (_spelt(name), d.a, d.b, d.b - d.a, f"{d.p_value:.2g}")
-            for name, d in differences.items()
-        ],
+        [(spelt(name), d.a, d.b, d.b - d.a, f"{d.p_value:.2g}") for name, d in differences.items()],
     )
 
 
 def print_scores(scores: "Scores", as_json: bool) -> None:
     from hvparse.app.terminal import print_table
+    from hvparse.scoring.scores import spelt
 
     if as_json:
         click.echo(json.dumps({"sentences": scores.sentences, **scores}))
     else:
-        rows = [(_spelt(name), percent) for name, percent in scores.items()]
+        rows = [(spelt(name), percent) for name, percent in scores.items()]
         print_table(f"{scores.sentences:,} sentences", ["measure", "%"], rows)
-
-
-def _spelt(name: str) -> str:
-    return name.replace("slot_value", "slot-value").replace("_f", " F").replace("_", " ")

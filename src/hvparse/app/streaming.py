@@ -1,10 +1,21 @@
 """Reading standard input without making a person, or another program, wait for answers."""
 
+import os
 import queue
+import stat
 import threading
 from collections.abc import Iterable, Iterator
+from typing import TextIO
 
 _MOST_WAITING = 4096
+
+
+def is_a_file(stream: TextIO) -> bool:
+    """Whether nobody can be waiting at the other end, as with `< texts.txt`."""
+    try:
+        return stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+    except OSError:
+        return False
 
 
 def as_they_come(lines: Iterable[str]) -> Iterator[list[str]]:

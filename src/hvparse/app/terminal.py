@@ -25,6 +25,8 @@ def console(*, stderr: bool = False) -> Console:
 
 def printable(text: str) -> str:
     """Escape control characters, so that users' text cannot steer the terminal."""
+    if text.isprintable():
+        return text
     return "".join(
         repr(char)[1:-1] if char != "\n" and unicodedata.category(char) in ("Cc", "Cs") else char
         for char in text
@@ -55,6 +57,8 @@ def print_tree(item: Result | Example) -> None:
         if hasattr(reading, "confidence"):
             line.append(f"  {reading.confidence:.2f}", style="dim")
         output.print(line)
+        if missing := getattr(reading, "missing", ()):
+            output.print(f"missing: {printable(', '.join(missing))}", style="yellow")
         rows = [tuple(map(printable, row)) for row in draw(reading.meaning, item.text)]
         width = max((cell_len(branch) for branch, _ in rows), default=0)
         for branch, words in rows:

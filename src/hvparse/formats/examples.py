@@ -1,92 +1,76 @@
 """Examples in JSON Lines: `{"text": ..., "meaning": ..., "concepts": ...}`."""
 
+import difflib
+import functools
 import re
 import unicodedata
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
-from hvparse.errors import InputError, PathLike, excerpt, place
-from hvparse.formats.files import Lines, is_unicode, json_lines, numbered_lines, peek
-from hvparse.trees.examples import Example
+from hvparse.errors import InputError, excerpt
+from hvparse.formats.collector import Collector
+from hvparse.formats.files import decode_json
+from hvparse.formats.json_meanings import json_meaning
+from hvparse.formats.top import OPENING, read_tree
 from hvparse.trees.meaning import MAX_DEPTH, NULL, Concept, Meaning, Outline, is_scalar, outline
 from hvparse.trees.notation import parse_meaning
+from hvparse.trees.schema import Background
 
-_CURE = 'write each example on one line, as {"text": "...", "meaning": "..."}'
-_EXAMPLES_NAME = re.compile(r"\.(jsonl|ndjson)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
-_RECORD_START = re.compile(r'\s*\{\s*"')
+CURE = 'write each example on one line, as {"text": "...", "meaning": "..."}'
+_FIELDS = ("text", "meaning", "concepts")
+_KNOWN_FIELDS = frozenset([*_FIELDS, "partition", "confidence", "alternatives", "missing"])
 _CONCEPT_FIELDS = frozenset(Concept._fields)
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
+_SPLITS = {"train": "train", "dev": "dev", "validation": "dev", "test": "test"}
 
 
-def read_examples(path: PathLike, without: PathLike | None = None) -> list[Example]:
-    """Read a file, or every `.jsonl` file in and below a folder, in the order of their names."""
-    return [
-        _example(record, place(file, number))
-        for file in _files(path)
-        if without is None or not Path(file).resolve().is_relative_to(Path(without).resolve())
-        for number, record in _records(numbered_lines(file), file)
-    ]
-
-
-def read_texts(path: PathLike) -> Iterator[str]:
-    """Stream one text a line, blank ones too, or the texts of an examples file."""
-    first, lines = peek(numbered_lines(path))
-    if _EXAMPLES_NAME.search(str(path)) or _RECORD_START.match(first):
-        for _, record in _records(lines, path):
-            yield record["text"]
+def read_example(record: dict[str, Any], found: Collector) -> None:
+    if not _KNOWN_FIELDS.issuperset(record):
+        record = _without_other_fields(record, found)
+    text, written, concepts = map(record.get, _FIELDS)
+    if not isinstance(text, str):
+        raise InputError(f'there is no "text" string; {CURE}')
+    marked = () if concepts is None else _concepts(concepts, range(len(text) + 1), 1)
+    if written is None and concepts is not None:
+        roots = marked
+    elif isinstance(written, str | dict | list):
+        roots = read_meaning(text, written, found.background)
+        roots = _with_spans(roots, marked) if marked else roots
     else:
-        yield from (line for _, line in lines)
+        raise InputError(f'there is no "meaning" string (use "" for nothing in scope); {CURE}')
+    found.add(text, roots, split_of(record))
 
 
-def holds_examples(path: PathLike) -> bool:
-    """Tell examples from Penn trees. A pipe can be read only once, so it is taken for examples."""
-    if not Path(path).is_file():
-        return True
-    first = peek(numbered_lines(path))[0].lstrip()
-    return bool(_EXAMPLES_NAME.search(str(path))) or not first or first.startswith(("{", "["))
+def read_meaning(text: str, written: Any, background: Background) -> tuple[Concept, ...]:
+    """A meaning in the notation, in JSON, or in TOP's brackets."""
+    if not isinstance(written, str):
+        return json_meaning(written, background)
+    if _JSON_START.match(written):
+        return json_meaning(decode_json(written, "the meaning"), background)
+    return read_tree(written, text)[1] if OPENING.match(written) else parse_meaning(written)
 
 
-def _files(path: PathLike) -> list[PathLike]:
-    folder = Path(path)
-    if not folder.is_dir():
-        return [path]
-    files: list[PathLike] = [
-        file
-        for file in sorted(folder.rglob("*"))
-        if _EXAMPLES_NAME.search(file.name)
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    ]
-    if not files:
-        raise InputError(f"{place(path)}: the folder holds no .jsonl file; name the files instead")
-    return files
+def split_of(record: Mapping[str, Any]) -> str:
+    return _SPLITS.get(str(record.get("partition")).lower(), "")
 
 
-def _records(lines: Lines, path: PathLike) -> Iterator[tuple[int, Any]]:
-    for number, record in json_lines(lines, path, _CURE):
-        if not isinstance(record, dict) or not isinstance(record.get("text"), str):
-            raise InputError(f'{place(path, number)}: there is no "text" string; {_CURE}')
-        if not is_unicode(record["text"]):
-            raise InputError(f"{place(path, number)}: the text holds half a \\u pair; retype it")
-        yield number, record
+def _without_other_fields(record: dict[str, Any], found: Collector) -> dict[str, Any]:
+    """A misspelt field would lose its content, so it is a fault. Letter case is not."""
+    kept = {key: content for key, content in record.items() if key in _KNOWN_FIELDS}
+    for key in [key for key in record if key not in kept]:
+        meant = _likeliest_field(key)
+        if meant is None or meant in kept:
+            found.remark(f"passed over the field {excerpt(key)}")
+        elif key.strip().lower() == meant:
+            kept[meant] = record[key]
+        else:
+            raise InputError(f'there is no field {excerpt(key)}; write "{meant}", or rename it')
+    return kept
 
 
-def _example(record: dict[str, Any], source: str) -> Example:
-    try:
-        return Example(record["text"], _meaning(record), source)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
-
-
-def _meaning(record: dict[str, Any]) -> Meaning:
-    notation, concepts = record.get("meaning"), record.get("concepts")
-    if notation is None and concepts is not None:
-        return Meaning(_concepts(concepts, range(len(record["text"]) + 1), 1))
-    if not isinstance(notation, str):
-        raise InputError(f'there is no "meaning" string (use "" for nothing in scope); {_CURE}')
-    meaning = parse_meaning(notation)
-    if not concepts:
-        return meaning
-    return Meaning(_with_spans(meaning, _concepts(concepts, range(len(record["text"]) + 1), 1)))
+@functools.lru_cache(maxsize=256)
+def _likeliest_field(key: str) -> str | None:
+    return next(iter(difflib.get_close_matches(key.strip().lower(), _FIELDS, 1, 0.8)), None)
 
 
 def _concepts(records: Any, offsets: range, depth: int) -> tuple[Concept, ...]:

@@ -5,6 +5,7 @@ import itertools
 import json
 import lzma
 import os
+import re
 import secrets
 import zlib
 from collections.abc import Iterator
@@ -15,7 +16,12 @@ from xopen import xopen
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 
-Lines = Iterator[tuple[int, str]]
+NumberedLine = tuple[int, str]
+Lines = Iterator[NumberedLine]
+
+_REQUIRED: Any = object()
+_KINDS: dict[type, str] = {str: "string", list: "list", dict: "object"}
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 @contextlib.contextmanager
@@ -65,7 +71,7 @@ def is_unicode(text: str) -> bool:
 def parse_json(text: str, path: PathLike, line: int, cure: str) -> Any:
     """Read JSON that starts on `line` of `path`. A repeated key loses data, so it is refused."""
     try:
-        return _DECODER.decode(text)
+        return _decode(text)
     except json.JSONDecodeError as error:
         where = place(path, line + error.lineno - 1)
         fault = f"{error.msg.removesuffix(' at')} at column {error.colno}"
@@ -74,6 +80,33 @@ def parse_json(text: str, path: PathLike, line: int, cure: str) -> Any:
         raise InputError(f"{place(path, line)}: the JSON is nested too deeply; {cure}") from None
     except ValueError as error:
         raise InputError(f"{place(path, line)}: {error}") from None
+
+
+def decode_json(text: str, what: str) -> Any:
+    """Read JSON that stands in a string or a cell."""
+    try:
+        return _decode(text)
+    except (ValueError, RecursionError) as error:
+        fault = f"cannot read {what} {excerpt(text)} as JSON ({error})"
+        raise InputError(f"{fault}; correct it, or remove the example") from None
+
+
+def _decode(text: str) -> Any:
+    content = _DECODER.decode(text)
+    if _SURROGATE.search(text) and not is_unicode(json.dumps(content, ensure_ascii=False)):
+        raise ValueError("a string holds half a \\u pair; retype it")
+    return content
+
+
+def part(record: Any, key: str, kind: type, default: Any = _REQUIRED) -> Any:
+    """A field of a JSON object, of the given kind. `default` stands in for none, or null."""
+    content = record.get(key) if isinstance(record, dict) else record
+    if isinstance(record, dict) and content is None and default is not _REQUIRED:
+        return default
+    if not isinstance(record, dict) or not isinstance(content, kind):
+        shown = excerpt(json.dumps(record, ensure_ascii=False))
+        raise InputError(f'there is no "{key}" {_KINDS[kind]} in {shown}; correct it')
+    return content
 
 
 def json_lines(lines: Lines, path: PathLike, cure: str) -> Iterator[tuple[int, Any]]:

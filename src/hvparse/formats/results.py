@@ -6,20 +6,25 @@ from typing import Any
 from hvparse.trees.examples import Example, Reading, Result
 from hvparse.trees.meaning import NULL, Concept
 
-_write_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+write_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def to_json(item: Result | Example, *, alternatives: bool = False) -> str:
     """One line of JSON. `alternatives` writes that field even when there are none."""
+    return write_json(as_record(item, alternatives=alternatives))
+
+
+def as_record(item: Result | Example, *, alternatives: bool = False) -> dict[str, Any]:
+    record: dict[str, Any] = {"text": item.text}
     if isinstance(item, Example):
-        record = {"meaning": str(item.meaning), "concepts": _concepts(item.meaning)}
-    else:
-        record = _reading(item)
-        if item.missing:
-            record["missing"] = item.missing
-        if alternatives or item.alternatives:
-            record["alternatives"] = [_reading(reading) for reading in item.alternatives]
-    return _write_json({"text": item.text, **record})
+        record |= {"meaning": str(item.meaning), "concepts": _concepts(item.meaning)}
+        return record | {"partition": item.split} if item.split else record
+    record |= _reading(item)
+    if item.missing:
+        record["missing"] = item.missing
+    if alternatives or item.alternatives:
+        record["alternatives"] = [_reading(reading) for reading in item.alternatives]
+    return record
 
 
 def _reading(reading: Reading | Result) -> dict[str, Any]:

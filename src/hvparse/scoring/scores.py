@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from hvparse.errors import InputError, PathLike, excerpt
-from hvparse.formats.examples import holds_examples, read_examples
+from hvparse.formats.reading import holds_examples, read
 from hvparse.scoring.meanings import MeaningScores
 from hvparse.scoring.parseval import score_tree_files
 from hvparse.scoring.significance import Ratio, shuffling_test, sign_test
@@ -41,6 +41,11 @@ class Difference:
     a: float
     b: float
     p_value: float
+
+
+def spelt(name: str) -> str:
+    """A measure's name as a table shows it."""
+    return name.replace("slot_value", "slot-value").replace("_f", " F").replace("_", " ")
 
 
 def score(gold: Source, test: Source, *, ordered: bool = False) -> Scores:
@@ -88,4 +93,4 @@ def _score_each(gold: Source, tests: list[Source], ordered: bool) -> list[Scores
 
 
 def _examples(source: Source) -> list[Example]:
-    return read_examples(source) if isinstance(source, str | os.PathLike) else as_examples(source)
+    return read(source) if isinstance(source, str | os.PathLike) else as_examples(source)

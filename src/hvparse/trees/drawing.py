@@ -1,8 +1,13 @@
-"""Meanings drawn as trees of text."""
+"""Meanings drawn as trees of text, and as HTML."""
 
-from collections.abc import Iterator
+import html
+import itertools
+import unicodedata
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
-from hvparse.trees.meaning import Concept, Meaning
+from hvparse.trees.meaning import Concept, Meaning, literal
 
 
 def draw(meaning: Meaning, text: str) -> list[tuple[str, str]]:
@@ -16,3 +21,102 @@ def _rows(siblings: tuple[Concept, ...], text: str, indent: str) -> Iterator[tup
         words = "" if concept.start is None else text[concept.start : concept.end]
         yield f"{indent}{fork}{concept._replace(children=())}", words
         yield from _rows(concept.children, text, indent + trunk)
+
+
+_COLOURS = (210, 150, 35, 280, 185, 95, 320, 250)  # Hues; red is kept for mistakes.
+STYLE = """
+.hv{font:15px/1.35 system-ui,sans-serif;margin:.4em 0}
+.hv-row{display:flex;flex-wrap:wrap;align-items:flex-end;justify-content:center;gap:.4em .3em}
+.hv>.hv-row{justify-content:flex-start}
+.hv-node{display:flex;flex-direction:column;min-width:0}
+.hv-label{align-self:center;padding:0 .4em;border-radius:.4em;overflow-wrap:anywhere;
+ font:600 12px/1.6 ui-monospace,monospace;background:hsl(var(--hue) 70% 50%/.22)}
+.hv-node>.hv-row{position:relative;margin-top:5px;padding:3px 3px 0;border-radius:6px 6px 0 0;
+ border:solid hsl(var(--hue) 60% 50%);border-width:1.5px 1px 0}
+.hv-node>.hv-row:before{content:"";position:absolute;top:-6px;left:50%;height:5px;
+ border-left:1.5px solid hsl(var(--hue) 60% 50%)}
+.hv-words{white-space:pre-wrap;overflow-wrap:anywhere;min-width:0;padding:1px 2px}
+.hv mark{color:inherit;border-radius:3px;background:hsl(var(--hue) 80% 55%/.25)}
+.hv-aside{opacity:.65;font-size:13px;margin:.3em 0 0}
+.hv-words.hv-aside{font-style:italic;margin:0;line-height:20px}
+.hv-node.hv-wrong{--hue:0}
+.hv-wrong>.hv-label{color:#fff;background:#c62828}
+.hv-wrong>.hv-row{border-style:dashed}
+""" + "".join(f".hv-{number}{{--hue:{hue}}}" for number, hue in enumerate(_COLOURS))
+
+
+def draw_html(meaning: Meaning, text: str, caption: str = "", wrong: Collection[int] = ()) -> str:
+    """The tree above its highlighted words, for a page that has `STYLE`. All text is escaped.
+
+    `wrong` marks concepts as mistakes, by their positions in `meaning.walk()`.
+    """
+    numbers = itertools.count()
+
+    def placed(concept: Concept) -> _Node:
+        is_wrong = next(numbers) in wrong
+        children = list(map(placed, concept.children))
+        spans = [child.span for child in children if child.span]
+        if concept.start is not None and concept.end is not None:
+            spans.append((concept.start, concept.end))
+        span = (min(spans)[0], max(end for _, end in spans)) if spans else None
+        return _Node(concept, span, is_wrong, children)
+
+    roots = list(map(placed, meaning))
+    if len(roots) == 1 and meaning[0].value is None and meaning[0].start is None:
+        roots = [roots[0]._replace(span=(0, len(text)))]
+    caption = " · ".join(filter(None, ["" if meaning else "nothing in scope", caption]))
+    below = f'<p class="hv-aside">{html.escape(caption)}</p>' if caption else ""
+    row = _row(roots, text, (0, len(text)), "span")
+    return f'<div class="hv" dir="{_direction(text)}">{row}{below}</div>'
+
+
+def draw_for_notebook(text: str, readings: Iterable[tuple[Meaning, str]]) -> str:
+    drawings = (draw_html(meaning, text, caption) for meaning, caption in readings)
+    return f"<style>{STYLE}</style>{''.join(drawings)}"
+
+
+class _Node(NamedTuple):
+    concept: Concept
+    span: tuple[int, int] | None
+    is_wrong: bool
+    children: list["_Node"]
+
+
+def _row(nodes: list[_Node], text: str, span: tuple[int, int] | None, tag: str) -> str:
+    """The nodes in the order of the text, with the words between them. Unspoken ones come last."""
+
+    def words(start: int, end: int) -> str:
+        said = html.escape(text[start:end].strip())
+        return f'<{tag} class="hv-words">{said}</{tag}>' if said else ""
+
+    position, end = span or (0, 0)
+    cells = []
+    for node in sorted(nodes, key=lambda node: node.span or (end, end)):
+        start, stop = node.span or (end, end)
+        cells += [words(position, start), _node(node, text)]
+        position = max(position, stop)
+    content = "".join([*cells, words(position, end)])
+    content = content or ('<span class="hv-words hv-aside">no span</span>' if tag == "mark" else "")
+    return f'<div class="hv-row">{content}</div>'
+
+
+def _direction(text: str) -> str:
+    """By the text's first letter; a browser left to itself would go by the first label."""
+    kinds = (kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL"))
+    return "ltr" if next(kinds, "L") == "L" else "rtl"
+
+
+def _node(node: _Node, text: str) -> str:
+    concept = node.concept
+    repeats = node.span and concept.value == text[node.span[0] : node.span[1]]
+    label = concept.label
+    if concept.value is not None and not repeats:
+        label += f"={literal(concept.value)}"
+    colour = zlib.crc32(concept.label.encode(errors="replace")) % len(_COLOURS)
+    is_leaf = not concept.children and (concept.value is not None or concept.start is not None)
+    tag = "mark" if is_leaf or not (node.span or node.children) else "span"
+    return (
+        f'<div class="hv-node hv-{colour}{" hv-wrong" * node.is_wrong}">'
+        f'<bdi class="hv-label">{html.escape(label)}</bdi>'
+        f"{_row(node.children, text, node.span, tag)}</div>"
+    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hvparse.errors import InputError
+from hvparse.trees.drawing import draw_for_notebook
 from hvparse.trees.meaning import Meaning
 from hvparse.trees.notation import parse_meaning
 from hvparse.trees.schema import Background
@@ -22,6 +23,9 @@ class Example:
     """The synonyms, lookups and schemas of its files, which training takes up."""
     split: str = field(default="", compare=False, repr=False)
     """Where one file holds them all: train, dev or test."""
+
+    def _repr_html_(self) -> str:
+        return draw_for_notebook(self.text, [(self.meaning, "")])
 
 
 class Reading(NamedTuple):
@@ -46,6 +50,12 @@ class Result:
     def concepts(self) -> Meaning:
         """The root concepts, with their values, spans and children."""
         return self.meaning
+
+    def _repr_html_(self) -> str:
+        missing = f" · missing: {', '.join(self.missing)}" if self.missing else ""
+        best = (self.meaning, f"confidence {self.confidence:.2f}{missing}")
+        others = [(meaning, f"alternative, {share:.2f}") for meaning, share in self.alternatives]
+        return draw_for_notebook(self.text, [best, *others])
 
 
 Examples = Iterable[Example | Result | tuple[str, str | Meaning]]

@@ -25,4 +25,14 @@ class Progress:
         _log.warning(message)
 
 
+class Warnings(Progress):
+    """Keeps the warnings, for work that runs elsewhere or many times over."""
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    def warn(self, message: str) -> None:
+        self.messages.append(message)
+
+
 QUIET = Progress()

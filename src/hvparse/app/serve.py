@@ -1,0 +1,102 @@
+"""`hvparse serve`."""
+
+import ipaddress
+import socket
+
+import click
+
+from hvparse.errors import InputError
+
+MAX_BODY = 1 << 20
+MAX_BATCH = 1000
+
+
+@click.command()
+@click.argument("model")
+@click.option("--host", metavar="H", default="127.0.0.1", help="[default: 127.0.0.1]")
+@click.option(
+    "--port",
+    metavar="N",
+    type=click.IntRange(0, 65535),
+    default=5005,
+    help="0 takes any free port.  [default: 5005, as Rasa]",
+)
+@click.option("--catalog", metavar="FILE", help="More values and aliases, with no retraining.")
+@click.option(
+    "--min-confidence",
+    metavar="P",
+    type=click.FloatRange(0, 1),
+    default=0.0,
+    help="Refuse a text whose best meaning is less sure, unless the request gives its own.",
+)
+@click.option(
+    "--max-body",
+    metavar="BYTES",
+    type=click.IntRange(min=1),
+    default=MAX_BODY,
+    help=f"The largest request.  [default: {MAX_BODY}]",
+)
+@click.option(
+    "--max-batch",
+    metavar="N",
+    type=click.IntRange(min=1),
+    default=MAX_BATCH,
+    help=f"The most texts in a request.  [default: {MAX_BATCH}]",
+)
+@click.option(
+    "--allow-host",
+    metavar="NAME",
+    multiple=True,
+    help="On loopback, also answer requests made to this name, as from a proxy.",
+)
+def serve(
+    model: str,
+    host: str,
+    port: int,
+    catalog: str | None,
+    min_confidence: float,
+    max_body: int,
+    max_batch: int,
+    allow_host: tuple[str, ...],
+) -> None:
+    """Answer over HTTP: POST /parse, Rasa's POST /model/parse, GET /health, and a page at /."""
+    from hvparse import api
+    from hvparse.work.extras import needing_extra
+
+    with needing_extra("serve"):
+        import uvicorn
+
+        from hvparse.app.server import create_app
+
+    parser = api.load_parser(model)
+    if catalog:
+        parser = parser.with_catalog(catalog)
+    with _listener(host, port) as listener:
+        address, port = listener.getsockname()[:2]
+        is_local = ipaddress.ip_address(address).is_loopback
+        app = create_app(
+            parser,
+            min_confidence=min_confidence,
+            max_body=max_body,
+            max_batch=max_batch,
+            hosts=("localhost", host, address, *allow_host) if is_local else None,
+        )
+        shown = f"[{address}]" if ":" in address else address
+        reach = "" if is_local else " to anyone who can reach it, with no password"
+        click.echo(f"Serving {model} at http://{shown}:{port}/{reach}. Ctrl-C stops.", err=True)
+        config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
+        try:
+            uvicorn.Server(config).run([listener])
+        except KeyboardInterrupt:
+            click.echo("Stopped.", err=True)
+
+
+def _listener(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(f"cannot listen ({cause}); choose another --host or --port") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,43 @@
+"""What every reader fills in."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+from hvparse.errors import InputError
+from hvparse.trees.examples import Example
+from hvparse.trees.meaning import Concept, Meaning
+from hvparse.trees.schema import Background
+
+
+class Collector:
+    """The examples of some files, what stood beside them, and what was passed over."""
+
+    def __init__(self) -> None:
+        self.examples: list[Example] = []
+        self.background = Background()
+        self.synonyms: dict[str, list[str]] = {}
+        """Rasa's, which name no label and may stand in another file than their examples."""
+        self.latest_tools = ""
+        """The JSON of the tools that a chat log declared last."""
+        self._remarks: dict[str, tuple[str, int]] = {}
+        self._source = ""
+
+    @contextlib.contextmanager
+    def at(self, source: str) -> Iterator[None]:
+        """Say where the examples, remarks and faults that follow come from."""
+        self._source = source
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
+
+    def add(self, text: str, roots: Iterable[Concept], split: str = "") -> None:
+        self.examples.append(Example(text, Meaning(roots), self._source, self.background, split))
+
+    def remark(self, what: str) -> None:
+        first, count = self._remarks.get(what, (self._source, 0))
+        self._remarks[what] = first, count + 1
+
+    def remarks(self) -> Iterator[str]:
+        for what, (first, count) in self._remarks.items():
+            yield f"{first}{f' and {count - 1:,} more' if count > 1 else ''}: {what}"

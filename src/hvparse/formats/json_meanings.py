@@ -1,0 +1,69 @@
+"""Meanings written as JSON: calls with their arguments, or any other object."""
+
+from typing import Any
+
+from hvparse.errors import InputError, excerpt
+from hvparse.formats.files import decode_json
+from hvparse.formats.marked import label_of
+from hvparse.trees.examples import Example, Result
+from hvparse.trees.meaning import Concept
+from hvparse.trees.objects import ObjectBuilder, concepts_of, merged, shape_of
+from hvparse.trees.schema import Background, Schema
+
+_NAMES = ("name", "intent", "function", "tool", "action")
+_ARGUMENTS = ("arguments", "args", "parameters", "params", "slots", "input")
+
+
+def json_meaning(content: Any, background: Background) -> tuple[Concept, ...]:
+    """The roots of an object, or of a list of objects. Their lists are noted in `background`."""
+    roots: tuple[Concept, ...] = ()
+    for record in content if isinstance(content, list) else [content]:
+        if not isinstance(record, dict):
+            raise InputError("a meaning in JSON is an object, or a list of them; add { and }")
+        roots += _roots(_as_call(record) or record, background)
+    return roots
+
+
+def _as_call(record: dict[str, Any]) -> dict[str, Any] | None:
+    """`{name: arguments}`, if the record is a call or has an intent."""
+    name = next((key for key in _NAMES if isinstance(record.get(key), str)), None)
+    arguments = next((key for key in _ARGUMENTS if key in record), None)
+    if name and arguments and len(record) == 2 and not isinstance(record[arguments], list):
+        return {record[name]: arguments_of(record[arguments])}
+    if isinstance(record.get("intent"), str):
+        return {record["intent"]: {key: item for key, item in record.items() if key != "intent"}}
+    return None
+
+
+def arguments_of(content: Any) -> dict[str, Any]:
+    """An object, or a string that holds one."""
+    if isinstance(content, str):
+        content = decode_json(content.strip() or "{}", "the arguments")
+    if not isinstance(content, dict | None):
+        raise InputError(f"the arguments {excerpt(str(content))} are not an object; name each one")
+    return content or {}
+
+
+def call(name: str, arguments: dict[str, Any], background: Background) -> tuple[Concept, ...]:
+    return _roots({label_of(name): arguments}, background)
+
+
+def _roots(record: dict[str, Any], background: Background) -> tuple[Concept, ...]:
+    shapes = background.schema.shapes
+    roots = concepts_of(record, {"properties": shapes})
+    for label, seen in shape_of(record)["properties"].items():
+        shapes[label] = merged(seen, shapes.get(label, {}))
+    return roots
+
+
+def to_object(item: Result | Example, schema: Schema | None = None) -> dict[str, Any]:
+    """The meaning as one JSON object, with the lists and types that `schema` knows."""
+    shapes = (schema or Schema()).shapes
+    # A tool that is called twice gives a list, where a declared shape would allow one call.
+    record: dict[str, Any] = {}
+    for label in dict.fromkeys(root.label for root in item.meaning):
+        alike, shape = tuple(r for r in item.meaning if r.label == label), shapes.get(label, {})
+        if len(alike) > 1 and shape.get("type") == "object":
+            shape = {"type": "array", "items": shape}
+        record |= ObjectBuilder().build(alike, {"properties": {label: shape}})
+    return record

@@ -1,0 +1,120 @@
+"""CSV and TSV with a column of texts and a column of meanings, as a spreadsheet saves them."""
+
+import csv
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from hvparse.errors import InputError, PathLike, excerpt, place
+from hvparse.formats.collector import Collector
+from hvparse.formats.examples import read_meaning, split_of
+from hvparse.formats.files import NumberedLine
+from hvparse.formats.marked import under
+
+TITLE_LINES = 50
+"""How far down a header is looked for."""
+_TEXTS = ("text", "utterance", "sentence", "query")
+_MEANINGS = ("meaning", "semantic_parse", "intent", "label")
+_BARE_LABELS = ("intent", "label")
+# People who type a TSV do not double the quotes in `"Halo" please`.
+_TYPED_QUOTES = re.compile(r'(?<![^\t])"(?:[^"\t]|"")*+"(?! *(?:\t|$))[^\t]*')
+
+
+class Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
+
+    def column(self, choices: Sequence[str]) -> str:
+        return next((name for name in choices if name in self.names), "")
+
+
+def find_header(lines: Sequence[NumberedLine], *, meanings: bool = True) -> Header | None:
+    """The first line that names a text column, and a meaning column if that is wanted."""
+    for (number, line), delimiter in itertools.product(lines[:TITLE_LINES], "\t,;|"):
+        names = [_name(cell) for cell in line.split(delimiter)]
+        header = Header(number, delimiter, names)
+        # Further down, a lone "query" is someone's text.
+        suffices = not meanings and (len(names) > 1 or number == 1)
+        if header.column(_TEXTS) and (header.column(_MEANINGS) or suffices):
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            return header._replace(names=list(map(_name, cells)))
+    return None
+
+
+def _name(cell: str) -> str:
+    return "_".join(cell.replace('"', "").lower().split())
+
+
+def read_table(lines: Sequence[NumberedLine], path: PathLike, found: Collector) -> None:
+    if not (header := find_header(lines)):
+        raise InputError(
+            f"{place(path)}: no header names the columns `text` and `meaning`; "
+            "put one above the examples"
+        )
+    for number, line in lines[: header.line - 1]:
+        if sum(map(bool, map(_name, line.split(header.delimiter)))) > 1:
+            with found.at(place(path, number)):
+                found.remark("passed over, as it stands above the header")
+    texts, meanings = header.column(_TEXTS), header.column(_MEANINGS)
+    with found.at(place(path, header.line)):
+        if twice := [name for name in (texts, meanings) if header.names.count(name) > 1]:
+            raise InputError(f"two columns are named {excerpt(twice[0])}; rename one")
+        others = [name for name in header.names if name not in (texts, meanings, "partition", "")]
+        if others and meanings != "semantic_parse":
+            found.remark(f"passed over the columns {', '.join(others)}")
+    for number, row in _rows(iter(lines), path, header):
+        with found.at(place(path, number)):
+            if meanings not in row or not row.get(texts):
+                lacking = meanings if row.get(texts) else texts
+                raise InputError(f"the row has no {lacking}; fill it in, or remove the row")
+            if not row[meanings]:
+                found.remark("the meaning is empty, so the text is read as out of scope")
+            if meanings in _BARE_LABELS and not re.search(r"[(={\[]", row[meanings]):
+                roots = under(row[meanings], ())
+            else:
+                roots = read_meaning(row[texts], row[meanings], found.background)
+            found.add(row[texts], roots, split_of(row))
+
+
+def table_texts(lines: Iterator[NumberedLine], path: PathLike, header: Header) -> Iterator[str]:
+    return (row.get(header.column(_TEXTS), "") for _, row in _rows(lines, path, header))
+
+
+def _rows(
+    lines: Iterable[NumberedLine], path: PathLike, header: Header
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """The filled rows below the header, by column name."""
+    below = (_quoted(line, header) + "\n" for number, line in lines if number > header.line)
+    reader = csv.reader(below, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    width = len(header.names)
+    while True:
+        number = header.line + reader.line_num + 1
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except StopIteration:
+            return
+        except csv.Error as error:
+            cure = 'put a cell that holds quotes inside "quotes", and double its own'
+            raise InputError(f"{place(path, number)}: bad quoting ({error}); {cure}") from None
+        unnamed = [cell for name, cell in zip(header.names, cells, strict=False) if not name]
+        # A spare cell may be empty only if no other column can have been pushed along.
+        if any(cells[width:]) or (any(cells) and len(cells) > width > 2 + len(unnamed)):
+            raise InputError(
+                f"{place(path, number)}: the row has {len(cells)} cells, and the header {width}; "
+                f'put "quotes" around a cell that holds {header.delimiter!r}, and double its own'
+            )
+        if any(cells) and list(map(_name, cells[:width])) != header.names:
+            yield number, dict(zip(header.names, cells, strict=False))
+
+
+def _quoted(line: str, header: Header) -> str:
+    def quote(cell: str) -> str:
+        return '"' + cell.replace('"', '""') + '"'
+
+    if header.delimiter != "\t" or '"' not in line:
+        return line
+    if "semantic_parse" in header.names and '\t"[' not in line:  # TOPv2 has no quoting.
+        return "\t".join(map(quote, line.split("\t")))
+    return _TYPED_QUOTES.sub(lambda match: quote(match[0]), line)

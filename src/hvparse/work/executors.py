@@ -1,0 +1,58 @@
+"""The executors that the command line sets up: local processes, and a Dask cluster."""
+
+import contextlib
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from typing import Any
+
+from hvparse.errors import InputError
+from hvparse.work.extras import needing_extra
+
+PATIENCE = 30
+"""Seconds to wait for a scheduler, and then for its first worker."""
+
+
+def process_pool(workers: int) -> ProcessPoolExecutor:
+    """Spawned, because a fork would copy the locks of running threads."""
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
+
+
+@contextlib.contextmanager
+def cluster(address: str | None) -> Iterator[tuple[Executor | None, int | None]]:
+    """The executor of the Dask scheduler at `address`, and its threads; or None for both."""
+    if address is None:
+        yield None, None
+        return
+    with needing_extra("dask"):
+        import distributed
+    dask: Any = distributed
+    try:
+        client = dask.Client(address, timeout=PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        cure = "start one with `dask scheduler`, and give its address as tcp://HOST:PORT"
+        raise InputError(f"no Dask scheduler answers at {address} ({error}); {cure}") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE)
+        except TimeoutError:
+            raise InputError(f"the cluster has no worker; run `dask worker {address}`") from None
+        try:
+            yield client.get_executor(pure=False), sum(client.nthreads().values())
+        except dask.KilledWorker as error:
+            raise InputError(f"Dask gave up ({error}); look at the workers' logs") from None

@@ -1,0 +1,80 @@
+import logging
+
+import pytest
+from corpora import lamps
+
+import hvparse
+from hvparse import Evaluation, Example, Result, parse_meaning
+from hvparse.work.progress import Warnings
+
+ROWS = [
+    ('go(to="Oslo")', 'go(to="oslo")', 0.95),
+    ('go(to="Oslo")', 'go(from="Oslo")', 0.91),
+    ('go(to="Bern", at=5)', 'stay(to="Riga")', 0.4),
+    ("stay", "stay", 0.4),
+    ("stay", "", 0.0),
+]
+
+
+@pytest.fixture
+def evaluation():
+    gold = [Example("t", parse_meaning(row[0])) for row in ROWS]
+    return Evaluation(gold, [Result("t", parse_meaning(m), sure) for _, m, sure in ROWS])
+
+
+def test_exact_match_and_its_interval(evaluation):
+    assert evaluation["exact_match"] == 40
+    assert evaluation.interval == pytest.approx((11.76, 76.93), abs=0.01)
+    assert [result.confidence for _, result in evaluation.errors] == [0.91, 0.4, 0.0]
+
+
+def test_figures_for_each_concept(evaluation):
+    assert evaluation.concepts == {
+        "go": (3, 2, 100, pytest.approx(200 / 3), 80),
+        "to": (3, 2, 50, pytest.approx(100 / 3), 40),
+        "stay": (2, 2, 50, 50, 50),
+        "at": (1, 0, 0, 0, 0),
+        "from": (0, 1, 0, 0, 0),
+    }
+
+
+def test_confusions(evaluation):
+    assert set(evaluation.confusions) == {
+        ("to", "from", 1),
+        ("to", "(another value)", 1),
+        ("go", "stay", 1),
+        ("at", "(nothing)", 1),
+        ("stay", "(nothing)", 1),
+    }
+
+
+def test_calibration_and_coverage_count_a_refusal_as_no_answer(evaluation):
+    assert evaluation.calibration == [(2, 40, 50), (2, pytest.approx(93), 50)]
+    assert evaluation.calibration_error == pytest.approx((10 + 43) / 2)
+    assert evaluation.coverage == [(0.95, 20, 100), (0.91, 40, 50), (0.4, 80, 50)]
+
+
+@pytest.mark.parametrize("predicted", ["", "a"])
+def test_a_report_needs_neither_errors_nor_answers(predicted):
+    result = Result("t", parse_meaning(predicted), float(bool(predicted)))
+    page = Evaluation([Example("t", parse_meaning("a"))], [result]).to_html()
+    assert f"<b>{100.0 * bool(predicted)}%</b>" in page
+
+
+def test_folds_warn_once(caplog):
+    with caplog.at_level(logging.WARNING):
+        hvparse.cross_validate([*lamps(), *[("?", "on")] * 4], 3)
+    assert caplog.text.count("cannot be aligned") == 1
+
+
+def test_the_data_check():
+    training = [*lamps(), ("Open the blinds!", "raise"), ("a", "raise(x, y)"), ("a", "raise(y, x)")]
+    found = hvparse.check(training, [("turn off the lamp.", "off"), ("sing", "sing")])
+    assert (found.examples, found.roots["raise"], found.rare) == (37, 3, {"x": 2, "y": 2})
+    assert [(str(a.meaning), str(b.meaning)) for a, b in found.conflicts] == [("open", "raise")]
+    assert ([e.text for e in found.overlap], found.untrained) == (["turn off the lamp."], ["sing"])
+    assert len(hvparse.check(training, ordered=True).conflicts) == 2
+    found.report(warnings := Warnings())
+    assert len(warnings.messages) == 4 and "example 35" in warnings.messages[2]
+    hvparse.check(lamps()).report(warnings := Warnings())
+    assert warnings.messages == []

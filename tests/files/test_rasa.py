@@ -1,0 +1,145 @@
+import pytest
+from corpora import spans
+
+import hvparse
+from hvparse import InputError
+
+BOT = """version: "3.1"
+nlu:
+- intent: no
+  examples: |
+    - nope [sic]
+    - switch it [on](state) at [7:30](time) in [010](room)
+- intent: fly
+  examples: |
+    - from [Oslo]{"entity": "city", "role": "from"} to [the Smoke](city:London)
+    - stay in [Riga][{"entity": "city"}, {"entity": "stop", "role": "night"}]
+- intent: order
+  examples:
+  - text: |
+      [two]{"entity": "count", "value": 2, "group": 1} [teas]{"entity": "drink", "group": 1} \
+and a [latte]{"entity": "drink", "group": "2"}
+    metadata: {mood: calm}
+  - text: a [M](size) or [medium](size) tea, [5](length) [m](unit) away
+- synonym: medium
+  examples: |
+    - M
+- lookup: city
+  examples: |
+    - Tromsø
+- regex: room
+  examples: |
+    - \\d{3}
+"""
+
+
+def test_every_kind_of_item_and_entity(saved):
+    examples = hvparse.read(saved("nlu.yml", BOT))
+    assert [str(example.meaning) for example in examples] == [
+        "no",
+        'no(state="on", time="7:30", room="010")',
+        'fly(from(city="Oslo"), city="London")',
+        'fly(city+stop:night="Riga")',
+        'order(group(count=2, drink="teas"), group(drink="latte"))',
+        'order(size="medium", size="medium", length="5", unit="m")',
+    ]
+    assert [example.text for example in examples[:3:2]] == ["nope [sic]", "from Oslo to the Smoke"]
+    assert spans(examples[2]) == {"city": "the Smoke"}
+    assert examples[2].source.endswith("nlu.yml:9")
+    assert examples[0].background.catalog == {
+        "city": {"London": ["the Smoke"], "Tromsø": []},
+        "size": {"medium": ["M"]},
+        "room": {"$regex": [r"\d{3}"]},
+    }
+
+
+def test_round_trip(saved):
+    examples = hvparse.read(saved("nlu.yml", BOT))
+    again = hvparse.read(saved("again.yml", hvparse.convert(examples, "rasa")))
+    assert again == examples
+    assert again[0].background.catalog == examples[0].background.catalog
+
+
+def test_replies_have_roles_groups_and_shared_spans(saved):
+    examples = hvparse.read(saved("nlu.yml", BOT))
+    schema = examples[0].background.schema
+    flight, stay, order = (
+        hvparse.to_rasa(hvparse.Result(e.text, e.meaning, 0.5), schema) for e in examples[2:5]
+    )
+    intent = {"name": "fly", "confidence": 0.5}
+    assert flight == {
+        "text": "from Oslo to the Smoke",
+        "intent": intent,
+        "intent_ranking": [intent],
+        "entities": [
+            {"entity": "city", "start": 5, "end": 9, "value": "Oslo", "role": "from"},
+            {"entity": "city", "start": 13, "end": 22, "value": "London"},
+        ],
+    }
+    assert [(e["entity"], e.get("role"), e["start"]) for e in stay["entities"]] == [
+        ("city", None, 8),
+        ("stop", "night", 8),
+    ]
+    assert [(e["value"], e["group"]) for e in order["entities"]] == [
+        (2, "1"),
+        ("teas", "1"),
+        ("latte", "2"),
+    ]
+    refusal = hvparse.to_rasa(hvparse.Result("zxq", hvparse.Meaning(), 0.0))
+    assert (refusal["intent"]["name"], refusal["entities"]) == ("nlu_fallback", [])
+
+
+def item(kind, name, lines):
+    return f"- {kind}: {name}\n  examples: |\n" + "".join(f"    - {line}\n" for line in lines)
+
+
+def test_a_bots_folder_trains_with_all_that_it_holds(saved, tmp_path):
+    towns = ["Oslo", "Bern", "Riga", "Kyiv", "Nice", "Graz", "Cork", "Lyon"]
+    people = ["Ada", "Noor", "Ipek", "Tom", "Mira", "Olek", "Sana", "Yuki"]
+    codes = [f"{name[-1]}qq{name[:2]}" for name in people]
+    lines = [
+        f"find [{name}]({label})"
+        for label, names in (("town", towns), ("person", people), ("code", codes))
+        for name in names
+    ]
+    saved("domain.yml", "intents:\n- find\n")
+    saved("endpoints.yml", "nlu:\n  url: somewhere\n")
+    saved("tests/test_nlu.yml", "nlu:\n" + item("intent", "held_out", ["never trained on"]))
+    saved("data/stories.yml", "stories: []\n")
+    saved("data/a.yaml", "nlu:\n" + item("intent", "find", lines))
+    extras = item("lookup", "town", [*towns, "Ghent"]) + item("synonym", "Oslo", ["Christiania"])
+    saved("data/more/b.yml", "nlu:\n" + extras + item("regex", "code", ["[a-z]qq[a-z]+"]))
+    examples = hvparse.read(tmp_path)
+    assert len(examples) == len(lines)
+    # A filtered list still brings its files' lookups.
+    parser = hvparse.train([example for example in examples if "Yuki" not in example.text])
+    results = parser.parse_many(["find Ghent", "find christiania", "find zqqwe", "find Zelda"])
+    assert [str(result.meaning) for result in results] == [
+        'find(town="Ghent")',
+        'find(town="Oslo")',
+        'find(code="zqqwe")',
+        'find(person="Zelda")',
+    ]
+    # A test file has no synonyms of its own, so the model's apply to its gold.
+    test = saved("t.yml", "nlu:\n" + item("intent", "find", ["find [Christiania](town)"]))
+    assert hvparse.evaluate(parser, hvparse.read(test))["exact_match"] == 100
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("nlu:\n- intent: a\n  examples: |\n    - hi\n    hello\n", ":5: .*start with '- '"),
+        ("nlu:\n- intent: a\n  examples: >\n    - hi\n    - ho\n", ":3: write `examples: |`"),
+        ("nlu:\n- intent: a\n  examples: ''\n  intent: b\n", ":4: `intent` occurs twice"),
+        ("nlu:\n- intnet: a\n  examples: ''\n", ":2: an item needs one name"),
+        ("nlu:\n- intent: a\n\texamples: ''\n", ":3: not valid YAML"),
+        ("nlu:\n" + item("intent", "a", ["[x]{“entity”: “y”}"]), ":4: .*straight double quotes"),
+        ("nlu:\n" + item("intent", "a", ["to [Oslo](city now"]), ":4: cannot read the entity"),
+        ("nlu:\n" + item("intent", "a", ['[x]{"entity": "y", "rol": "z"}']), ":4: .*'rol'"),
+        ("nlu:\n" + item("regex", "a", ["(x"]), ":4: .*not a regular expression"),
+        ("stories: []\n", "no `nlu` key"),
+    ],
+)
+def test_a_fault_is_named_with_its_line(meanings, content, message):
+    with pytest.raises(InputError, match=message):
+        meanings("nlu.yml", content)

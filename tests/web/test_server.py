@@ -1,0 +1,91 @@
+import contextlib
+import http.client
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from corpora import lamps
+
+import hvparse
+
+TEXT = "open the blinds in the Hall"
+
+
+@pytest.fixture
+def ask(port):
+    def ask(body=None, path="/parse", **headers):
+        content = json.dumps(body) if isinstance(body, dict | list) else body
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+            connection.request("GET" if body is None else "POST", path, content, headers)
+            response = connection.getresponse()
+            return response.status, json.load(response)
+
+    return ask
+
+
+def test_one_text_or_a_batch_as_the_library_parses_them(ask, lamp_model):
+    texts = ["", *(text for text, _ in lamps() * 2)]
+    results = hvparse.load(lamp_model).parse_many(texts, nbest=2)
+    expected = [json.loads(hvparse.to_json(result, alternatives=True)) for result in results]
+    assert ask({"texts": texts, "nbest": 2}) == (200, {"results": expected})
+    assert ask({"texts": []}) == (200, {"results": []})
+    with ThreadPoolExecutor(8) as clients:
+        replies = list(clients.map(lambda text: ask({"text": text})[1]["meaning"], texts))
+    assert replies == [record["meaning"] for record in expected]
+
+
+def test_options(ask):
+    tree = "[IN:open open the blinds in the [SL:room Hall ] ]"
+    assert ask({"text": TEXT, "format": "top"}) == (200, tree)
+    assert ask({"text": TEXT, "roots": ["on"]})[1]["meaning"].partition("(")[0] in ("on", "")
+    assert ask({"text": "turn the lamp", "min_confidence": 1})[1]["meaning"] == ""
+
+
+def test_rasas_route_and_health(ask):
+    status, reply = ask({"text": TEXT, "message_id": "1"}, "/model/parse")
+    assert (status, reply["intent"]["name"]) == (200, "open")
+    assert reply["intent_ranking"][0] == reply["intent"]
+    assert reply["entities"] == [{"entity": "room", "start": 23, "end": 27, "value": "hall"}]
+    assert ask({"text": ""}, "/model/parse")[1]["intent"]["name"] == "nlu_fallback"
+    assert ask(path="/health") == (200, {"status": "ok"})
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "message"),
+    [
+        ('{"text": ', 400, "not valid JSON"),
+        ("", 400, "not valid JSON"),
+        (b"\xff", 400, "not UTF-8"),
+        ("[" * 4000, 400, "JSON"),
+        ('{"text": "\\ud83c"}', 400, "retype"),
+        (["a"], 400, "not a JSON object"),
+        ({}, 400, 'send {"text"'),
+        ({"text": 5}, 400, 'send {"text"'),
+        ({"texts": "abc"}, 400, 'send {"text"'),
+        ({"text": "a", "n_best": 2}, 400, "no field 'n_best'"),
+        ({"text": "a", "nbest": True}, 400, "from 1 to 20"),
+        ({"text": "a", "min_confidence": "high"}, 400, "from 0 to 1"),
+        ({"text": "a", "roots": ["fly"]}, 400, "not a root"),
+        ({"text": "a", "format": []}, 400, "one of jsonl"),
+        ({"texts": ["a"] * 101}, 413, "at most 100"),
+        ({"text": "a" * 5000}, 413, "over 5000 bytes"),
+        ((b"a" * 3000,) * 2, 413, "over 5000 bytes"),
+        (None, 405, "Method Not Allowed"),
+    ],
+    ids=lambda case: repr(case)[:24],
+)
+def test_a_bad_request_gets_a_clear_4xx(ask, body, status, message):
+    found, reply = ask(body)
+    assert found == status and message in reply["error"]
+
+
+def test_loopback_answers_only_to_its_own_names(ask):
+    statuses = [ask({"text": "a"}, Host=name)[0] for name in ("localhost:1", "proxy", "other")]
+    assert statuses == [200, 200, 421]
+
+
+def test_a_taken_port_and_a_missing_extra_are_named(run, port, lamp_model, monkeypatch):
+    assert "choose another --host or --port" in run("serve", lamp_model, "--port", port).stderr
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    assert 'pip install ".[serve]"' in run("serve", lamp_model).stderr
