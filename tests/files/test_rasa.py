@@ -1,3 +1,6 @@
+import itertools
+import json
+
 import pytest
 from corpora import spans
 
@@ -143,3 +146,26 @@ def test_a_bots_folder_trains_with_all_that_it_holds(saved, tmp_path):
 def test_a_fault_is_named_with_its_line(meanings, content, message):
     with pytest.raises(InputError, match=message):
         meanings("nlu.yml", content)
+
+
+def test_roles_and_groups_are_learnt(saved):
+    def entity(words, name, **more):
+        return f"[{words}]{json.dumps({'entity': name} | more)}"
+
+    lines = []
+    for first, second in itertools.permutations(["tea", "latte", "mocha", "cocoa"], 2):
+        for one, two in itertools.permutations(["small", "large"]):
+            items = [
+                f"{entity(size, 'size', group=group)} {entity(drink, 'drink', group=group)}"
+                for group, size, drink in (("1", one, first), ("2", two, second))
+            ]
+            lines.append(f"a {items[0]} and a {items[1]}")
+        swap = entity(first, "drink", role="old"), entity(second, "drink", role="new")
+        lines.append("swap the {} for a {}".format(*swap))
+    parser = hvparse.train(hvparse.read(saved("a.yml", "nlu:\n" + item("intent", "order", lines))))
+    order, swap = (
+        hvparse.to_rasa(parser.parse(text), parser.schema)["entities"]
+        for text in ("a large tea and a large cocoa", "swap the mocha for a tea")
+    )
+    assert [e["value"] + e["group"] for e in order] == ["large1", "tea1", "large2", "cocoa2"]
+    assert [(e["value"], e["role"]) for e in swap] == [("mocha", "old"), ("tea", "new")]

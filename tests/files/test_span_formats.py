@@ -29,6 +29,8 @@ FILES = {
     "a.conll": CONLL,
     "topv2.tsv": f"domain\tutterance\tsemantic_parse\nalarm\t{TEXT}\t{TREE}\n",
     "top.tsv": f"{TEXT}\tWake Noor 's house at 6 am !\t{TREE}\n",
+    "quoted.tsv": f'"{TEXT}"\t"{TREE}"\n',
+    "resaved.csv": f"Export\nUtterance;Semantic parse\n{TEXT};{TREE}\n",
     "snips.json": json.dumps(SNIPS, indent=1),
     "snips-line.json": json.dumps(SNIPS),
     "snips-bare.json": json.dumps({"wake": [{"data": CHUNKS}]}),
@@ -78,9 +80,10 @@ def test_top_nests_and_keeps_the_raw_text(saved):
     assert hvparse.read(saved("b.tsv", hvparse.convert([example], "top"))) == [example]
 
 
-def test_a_top_tree_that_leaves_words_out_keeps_the_whole_text(meanings):
+def test_a_top_tree_that_leaves_words_out_keeps_the_whole_text(meanings, caplog):
     found = meanings("a.tsv", "go to Oslo\t[IN:GO [SL:TO Oslo ] ]\n")
     assert found == [("go to Oslo", 'IN:GO(SL:TO="Oslo")')]
+    assert "marks no spans" in caplog.text
 
 
 def test_bio_folders(saved, tmp_path):
@@ -139,6 +142,7 @@ def test_massives_test_partition_is_never_trained_on(saved):
         ("a.tsv", "x\t[IN:A x ]\ny\t[IN:A [SL:B y] ]\n", ":2: 'IN:A' is never closed"),
         ("a.tsv", "x\t[IN:A x ] ]\n", ":1: a ']' closes nothing"),
         ("a.tsv", "My export\nx\t[IN:A x ]\n", ":1: no .* tree ends the line"),
+        ("a.tsv", "x;[IN:A x ]\n", ":1: its columns are not separated by tabs"),
         ("a.top", "[IN:A " * 200, "more than 100 deep"),
         ("a.conll", "a\tO\nb\tcity\n", ":2: .* is not a word and its tag"),
         ("a.conll", "# intent = a\n\nb\tO\n", ":1: no words follow"),

@@ -31,8 +31,10 @@ def test_one_text_or_a_batch_as_the_library_parses_them(ask, lamp_model):
     assert ask({"texts": texts, "nbest": 2}) == (200, {"results": expected})
     assert ask({"texts": []}) == (200, {"results": []})
     with ThreadPoolExecutor(8) as clients:
-        replies = list(clients.map(lambda text: ask({"text": text})[1]["meaning"], texts))
-    assert replies == [record["meaning"] for record in expected]
+        replies = list(clients.map(lambda text: ask({"text": text, "nbest": 2})[1], texts))
+    assert [(r["text"], r["meaning"]) for r in replies] == [
+        (r["text"], r["meaning"]) for r in expected
+    ]
 
 
 def test_options(ask):

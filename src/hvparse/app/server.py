@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from hvparse.app.gathering import Gatherer, Options
 from hvparse.app.serve import MAX_BATCH, MAX_BODY
 from hvparse.errors import InputError, excerpt
 from hvparse.formats.files import parse_json
@@ -24,7 +25,7 @@ from hvparse.trees.examples import Reading, Result
 
 _PAGE = Path(__file__).with_name("page")
 _MOST_READINGS = 20
-_BRIEF = 2000  # Bytes. A shorter request is answered sooner than a thread could be given it.
+_BRIEF = 500  # Characters. A shorter text is parsed sooner than a thread could be given it.
 _FIELDS = ("text", "texts", "nbest", "min_confidence", "roots", "format")
 _CURE = 'send {"text": "..."} or {"texts": ["...", ...]}'
 _HEADERS = {
@@ -50,19 +51,14 @@ def create_app(
     loopback server by pointing its own name at it.
     """
     answers = _Answers(parser, min_confidence, max_batch)
-    answers.rasa({"text": "compile the kernels before the first request"})
+    parser.parse("compile the kernels before the first request", nbest=2)
     names = None if hosts is None else {name.lower() for name in hosts}
 
-    def posted(answer: Callable[[Body], Any]) -> Endpoint:
-        def respond(content: bytes) -> Response:
-            return _json(answer(_decoded(content)))
-
+    def posted(answer: Callable[[Body], Awaitable[Any]]) -> Endpoint:
         async def endpoint(request: Request) -> Response:
             if names is not None and (name := _host_name(request)) not in names:
                 raise HTTPException(421, f"to answer as {excerpt(name)}, serve with --allow-host")
-            content = await _content(request, max_body)
-            is_brief = len(content) <= _BRIEF
-            return respond(content) if is_brief else await run_in_threadpool(respond, content)
+            return _json(await answer(_decoded(await _content(request, max_body))))
 
         return endpoint
 
@@ -90,8 +86,9 @@ def create_app(
 class _Answers:
     def __init__(self, parser: Parser, min_confidence: float, max_batch: int) -> None:
         self._parser, self._min_confidence, self._max_batch = parser, min_confidence, max_batch
+        self._gatherer = Gatherer(parser)
 
-    def parse(self, body: Body) -> Any:
+    async def parse(self, body: Body) -> Any:
         if unknown := [key for key in body if key not in _FIELDS]:
             raise InputError(f"there is no field {excerpt(unknown[0])}; use {', '.join(_FIELDS)}")
         form = body.get("format", "jsonl")
@@ -99,17 +96,17 @@ class _Answers:
             raise InputError(f'give "format" as one of {", ".join(RESULT_FORMATS)}')
         replies = [
             in_form(result, form, self._parser.schema, "nbest" in body)
-            for result in self._results(body, body.get("nbest", usual_nbest(form)))
+            for result in await self._results(body, body.get("nbest", usual_nbest(form)))
         ]
         return {"results": replies} if "texts" in body else replies[0]
 
-    def rasa(self, body: Body) -> Any:
+    async def rasa(self, body: Body) -> Any:
         """Rasa's clients also send fields such as `message_id`."""
-        return self.parse({"text": body.get("text"), "format": "rasa"})
+        return await self.parse({"text": body.get("text"), "format": "rasa"})
 
-    def drawing(self, body: Body) -> Any:
+    async def drawing(self, body: Body) -> Any:
         """For the page: each reading as escaped HTML."""
-        (result,) = self._results({"text": body.get("text")}, nbest=4)
+        (result,) = await self._results({"text": body.get("text")}, nbest=4)
         readings = (Reading(result.meaning, result.confidence), *result.alternatives)
         return [
             f"<p><meter value='{confidence:.3f}'></meter> <b>{confidence:.2f}</b> "
@@ -118,7 +115,7 @@ class _Answers:
             for meaning, confidence in readings
         ]
 
-    def _results(self, body: Body, nbest: Any) -> list[Result]:
+    async def _results(self, body: Body, nbest: Any) -> list[Result]:
         texts: Any = body["texts"] if "texts" in body else [body.get("text")]
         least, roots = body.get("min_confidence", self._min_confidence), body.get("roots")
         if not _are_strings(texts) or ("text" in body and "texts" in body):
@@ -131,10 +128,10 @@ class _Answers:
             raise InputError('give "min_confidence" as a number from 0 to 1')
         if roots is not None and not _are_strings(roots):
             raise InputError('give "roots" as a list of labels')
-        options = {"nbest": nbest, "min_confidence": least, "roots": roots}
-        if len(texts) == 1:
-            return [self._parser.parse(texts[0], **options)]
-        return self._parser.parse_many(texts, jobs=1, **options)
+        options = Options(nbest, least, None if roots is None else tuple(roots))
+        if len(texts) == 1 and len(texts[0]) <= _BRIEF:
+            return [await self._gatherer.parse(texts[0], options)]
+        return await run_in_threadpool(self._parser.parse_many, texts, jobs=1, **options._asdict())
 
 
 def _lacks(missing: tuple[str, ...]) -> str:

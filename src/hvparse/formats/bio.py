@@ -20,7 +20,6 @@ from hvparse.formats.marked import (
     under,
 )
 from hvparse.trees.examples import Example
-from hvparse.trees.meaning import Concept
 
 FOLDER_FILES = ("seq.in", "seq.out", "label")
 _TAG = re.compile(r"O|([BIESLU])-(.+)")
@@ -45,7 +44,7 @@ def read_bio_folder(folder: Path, found: Collector) -> None:
                     f"there are {len(tokens)} words, but {len(tags)} tags in seq.out; "
                     "give one tag a word, and keep the files' lines in step"
                 )
-            found.add(*_sentence(tokens, tags, "".join(row[2:]), ""))
+            _add(tokens, tags, "".join(row[2:]), "", found)
 
 
 def read_conll(lines: Sequence[NumberedLine], path: PathLike, found: Collector) -> None:
@@ -78,7 +77,7 @@ def _read_block(block: list[NumberedLine], path: PathLike, found: Collector) -> 
         if rows:
             numbered = all(len(row) > 2 and row[0].isdecimal() for row in rows)
             tokens, tags = [row[numbered] for row in rows], [row[-1] for row in rows]
-            found.add(*_sentence(tokens, tags, fields.get("intent", ""), fields.get("text", "")))
+            _add(tokens, tags, fields.get("intent", ""), fields.get("text", ""), found)
         elif fields.keys() & {"text", "intent"}:
             raise InputError("no words follow these comments; remove the blank line below them")
 
@@ -92,10 +91,12 @@ def looks_like_conll(lines: Iterable[str]) -> bool:
     return 2 * sum(len(row) > 1 and bool(_TAG.fullmatch(row[-1])) for row in rows) > len(rows)
 
 
-def _sentence(
-    tokens: Sequence[str], tags: Sequence[str], intent: str, text: str
-) -> tuple[str, tuple[Concept, ...]]:
+def _add(
+    tokens: Sequence[str], tags: Sequence[str], intent: str, text: str, found: Collector
+) -> None:
     if (spans := spans_in(text, tokens)) is None:
+        if text:
+            found.remark("`# text` differs from the tagged words, which take its place")
         text, spans = joined(tokens)
     slots: list[tuple[str, int, int]] = []
     open_label = None
@@ -107,7 +108,7 @@ def _sentence(
             goes_on = kind in "IEL" and label == open_label
             slots.append((label, slots.pop()[1] if goes_on else start, end))
         open_label = label if kind in ("B", "I") else None
-    return text, under(intent, (slot(label, text, start, end) for label, start, end in slots))
+    found.add(text, under(intent, (slot(label, text, start, end) for label, start, end in slots)))
 
 
 class Tagged(NamedTuple):

@@ -14,7 +14,6 @@ from hvparse.formats.json_meanings import json_meaning
 from hvparse.formats.top import OPENING, read_tree
 from hvparse.trees.meaning import MAX_DEPTH, NULL, Concept, Meaning, Outline, is_scalar, outline
 from hvparse.trees.notation import parse_meaning
-from hvparse.trees.schema import Background
 
 CURE = 'write each example on one line, as {"text": "...", "meaning": "..."}'
 _FIELDS = ("text", "meaning", "concepts")
@@ -34,20 +33,22 @@ def read_example(record: dict[str, Any], found: Collector) -> None:
     if written is None and concepts is not None:
         roots = marked
     elif isinstance(written, str | dict | list):
-        roots = read_meaning(text, written, found.background)
+        roots = read_meaning(text, written, found)
         roots = _with_spans(roots, marked) if marked else roots
     else:
         raise InputError(f'there is no "meaning" string (use "" for nothing in scope); {CURE}')
     found.add(text, roots, split_of(record))
 
 
-def read_meaning(text: str, written: Any, background: Background) -> tuple[Concept, ...]:
+def read_meaning(text: str, written: Any, found: Collector) -> tuple[Concept, ...]:
     """A meaning in the notation, in JSON, or in TOP's brackets."""
     if not isinstance(written, str):
-        return json_meaning(written, background)
+        return json_meaning(written, found.background)
     if _JSON_START.match(written):
-        return json_meaning(decode_json(written, "the meaning"), background)
-    return read_tree(written, text)[1] if OPENING.match(written) else parse_meaning(written)
+        return json_meaning(decode_json(written, "the meaning"), found.background)
+    return (
+        read_tree(written, [text], found)[1] if OPENING.match(written) else parse_meaning(written)
+    )
 
 
 def split_of(record: Mapping[str, Any]) -> str:

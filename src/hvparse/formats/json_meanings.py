@@ -45,6 +45,8 @@ def arguments_of(content: Any) -> dict[str, Any]:
 
 
 def call(name: str, arguments: dict[str, Any], background: Background) -> tuple[Concept, ...]:
+    if not name.strip():
+        raise InputError("a call has an empty name; give its tool's name")
     return _roots({label_of(name): arguments}, background)
 
 

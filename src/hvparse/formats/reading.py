@@ -171,7 +171,7 @@ def _detect(lines: Sequence[NumberedLine], path: PathLike) -> str:
         return "rasa"
     if bio.looks_like_conll(opening):
         return "bio"
-    return "top" if any(map(top.OPENING.search, opening)) else named
+    return "top" if any("[IN:" in line or top.OPENING.search(line) for line in opening) else named
 
 
 def _read_json(

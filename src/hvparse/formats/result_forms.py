@@ -10,7 +10,7 @@ from hvparse.formats.top import to_top
 from hvparse.trees.examples import Example, Result
 from hvparse.trees.schema import Schema
 
-_RANKED_READINGS = 5
+_RANKED_READINGS = 3
 
 
 def usual_nbest(form: str) -> int:

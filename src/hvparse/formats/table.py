@@ -74,7 +74,7 @@ def read_table(lines: Sequence[NumberedLine], path: PathLike, found: Collector) 
             if meanings in _BARE_LABELS and not re.search(r"[(={\[]", row[meanings]):
                 roots = under(row[meanings], ())
             else:
-                roots = read_meaning(row[texts], row[meanings], found.background)
+                roots = read_meaning(row[texts], row[meanings], found)
             found.add(row[texts], roots, split_of(row))
 
 

@@ -24,7 +24,7 @@ def read_chat(record: dict[str, Any], found: Collector) -> None:
     said: list[str] = []
     calls: list[Concept] | None = None
     for message in part(record, "messages", list):
-        role = part(message, "role", str).lower()
+        role = part(message, "role", str).strip().lower()
         if role not in _ROLES:
             raise InputError(f"a message has the role {role!r}; use one of {', '.join(_ROLES)}")
         if role == "user" and not _blocks(message, "tool_result"):

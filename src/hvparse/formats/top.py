@@ -1,5 +1,6 @@
 """TOP's brackets: `[IN:GO to [SL:CITY Oslo ] ]`."""
 
+import csv
 import re
 from collections.abc import Iterator, Sequence
 
@@ -28,15 +29,20 @@ _LIKE_A_BRACKET = re.compile(r"\\*(?:\[(?:IN|SL):|\]$)", re.IGNORECASE)
 def read_top(lines: Sequence[NumberedLine], path: PathLike, found: Collector) -> None:
     """The layout with no header: the raw text, its tokens and the tree; or the tree alone."""
     for number, line in lines:
-        if cells := [cell for cell in map(str.strip, line.split("\t")) if cell]:
+        # TOP has no quoting, but a spreadsheet adds it.
+        row = next(csv.reader([line], delimiter="\t")) if '\t"[' in line else line.split("\t")
+        if cells := [cell for cell in map(str.strip, row) if cell]:
             with found.at(place(path, number)):
                 *texts, tree = cells
+                if not texts and re.search(r'[,;|]"?\[IN:', tree):
+                    cure = "use tabs, or add a header that names `utterance` and `semantic_parse`"
+                    raise InputError(f"its columns are not separated by tabs; {cure}")
                 if not OPENING.search(tree) and texts[1:] != [tree]:
                     raise InputError("no [IN:... ] tree ends the line; add one, or remove the line")
-                found.add(*read_tree(tree, *texts))
+                found.add(*read_tree(tree, texts, found))
 
 
-def read_tree(tree: str, *texts: str) -> tuple[str, tuple[Concept, ...]]:
+def read_tree(tree: str, texts: Sequence[str], found: Collector) -> tuple[str, tuple[Concept, ...]]:
     """The first of `texts` that the leaves were cut from, and the concepts over it.
 
     If there is none, the tree is taken to leave words out, and gives values but no spans.
@@ -50,6 +56,7 @@ def read_tree(tree: str, *texts: str) -> tuple[str, tuple[Concept, ...]]:
             if is_one_intent(concepts) and (roots[0].start, roots[0].end) == (0, len(leaves)):
                 concepts = (concepts[0]._replace(start=None, end=None),)
             return text, concepts
+    found.remark("the tree's words are not those of the text, so it marks no spans")
     return texts[0], tuple(_placed(root, plain, plain_spans, marks=False) for root in roots)
 
 

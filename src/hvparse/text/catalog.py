@@ -103,9 +103,8 @@ class PhraseFinder:
     def _matched(self, words: Sequence[str]) -> Iterator[tuple[int, Phrase]]:
         for wildcard in self._wildcards:
             pattern = compile_pattern(wildcard.removeprefix(_WILD))
-            for start in range(len(words)):
-                for length in pattern.lengths(words, start):
-                    yield start, (wildcard,) * length
+            for start, length in pattern.matches(words):
+                yield start, (wildcard,) * length
 
     def _listed(self, words: Sequence[str]) -> Iterator[tuple[int, Phrase]]:
         for start, word in enumerate(words):

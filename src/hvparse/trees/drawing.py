@@ -23,7 +23,7 @@ def _rows(siblings: tuple[Concept, ...], text: str, indent: str) -> Iterator[tup
         yield from _rows(concept.children, text, indent + trunk)
 
 
-_COLOURS = (210, 150, 35, 280, 185, 95, 320, 250)  # Hues; red is kept for mistakes.
+_COLOURS = (210, 150, 35, 280, 185, 95, 55, 250)  # Hues; red is kept for mistakes.
 STYLE = """
 .hv{font:15px/1.35 system-ui,sans-serif;margin:.4em 0}
 .hv-row{display:flex;flex-wrap:wrap;align-items:flex-end;justify-content:center;gap:.4em .3em}
@@ -62,8 +62,9 @@ def draw_html(meaning: Meaning, text: str, caption: str = "", wrong: Collection[
         return _Node(concept, span, is_wrong, children)
 
     roots = list(map(placed, meaning))
-    if len(roots) == 1 and meaning[0].value is None and meaning[0].start is None:
-        roots = [roots[0]._replace(span=(0, len(text)))]
+    if len(roots) == 1 and meaning[0].value is None:
+        span = (0, len(text)) if meaning[0].start is None else roots[0].span
+        roots = [roots[0]._replace(span=span, is_intent=True)]
     caption = " · ".join(filter(None, ["" if meaning else "nothing in scope", caption]))
     below = f'<p class="hv-aside">{html.escape(caption)}</p>' if caption else ""
     row = _row(roots, text, (0, len(text)), "span")
@@ -80,6 +81,7 @@ class _Node(NamedTuple):
     span: tuple[int, int] | None
     is_wrong: bool
     children: list["_Node"]
+    is_intent: bool = False
 
 
 def _row(nodes: list[_Node], text: str, span: tuple[int, int] | None, tag: str) -> str:
@@ -113,8 +115,7 @@ def _node(node: _Node, text: str) -> str:
     if concept.value is not None and not repeats:
         label += f"={literal(concept.value)}"
     colour = zlib.crc32(concept.label.encode(errors="replace")) % len(_COLOURS)
-    is_leaf = not concept.children and (concept.value is not None or concept.start is not None)
-    tag = "mark" if is_leaf or not (node.span or node.children) else "span"
+    tag = "span" if node.children or node.is_intent else "mark"
     return (
         f'<div class="hv-node hv-{colour}{" hv-wrong" * node.is_wrong}">'
         f'<bdi class="hv-label">{html.escape(label)}</bdi>'

@@ -1,12 +1,13 @@
 """The executors that the command line sets up: local processes, and a Dask cluster."""
 
 import contextlib
+import importlib.metadata
 import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor
 from typing import Any
 
 from hvparse.errors import InputError
@@ -16,9 +17,14 @@ PATIENCE = 30
 """Seconds to wait for a scheduler, and then for its first worker."""
 
 
-def process_pool(workers: int) -> ProcessPoolExecutor:
+@contextlib.contextmanager
+def process_pool(workers: int) -> Iterator[Executor]:
     """Spawned, because a fork would copy the locks of running threads."""
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent) as pool:
+        try:
+            yield pool
+        except BrokenExecutor:
+            raise InputError("a worker was killed, perhaps for memory; lower --jobs") from None
 
 
 def _follow_parent() -> None:
@@ -52,7 +58,13 @@ def cluster(address: str | None) -> Iterator[tuple[Executor | None, int | None]]
             client.wait_for_workers(1, timeout=PATIENCE)
         except TimeoutError:
             raise InputError(f"the cluster has no worker; run `dask worker {address}`") from None
+        ours = importlib.metadata.version("hvparse")
+        for worker, theirs in client.run(
+            importlib.metadata.version, "hvparse", on_error="return"
+        ).items():
+            if theirs != ours:
+                raise InputError(f"the worker at {worker} lacks hvparse {ours}; install it there")
         try:
             yield client.get_executor(pure=False), sum(client.nthreads().values())
-        except dask.KilledWorker as error:
-            raise InputError(f"Dask gave up ({error}); look at the workers' logs") from None
+        except (dask.KilledWorker, dask.comm.CommClosedError, CancelledError) as error:
+            raise InputError(f"Dask gave up ({error!r}); look at the cluster's logs") from None
