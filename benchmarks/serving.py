@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psutil
 from demo_model import HVPARSE, save_model, texts
 from tasks import print_header, print_row
 
@@ -25,19 +26,18 @@ end
 """
 
 
-def load(folder, url, bodies, seconds):
+def load(folder, url, bodies, seconds, server):
     (folder / "bodies").write_text("".join(json.dumps(body) + "\n" for body in bodies))
     (folder / "load.lua").write_text(_SCRIPT)
     command = ["wrk", "-t1", "-c16", f"-d{seconds}s", "-s", "load.lua", url]
+    before = sum(server.cpu_times()[:2])
     output = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
     requests, microseconds, errors, median, slow = map(int, output.splitlines()[-1].split())
-    return (
-        f"{requests:,}",
-        f"{1e6 * requests / microseconds:,.0f}",
-        errors,
-        median / 1e3,
-        slow / 1e3,
+    used = sum(server.cpu_times()[:2]) - before
+    rates = (
+        f"{count:,.0f}" for count in (requests, 1e6 * requests / microseconds, requests / used)
     )
+    return *rates, errors, median / 1e3, slow / 1e3
 
 
 def main():
@@ -59,9 +59,14 @@ def main():
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
             try:
                 url = re.search(r"http://\S+/", server.stderr.readline())[0]
-                print_header("route", "requests", "a second", "errors", "median ms", "99% ms")
+                print_header(
+                    "route", "requests", "a second", "a CPU second", "errors", "median ms", "99% ms"
+                )
                 for title, route, bodies in runs:
-                    print_row(title, *load(folder, url + route, bodies, seconds))
+                    print_row(
+                        title,
+                        *load(folder, url + route, bodies, seconds, psutil.Process(server.pid)),
+                    )
             finally:
                 server.terminate()
 

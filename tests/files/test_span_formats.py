@@ -64,6 +64,11 @@ def test_a_reader_can_be_named(meanings):
         meanings("notes.txt", "just some words\n")
 
 
+def test_a_penn_tree_is_not_taken_for_tags(saved):
+    trees = saved("gold", "(TOP (NP (DT a) (NN B-52)))\n")
+    assert hvparse.score(trees, trees)["labelled_f"] == 100
+
+
 def test_snips_entities_become_catalogs_for_their_slots(saved):
     person = {"use_synonyms": True, "data": [{"value": "Nur", "synonyms": ["noor"]}]}
     (example,) = hvparse.read(saved("a.json", json.dumps(SNIPS | {"entities": {"person": person}})))

@@ -2,7 +2,7 @@ import pytest
 
 import hvparse
 from hvparse import InputError
-from hvparse.formats.reading import read_texts
+from hvparse.formats.texts import read_texts
 
 EXPECTED = [("tea, please; now", 'order(drink="tea", n=1)'), ('"Halo" again', "play"), ("hm", "")]
 CLEAN = 'text,meaning\n"tea, please; now","order(drink=""tea"", n=1)"\n"""Halo"" again",play\nhm,\n'
@@ -75,6 +75,9 @@ def test_texts_to_parse_come_from_any_format(saved):
     assert list(read_texts(saved("a.csv", CLEAN))) == [text for text, _ in EXPECTED]
     assert list(read_texts(saved("b.csv", "id;Text\n1;hi\n"))) == ["hi"]
     assert list(read_texts(saved("c.csv", "Text\nhi, you\n"))) == ["hi, you"]
+    for content in ('{"text": "a"}\n{"text": "b"}', '[{"text": "a"}, {"text": "b"}]', '["a", "b"]'):
+        assert list(read_texts(saved("a.json", content))) == ["a", "b"]
+    assert list(read_texts(saved("d.tsv", "hi\nquery\n\nyou"))) == ["hi", "query", "", "you"]
     assert list(read_texts(saved("a.conll", "hi\tO\nyou\tO\n"))) == ["hi you"]
     assert list(read_texts(saved("a.jsonl", '{"annot_utt": "[a : hi]", "intent": "b"}'))) == ["hi"]
 

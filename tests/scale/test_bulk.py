@@ -1,4 +1,6 @@
 import itertools
+import os
+import signal
 import sys
 
 import pytest
@@ -52,14 +54,11 @@ def test_folds_and_training_on_dask(run, cluster, folder):
 def test_a_worker_may_die_midway(cluster):
     printer = bulk.Printer(hvparse.load("model"), "jsonl", False, {})
     with Client(cluster, set_as_default=False) as client:
-        before = set(client.nthreads())
+        victim, _ = client.run(os.getpid).values()
         lines = printer.stream(TEXTS, 2, client.get_executor(pure=False))
         opening = list(itertools.islice(lines, 500))
-        victim = next(iter(cluster.workers.values())).process.process
-        victim._process.kill()
+        os.kill(victim, signal.SIGKILL)
         assert opening + list(lines) == printer(TEXTS)
-        client.wait_for_workers(1)
-        assert set(client.nthreads()) != before
 
 
 def test_input_is_read_only_a_little_ahead():

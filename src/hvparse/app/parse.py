@@ -64,8 +64,8 @@ def parse(
     from hvparse import api
     from hvparse.app.bulk import Printer
     from hvparse.app.terminal import TerminalProgress, print_tree
-    from hvparse.formats.reading import read_texts
     from hvparse.formats.result_forms import usual_nbest
+    from hvparse.formats.texts import read_texts
     from hvparse.work.executors import cluster
     from hvparse.work.progress import QUIET
 

@@ -88,7 +88,9 @@ def _cells(line: str) -> list[str]:
 
 def looks_like_conll(lines: Iterable[str]) -> bool:
     rows = [_cells(line) for line in lines if line.strip() and not line.startswith("#")]
-    return 2 * sum(len(row) > 1 and bool(_TAG.fullmatch(row[-1])) for row in rows) > len(rows)
+    tags = [row[-1] for row in rows if len(row) > 1 and _TAG.fullmatch(row[-1])]
+    # A Penn tree may end in `(NN B-52))`.
+    return 2 * sum(not tag.endswith(")") for tag in tags) > len(rows)
 
 
 def _add(

@@ -20,7 +20,9 @@ _FIELDS = ("text", "meaning", "concepts")
 _KNOWN_FIELDS = frozenset([*_FIELDS, "partition", "confidence", "alternatives", "missing"])
 _CONCEPT_FIELDS = frozenset(Concept._fields)
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
-_SPLITS = {"train": "train", "dev": "dev", "validation": "dev", "test": "test"}
+_SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(
+    ("dev", "devel", "val", "valid", "validation", "eval"), "dev"
+)
 
 
 def read_example(record: dict[str, Any], found: Collector) -> None:

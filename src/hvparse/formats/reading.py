@@ -3,21 +3,21 @@
 import dataclasses
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats import bio, examples, massive, rasa, snips, table, tool_calls, top
 from hvparse.formats.collector import Collector
-from hvparse.formats.files import NumberedLine, json_lines, numbered_lines, parse_json, peek
+from hvparse.formats.files import NumberedLine, json_lines, numbered_lines, parse_json
 from hvparse.formats.material import resolved
 from hvparse.formats.names import READERS
 from hvparse.trees.examples import Example
 from hvparse.work.progress import QUIET, Progress
 
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst)$")
-_BY_EXTENSION = {
+BY_EXTENSION = {
     **dict.fromkeys(("jsonl", "ndjson"), "jsonl"),
     **dict.fromkeys(("yml", "yaml"), "rasa"),
     **dict.fromkeys(("conll", "bio", "iob"), "bio"),
@@ -31,7 +31,6 @@ _RECORD_READERS: dict[str, Callable[[dict[str, Any], Collector], None]] = {
     "massive": massive.read_annotated,
     "slurp": massive.read_annotated,
 }
-_RECORD_START = re.compile(r'\s*\{\s*"')
 _EXAMPLES_KEY = re.compile(r'"(text|role|annot_utt|sentence_annotation)"\s*:\s*"')
 _NEVER_DATA = ("node_modules", "site-packages", "__pycache__")
 
@@ -83,14 +82,14 @@ def _read_folder(
 ) -> list[Path]:
     """Read every file in and below a folder that holds examples, and say which those were."""
     is_bot = any((folder / name).exists() for name in ("domain.yml", "domain", "config.yml"))
-    if is_bot and any(_extension(file) in ("yml", "yaml") for file in folder.glob("data/**/*")):
+    if is_bot and any(extension_of(file) in ("yml", "yaml") for file in folder.glob("data/**/*")):
         folder /= "data"  # As `rasa train` does: the rest is tests, results and settings.
     read_from, left_out = [], False
     for file in sorted(folder.rglob("*")):
         parts = file.relative_to(folder).parts
         if any(part.startswith((".", "~$")) or part in _NEVER_DATA for part in parts):
             continue
-        if file.is_dir() or not (file.name == "seq.in" or _extension(file) in _BY_EXTENSION):
+        if file.is_dir() or not (file.name == "seq.in" or extension_of(file) in BY_EXTENSION):
             continue
         if _is_within(file, without):
             left_out = True
@@ -110,7 +109,7 @@ def _read_folder(
 
 def _read_if_examples(file: Path, format: str | None, found: Collector) -> bool:
     lines = list(numbered_lines(file))
-    kind = _detect(lines, file)
+    kind = detect(lines, file)
     if kind == "json":  # Catalogs and settings are JSON too.
         kind = kind if _EXAMPLES_KEY.search("".join(line for _, line in lines)) else ""
     elif kind == "rasa" and not any(rasa.NLU_KEY.match(line) for _, line in lines):
@@ -133,11 +132,11 @@ def _family(format: str) -> str:
 def _read_file(
     lines: list[NumberedLine], path: PathLike, format: str | None, found: Collector
 ) -> None:
-    detected = _detect(lines, path)
+    detected = detect(lines, path)
     kind = format or detected
     if kind in _RECORD_READERS and detected != "json":
         for number, record in json_lines(iter(lines), path, examples.CURE):
-            _read_record(record, place(path, number), format, found)
+            read_record(record, place(path, number), format, found)
     elif _family(kind) == "json":
         _read_json(lines, path, format, found)
     elif kind == "rasa":
@@ -155,9 +154,9 @@ def _read_file(
         )
 
 
-def _detect(lines: Sequence[NumberedLine], path: PathLike) -> str:
+def detect(lines: Sequence[NumberedLine], path: PathLike) -> str:
     """A reader's name, "json" for one JSON document, or "" if the file looks like none of them."""
-    named = _BY_EXTENSION.get(_extension(path), "")
+    named = BY_EXTENSION.get(extension_of(path), "")
     opening = [line for _, line in lines[: table.TITLE_LINES] if line.strip()]
     first = opening[0].strip() if opening else "{}"
     if named in ("rasa", "bio", "top"):
@@ -183,13 +182,13 @@ def _read_json(
         snips.read_snips(document, path, found)
     elif isinstance(document, list):
         for number, record in enumerate(document, start=1):
-            _read_record(record, f"{place(path)}, item {number}", format, found)
+            read_record(record, f"{place(path)}, item {number}", format, found)
     else:
         first = next(number for number, line in lines if line.strip())
-        _read_record(document, place(path, first), format, found)
+        read_record(document, place(path, first), format, found)
 
 
-def _read_record(record: Any, source: str, format: str | None, found: Collector) -> None:
+def read_record(record: Any, source: str, format: str | None, found: Collector) -> None:
     with found.at(source):
         record = record if isinstance(record, dict) else {}
         _RECORD_READERS[format or _kind_of_record(record)](record, found)
@@ -203,46 +202,14 @@ def _kind_of_record(record: dict[str, Any]) -> str:
     return "jsonl" if record.keys().isdisjoint(massive.ANNOTATIONS) else "massive"
 
 
-def read_texts(path: PathLike) -> Iterator[str]:
-    """One text a line, blank ones too, or the texts of a file of examples.
-
-    Lines, JSON Lines and tables are streamed.
-    """
-    named = _BY_EXTENSION.get(_extension(path), "")
-    if Path(path).is_dir() or named in ("rasa", "bio", "top", "json"):
-        yield from (example.text for example in read(path))
-        return
-    first, lines = peek(numbered_lines(path))
-    if named == "jsonl" or _RECORD_START.match(first):
-        for number, record in json_lines(lines, path, examples.CURE):
-            yield from _texts_of_record(record, place(path, number))
-        return
-    opening = list(itertools.islice(lines, table.TITLE_LINES if named else 0))
-    lines = itertools.chain(opening, lines)
-    if header := table.find_header(opening, meanings=False):
-        yield from table.table_texts(lines, path, header)
-    elif any(top.OPENING.search(line) for _, line in opening):
-        yield from (example.text for example in read(path))
-    else:
-        yield from (line for _, line in lines)
-
-
-def _texts_of_record(record: Any, source: str) -> list[str]:
-    if isinstance(record, dict) and isinstance(record.get("text"), str):
-        return [record["text"]]
-    found = Collector()
-    _read_record(record, source, None, found)
-    return [example.text for example in found.examples]
-
-
 def holds_examples(path: PathLike) -> bool:
     """Tell examples from Penn trees. A pipe can be read only once, so it is taken for examples."""
     if not Path(path).is_file():
         return True
-    return bool(_detect(list(itertools.islice(numbered_lines(path), table.TITLE_LINES)), path))
+    return bool(detect(list(itertools.islice(numbered_lines(path), table.TITLE_LINES)), path))
 
 
-def _extension(path: PathLike) -> str:
+def extension_of(path: PathLike) -> str:
     return Path(_COMPRESSED.sub("", str(path).lower())).suffix[1:]
 
 

@@ -68,8 +68,9 @@ class Background:
 
     def add_synonyms(self, label: str, value: str, *aliases: str) -> None:
         self.list_value(label, value, *aliases)
-        names = self.schema.synonyms.setdefault(label, {})
-        names.update((comparable(name), value) for name in (value, *aliases) if aliases)
+        if aliases:
+            names = self.schema.synonyms.setdefault(label, {})
+            names.update((comparable(name), value) for name in (value, *aliases))
 
     def add_shape(self, root: str, shape: Shape) -> None:
         self.schema.shapes[root] = merged(self.schema.shapes.get(root, {}), shape)
