@@ -17,7 +17,7 @@ from hvparse.rerank.network import Batch, Parameters
 from hvparse.rerank.sites import Sites
 from hvparse.rerank.words import WORD_ATTRIBUTES
 from hvparse.trees.forest import ARITY, END, LABEL, START
-from hvparse.trees.hashing import text_key
+from hvparse.trees.hashing import find_keys, text_key
 from hvparse.trees.tree import category
 from hvparse.work.kernel import Floats, Ints, kernel
 from hvparse.work.pool import batches
@@ -41,7 +41,7 @@ class SpanExpert:
 
     def rows(self, keys: Ints) -> Ints:
         """[word, input]: the embeddings for a sentence's keys."""
-        found = _find(self.inputs, keys)
+        found = find_keys(self.inputs, keys)
         return np.where(found < 0, _UNKNOWN, found + len(_UNKNOWN))
 
     def score(self, lists: Sequence[Sites]) -> list[Floats]:
@@ -51,7 +51,7 @@ class SpanExpert:
         spans, span_of = _distinct_spans(
             np.concatenate([sites.nodes[own, _SPAN] + start for sites, own, start in placed])
         )
-        labels = _find(
+        labels = find_keys(
             self.labels, np.concatenate([sites.labels()[own] for sites, own, _ in placed])
         )
         words = self.rows(_input_keys(np.concatenate([sites.sentence for sites in lists])))
@@ -120,7 +120,7 @@ class SpanLearner:
         names = [forest.symbols[label] for label in nodes[:, LABEL].tolist()]
         # A treebank has function tags that most parsers leave out.
         exact, plain = (
-            _find(self._blank.labels, np.array([text_key(name) for name in group], np.int64))
+            find_keys(self._blank.labels, np.array([text_key(name) for name in group], np.int64))
             for group in (names, map(category, names))
         )
         return np.column_stack([nodes[:, _SPAN], np.where(exact < 0, plain, exact) + 1])
@@ -199,14 +199,6 @@ def _lay_out(lengths: list[int]) -> tuple[Ints, Ints]:
 def _input_keys(sentence: Ints) -> Ints:
     """[word, input]. Adding the column keeps a short word apart from its own stem and suffix."""
     return np.ascontiguousarray(sentence[:, _INPUTS] + _INPUTS)
-
-
-def _find(ascending: Ints, keys: Ints) -> Ints:
-    """The position of each key, or -1."""
-    if not len(ascending):
-        return np.full(keys.shape, -1)
-    found = ascending.searchsorted(keys)
-    return np.where(ascending.take(found, mode="clip") == keys, found, -1)
 
 
 def _phrases(nodes: Ints) -> Ints:

@@ -114,10 +114,17 @@ def _splits(training_count: int, count: int, seed: int) -> list[tuple[Ints, Ints
     """Positions to train on and to hold out: the dev lists, or else enough folds to tune on."""
     if count > training_count:
         return [(np.arange(training_count), np.arange(training_count, count))]
-    # Neighbouring sentences share their words, so they are held out together, as new text would be.
-    runs = np.array_split(np.arange(count), min(_RUNS, count))
-    folds = split_into_folds(len(runs), min(_FOLDS, count), seed)
+    folds = folds_of_runs(count, _FOLDS, _RUNS, seed)
+    return folds[: math.ceil(ENOUGH_LISTS * len(folds) / count)]
+
+
+def folds_of_runs(count: int, folds: int, run_count: int, seed: int) -> list[tuple[Ints, Ints]]:
+    """For each fold of two or more sentences, the positions to train on and to hold out.
+
+    Neighbouring sentences share their words, so they are held out together, as new text would be.
+    """
+    runs = np.array_split(np.arange(count), min(run_count, count))
     return [
         (np.concatenate([runs[run] for run in kept]), np.concatenate([runs[run] for run in held]))
-        for kept, held in folds[: math.ceil(ENOUGH_LISTS * len(folds) / count)]
+        for kept, held in split_into_folds(len(runs), min(folds, count), seed)
     ]

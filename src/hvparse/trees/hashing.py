@@ -18,6 +18,14 @@ def text_key(text: str) -> int:
     return int.from_bytes(digest, "little", signed=True)
 
 
+def find_keys(ascending: Ints, keys: Ints) -> Ints:
+    """The position of each key, or -1."""
+    if not len(ascending):
+        return np.full(keys.shape, -1)
+    found = ascending.searchsorted(keys)
+    return np.where(ascending.take(found, mode="clip") == keys, found, -1)
+
+
 @kernel
 def mix(key: Whole, value: Whole) -> np.int64:
     """Extend a key by one more value."""

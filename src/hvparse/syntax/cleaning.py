@@ -1,0 +1,39 @@
+"""A treebank's trees as the parser learns them: no traces, no indices, and one kind of root."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from hvparse.scoring.parseval import WRAPPERS
+from hvparse.trees.tree import TRACE, Tree, category
+
+_INDICES = re.compile(r"(?<=.)([-=]\d+)+$")
+
+
+def clean(tree: Tree, function_tags: bool = False) -> Tree:
+    """Drop traces, and the phrases that they leave empty. A tree of no words becomes `Tree("")`."""
+    built: list[Tree | None] = []
+    for node in tree.nodes():
+        if node.word is not None:
+            built.append(None if node.label == TRACE else node)
+            continue
+        first = len(built) - len(node.children)
+        children = tuple(child for child in built[first:] if child is not None)
+        label = _INDICES.sub("", node.label) if function_tags else category(node.label)
+        built[first:] = [Tree(label, children) if children else None]
+    return built[0] or Tree("")
+
+
+def is_wrapped(tree: Tree) -> bool:
+    return tree.word is None and tree.label in WRAPPERS
+
+
+def top_phrases(tree: Tree) -> tuple[Tree, ...]:
+    """What stands under a tree's wrapper root, or the tree itself if it has none."""
+    return tree.children if is_wrapped(tree) else (tree,)
+
+
+def usual_wrapper(trees: Iterable[Tree]) -> str | None:
+    """The commonest wrapper root, if any tree has one."""
+    counts = Counter(tree.label for tree in trees if is_wrapped(tree))
+    return max(counts, key=counts.__getitem__, default=None)

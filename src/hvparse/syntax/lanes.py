@@ -1,0 +1,96 @@
+"""Rows of float32 that a kernel holds in vector registers.
+
+The parser's inner loops are too short for LLVM to vectorise by itself. A row is `LANES` numbers of
+a contiguous float32 array, and supports `+`, `*` and `/` with another row.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INDEX = ir.IntType(32)
+
+
+class _RowType(numba.types.Type):  # type: ignore[misc]
+    pass
+
+
+_ROW = _RowType("lanes")
+register_model(_RowType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _holds_rows(array: Any) -> bool:
+    return bool(array.dtype == numba.float32 and array.layout == "C")
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [values[1]])
+
+
+def _shuffle(builder: Any, row: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(row, row, ir.Constant(ir.VectorType(_INDEX, len(order)), order))
+
+
+def _load(typing: Any, array: Any, row: Any) -> Any:
+    """One row of an array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=4)
+
+    return (_ROW(array, numba.intp), emit) if _holds_rows(array) else None
+
+
+def _store(typing: Any, array: Any, row: Any, value: Any) -> Any:
+    """Overwrite one row of an array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
+
+    return (numba.void(array, numba.intp, _ROW), emit) if _holds_rows(array) else None
+
+
+def _spread(typing: Any, number: Any) -> Any:
+    """A row with one number in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.insert_element(ir.Constant(_VECTOR, None), values[0], _INDEX(0))
+        return _shuffle(builder, first, [0] * LANES)
+
+    return _ROW(numba.float32), emit
+
+
+def _total(typing: Any, row: Any) -> Any:
+    """The sum of a row's lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums, lanes = values[0], list(range(LANES))
+        while half := len(lanes) // 2:
+            low, high = _shuffle(builder, sums, lanes[:half]), _shuffle(builder, sums, lanes[half:])
+            sums, lanes = builder.fadd(low, high), lanes[:half]
+        return builder.extract_element(sums, _INDEX(0))
+
+    return numba.float32(_ROW), emit
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    type_callable(operation)(lambda _: lambda one, other: _ROW if one == other == _ROW else None)
+    lower_builtin(operation, _RowType, _RowType)(
+        lambda context, builder, signature, values: getattr(builder, instruction)(
+            *values, flags=["contract"]
+        )
+    )
+
+
+load, store, spread, total = map(intrinsic, (_load, _store, _spread, _total))
+_define(operator.add, "fadd")
+_define(operator.iadd, "fadd")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

@@ -1,0 +1,90 @@
+"""Learn hidden states for a treebank's symbols, by splitting, EM and merging."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from hvparse.syntax.inside_outside import Grammar, inside, outside
+from hvparse.syntax.lanes import LANES
+from hvparse.syntax.rules import Derivations
+from hvparse.syntax.states import Counts
+from hvparse.work.kernel import Floats, Ints, kernel
+
+_STEPS_AFTER_SPLIT, _STEPS_AFTER_MERGE = 72, 18
+_MERGED = 0.4  # The share of each round's splits that is undone.
+_BATCH, _MOST_BATCHES = 700, 6
+_TURNOVER, _HIGHEST_RATE = 4, 0.8  # The steps of one pass over the trees add up to the turnover.
+
+
+def refine(counts: Counts, trees: Derivations, random: np.random.Generator) -> Iterator[Counts]:
+    """Yield the counts after each round."""
+    while True:
+        counts, twins = counts.split(random)
+        counts = _stepwise_em(counts, trees, _STEPS_AFTER_SPLIT, random)
+        gains = _split_gains(trees, counts.grammar(), twins, counts.of_states())
+        is_split = twins != np.arange(LANES)
+        least_gain = np.quantile(gains[is_split], _MERGED) if is_split.any() else 0
+        counts = counts.merge(twins, is_split & (gains <= least_gain))
+        counts = _stepwise_em(counts, trees, _STEPS_AFTER_MERGE, random)
+        counts = expected_counts(counts, trees, np.arange(len(trees.starts) - 1)).pruned()
+        yield counts
+
+
+def expected_counts(counts: Counts, trees: Derivations, chosen: Ints) -> Counts:
+    """One step of EM on the chosen trees."""
+    of_rules, of_words = np.zeros_like(counts.of_rules), np.zeros_like(counts.of_words)
+    _count(trees, chosen, counts.grammar(), of_rules, of_words)
+    return replace(counts, of_rules=of_rules, of_words=of_words)
+
+
+def _stepwise_em(
+    counts: Counts, trees: Derivations, steps: int, random: np.random.Generator
+) -> Counts:
+    """Each step moves the counts part of the way towards those of one batch."""
+    size = len(trees.starts) - 1
+    parts = min(math.ceil(size / _BATCH), _MOST_BATCHES)
+    rate = min(_TURNOVER / parts, _HIGHEST_RATE)
+    for _ in range(math.ceil(steps / parts)):
+        for batch in np.array_split(random.permutation(size), parts):
+            fresh = expected_counts(counts, trees, np.sort(batch))
+            for new, old in (fresh.of_rules, counts.of_rules), (fresh.of_words, counts.of_words):
+                new *= rate * parts
+                new += (1 - rate) * old
+            counts = fresh
+    return counts
+
+
+@kernel
+def _count(
+    trees: Derivations, chosen: Ints, grammar: Grammar, of_rules: Floats, of_words: Floats
+) -> None:
+    for tree in chosen:
+        edges = trees.edges[trees.starts[tree] : trees.starts[tree + 1]]
+        inner, factors, _ = inside(edges, np.zeros(1), grammar)
+        outside(edges, grammar, inner, factors, of_rules, of_words)
+
+
+@kernel
+def _split_gains(trees: Derivations, grammar: Grammar, twins: Ints, totals: Floats) -> Floats:
+    """[symbol, state]: the log-likelihood lost if it took its twin back, one node at a time."""
+    gains = np.zeros(twins.shape)
+    no_counts = np.empty((0, LANES), np.float32)
+    for tree in range(len(trees.starts) - 1):
+        first = trees.starts[tree]
+        edges = trees.edges[first : trees.starts[tree + 1]]
+        inner, factors, _ = inside(edges, np.zeros(1), grammar)
+        _, outer = outside(edges, grammar, inner, factors, no_counts, no_counts)
+        for item in range(1, len(edges) + 1):
+            symbol = trees.symbols[first + item - 1]
+            for state in range(LANES):
+                twin = twins[symbol, state]
+                if twin != state:
+                    share = totals[symbol, state] / (totals[symbol, state] + totals[symbol, twin])
+                    own, other = inner[item, state], inner[item, twin]
+                    apart = own * outer[item, state] + other * outer[item, twin]
+                    merged = share * own + (1 - share) * other
+                    merged *= outer[item, state] + outer[item, twin]
+                    gains[symbol, state] -= math.log(max(1 - apart + merged, 1e-6))
+    return gains

@@ -1,0 +1,116 @@
+"""A treebank's symbols and rules, binarised, and its trees as hypergraphs over them.
+
+A phrase takes its children from the left, through a symbol for "part of this phrase". A chain of
+unary rules is one rule, which remembers the labels in between.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.syntax.cleaning import top_phrases, usual_wrapper
+from hvparse.syntax.hypergraph import LEAF, LEFT, NOTHING, PARENT, RIGHT, RULE
+from hvparse.trees.tree import Tree
+from hvparse.work.kernel import Ints
+
+ROOT = 0  # The symbol above every tree.
+_ROOT, _PHRASE, _PART, _TAG = range(4)  # Symbols are numbered in this order.
+
+_Symbol = tuple[int, str]
+_Rule = tuple[_Symbol, _Symbol, _Symbol | None, tuple[_Symbol, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    labels: list[str]  # [symbol]: the root, phrases, parts of phrases, then tags.
+    first_part: int
+    first_tag: int
+    wrapped: bool  # Whether the root is written.
+    usual_top: int  # The commonest symbol under the root.
+    # [rule, (parent, left, right)], ordered by left and right. A unary's right is `len(labels)`.
+    symbols: Ints
+    chains: Ints  # [rule, step]: the symbols between a unary's child and its parent, then -1.
+    counts: Ints  # [rule]
+    symbol_counts: Ints  # [symbol]
+
+
+class Derivations(NamedTuple):
+    """Trees end to end. In each, edge number n builds item n + 1."""
+
+    edges: Ints
+    starts: Ints  # [tree + 1]
+    symbols: Ints  # [edge]: its parent's.
+
+
+def binarise(trees: Sequence[Tree]) -> tuple[Rules, Derivations]:
+    """The trees are clean. A LEAF edge's LEFT is left for the lexicon to fill."""
+    steps = [_derive(tree) for tree in trees]
+    everything = [step for own in steps for step in own]
+    rule_counts = Counter(rule for _, rule, _, _ in everything if rule)
+    used = {symbol for symbol, _, _, _ in everything}
+    names = sorted(used.union(*(chain for _, _, _, chain in rule_counts)))
+    number: dict[_Symbol | None, int] = {name: at for at, name in enumerate([*names, None])}
+    ordered = sorted(rule_counts, key=lambda rule: (number[rule[1]], number[rule[2]], rule))
+    rule_number: dict[_Rule | None, int] = {rule: at for at, rule in enumerate(ordered)}
+    rule_number[None] = LEAF
+
+    edges = np.empty((len(everything), 4), np.int32)
+    edges[:, PARENT] = np.concatenate([np.arange(len(own)) + 1 for own in steps])
+    edges[:, RULE] = [rule_number[step[1]] for step in everything]
+    edges[:, LEFT] = [step[2] for step in everything]
+    edges[:, RIGHT] = [step[3] for step in everything]
+    symbols = np.array([number[step[0]] for step in everything], np.int32)
+    chains = np.full((len(ordered), max(len(rule[3]) for rule in ordered) + 1), -1, np.int32)
+    for row, (_, _, _, chain) in zip(chains, ordered, strict=True):
+        row[: len(chain)] = [number[name] for name in chain]
+    wrapper = usual_wrapper(trees)
+    tops = Counter(_symbol(top) for tree in trees for top in top_phrases(tree) if top.children)
+    rules = Rules(
+        labels=[wrapper or "", *(label for _, label in names[1:])],
+        first_part=sum(kind < _PART for kind, _ in names),
+        first_tag=sum(kind < _TAG for kind, _ in names),
+        wrapped=wrapper is not None,
+        usual_top=number[max(tops, key=tops.__getitem__)] if tops else ROOT,
+        symbols=np.array([[number[name] for name in rule[:3]] for rule in ordered], np.int32),
+        chains=chains,
+        counts=np.array([rule_counts[rule] for rule in ordered], np.int64),
+        symbol_counts=np.bincount(symbols, minlength=len(names)),
+    )
+    return rules, Derivations(edges, np.cumsum([0, *map(len, steps)]), symbols)
+
+
+def _symbol(node: Tree) -> _Symbol:
+    return _PHRASE if node.word is None else _TAG, node.label
+
+
+def _derive(tree: Tree) -> list[tuple[_Symbol, _Rule | None, int, int]]:
+    """Each item's symbol, its rule (None for a tag) and its two children."""
+    steps: list[tuple[_Symbol, _Rule | None, int, int]] = []
+
+    def close(chain: list[_Symbol], item: int) -> tuple[_Symbol, int]:
+        if len(chain) > 1:
+            steps.append((chain[-1], (chain[-1], chain[0], None, (*chain[1:-1],)), item, NOTHING))
+        return chain[-1], len(steps) if len(chain) > 1 else item
+
+    root = Tree("", top_phrases(tree))
+    waiting: list[tuple[list[_Symbol], int]] = []  # An item, with the unary chain above it.
+    for node in root.nodes():
+        symbol, arity = (_ROOT, "") if node is root else _symbol(node), len(node.children)
+        if arity == 1:
+            waiting[-1][0].append(symbol)
+            continue
+        if arity:
+            (left, item), *others = (close(*child) for child in waiting[-arity:])
+            del waiting[-arity:]
+            for place, (right, right_item) in enumerate(others, start=2):
+                parent = symbol if place == arity else (_PART, node.label)
+                steps.append((parent, (parent, left, right, ()), item, right_item))
+                left, item = parent, len(steps)
+        else:
+            steps.append((symbol, None, 0, 0))
+        waiting.append(([symbol], len(steps)))
+    close(*waiting[0])
+    return steps

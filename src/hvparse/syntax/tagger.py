@@ -1,0 +1,115 @@
+"""Each word's likely tags, by logistic regression on its spelling and its neighbours."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.syntax.spelling import COLUMNS
+from hvparse.trees.hashing import find_keys, mix
+from hvparse.work.kernel import Floats, Ints, kernel
+
+# An attribute is of the word itself, or of the word at an offset.
+_FEATURES = """word, lower, shape, kind, tail, length kind, prefix1, prefix2, prefix3, prefix5,
+    suffix1, suffix2, suffix3, suffix4, suffix5, suffix2 kind, noun, verb, noun verb, kind kind@-1,
+    lower@-1, lower@1, lower@-2, lower@2, suffix3@-1, suffix3@1, suffix2@-1, suffix2@1, shape@-1,
+    shape@1, lower lower@-1, lower lower@1, suffix2 lower@-1, suffix2 lower@1, verb@1 noun@1,
+    verb@-1 noun@-1"""
+_LOWER = 1  # This feature is kept even for a word that occurs once.
+_PASSES, _RATE, _DROPOUT = 5, 0.4, 0.3
+_LEARNT = -0.002  # A word whose tag has a higher log-probability takes no step.
+
+
+def _compile(features: str) -> Ints:
+    """[feature, 2, (column, offset)]. A feature of one attribute has it twice."""
+    parts = [[name.partition("@") for name in each.split()] for each in features.split(",")]
+    pairs = [[(COLUMNS[name], int(offset or 0)) for name, _, offset in own] for own in parts]
+    return np.array([(own[0], own[-1]) for own in pairs])
+
+
+_TEMPLATES = _compile(_FEATURES)
+
+
+class Tagger(NamedTuple):
+    keys: Ints  # [feature], ascending.
+    weights: Floats  # [feature, tag]
+
+    def log_probabilities(self, spellings: Ints) -> Floats:
+        """[word, tag] for one sentence."""
+        keys = _feature_keys(spellings, np.array([0, len(spellings)]), _TEMPLATES)
+        return _predict(find_keys(self.keys, keys).astype(np.int32), self.weights)
+
+
+def train_tagger(
+    spellings: Ints, starts: Ints, tags: Ints, tag_count: int, random: np.random.Generator
+) -> Tagger:
+    """spellings and tags are of the words of sentences that begin at `starts`."""
+    keys = _feature_keys(spellings, starts, _TEMPLATES)
+    distinct, found, counts = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
+    kept = counts > 1
+    kept[found.reshape(keys.shape)[:, _LOWER]] = True
+    features = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)[found].reshape(keys.shape)
+    weights = np.zeros((kept.sum(), tag_count), np.float32)
+    squares = np.ones(len(weights), np.float32)
+    for _ in range(_PASSES):
+        shown = np.where(random.random(features.shape, np.float32) < _DROPOUT, -1, features)
+        _learn(shown, tags, random.permutation(len(tags)), weights, squares)
+    return Tagger(distinct[kept], weights * np.float32(1 - _DROPOUT))
+
+
+@kernel
+def _feature_keys(spellings: Ints, starts: Ints, templates: Ints) -> Ints:
+    """[word, feature]"""
+    keys = np.empty((len(spellings), len(templates)), np.int64)
+    for sentence in range(len(starts) - 1):
+        start, end = starts[sentence], starts[sentence + 1]
+        for word in range(start, end):
+            for feature in range(len(templates)):
+                key = np.int64(feature)
+                for part in range(2):
+                    column, other = templates[feature, part, 0], word + templates[feature, part, 1]
+                    key = mix(key, spellings[other, column] if start <= other < end else np.int64(0))
+                keys[word, feature] = key
+    return keys
+
+
+@kernel
+def _log_softmax(features: Ints, weights: Floats, scores: Floats) -> None:
+    """features: one word's rows of `weights`, or -1; scores: [tag], overwritten."""
+    scores[:] = 0
+    for feature in features:
+        if feature >= 0:
+            for tag in range(len(scores)):
+                scores[tag] += weights[feature, tag]
+    peak, mass = scores.max(), 0.0
+    for score in scores:
+        mass += math.exp(score - peak)
+    scores -= peak + np.float32(math.log(mass))
+
+
+@kernel
+def _predict(features: Ints, weights: Floats) -> Floats:
+    scores = np.empty((len(features), weights.shape[1]), np.float32)
+    for word in range(len(features)):
+        _log_softmax(features[word], weights, scores[word])
+    return scores
+
+
+@kernel
+def _learn(features: Ints, tags: Ints, order: Ints, weights: Floats, squares: Floats) -> None:
+    """One pass of AdaGrad, with one rate for all of a feature's weights."""
+    slopes = np.empty(weights.shape[1], np.float32)
+    for word in order:
+        _log_softmax(features[word], weights, slopes)
+        if slopes[tags[word]] > _LEARNT:
+            continue
+        size = 0.0
+        for tag in range(len(slopes)):
+            slopes[tag] = math.exp(slopes[tag]) - (tag == tags[word])
+            size += slopes[tag] ** 2
+        for feature in features[word]:
+            if feature >= 0:
+                squares[feature] += size
+                rate = np.float32(_RATE / math.sqrt(squares[feature]))
+                for tag in range(len(slopes)):
+                    weights[feature, tag] -= rate * slopes[tag]
