@@ -1,7 +1,10 @@
 """Files of Penn trees: one to a line or spread over many, with whatever lies between them."""
 
+import itertools
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.brackets import parse_brackets
@@ -11,6 +14,10 @@ from hvparse.trees.tree import Tree
 
 # Between trees: the Penn Treebank's banner, comments, and the Chinese Treebank's markup.
 _REMARKS = ("*x*", "#", "<")
+# Brackets open down to a tagged word. A sentence that starts with a bracket does not look so.
+_TREE_START = re.compile(r"(\s*\(\s*[^\s()]*+)+?\s*\([^\s()]+\s+[^\s()]+\s*\)")
+_TREEBANK_NAME = re.compile(r"\.(mrg|trees?|ptb|penn)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
+_OPENING_LINES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +31,39 @@ class Entry:
 def read_trees(path: PathLike) -> list[Tree]:
     """Read a treebank as it stands, with its traces, function tags and roots."""
     return [tree for entry in read_entries(path) for tree in entry.trees]
+
+
+def read_treebank(*paths: PathLike, without: PathLike | None = None) -> list[Tree]:
+    """The trees of files, and of the treebank files in folders, but for `without` and below it."""
+    left_out = None if without is None else Path(without).resolve()
+    return [
+        tree
+        for path in paths
+        for file in (_files_in(Path(path)) if Path(path).is_dir() else [Path(path)])
+        if not (left_out and file.resolve().is_relative_to(left_out))
+        for tree in read_trees(file)
+    ]
+
+
+def holds_trees(path: PathLike) -> bool:
+    """Whether a file or folder is a treebank. Only a plain file is known by more than its name."""
+    if Path(path).is_dir():
+        return bool(_files_in(Path(path)))
+    if _TREEBANK_NAME.search(str(path)):
+        return True
+    opening = itertools.islice(numbered_lines(path), _OPENING_LINES if Path(path).is_file() else 0)
+    kept = (line for _, line in opening if not line.lstrip().startswith(_REMARKS))
+    return bool(_TREE_START.match("\n".join(kept)))
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if _TREEBANK_NAME.search(file.name)
+        and file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    )
 
 
 def parse_tree(text: str) -> Tree:

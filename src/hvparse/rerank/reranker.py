@@ -137,9 +137,14 @@ class Reranker:
         )
 
 
-def _open_expert(name: str, fields: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Expert:
+def arrays_under(name: str, arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """The arrays of one part of a stored model, by their names within it."""
     prefix = f"{name}."
-    own = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+    return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+
+
+def _open_expert(name: str, fields: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Expert:
+    own = arrays_under(name, arrays)
     return (SpanExpert if name == "spans" else SparseExpert).from_stored(fields, own)
 
 

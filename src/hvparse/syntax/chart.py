@@ -189,8 +189,10 @@ def likely_edges(
                             free = add(free, item, rule, first_lower + cell + child, NOTHING)
             if width == 1:
                 for leaf in range(leaves.starts[start], leaves.starts[end]):
-                    item = first_lower + cell + leaves.tags[leaf]
-                    free = add(free, item, LEAF, leaves.entries[leaf], leaf)
+                    tag = leaves.tags[leaf]
+                    if lower_masses[tag]:
+                        lower_masses[tag] = 0
+                        free = add(free, first_lower + cell + tag, LEAF, leaves.entries[leaf], leaf)
                 continue
             for parent in range(first_tag):
                 if not lower_masses[parent]:
@@ -199,7 +201,8 @@ def likely_edges(
                 above = lower_masses[parent] / lower[cell + parent]
                 lower_masses[parent] = 0
                 for split in range(start + 1, end):
-                    reach = above * math.exp(logs[start, split] + logs[split, end] - logs[start, end])
+                    scale = logs[start, split] + logs[split, end] - logs[start, end]
+                    reach = above * math.exp(scale)
                     if not reach > least:
                         continue
                     left_cell, right_cell = cells[start, split], cells[split, end]

@@ -24,7 +24,8 @@ from hvparse.work.kernel import Floats, Ints
 # a sentence that the first leaves with no parse.
 _BEAMS = ((1e-3, 3e-6), (1e-9, 1e-7))
 _SIEVE = 1e-5  # The least posterior of an edge under the lightly refined grammar.
-_MOST_EDGES = 2_000_000
+# These bound the memory for one sentence.
+MOST_WORDS, _MOST_PLACES, _MOST_EDGES = 300, 16_000_000, 2_000_000
 _PRIOR_POWER = 0.5  # The tagger sees context too, so dividing by all of P(tag) would overdo it.
 
 
@@ -40,8 +41,15 @@ class ChartParser:
     def _plain(self) -> PlainGrammar:
         return PlainGrammar.of(self.rules)
 
+    @property
+    def most_words(self) -> int:
+        """The longest sentence that it parses. Hundreds of phrase labels make this shorter."""
+        return min(MOST_WORDS, math.isqrt(2 * _MOST_PLACES // self.rules.first_tag))
+
     def k_best(self, words: Sequence[str], count: int) -> NBestList:
-        """Up to `count` parses of some words, best first; none if the rules allow none."""
+        """Up to `count` parses, best first. The first symbols of their forest are the words."""
+        if not 0 < len(words) <= self.most_words:
+            return NBestList.of([])
         spellings = spell(words)
         tag_scores = self.tagger.log_probabilities(spellings)
         for least_tag, least_edge in _BEAMS:

@@ -58,7 +58,7 @@ def find_entries(lexicon: Ints, spellings: Ints, tags: Ints) -> Ints:
     lowered = _paths(spellings, tags, _LOWER)[:, -1]
     keys = np.column_stack([paths[:, -1], lowered, paths[:, -2::-1]])
     places = find_keys(lexicon, keys)
-    return np.maximum(places[np.arange(len(keys)), (places >= 0).argmax(axis=1)], 0)
+    return np.asarray(places[np.arange(len(keys)), (places >= 0).argmax(axis=1)].clip(0))
 
 
 @kernel

@@ -158,5 +158,7 @@ def _estimate_rules(counts: Floats, parents: Ints, totals: Floats) -> Floats:
         pooled = total(own) / total(of_parent)
         row = (own + spread(_PRIOR * pooled)) / (of_parent + spread(_PRIOR))
         exists = of_parent / (of_parent + spread(1e-20))  # 1, or 0 for a spare lane.
-        store(weights, column, (row * spread(1 - _FLATTENING) + spread(_FLATTENING * pooled)) * exists)
+        store(
+            weights, column, (row * spread(1 - _FLATTENING) + spread(_FLATTENING * pooled)) * exists
+        )
     return weights

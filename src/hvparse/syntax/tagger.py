@@ -17,6 +17,7 @@ _FEATURES = """word, lower, shape, kind, tail, length kind, prefix1, prefix2, pr
     verb@-1 noun@-1"""
 _LOWER = 1  # This feature is kept even for a word that occurs once.
 _PASSES, _RATE, _DROPOUT = 5, 0.4, 0.3
+_LEAST_WEIGHT = 0.1  # Most features never reach this, and are not kept.
 _LEARNT = -0.002  # A word whose tag has a higher log-probability takes no step.
 
 
@@ -54,7 +55,8 @@ def train_tagger(
     for _ in range(_PASSES):
         shown = np.where(random.random(features.shape, np.float32) < _DROPOUT, -1, features)
         _learn(shown, tags, random.permutation(len(tags)), weights, squares)
-    return Tagger(distinct[kept], weights * np.float32(1 - _DROPOUT))
+    useful = np.abs(weights).max(axis=1) > _LEAST_WEIGHT
+    return Tagger(distinct[kept][useful], weights[useful] * np.float32(1 - _DROPOUT))
 
 
 @kernel
@@ -68,7 +70,8 @@ def _feature_keys(spellings: Ints, starts: Ints, templates: Ints) -> Ints:
                 key = np.int64(feature)
                 for part in range(2):
                     column, other = templates[feature, part, 0], word + templates[feature, part, 1]
-                    key = mix(key, spellings[other, column] if start <= other < end else np.int64(0))
+                    value = spellings[other, column] if start <= other < end else np.int64(0)
+                    key = mix(key, value)
                 keys[word, feature] = key
     return keys
 

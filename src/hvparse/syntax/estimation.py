@@ -1,0 +1,75 @@
+"""From clean trees to a first stage."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from hvparse.syntax.first_stage import ChartParser
+from hvparse.syntax.hypergraph import LEAF, LEFT, RULE
+from hvparse.syntax.lexicon import build_lexicon
+from hvparse.syntax.refinement import refine
+from hvparse.syntax.rules import binarise
+from hvparse.syntax.spelling import spell
+from hvparse.syntax.states import Counts
+from hvparse.syntax.tagger import train_tagger
+from hvparse.trees.tree import Tree
+from hvparse.work.pool import ordered_map
+from hvparse.work.progress import QUIET, Progress
+
+_ROUNDS, _SIEVE_ROUNDS = 6, 2
+_TYPICAL_WORDS = 20
+
+
+class Estimation:
+    """What the grammars of one set of trees share."""
+
+    def __init__(self, trees: Sequence[Tree], seed: Sequence[int]) -> None:
+        self._seed = seed
+        self._rules, self._trees = binarise(trees)
+        sentences = [tree.words for tree in trees]
+        self._words = list(itertools.chain.from_iterable(sentences))
+        spellings, is_leaf = spell(self._words), self._trees.edges[:, RULE] == LEAF
+        tags, first_tag = self._trees.symbols[is_leaf], self._rules.first_tag
+        self._lexicon, self._backoff, self._entries = build_lexicon(spellings, tags)
+        self._trees.edges[is_leaf, LEFT] = self._entries
+        self._tagger = train_tagger(
+            spellings,
+            np.cumsum([0, *map(len, sentences)]),
+            tags - first_tag,
+            len(self._rules.labels) - first_tag,
+            np.random.default_rng(seed),
+        )
+
+    def first_stage(
+        self, grammars: int, jobs: int | None, progress: Progress = QUIET
+    ) -> tuple[ChartParser, Counts]:
+        """Also returns the counts behind its first grammar."""
+        refined = ordered_map(self._refine, range(grammars), jobs)
+        rough, full = zip(*progress.track(refined, "Training grammars", grammars), strict=True)
+        final = [counts.grammar() for counts in full]
+        return ChartParser(
+            self._rules, self._lexicon, self._tagger, rough[0].grammar(), final
+        ), full[0]
+
+    def _refine(self, number: int) -> tuple[Counts, Counts]:
+        """Grammars differ only in their random choices, and that is enough to vary their errors."""
+        random = np.random.default_rng([*self._seed, number + 1])
+        unsplit = Counts.unsplit(self._rules, self._backoff, self._entries)
+        rounds = list(itertools.islice(refine(unsplit, self._trees, random), _ROUNDS))
+        return rounds[_SIEVE_ROUNDS - 1], rounds[-1]
+
+    def tag_states(self, counts: Counts) -> dict[str, list[tuple[float, list[str]]]]:
+        """For each tag: the share of each of its states, and the state's commonest words."""
+        entries, first_uses = np.unique(self._entries, return_index=True)
+        totals, described = counts.of_states(), {}
+        for tag in range(self._rules.first_tag, len(totals)):
+            own = self._backoff.tags[entries] == tag
+            of_words, uses = counts.of_words[entries[own]], first_uses[own]
+            states = []
+            for state in np.argsort(-totals[tag], kind="stable")[: counts.sizes[tag]]:
+                commonest = np.argsort(-of_words[:, state], kind="stable")[:_TYPICAL_WORDS]
+                words = [self._words[uses[at]] for at in commonest if of_words[at, state] > 0.5]
+                states.append((round(float(totals[tag, state] / totals[tag].sum()), 4), words))
+            described[self._rules.labels[tag]] = states
+        return described

@@ -1,0 +1,156 @@
+"""A trained treebank parser: parsing, saving and loading."""
+
+import dataclasses
+import functools
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hvparse.errors import InputError, PathLike
+from hvparse.formats.model_file import StoredModel, read_model, write_model
+from hvparse.rerank.mixing import softmax
+from hvparse.rerank.reranker import Ranking, Reranker, arrays_under
+from hvparse.syntax import storage
+from hvparse.syntax.first_stage import ChartParser
+from hvparse.syntax.habits import Habits
+from hvparse.trees.tree import Tree, unescape
+from hvparse.work.pool import batches, ordered_map
+
+KIND = "treebank parser"
+CANDIDATES = 50  # The length of the lists that the reranker chooses from.
+_BATCH = 16
+
+Sentence = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Parse:
+    """A sentence's tree. An empty sentence has `Tree("")`."""
+
+    tree: Tree
+    confidence: float = 0.0  # Its probability among the candidates.
+    score: float = 0.0  # The first stage's natural log-probability, given the words.
+    alternatives: tuple["Parse", ...] = ()
+    fallback: str = ""  # Why the tree is only a flat row of tags, if it is.
+
+
+@dataclass(frozen=True, eq=False)
+class TreebankParser:
+    """Made by `train` or `load`. It never changes, so threads can share it."""
+
+    first_stage: ChartParser
+    reranker: Reranker | None
+    habits: Habits
+    tag_states: dict[str, list[tuple[float, list[str]]]]  # Each state's share, and its words.
+
+    def parse(
+        self, sentence: Sentence, *, nbest: int = 1, raw: bool = False, rerank: bool = True
+    ) -> Parse:
+        """The best tree of a list of tokens, or of a string with spaces between its tokens.
+
+        `nbest` - 1 alternatives come with it. `raw` takes a string for untokenised English.
+        Without `rerank`, the first stage chooses.
+        """
+        return self.parse_many([sentence], nbest=nbest, raw=raw, rerank=rerank, jobs=1)[0]
+
+    def parse_many(self, sentences: Iterable[Sentence], **options: Any) -> list[Parse]:
+        """One parse for each sentence, in order. Takes the options of `parse_stream`."""
+        return list(self.parse_stream(sentences, **options))
+
+    def parse_stream(
+        self,
+        sentences: Iterable[Sentence],
+        *,
+        nbest: int = 1,
+        raw: bool = False,
+        rerank: bool = True,
+        jobs: int | None = None,
+        executor: Executor | None = None,
+    ) -> Iterator[Parse]:
+        """`parse_many` in constant memory. An `executor` takes the place of the `jobs` threads."""
+        if isinstance(sentences, str):
+            raise InputError("got one string, where a list of sentences belongs; use parse(text)")
+        if not isinstance(nbest, int) or nbest < 1:
+            raise InputError(f"nbest is {nbest!r}; give a whole number, 1 or more")
+        parse_batch = functools.partial(self._parse_batch, nbest=nbest, raw=raw, rerank=rerank)
+        parsed = ordered_map(parse_batch, batches(sentences, _BATCH), jobs, executor)
+        return itertools.chain.from_iterable(parsed)
+
+    def _parse_batch(
+        self, sentences: list[Sentence], nbest: int, raw: bool, rerank: bool
+    ) -> list[Parse]:
+        tokenised = [self.tokens(sentence, raw=raw) for sentence in sentences]
+        rankings = self.rank(tokenised, max(nbest, CANDIDATES), rerank)
+        return [self.choose(*pair, nbest) for pair in zip(tokenised, rankings, strict=True)]
+
+    def tokens(self, sentence: Sentence, *, raw: bool = False) -> list[str]:
+        """The words that the sentence's tree will have."""
+        if isinstance(sentence, str):
+            return self.habits.tokenise(sentence) if raw else unescape(sentence).split()
+        if not isinstance(sentence, Sequence) or not all(
+            isinstance(token, str) and token for token in sentence
+        ):
+            raise InputError("give each sentence as a string, or as a list of non-empty strings")
+        return list(map(unescape, sentence))
+
+    def rank(self, sentences: list[list[str]], count: int, rerank: bool) -> list[Ranking]:
+        """Each sentence's candidates, in the first stage's order and the treebank's spelling."""
+        lists = [self.first_stage.k_best(self.habits.respell(words), count) for words in sentences]
+        if rerank and self.reranker:
+            return list(self.reranker.rerank_many(lists))
+        return [
+            Ranking(nbest, np.empty(0) if nbest.scores is None else softmax(nbest.scores))
+            for nbest in lists
+        ]
+
+    def choose(self, words: list[str], ranking: Ranking, count: int = 1) -> Parse:
+        """The `count` best candidates over the words as they were given, or the fallback."""
+        if not words:
+            return Parse(Tree(""))
+        nbest = ranking.nbest
+        if nbest.scores is None:
+            limit = self.first_stage.most_words
+            too_long = f"its {len(words):,} words are over the limit of {limit}"
+            reason = too_long if len(words) > limit else "the treebank's rules allow no parse"
+            return Parse(self.first_stage.flat_tree(words), fallback=reason)
+        trees = dataclasses.replace(nbest.trees, symbols=words + nbest.trees.symbols[len(words) :])
+        best, *others = (
+            Parse(trees[place], float(ranking.probabilities[place]), float(nbest.scores[place]))
+            for place in np.argsort(-ranking.probabilities, kind="stable")[:count].tolist()
+        )
+        return dataclasses.replace(best, alternatives=tuple(others))
+
+    def save(self, path: PathLike) -> None:
+        write_model(path, self.stored())
+
+    @classmethod
+    def load(cls, path: PathLike) -> "TreebankParser":
+        return read_model(path, {KIND: cls.from_stored})
+
+    def stored(self) -> StoredModel:
+        fields, arrays = storage.to_stored(self.first_stage)
+        fields |= {"habits": self.habits, "tag_states": self.tag_states, "reranker": None}
+        if self.reranker:
+            inner = self.reranker.stored()
+            fields["reranker"] = inner.fields
+            arrays |= {f"reranker.{name}": array for name, array in inner.arrays.items()}
+        return StoredModel(KIND, fields, arrays)
+
+    @classmethod
+    def from_stored(cls, stored: StoredModel) -> "TreebankParser":
+        """Raises `ValueError`, `LookupError` or `TypeError` if the parts do not fit together."""
+        fields = stored.fields
+        inner = StoredModel("reranker", fields["reranker"], arrays_under("reranker", stored.arrays))
+        return cls(
+            storage.from_stored(fields, stored.arrays),
+            None if inner.fields is None else Reranker.from_stored(inner),
+            Habits.from_stored(*fields["habits"]),
+            {
+                tag: [(float(share), list(map(str, words))) for share, words in states]
+                for tag, states in fields["tag_states"].items()
+            },
+        )
