@@ -17,7 +17,9 @@ from hvparse.trees.tree import Tree
 from hvparse.work.pool import ordered_map
 from hvparse.work.progress import QUIET, Progress
 
-_ROUNDS, _SIEVE_ROUNDS = 6, 2
+_SIEVE_ROUNDS = 2
+# A small treebank cannot support many states. These are words, and rounds of splitting for them.
+_SIZES, _ROUNDS = (7_000, 60_000, 240_000, 1_000_000), (3, 5, 7, 8)
 _TYPICAL_WORDS = 20
 
 
@@ -56,7 +58,8 @@ class Estimation:
         """Grammars differ only in their random choices, and that is enough to vary their errors."""
         random = np.random.default_rng([*self._seed, number + 1])
         unsplit = Counts.unsplit(self._rules, self._backoff, self._entries)
-        rounds = list(itertools.islice(refine(unsplit, self._trees, random), _ROUNDS))
+        count = round(np.interp(np.log(len(self._words)), np.log(_SIZES), _ROUNDS))
+        rounds = list(itertools.islice(refine(unsplit, self._trees, random), count))
         return rounds[_SIEVE_ROUNDS - 1], rounds[-1]
 
     def tag_states(self, counts: Counts) -> dict[str, list[tuple[float, list[str]]]]:

@@ -56,7 +56,7 @@ class ChartParser:
             leaves = self._leaves(spellings, tag_scores, least_tag)
             edges = self._pruned(leaves, least_edge)
             if len(edges):
-                return self._best(words, leaves, edges, count)
+                return self.best_of(words, leaves, edges, count)
         return NBestList.of([])
 
     def flat_tree(self, words: Sequence[str]) -> Tree:
@@ -91,7 +91,7 @@ class ChartParser:
         sieved = trim(edges, edge_posteriors(edges, leaves.scores, self.sieve) > _SIEVE)
         return sieved if len(sieved) else edges
 
-    def _best(self, words: Sequence[str], leaves: Leaves, edges: Ints, count: int) -> NBestList:
+    def best_of(self, words: Sequence[str], leaves: Leaves, edges: Ints, count: int) -> NBestList:
         """An edge scores its log-probability given its parent, averaged over the grammars.
 
         Without the condition, the best parse is a little better, but the list is far less varied.

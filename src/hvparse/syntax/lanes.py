@@ -12,7 +12,7 @@ import numba
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-LANES = 16
+LANES = 32  # Part of the model format.
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)

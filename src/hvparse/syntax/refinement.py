@@ -13,7 +13,7 @@ from hvparse.syntax.states import Counts
 from hvparse.work.kernel import Floats, Ints, kernel
 
 _STEPS_AFTER_SPLIT, _STEPS_AFTER_MERGE = 72, 18
-_MERGED = 0.4  # The share of each round's splits that is undone.
+_MERGED = 0.35  # The share of each round's splits that is undone.
 _BATCH, _MOST_BATCHES = 700, 6
 _TURNOVER, _HIGHEST_RATE = 4, 0.8  # The steps of one pass over the trees add up to the turnover.
 
