@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hvparse import rerank as rerank
-    from hvparse.api import cross_validate, evaluate, load, train
+    from hvparse import syntax as syntax
+    from hvparse.api import cross_validate, evaluate, load, read, train
     from hvparse.errors import InputError
     from hvparse.formats.json_meanings import to_object
     from hvparse.formats.rasa_entities import to_rasa
-    from hvparse.formats.reading import read
     from hvparse.formats.results import to_json
     from hvparse.formats.tool_calls import to_tool_calls
     from hvparse.formats.top import to_top
@@ -26,11 +26,10 @@ if TYPE_CHECKING:
     from hvparse.work.progress import Progress
 
 _HOMES = {
-    "api": ("cross_validate", "evaluate", "load", "train"),
+    "api": ("cross_validate", "evaluate", "load", "read", "train"),
     "errors": ("InputError",),
     "formats.json_meanings": ("to_object",),
     "formats.rasa_entities": ("to_rasa",),
-    "formats.reading": ("read",),
     "formats.results": ("to_json",),
     "formats.tool_calls": ("to_tool_calls",),
     "formats.top": ("to_top",),
@@ -79,8 +78,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Names load on first use, so that `hvparse --help` does not wait for Numba."""
-    if name == "rerank":
-        return importlib.import_module("hvparse.rerank")
+    if name in ("rerank", "syntax"):
+        return importlib.import_module(f"hvparse.{name}")
     for module, names in _HOMES.items():
         if name in names:
             globals()[name] = getattr(importlib.import_module(f"hvparse.{module}"), name)
@@ -89,4 +88,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "rerank"]
+    return [*__all__, "rerank", "syntax"]

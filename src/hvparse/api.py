@@ -1,28 +1,80 @@
 """The functions that `import hvparse` offers. The command line is a thin layer over them."""
 
 import functools
+import os
 import re
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
-from hvparse.errors import InputError, PathLike
+import hvparse
+from hvparse.errors import InputError, PathLike, place
+from hvparse.formats import reading
 from hvparse.formats.material import gather, of_split, resolved
 from hvparse.formats.model_file import StoredModel, read_model
-from hvparse.formats.reading import read as read
+from hvparse.formats.penn import holds_trees, read_treebank
 from hvparse.scoring.data_check import check as check
 from hvparse.scoring.evaluation import Evaluation
-from hvparse.semantic import storage
-from hvparse.semantic.learning import train as train
-from hvparse.semantic.parser import Parser
+from hvparse.semantic import learning, storage
+from hvparse.semantic.parser import Parser as Parser
 from hvparse.trees.examples import Example, Examples, Result, as_examples
+from hvparse.trees.tree import Tree
 from hvparse.work.folds import split_into_folds
 from hvparse.work.pool import ordered_map
 from hvparse.work.progress import QUIET, Progress, Warnings
 
+if TYPE_CHECKING:
+    from hvparse.syntax import TreebankParser
+
+# `hvparse.rerank` and `hvparse.syntax` load on first use, so a parser does not wait for them.
+_PARSERS: dict[str, Callable[[StoredModel], Any]] = {
+    storage.KIND: Parser.from_stored,
+    "treebank parser": lambda stored: hvparse.syntax.TreebankParser.from_stored(stored),
+}
+
+
+def read(*paths: PathLike, **options: Any) -> list[Any]:
+    """The `Example`s of files or folders in any of the formats, or the `Tree`s of a treebank.
+
+    `format` names a reader, and `split` a partition. `without` is a file or folder to pass over.
+    """
+    if options.get("format") or options.get("split") or not is_treebank(paths):
+        return reading.read(*paths, **options)
+    return read_treebank(*paths, without=options.get("without"))
+
+
+def is_treebank(paths: Iterable[PathLike]) -> bool:
+    """Whether files or folders hold Penn trees, and not examples."""
+    kinds = {holds_trees(path): path for path in paths}
+    if len(kinds) > 1:
+        trees, others = place(kinds[True]), place(kinds[False])
+        raise InputError(f"{trees} holds Penn trees, but {others} does not; give one kind of data")
+    return True in kinds
+
+
+@overload
+def train(examples: Examples, **options: Any) -> Parser: ...
+@overload
+def train(examples: Iterable[Tree], **options: Any) -> "TreebankParser": ...
+def train(examples: Any, **options: Any) -> Any:
+    """Learn a parser from examples, pairs or trees. The options are `hvparse train`'s."""
+    examples = examples if isinstance(examples, str | os.PathLike) else list(examples)
+    return (hvparse.syntax.train if _are_trees(examples) else learning.train)(examples, **options)
+
+
+def _are_trees(examples: Any) -> bool:
+    return isinstance(examples, list | tuple) and any(isinstance(e, Tree) for e in examples[:1])
+
 
 def load(path: PathLike) -> Any:
-    """Open a saved parser or reranker."""
-    return read_model(path, {storage.KIND: Parser.from_stored, "reranker": _open_reranker})
+    """Open a saved parser, treebank parser or reranker."""
+    reranker = {"reranker": lambda stored: hvparse.rerank.Reranker.from_stored(stored)}
+    return read_model(path, _PARSERS | reranker)
+
+
+def load_any_parser(path: PathLike) -> "Parser | TreebankParser":
+    """Open a saved parser of meanings or of trees, and refuse a reranker."""
+    return read_model(path, _PARSERS)  # type: ignore[no-any-return]
 
 
 def load_parser(path: PathLike) -> Parser:
@@ -31,18 +83,22 @@ def load_parser(path: PathLike) -> Parser:
 
 
 def evaluate(
-    parser: Parser,
-    examples: Examples,
+    parser: "Parser | TreebankParser",
+    examples: Any,
     *,
     ordered: bool | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     progress: Progress = QUIET,
-) -> Evaluation:
-    """Parse the examples' texts, and score the results against their meanings.
+) -> Any:
+    """Parse the examples' texts, and score the results against their meanings, as an `Evaluation`.
 
-    Unless `ordered` is given, sibling order counts if it did in training.
+    Unless `ordered` is given, sibling order counts if it did in training. A treebank parser takes
+    trees, and gives `TreebankScores`.
     """
+    if not isinstance(parser, Parser):
+        score: Callable[..., Any] = hvparse.syntax.evaluate
+        return score(parser, examples, jobs=jobs, executor=executor, progress=progress)
     ordered = parser.ordered if ordered is None else ordered
     gold = resolved(of_split(as_examples(examples), "test", progress), parser.schema)
     results = parser.parse_stream((e.text for e in gold), jobs=jobs, executor=executor)
@@ -50,17 +106,20 @@ def evaluate(
 
 
 def cross_validate(
-    examples: Examples,
+    examples: Any,
     folds: int,
     *,
     executor: Executor | None = None,
     progress: Progress = QUIET,
     **options: Any,
-) -> Evaluation:
+) -> Any:
     """Score each example with a parser trained on the other folds. Takes `train`'s options.
 
     An `executor` trains several folds at once, each on one thread.
     """
+    if _are_trees(examples):
+        validate: Callable[..., Any] = hvparse.syntax.cross_validate
+        return validate(examples, folds, executor=executor, progress=progress, **options)
     beside = {name: options.get(name) for name in ("dev", "catalog", "schema")}
     gold, dev, catalog, schema = gather(examples, **beside, progress=progress)
     if not 2 <= folds <= len(gold):
@@ -89,9 +148,3 @@ def _run_fold(
     parser = train([gold[at] for at in training], progress=warnings, **options)
     results = parser.parse_many((gold[at].text for at in held_out), jobs=options.get("jobs"))
     return dict(zip(held_out, results, strict=True)), warnings.messages, parser.ordered
-
-
-def _open_reranker(stored: StoredModel) -> Any:
-    from hvparse.rerank.reranker import Reranker  # A parser should not wait for this import.
-
-    return Reranker.from_stored(stored)

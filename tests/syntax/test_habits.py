@@ -29,7 +29,7 @@ def test_raw_english_is_cut_as_the_penn_treebank_is(text, tokens):
 
 
 def test_hyphens_and_slashes_follow_the_treebank():
-    assert SPLITTING.tokenise("wild-type and/or -- no") == "wild - type and / or -- no".split()
+    assert " ".join(SPLITTING.tokenise("wild-type and/or -- no")) == "wild - type and / or -- no"
 
 
 @given(st.text("aB3 .,-/'’\"(n t$\u0301\u00a0\x1c@"), st.sampled_from([PENN, SPLITTING]))

@@ -12,9 +12,12 @@ def test_a_treebank_parser_of_format_1_still_gives_the_same_answers():
     """The file was saved by the first release, from the made-up treebank. Never regenerate it."""
     parser = TreebankParser.load(Path(__file__).with_name("format-1.hvp"))
     parse = parser.parse("“Noor vlorped a Green kite with the dent”.", raw=True, nbest=2)
-    assert str(parse.tree) == "@TREE@"
+    assert str(parse.tree) == (
+        "(TOP (S (`` “) (S (NP (NNP Noor)) (VP (VBD vlorped) (NP (NP (DT a) (JJ Green) (N"
+        "N kite)) (PP (IN with) (NP (DT the) (NN dent)))))) ('' ”) (. .)))"
+    )
     found = [(own.score, np.log(own.confidence)) for own in (parse, *parse.alternatives)]
-    np.testing.assert_allclose(found, "@SCORES@", atol=2e-3)
+    np.testing.assert_allclose(found, [(-0.8036, -0.0001), (-0.6015, -9.3499)], atol=2e-3)
 
 
 def put(place, value):

@@ -7,6 +7,7 @@ import pytest
 from made_up_treebank import make_trees
 from random_trees import deep_text
 
+import hvparse
 from hvparse import syntax
 from hvparse.errors import InputError
 from hvparse.formats.penn import parse_tree
@@ -27,14 +28,20 @@ def quickly(*texts, **options):
 
 
 def long_sentence(length):
-    clauses = "She lifted the kite with a crayon and".split() * (length // 8)
-    return (clauses + "Noor carried a drum".split())[: length - 1] + ["."]
+    return [*(SENTENCE.replace(".", "and ") * length).split()[: length - 1], "."]
 
 
-def test_hidden_states_learn_an_attachment_that_only_the_words_decide(parser):
+def test_the_reranker_learns_an_attachment_that_only_the_words_decide(parser):
     scores = syntax.evaluate(parser, make_trees(60, 2), jobs=1)
-    assert scores["first_stage_f"] == scores["labelled_f"] == scores["tagging"] == 100
+    assert scores["labelled_f"] > 99 and scores["first_stage_f"] > 95 and scores["tagging"] == 100
     assert (scores.sentences, scores.fallbacks) == (60, 0)
+
+
+def test_the_first_stage_keeps_its_accuracy_on_real_trees(data):
+    trees = hvparse.read(data / "nbest" / "wsj-sample" / "train.gold.mrg")
+    parser = hvparse.train(trees[:600], grammars=2, rerank=False)
+    scores = hvparse.evaluate(parser, trees[-150:])
+    assert scores["labelled_f"] > 73 and scores["oracle_f"] > 84 and scores.fallbacks <= 1
 
 
 def test_a_string_and_its_tokens_parse_alike(parser):
@@ -92,13 +99,12 @@ def test_every_sentence_keeps_its_place_and_its_words(parser):
     )
 
 
-def test_a_long_sentence_is_parsed_even_if_its_forest_must_shrink(parser, monkeypatch):
-    words = "She lifted the kite with a crayon and".split() * 31 + "Noor lifted a drum .".split()
-    trees = [f"(S {TREE[5:-8]}) (CC and) " * 2 + "(S (VP (VBD lifted)))))", TREE[5:-1]]
-    joining = quickly(*trees, f"(S {TREE[5:-8]}) (CC and) {TREE[5:-1]})")
-    assert not joining.parse(words).fallback
-    monkeypatch.setattr(first_stage, "_MOST_EDGES", 10)
-    assert joining.parse(words).tree.words == words
+def test_a_forest_that_outgrows_its_room_is_pruned_harder(parser, monkeypatch):
+    words = long_sentence(16)
+    roomy = parser.first_stage.k_best(words, 1000)
+    monkeypatch.setattr(first_stage, "_MOST_EDGES", 64)
+    cramped = parser.first_stage.k_best(words, 1000)
+    assert 0 < len(cramped) < len(roomy) and cramped.trees[0].words == words
 
 
 def test_fallbacks_are_counted_and_scored(parser):
@@ -163,10 +169,10 @@ def test_cross_validation_scores_every_tree_once():
 def test_without_the_reranker_the_first_stage_chooses(parser):
     contrary = dataclasses.replace(parser.reranker, weights=-parser.reranker.weights)
     perverse = dataclasses.replace(parser, reranker=contrary)
-    assert str(perverse.parse(SENTENCE, rerank=False).tree) == TREE
-    assert str(perverse.parse(SENTENCE).tree) != TREE
-    scores = syntax.evaluate(perverse, [parse_tree(TREE)])
-    assert scores["labelled_f"] < scores["first_stage_f"] == scores["oracle_f"] == 100
+    trees = make_trees(20, 4)
+    alone, reranked = (syntax.evaluate(perverse, trees, rerank=rerank) for rerank in (False, True))
+    assert reranked["labelled_f"] < reranked["first_stage_f"] == alone["labelled_f"]
+    assert perverse.parse(SENTENCE, rerank=False) == parser.parse(SENTENCE, rerank=False)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hvparse.app import options
+from hvparse.app import options, treebank
 from hvparse.app.train import given, training_options
 
 if TYPE_CHECKING:
@@ -56,23 +56,31 @@ def evaluate(
     scheduler: str | None,
     **settings: Any,
 ) -> None:
-    """Score a parser on examples, or cross-validate."""
+    """Score a parser on examples or on a treebank, or cross-validate."""
     from hvparse import api
     from hvparse.app.terminal import TerminalProgress
     from hvparse.formats.files import write_atomically
+    from hvparse.formats.reading import read
     from hvparse.work.executors import cluster
 
     progress, settings = TerminalProgress(), given(settings)
+    if folds and not source_format and api.is_treebank(paths):
+        treebank.evaluate(None, paths)
+        return
     if not folds:
         if unused := [name for name in settings if name not in ("catalog", "ordered")]:
             raise click.UsageError(f"--{unused[0]} is for training; add --folds, or leave it out")
         if len(paths) < 2:
             raise click.UsageError("give a MODEL and then DATA, or --folds K and DATA")
-        parser = api.load_parser(paths[0])
+        parser = api.load_any_parser(paths[0])
+        if not isinstance(parser, api.Parser):
+            treebank.evaluate(parser, paths[1:])
+            return
         if "catalog" in settings:
             parser = parser.with_catalog(settings.pop("catalog"))
+    treebank.refuse_options()
     data = paths if folds else paths[1:]
-    examples = api.read(*data, format=source_format, split=split, progress=progress)
+    examples = read(*data, format=source_format, split=split, progress=progress)
     with cluster(scheduler) as (executor, workers):
         settings |= {"jobs": jobs or workers, "executor": executor, "progress": progress}
         if folds:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hvparse.app import treebank
 from hvparse.app.inspect_reranker import print_reranker
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ def inspect(model: str, words: int) -> None:
     opened = hvparse.load(model)
     if isinstance(opened, hvparse.Parser):
         _print_parser(opened, words)
+    elif isinstance(opened, hvparse.syntax.TreebankParser):
+        treebank.inspect(opened, words)
     else:
         print_reranker(opened, words)
 

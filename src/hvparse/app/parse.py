@@ -7,17 +7,18 @@ from typing import Any
 
 import click
 
-from hvparse.app import options
+from hvparse.app import options, treebank
 from hvparse.app.streaming import as_they_come, is_a_file
 from hvparse.formats.names import RESULT_FORMATS
 
 _format = click.option(
     "--format",
     "form",
-    type=click.Choice([*RESULT_FORMATS, "tree"]),
+    type=click.Choice([*RESULT_FORMATS, "tree", *treebank.FORMS]),
     callback=lambda context, option, form: form or ("tree" if sys.stdout.isatty() else "jsonl"),
     help="JSON Lines, meanings only, TOP brackets, Rasa's reply, tool calls, the meaning as a JSON "
-    "object, or drawn trees.  [default: tree on a terminal, else jsonl]",
+    "object, or drawn trees.  [default: tree on a terminal, else jsonl]  For a treebank: penn (the "
+    "default), bllip or jsonl.",
 )
 
 
@@ -47,6 +48,7 @@ _format = click.option(
 )
 @click.option("--catalog", metavar="FILE", help="More values and aliases, with no retraining.")
 @click.option("--roots", metavar="A,B", help="Allow only these root concepts.")
+@treebank.options("--raw", "--no-rerank")
 @options.jobs()
 @options.scheduler
 def parse(
@@ -60,7 +62,7 @@ def parse(
     scheduler: str | None,
     **settings: Any,
 ) -> None:
-    """Find the meaning of each text."""
+    """Find the meaning of each text, or with a treebank model its tree."""
     from hvparse import api
     from hvparse.app.bulk import Printer
     from hvparse.app.terminal import TerminalProgress, print_tree
@@ -69,7 +71,13 @@ def parse(
     from hvparse.work.executors import cluster
     from hvparse.work.progress import QUIET
 
-    parser = api.load_parser(model)
+    parser = api.load_any_parser(model)
+    if not isinstance(parser, api.Parser):
+        from hvparse.app import treebank_parse
+
+        treebank_parse.parse(parser, texts)
+        return
+    treebank.refuse_options()
     if catalog:
         parser = parser.with_catalog(catalog)
     source = source or (None if texts else "-")
@@ -103,9 +111,11 @@ def align(
     from hvparse import api
     from hvparse.app.bulk import Printer
     from hvparse.app.terminal import TerminalProgress, print_tree
+    from hvparse.formats.reading import read
 
+    treebank.refuse_options()
     parser, progress = api.load_parser(model), TerminalProgress()
-    examples = api.read(*data, format=source_format, split=split, progress=progress)
+    examples = read(*data, format=source_format, split=split, progress=progress)
     printer = Printer(parser, form, alternatives=False, options={})
     for given, found in zip(examples, parser.align(examples, progress=progress), strict=True):
         example = dataclasses.replace(given, meaning=found.meaning)

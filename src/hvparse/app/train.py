@@ -7,7 +7,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from hvparse.app import options
+from hvparse.app import options, treebank
 
 _TRAINING_OPTIONS = [
     click.option("--catalog", metavar="FILE", help="Values and their aliases, as JSON."),
@@ -38,6 +38,7 @@ _TRAINING_OPTIONS = [
         "--language", metavar="CODE", default="en", help="For number words.  [default: en]"
     ),
     options.seed,
+    treebank.options(*treebank.TRAINING),
 ]
 
 
@@ -70,14 +71,19 @@ def train(
     scheduler: str | None,
     **settings: Any,
 ) -> None:
-    """Learn a parser from examples: files, or folders of them, in any of the formats."""
+    """Learn a parser from examples in any of the formats, or from a treebank: files or folders."""
     from hvparse import api
     from hvparse.app.terminal import TerminalProgress
+    from hvparse.formats.reading import read
     from hvparse.work.executors import cluster
 
+    if not source_format and api.is_treebank(data):
+        treebank.train(data)
+        return
+    treebank.refuse_options()
     started, progress = time.perf_counter(), TerminalProgress()
-    held_out = None if dev is None else api.read(dev, format=source_format, progress=progress)
-    examples = api.read(*data, format=source_format, split=split, without=dev, progress=progress)
+    held_out = None if dev is None else read(dev, format=source_format, progress=progress)
+    examples = read(*data, format=source_format, split=split, without=dev, progress=progress)
     checked = api.check(examples, held_out, ordered=settings["ordered"])
     checked.report(progress)
     with cluster(scheduler) as (executor, _):

@@ -1,12 +1,14 @@
 """N-best lists as BLLIP and the Berkeley parser write them, and as JSON Lines."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.brackets import parse_brackets
 from hvparse.formats.files import Lines, is_unicode, json_lines, numbered_lines, peek
 from hvparse.trees.nbest import NBestList
+from hvparse.trees.tree import Tree, top_phrases
 
 _Candidate = tuple[int, str, float | None]  # Its line, its tree and its score.
 
@@ -23,6 +25,22 @@ def read_nbest(path: PathLike) -> Iterator[NBestList]:
         reader = _read_bllip if _BLLIP_HEADER.fullmatch(first) else _read_berkeley
     for number, candidates in reader(lines, path):
         yield _build_list(candidates, path, number)
+
+
+def bllip_list(name: str, trees: Sequence[Tree], scores: Sequence[Sequence[float]]) -> str:
+    """One list as BLLIP writes it. Each tree has one or two natural log-probabilities."""
+    entries = (
+        f"{' '.join(f'{score / math.log(2):.6f}' for score in own)}\n"
+        f"{Tree('S1', top_phrases(tree))}\n"
+        for tree, own in zip(trees, scores, strict=True)
+    )
+    return f"{len(trees)}\t{name}\n{''.join(entries)}\n"
+
+
+def berkeley_list(trees: Sequence[Tree], scores: Sequence[float]) -> str:
+    """One list as the Berkeley parser writes it."""
+    lines = (f"{score:.6f}\t{tree}\n" for tree, score in zip(trees, scores, strict=True))
+    return "".join(lines) + "\n"
 
 
 def _read_bllip(lines: Lines, path: PathLike) -> Iterator[tuple[int, list[_Candidate]]]:

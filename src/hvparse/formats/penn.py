@@ -9,6 +9,7 @@ from pathlib import Path
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.brackets import parse_brackets
 from hvparse.formats.files import numbered_lines
+from hvparse.formats.reading import BY_EXTENSION, extension_of
 from hvparse.trees.forest import Forest
 from hvparse.trees.tree import Tree
 
@@ -16,7 +17,7 @@ from hvparse.trees.tree import Tree
 _REMARKS = ("*x*", "#", "<")
 # Brackets open down to a tagged word. A sentence that starts with a bracket does not look so.
 _TREE_START = re.compile(r"(\s*\(\s*[^\s()]*+)+?\s*\([^\s()]+\s+[^\s()]+\s*\)")
-_TREEBANK_NAME = re.compile(r"\.(mrg|trees?|ptb|penn)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
+_EXTENSIONS = ("mrg", "tree", "trees", "ptb", "penn")
 _OPENING_LINES = 200
 
 
@@ -48,8 +49,9 @@ def read_treebank(*paths: PathLike, without: PathLike | None = None) -> list[Tre
 def holds_trees(path: PathLike) -> bool:
     """Whether a file or folder is a treebank. Only a plain file is known by more than its name."""
     if Path(path).is_dir():
-        return bool(_files_in(Path(path)))
-    if _TREEBANK_NAME.search(str(path)):
+        others = sum(extension_of(file) in BY_EXTENSION for file in Path(path).rglob("*"))
+        return len(_files_in(Path(path))) > others
+    if extension_of(path) in _EXTENSIONS:
         return True
     opening = itertools.islice(numbered_lines(path), _OPENING_LINES if Path(path).is_file() else 0)
     kept = (line for _, line in opening if not line.lstrip().startswith(_REMARKS))
@@ -60,7 +62,7 @@ def _files_in(folder: Path) -> list[Path]:
     return sorted(
         file
         for file in folder.rglob("*")
-        if _TREEBANK_NAME.search(file.name)
+        if extension_of(file) in _EXTENSIONS
         and file.is_file()
         and not any(part.startswith(".") for part in file.relative_to(folder).parts)
     )

@@ -11,11 +11,10 @@ from hvparse.formats.penn import one_tree_each, pair_entries, read_entries
 from hvparse.scoring.matches import Matches
 from hvparse.trees.forest import ARITY, END, LABEL, START, Forest
 from hvparse.trees.hashing import mix, new_table, number_of, text_key
-from hvparse.trees.tree import Tree, category
+from hvparse.trees.tree import WRAPPERS, Tree, category
 from hvparse.work.kernel import Ints, kernel
 
 PUNCTUATION = frozenset({",", ":", "``", "''", "."})
-WRAPPERS = frozenset({"TOP", "ROOT", "S1", "VROOT", ""})
 _SAME_LABELS = {"PRT": "ADVP"}
 # Parsers and treebanks spell these tokens in several ways.
 _SAME_WORDS = {"-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"} | dict.fromkeys(

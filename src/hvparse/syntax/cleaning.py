@@ -7,8 +7,7 @@ from collections.abc import Iterable
 
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.penn import read_treebank
-from hvparse.scoring.parseval import WRAPPERS
-from hvparse.trees.tree import TRACE, Tree, category
+from hvparse.trees.tree import TRACE, Tree, category, is_wrapped
 from hvparse.work.progress import Progress
 
 Treebank = PathLike | Iterable[Tree]
@@ -50,15 +49,6 @@ def clean(tree: Tree, function_tags: bool = False) -> Tree:
         label = _INDICES.sub("", node.label) if function_tags else category(node.label)
         built[first:] = [Tree(label, children) if children else None]
     return built[0] or Tree("")
-
-
-def is_wrapped(tree: Tree) -> bool:
-    return tree.word is None and tree.label in WRAPPERS
-
-
-def top_phrases(tree: Tree) -> tuple[Tree, ...]:
-    """What stands under a tree's wrapper root, or the tree itself if it has none."""
-    return tree.children if is_wrapped(tree) else (tree,)
 
 
 def usual_wrapper(trees: Iterable[Tree]) -> str | None:

@@ -19,7 +19,7 @@ from hvparse.work.progress import QUIET, Progress
 
 _SIEVE_ROUNDS = 2
 # A small treebank cannot support many states. These are words, and rounds of splitting for them.
-_SIZES, _ROUNDS = (7_000, 60_000, 240_000, 1_000_000), (3, 5, 7, 8)
+_SIZES, _ROUNDS = (7_000, 60_000, 240_000, 1_000_000), (4, 5, 7, 8)
 _TYPICAL_WORDS = 20
 
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.syntax.cleaning import top_phrases, usual_wrapper
+from hvparse.syntax.cleaning import usual_wrapper
 from hvparse.syntax.hypergraph import LEAF, LEFT, NOTHING, PARENT, RIGHT, RULE
-from hvparse.trees.tree import Tree
+from hvparse.trees.tree import Tree, top_phrases
 from hvparse.work.kernel import Ints
 
 ROOT = 0  # The symbol above every tree.

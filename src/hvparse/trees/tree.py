@@ -8,6 +8,7 @@ from typing import Any
 from hvparse.errors import InputError, excerpt
 
 TRACE = "-NONE-"  # The tag of a leaf that stands for no word.
+WRAPPERS = frozenset({"TOP", "ROOT", "S1", "VROOT", ""})  # Roots that are no phrase.
 
 # A node without its children: label, word, number of children, head.
 Row = tuple[str, str | None, int, int | None]
@@ -91,6 +92,15 @@ def from_rows(rows: Iterable[Row]) -> Tree:
         first = len(built) - arity
         built[first:] = [Tree(label, tuple(built[first:]), word, head)]
     return built[0]
+
+
+def is_wrapped(tree: Tree) -> bool:
+    return tree.word is None and tree.label in WRAPPERS
+
+
+def top_phrases(tree: Tree) -> tuple[Tree, ...]:
+    """What stands under a tree's wrapper root, or the tree itself if it has none."""
+    return tree.children if is_wrapped(tree) else (tree,)
 
 
 def category(label: str) -> str:

@@ -1,0 +1,77 @@
+"""`hvparse parse` with a treebank parser."""
+
+import itertools
+import math
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import click
+
+from hvparse.app.streaming import as_they_come, is_a_file
+from hvparse.app.terminal import TerminalProgress, printable
+from hvparse.app.treebank import FORMS, typed
+from hvparse.formats.files import numbered_lines
+from hvparse.formats.nbest import berkeley_list, bllip_list
+from hvparse.formats.penn import holds_trees, read_treebank
+from hvparse.formats.results import write_json
+from hvparse.syntax.parser import CANDIDATES, Parse, Sentence, TreebankParser
+from hvparse.work.executors import cluster
+
+_MOST_WARNINGS = 10
+
+
+def parse(parser: TreebankParser, texts: Sequence[str]) -> None:
+    settings = typed("source", "form", "nbest", "jobs", "scheduler")
+    form, scheduler = settings.pop("form", "penn"), settings.pop("scheduler", None)
+    if form not in (*FORMS, "jsonl"):
+        raise click.UsageError(f"trees cannot be written as {form}; use penn, bllip or jsonl")
+    if form == "bllip":
+        settings.setdefault("nbest", CANDIDATES)
+    is_reranked = bool(parser.reranker and settings.get("rerank", True))
+    source = settings.pop("source", None if texts else "-")
+    sentences = itertools.chain(texts, _read_sentences(source) if source else ())
+    is_live = source == "-" and not scheduler and not is_a_file(sys.stdin)
+    progress, on_terminal, fallbacks, number = TerminalProgress(), sys.stdout.isatty(), 0, 0
+    with cluster(scheduler) as (executor, workers):
+        settings = {"jobs": workers, "executor": executor} | settings
+        for batch in as_they_come(sentences) if is_live else [sentences]:  # type: ignore[arg-type]
+            parses = parser.parse_stream(batch, **settings)
+            for found in parses if is_live or on_terminal else progress.track(parses, "Parsing"):
+                number += 1
+                text = _written(found, number, form, "nbest" in settings, is_reranked)
+                sys.stdout.write(printable(text.expandtabs()) if on_terminal else text)
+                fallbacks += bool(found.fallback)
+                if found.fallback and fallbacks <= _MOST_WARNINGS:
+                    progress.warn(f"sentence {number:,} has a flat tree, as {found.fallback}")
+            sys.stdout.flush()
+    if fallbacks:
+        progress.note(f"Sentences with only a fallback tree: {fallbacks:,} of {number:,}.")
+
+
+def _read_sentences(source: str) -> Iterator[Sentence]:
+    if holds_trees(source):
+        return (tree.words for tree in read_treebank(source))
+    return (line for _, line in numbered_lines(source))
+
+
+def _written(best: Parse, number: int, form: str, as_list: bool, is_reranked: bool) -> str:
+    if form == "jsonl":
+        record = {"words": best.tree.words, **_record(best), "fallback": best.fallback or None}
+        others = {"alternatives": list(map(_record, best.alternatives))} if as_list else {}
+        return write_json(record | others) + "\n"
+    if not as_list:
+        return f"{best.tree}\n"
+    parses = [best, *best.alternatives] if best.tree.words else []
+    logs = [
+        [math.log(max(own.confidence, sys.float_info.min))] * is_reranked + [own.score]
+        for own in parses
+    ]
+    if form == "bllip":
+        return bllip_list(str(number), [own.tree for own in parses], logs)
+    return berkeley_list([own.tree for own in parses], [own[0] for own in logs])
+
+
+def _record(parse: Parse) -> dict[str, Any]:
+    confidence, score = round(parse.confidence, 6), round(parse.score, 6)
+    return {"tree": str(parse.tree), "confidence": confidence, "score": score}
