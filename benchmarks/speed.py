@@ -10,8 +10,9 @@ from threadpoolctl import threadpool_limits
 
 import hvparse
 from hvparse.scoring.significance import Ratio, shuffling_test
+from hvparse.semantic.course import Course
+from hvparse.semantic.hvs.training import HvsTraining
 from hvparse.semantic.settings import Settings
-from hvparse.semantic.training import Training
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 
@@ -51,8 +52,8 @@ def race(task):
 
 
 def em_pass(examples):
-    context = Catalog(), Numbers.of_language("en"), Settings(), 0, 1, hvparse.Progress()
-    estimator = Training(examples, None, *context).estimator
+    context = Catalog(), Numbers.of_language("en"), Settings(), 0, hvparse.Progress()
+    estimator = HvsTraining(Course(examples, [], *context), None, 1, hvparse.Progress()).estimator
     start, everything = estimator.start(), np.ones(len(estimator.examples), dtype=bool)
     return timed(lambda: estimator.iterate(start, everything))[1]
 

@@ -68,3 +68,12 @@ def moves_of(parents, parse):
 
 def weight_of(moves, weights):
     return math.prod(weights[step, state] for step, state in enumerate(moves))
+
+
+def concept_parts(parents, parse):
+    """(word, stack, part) for each time that a concept opens, holds, closes or says a word."""
+    parts = [(word, stack, 3) for word, (stack, _) in enumerate(parse)]
+    for node in nodes_of(forest_of(parents, parse)):
+        parts += [(node.start, node.stack, 0), (node.end - 1, node.stack, 2)]
+        parts += [(word, node.stack, 1) for word in range(node.start, node.end)]
+    return parts

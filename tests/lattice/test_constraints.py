@@ -88,8 +88,7 @@ def test_constrained_sums_and_best_path_equal_enumeration(seed):
     assert np.exp(log_z[0]) == pytest.approx(expected[0].sum(), rel=1e-12)
     assert found == pytest.approx(expected / expected[0].sum(), abs=1e-12)
 
-    path, tree = corpus.best_path(0, weights[cells]), constraint.shape.tree
-    pushes = stacks.first_states[node_stacks[tree.stack_of_state[path]]] + tree.kept_of_state[path]
+    pushes = cells[1][corpus.best_paths(weights[cells])]
     assert pushes.tolist() == max(agreeing, key=lambda pair: weight_of(pair[0], weights))[0][::2]
 
 

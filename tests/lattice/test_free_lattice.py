@@ -1,13 +1,25 @@
 import numpy as np
 import pytest
-from enumeration import every_parse, forest_of, moves_of, nodes_of, random_parents, weight_of
+from enumeration import (
+    concept_parts,
+    every_parse,
+    forest_of,
+    moves_of,
+    nodes_of,
+    random_parents,
+    weight_of,
+)
 
-from hvparse.lattice.decoding import IGNORED, RESOLVED, Lattice, decode
 from hvparse.lattice.forward_backward import marginals
-from hvparse.lattice.graph import by_target, free_graph
-from hvparse.lattice.k_best import best_paths, viterbi
+from hvparse.lattice.graph import STATE, free_graph
+from hvparse.lattice.k_best import best_paths
+from hvparse.lattice.moves import Lattice, credit_move, move_score
+from hvparse.lattice.readings import Effort, decode, path_scores
 from hvparse.lattice.stacks import Stacks
+from hvparse.lattice.trellis import CUT, STEP, arc_probabilities, arrivals, search
+from hvparse.semantic.hvs.repeats import charge_repeats
 
+NO_AIMS = np.zeros(0)
 SEEDS = range(60)
 
 
@@ -46,42 +58,110 @@ def test_marginals_equal_enumeration(seed):
     assert found == pytest.approx(expected / (total or 1), abs=1e-12)
 
 
+def scored_lattice(seed, longest=4, ties=False):
+    """The kernels' arguments, and each parse's score by the definition."""
+    random, parents, stacks, graph, parses, weights = random_lattice(seed, longest)
+    length, units = len(weights) // 2, random.integers(3, size=len(parents))
+    steps, concepts, columns = (
+        (random.integers(2, size=shape) if ties else random.normal(size=shape)).astype(np.float32)
+        for shape in [(2, stacks.state_count), (length, 3, 4), (length, 2 * len(parents))]
+    )
+    steps[random.random(steps.shape) < 0.03] = -np.inf
+    scores = {}
+    for parse in parses:
+        moves = moves_of(parents, parse)
+        score = sum(float(steps[step % 2, state]) for step, state in enumerate(moves))
+        score += sum(concepts[w, units[stack], p] for w, stack, p in concept_parts(parents, parse))
+        for word, (stack, kept) in enumerate(parse):
+            score += columns[word, 2 * stack + (kept < stacks.depths[stack])]
+        if score > -np.inf:
+            scores[tuple(parse)] = float(score)
+    return (
+        parents,
+        stacks,
+        (Lattice.of_graph(graph, stacks, units), steps, concepts, columns),
+        scores,
+    )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_move_scores_the_parts_that_its_concepts_play(seed):
+    parents, stacks, (lattice, _, concepts, _), scores = scored_lattice(seed)
+    units = lattice.states[stacks.first_states[:-1], 2]
+    for parse in list(scores)[:20]:
+        expected, credited, total = np.zeros_like(concepts), np.zeros_like(concepts), 0
+        for word, stack, part in concept_parts(parents, parse):
+            expected[word, units[stack], part] += 1
+        for step, state in enumerate(moves_of(parents, parse)):
+            total += move_score(lattice.states, concepts, step // 2, state, step % 2 == 1)
+            credit_move(lattice.states, credited, step // 2, state, step % 2 == 1, 1.0)
+        assert (credited == expected).all()
+        assert total == pytest.approx((expected * concepts).sum(), abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_trellis_with_no_beam_has_the_enumerated_marginals(seed):
+    parents, stacks, scored, scores = scored_lattice(seed)
+    trellis = search(*scored, np.inf, NO_AIMS)
+    expected, found = np.zeros((2, 2 * len(scored[2]), stacks.state_count))
+    np.add.at(found, (trellis.arcs[:, STEP], trellis.arcs[:, STATE]), arc_probabilities(trellis))
+    for parse, score in scores.items():
+        expected[np.arange(len(expected)), moves_of(parents, parse)] += np.exp(score)
+    assert found == pytest.approx(expected / (expected[0].sum() or 1), abs=1e-5)
+
+
 @pytest.mark.parametrize("ties", [False, True])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_k_best_equals_enumeration(seed, ties):
-    _, parents, _, graph, parses, weights = random_lattice(seed)
-    weights = np.ceil(weights * 2) if ties else weights
-    paths = [moves_of(parents, parse) for parse in parses]
-    expected = {tuple(moves[::2]): weight_of(moves, weights) for moves in paths}
-    total = sum(expected.values())
-    ranked = sorted((weight / total for weight in expected.values() if weight), reverse=True)
-    for count, least in [(1, 0.0), (7, 0.0), (len(paths) + 1, 0.0), (len(paths) + 1, 0.3)]:
-        states, chances = best_paths(
-            by_target(graph), weights, viterbi(graph, weights), count, least
-        )
-        assert chances == pytest.approx([p for p in ranked[:count] if p >= least * ranked[0]])
-        assert chances * total == pytest.approx([expected[tuple(path)] for path in states])
+    parents, _, scored, scores = scored_lattice(seed, ties=ties)
+    best = max(scores.values(), default=0)
+    expected = {tuple(moves_of(parents, p)[::2]): best - score for p, score in scores.items()}
+    trellis = search(*scored, np.inf, NO_AIMS)
+    for count, worst in [(1, np.inf), (7, np.inf), (len(scores) + 1, np.inf), (9999, 1.5)]:
+        states, regrets = best_paths(trellis, count, worst)
+        ranked = [regret for regret in sorted(expected.values())[:count] if regret < worst]
+        assert regrets == pytest.approx(ranked, abs=1e-4)
+        assert regrets == pytest.approx([expected[tuple(path)] for path in states], abs=1e-4)
         assert len({tuple(path) for path in states}) == len(states)
 
 
-def test_a_long_sentence_does_not_underflow():
-    stacks = Stacks([0, 0, 1])
-    graph = free_graph(stacks, [False] * 3, max_pushes=9, several_roots=True, fillers=False)
-    weights = np.random.default_rng(0).random((1000, stacks.state_count))
-    log_z, moves = marginals(graph, weights * 1e-30)
-    assert log_z == pytest.approx(marginals(graph, weights)[0] + 1000 * np.log(1e-30))
-    assert moves.sum(axis=1) == pytest.approx(1)
-    assert viterbi(graph, weights * 1e-30).probability > 0
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_narrow_beam_still_finds_true_paths(seed):
+    parents, _, scored, scores = scored_lattice(seed)
+    true = {tuple(moves_of(parents, parse)[::2]): score for parse, score in scores.items()}
+    states, regrets = best_paths(search(*scored, 1.0, NO_AIMS), 50, np.inf)
+    assert bool(len(states)) == bool(true)
+    found = np.array([true[tuple(path)] for path in states])
+    assert regrets == pytest.approx(found[:1] - found, abs=1e-4)
 
 
-@pytest.mark.parametrize("seed", range(200))
+def long_sentence(scale):
+    stacks, random = Stacks([0, 0, 1, 0]), np.random.default_rng(0)
+    graph = free_graph(stacks, [False] * 4, max_pushes=9, several_roots=True, fillers=True)
+    concepts = (scale * random.normal(size=(1000, 4, 4))).astype(np.float32)
+    steps, columns = np.zeros((2, stacks.state_count), np.float32), np.empty((1000, 0), np.float32)
+    return Lattice.of_graph(graph, stacks, np.arange(4)), steps, concepts, columns
+
+
+@pytest.mark.parametrize("scale", [0, 100])
+def test_a_long_sentence_neither_overflows_nor_underflows(scale):
+    trellis = search(*long_sentence(scale), np.inf, NO_AIMS)
+    assert np.bincount(trellis.arcs[:, STEP], arc_probabilities(trellis)) == pytest.approx(1)
+    assert (arrivals(trellis)[0] > 1000) == (scale == 0)
+
+
+def test_a_trellis_ends_where_the_right_path_leaves_the_beam():
+    trellis = search(*long_sentence(0), 5.0, np.array([0.0, -4.0, -6.0, 0.0]))
+    cut = trellis.arcs[:, STATE] == CUT
+    assert set(trellis.arcs[cut, STEP]) == {trellis.arcs[-1, STEP]} == {5}
+    assert arc_probabilities(trellis)[cut].sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("seed", range(150))
 def test_decoding_sums_the_paths_of_each_meaning(seed):
-    random, parents, stacks, graph, parses, weights = random_lattice(seed, longest=3)
-    length, size, ordered = len(weights) // 2, len(parents), bool(seed % 2)
-    steps = random.uniform(0.8, 1, (2, stacks.state_count))
-    said = random.uniform(0.8, 1, (length, 2 * size)).astype(np.float32)
-    weights[::2], weights[1::2] = steps[0] * said[:, stacks.column_of_state], steps[1]
-    words = random.integers(2, size=length)
+    parents, stacks, scored, scores = scored_lattice(seed, longest=3)
+    (lattice, steps, concepts, columns), random = scored, np.random.default_rng(seed)
+    words, size, ordered = random.integers(2, size=len(concepts)), len(parents), bool(seed % 2)
     copies = [stack not in parents and random.random() < 0.5 for stack in range(size)]
     repeat_weights = random.choice([0.5, 1.0], size)
 
@@ -93,38 +173,35 @@ def test_decoding_sums_the_paths_of_each_meaning(seed):
         return tuple(keys if ordered else sorted(keys))
 
     def repeats(forest):
-        weight, seen = 1.0, set()
-        for node in forest:
-            weight *= repeats(node.children) * (
-                repeat_weights[node.stack] if node.stack in seen else 1
-            )
-            seen.add(node.stack)
-        return weight
+        stacks = [node.stack for node in forest]
+        own = [repeat_weights[s] for at, s in enumerate(stacks) if s in stacks[:at]]
+        return np.prod(own) * np.prod([repeats(node.children) for node in forest])
 
-    expected = {}
-    for parse in parses:
+    sums, charged, spans = {}, {}, {}
+    for parse, score in sorted(scores.items(), key=lambda item: -item[1]):
         forest = forest_of(parents, parse)
-        weight = weight_of(moves_of(parents, parse), weights) * repeats(forest)
-        expected[meaning(forest)] = expected.get(meaning(forest), 0) + weight
+        sums[meaning(forest)] = sums.get(meaning(forest), 0) + np.exp(score)
+        charged[meaning(forest)] = sums[meaning(forest)] * repeats(forest)
+        spans.setdefault(
+            meaning(forest), sorted([n.stack, n.start, n.end] for n in nodes_of(forest))
+        )
 
-    lattice = Lattice(
-        graph,
-        by_target(graph),
-        steps,
-        stacks.column_of_state.astype(np.uint32),
-        stacks.stack_of_state,
-        stacks.kept_of_state,
-        stacks.parents,
-        stacks.depths,
-        np.where(copies, RESOLVED, IGNORED),
-        ordered,
-        np.arange(size),
-        repeat_weights,
+    wordings, starts = np.column_stack([copies, [0] * size]), np.array([0, len(words)])
+    found = decode(
+        *scored, words, starts, wordings, ordered, Effort(np.inf, np.inf, len(scores) + 1)
     )
-    found = decode(lattice, said, words, np.array([0, length]), len(parses))
-    assert len(found.probabilities) == len(expected)
-    if len(parses) <= 24:  # Then every path is summed.
-        shares = sorted((w / sum(expected.values()) for w in expected.values()), reverse=True)
-        assert found.probabilities == pytest.approx(shares)
-    alone = decode(lattice, said, words, np.array([0, length]), 0)
-    assert alone.probabilities[:1] == pytest.approx(found.probabilities[:1])
+    assert found.probabilities == pytest.approx(
+        [w / sum(sums.values()) for w in sums.values()], rel=1e-4
+    )
+    brackets = np.split(found.brackets, found.bracket_starts[1:])[:-1]
+    assert [sorted(own.tolist()) for own in brackets] == list(spans.values())
+    assert charge_repeats(found, stacks.depths, np.arange(size), repeat_weights) == pytest.approx(
+        [weight / sum(charged.values()) for weight in charged.values()], rel=1e-4
+    )
+    if scores:
+        parts = concept_parts(parents, best := max(scores, key=scores.get))
+        units = lattice.states[stacks.first_states[:-1], 2]
+        rest = scores[best] - sum(concepts[word, units[stack], part] for word, stack, part in parts)
+        assert path_scores(lattice.states, steps, columns, starts, found)[0] == pytest.approx(
+            rest, abs=1e-4
+        )

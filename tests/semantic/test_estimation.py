@@ -6,12 +6,13 @@ from corpora import lamps, trips
 
 from hvparse import InputError, Progress, train
 from hvparse.scoring.meanings import MeaningScores
-from hvparse.semantic.interpolation import Contexts, Distribution
-from hvparse.semantic.lexicon import Stream
-from hvparse.semantic.negatives import choose_targets, epsilon_start
+from hvparse.semantic.course import Course
+from hvparse.semantic.hvs.interpolation import Contexts, Distribution
+from hvparse.semantic.hvs.lexicon import Stream
+from hvparse.semantic.hvs.negatives import choose_targets, epsilon_start
+from hvparse.semantic.hvs.training import HvsTraining
+from hvparse.semantic.hvs.word_model import word_weights
 from hvparse.semantic.settings import Settings
-from hvparse.semantic.training import Training
-from hvparse.semantic.word_model import word_weights
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import as_examples
@@ -19,7 +20,15 @@ from hvparse.trees.examples import as_examples
 
 def training(examples, **settings):
     context = Catalog({"CITY": ["oslo"]}), Numbers.of_language("en"), Settings(**settings)
-    return Training(as_examples(examples), None, *context, 0, 1, Progress())
+    return HvsTraining(
+        Course(as_examples(examples), [], *context, 0, Progress()), None, 1, Progress()
+    )
+
+
+def hvs_of(examples, **settings):
+    trained = training(examples, **settings)
+    hvs, *_ = trained.fit([], np.ones(len(examples), dtype=bool))
+    return trained.estimator.inventory.stacks, hvs.lexicon, *hvs.estimates
 
 
 @pytest.mark.parametrize("settings", [{}, {"ordered": True}, {"paper": True}])
@@ -43,28 +52,27 @@ def test_unsmoothed_em_never_lowers_the_likelihood(settings):
 
 @pytest.mark.parametrize("paper", [False, True])
 def test_pops_and_pushes_are_distributions(paper):
-    model = training(trips(), paper=paper).model([], None)
-    stacks, (pushes, pops) = model.inventory.stacks, model.hvs.step_weights
+    stacks, _, (pushes, pops), _ = hvs_of(trips(), paper=paper)
     assert np.bincount(stacks.stack_of_state, pops) == pytest.approx(1)
-    possible = (stacks.moved_by_state >= 0) & (stacks.moved_by_state <= model.settings.max_pushes)
+    possible = (stacks.moved_by_state >= 0) & (stacks.moved_by_state <= (1 if paper else 9))
     states = np.flatnonzero(possible)
     prefixes = [stacks.paths[stacks.stack_of_state[s]][stacks.kept_of_state[s]] for s in states]
     assert np.bincount(prefixes, pushes[states]) == pytest.approx(1)
 
 
 def test_words_are_a_distribution_for_every_stack():
-    model = training(trips()).model([], None)
+    _, lexicon, _, words = hvs_of(trips())
     for stream in Stream:
-        outcomes = np.full((model.lexicon.choices[stream], len(Stream)), -1)
+        outcomes = np.full((lexicon.choices[stream], len(Stream)), -1)
         outcomes[:, stream] = np.arange(len(outcomes))
-        weights = word_weights(model.hvs.words, outcomes).astype(float)
-        chances = weights ** (2 ** model.hvs.words.square_roots[stream])
+        weights = word_weights(words, outcomes).astype(float)
+        chances = weights ** (2 ** words.square_roots[stream])
         assert chances.sum(axis=0) == pytest.approx(1, abs=1e-4)
 
 
 def test_word_weights_equal_the_definition():
-    model = training([*trips(), *lamps()]).model([], None)
-    words, choices = model.hvs.words, model.lexicon.choices
+    _, lexicon, _, words = hvs_of([*trips(), *lamps()])
+    choices = lexicon.choices
 
     def chance(stream, outcome, context):
         row = words.first_outcomes[stream] + outcome

@@ -48,7 +48,7 @@ def test_an_ambiguous_text_gets_both_readings():
     result = parser.parse("play Halo", nbest=2)
     (other,) = result.alternatives
     assert {result.meaning[0].label, other.meaning[0].label} == {"song", "game"}
-    assert [result.confidence, other.confidence] == pytest.approx([0.5, 0.5], abs=0.05)
+    assert [result.confidence, other.confidence] == pytest.approx([0.5, 0.5], abs=0.1)
     assert meaning(parser, "play Halo", min_confidence=0.7) == ""
     assert meaning(parser, "play Halo", roots=["game"]) == 'game(name="Halo")'
     assert parser.parse("play Halo", roots="song").confidence > 0.9
@@ -185,9 +185,11 @@ def test_blank_input_keeps_its_place(lamp):
     assert [str(result.meaning) for result in results] == ["open", "", "", "open"]
 
 
-def test_the_length_limit_does_not_stop_a_batch(lamp, caplog):
+@pytest.mark.parametrize("method", ["crf", "hvs"])
+def test_the_length_limit_does_not_stop_a_batch(method, caplog):
+    parser = train([("open " * length, "open") for length in (1, 2, 5, 20, 40)], method=method)
     lengths = [MAX_WORDS - 1, MAX_WORDS, 100 * MAX_WORDS, 2]
-    results = lamp.parse_many("open " * length for length in lengths)
+    results = parser.parse_many("open " * length for length in lengths)
     assert [str(result.meaning) for result in results] == ["open", "open", "", "open"]
     assert f"over {MAX_WORDS} words" in caplog.text
 

@@ -15,7 +15,7 @@ def meaning(parser, text, **options):
     return str(parser.parse(text, **options).meaning)
 
 
-@pytest.mark.parametrize("options", [{}, {"ordered": True}, {"paper": True}])
+@pytest.mark.parametrize("options", [{}, {"method": "hvs"}, {"ordered": True}, {"paper": True}])
 def test_abstract_trees_teach_concepts_and_their_words(options):
     result = train(trips(), **options).parse("a train from riga to bern at dusk")
     assert str(result.meaning) == "GO(FROM(CITY), TO(CITY), TIME)"
@@ -123,7 +123,7 @@ def test_dev_is_never_trained_on():
 
 def test_without_dev_the_model_learns_from_every_example(caplog):
     caplog.set_level(logging.INFO)
-    parser = train(trips())
+    parser = train(trips(), method="hvs")
     assert "held-out concept accuracy" in caplog.text
     assert meaning(parser, "how lovely") == "CHAT"
 

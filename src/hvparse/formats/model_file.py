@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from hvparse.errors import InputError, PathLike, place
 from hvparse.formats.files import naming_faults, write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # One key only: safetensors writes several in random order.
 _HEADER_KEY = "hvparse"
 

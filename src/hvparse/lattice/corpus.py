@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.lattice.constraint import Constraint
-from hvparse.lattice.forward_backward import marginals
-from hvparse.lattice.graph import Graph, by_target
-from hvparse.lattice.k_best import best_paths, viterbi
+from hvparse.lattice.forward_backward import best_moves, marginals
+from hvparse.lattice.graph import Graph
 from hvparse.lattice.stacks import EMPTY, Stacks
 from hvparse.work.kernel import Flags, Floats, Ints, kernel
 from hvparse.work.pool import ordered_map
@@ -56,13 +55,14 @@ class Corpus:
             live,
         )
         cells = np.flatnonzero(live)
-        self._cell_starts = np.searchsorted(cells, grid_starts)
-        self.satisfiable: Flags = np.diff(self._cell_starts) > 0
+        self.cell_starts = np.searchsorted(cells, grid_starts)
+        self.satisfiable: Flags = np.diff(self.cell_starts) > 0
 
-        examples = np.repeat(np.arange(len(trees)), np.diff(self._cell_starts))
+        examples = np.repeat(np.arange(len(trees)), np.diff(self.cell_starts))
         self._places = cells - grid_starts[examples]
         steps, states = np.divmod(self._places, graphs.state_counts[examples])
         states += starts_of(graphs.state_counts)[examples]
+        self.cell_steps: Ints = steps
         self.cell_pops: Flags = (steps & 1).astype(np.bool_)
         self.cell_words: Ints = self.word_starts[examples] + steps // 2
         self.cell_kept: Ints = _joined(tree.kept_of_state for tree in trees)[states]
@@ -76,21 +76,23 @@ class Corpus:
     def expect(self, weights: Floats, jobs: int | None) -> tuple[Floats, Floats]:
         """Each example's log Z, and each cell's probability."""
         log_z, probabilities = np.zeros(len(self.satisfiable)), np.zeros(len(weights))
-        cuts = np.searchsorted(self._cell_starts, np.arange(0, len(weights), _CELLS_A_JOB))
+        cuts = np.searchsorted(self.cell_starts, np.arange(0, len(weights), _CELLS_A_JOB))
         parts = list(itertools.pairwise([*np.unique(cuts).tolist(), len(log_z)]))
 
         def run(examples: tuple[int, int]) -> None:
-            cells = self._cell_starts, self._places, weights
-            _expect(self._graphs, *cells, *examples, log_z, probabilities)
+            log_z[slice(*examples)] = self.expect_in(np.arange(*examples), weights, probabilities)
 
         list(ordered_map(run, parts, jobs if len(parts) > 1 else 1))
         return log_z, probabilities
 
-    def best_path(self, example: int, weights: Floats) -> Ints:
-        """For each word, its state in the example's own tree; empty if there is no path."""
-        graph, grid = _unpack(self._graphs, self._cell_starts, self._places, weights, example)
-        states, _ = best_paths(by_target(graph), grid, viterbi(graph, grid), 1, 1.0)
-        return states.ravel()
+    def expect_in(self, examples: Ints, weights: Floats, probabilities: Floats) -> Floats:
+        """Fill in the `probabilities` [cell] of some examples, and return their log Z."""
+        cells = self.cell_starts, self._places, weights
+        return _expect(self._graphs, *cells, examples, probabilities)
+
+    def best_paths(self, weights: Floats) -> Ints:
+        """[word]: the cell that pushes it on its example's best path; -1 if there is no path."""
+        return _best_cells(self._graphs, self.cell_starts, self._places, weights)
 
 
 def starts_of(sizes: Sequence[int] | Ints) -> Ints:
@@ -187,13 +189,27 @@ def _expect(
     cell_starts: Ints,
     places: Ints,
     weights: Floats,
-    first: int,
-    last: int,
-    log_z: Floats,
+    examples: Ints,
     probabilities: Floats,
-) -> None:
-    for example in range(first, last):
+) -> Floats:
+    log_z = np.empty(len(examples))
+    for number, example in enumerate(examples):
         graph, grid = _unpack(graphs, cell_starts, places, weights, example)
-        log_z[example], moves = marginals(graph, grid)
+        log_z[number], moves = marginals(graph, grid)
         for cell in range(cell_starts[example], cell_starts[example + 1]):
             probabilities[cell] = moves.flat[places[cell]]
+    return log_z
+
+
+@kernel
+def _best_cells(graphs: _Graphs, cell_starts: Ints, places: Ints, weights: Floats) -> Ints:
+    cells, first = np.empty(graphs.steps.sum() // 2, np.int64), 0
+    for example in range(len(graphs.steps)):
+        graph, grid = _unpack(graphs, cell_starts, places, weights, example)
+        moves, cell = best_moves(graph, grid), cell_starts[example]
+        for word in range(len(grid) // 2):
+            while len(moves) and places[cell] < 2 * word * grid.shape[1] + moves[2 * word]:
+                cell += 1
+            cells[first + word] = cell if len(moves) else -1
+        first += len(grid) // 2
+    return cells

@@ -1,9 +1,9 @@
-"""Sums over all paths of a graph. `weights[step, state]` are factors, not their logarithms."""
+"""Sums over the paths of a graph, and the best. `weights[step, state]` are factors, not logs."""
 
 import numpy as np
 
 from hvparse.lattice.graph import END, SOURCE, START, STATE, TARGET, Graph
-from hvparse.work.kernel import Floats, kernel
+from hvparse.work.kernel import Floats, Ints, kernel, signed
 
 _NEGLIGIBLE = 1e-300  # Dividing by less would overflow.
 
@@ -55,3 +55,28 @@ def marginals(graph: Graph, weights: Floats) -> tuple[float, Floats]:
             probability[source] += share
             found[state] += share
     return log_z, moves
+
+
+@kernel
+def best_moves(graph: Graph, weights: Floats) -> Ints:
+    """[step]: the states of the best path; none if there is no path."""
+    best, taken = np.zeros(graph.width), np.empty((len(weights), graph.width), np.int64)
+    best[START] = 1.0
+    for step in range(len(weights)):
+        arcs = graph.pops if step % 2 else graph.pushes
+        before, best, top = best, np.zeros(graph.width), _NEGLIGIBLE
+        for arc in range(len(arcs)):
+            weight = before[arcs[arc, SOURCE]] * weights[step, arcs[arc, STATE]]
+            if weight > best[arcs[arc, TARGET]]:
+                best[arcs[arc, TARGET]], taken[step, arcs[arc, TARGET]] = weight, arc
+                top = max(top, weight)
+        for vertex in range(graph.width):
+            best[vertex] /= top
+    moves, vertex = np.empty(len(weights) if best[END] else 0, np.int64), signed(END)
+    for step in range(len(moves) - 1, -1, -1):
+        arcs = graph.pops if step % 2 else graph.pushes
+        moves[step], vertex = (
+            arcs[taken[step, vertex], STATE],
+            signed(arcs[taken[step, vertex], SOURCE]),
+        )
+    return moves

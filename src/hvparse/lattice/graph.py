@@ -38,14 +38,6 @@ def make_graph(pushes: Iterable[Arc], pops: Iterable[Arc]) -> Graph:
     return Graph(push_table, pop_table, int(last) + 1)
 
 
-def by_target(graph: Graph) -> Graph:
-    """The same arcs in order of target, for walking backwards. Sums over them would be slower."""
-    pushes, pops = (
-        arcs[np.argsort(arcs[:, TARGET], kind="stable")] for arcs in (graph.pushes, graph.pops)
-    )
-    return Graph(pushes, pops, graph.width)
-
-
 def free_graph(
     stacks: Stacks,
     needs_child: Sequence[bool],

@@ -7,10 +7,12 @@ import numpy as np
 
 from hvparse.lattice.corpus import Corpus
 from hvparse.semantic.annotation import Annotator, Spoken
-from hvparse.semantic.edges import enclosing, fitted
-from hvparse.semantic.model import Model
+from hvparse.semantic.crf.loss import Cells, weigh_cells
 from hvparse.semantic.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
-from hvparse.semantic.word_model import word_weights
+from hvparse.semantic.reader import Reader
+from hvparse.semantic.sentences import Sentences
+from hvparse.semantic.symbols import Kind
+from hvparse.semantic.values.edges import enclosing, fitted
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning
 from hvparse.work.kernel import Floats, Ints
@@ -19,51 +21,73 @@ from hvparse.work.pool import batches
 _BATCH = 128
 
 
-def align(model: Model, examples: Sequence[Example]) -> Iterator[Example | Unaligned]:
+def align(reader: Reader, examples: Sequence[Example]) -> Iterator[Example | Unaligned]:
     """Each example with the spans of its likeliest path."""
-    annotator = Annotator(model.values.catalog, model.lexicon.numbers)
+    model = reader.model
+    annotator = Annotator(model.values.catalog, model.values.numbers)
+    templates = {
+        (top.label, top.literal) for top in model.inventory.symbols if top.kind == Kind.COPIED
+    }
     for batch in batches(map(annotator.annotate, examples), _BATCH):
+        annotator.fit_templates(batch, templates)
         prepared = prepare(batch, model.defaults, model.settings)
-        prepared = [known_to(model.inventory, item) for item in prepared]
-        alignable = [_in_order(model, item) for item in prepared if isinstance(item, Alignable)]
-        corpus, weights = _weigh(model, alignable)
-        paths = (corpus.best_path(number, weights) for number in range(len(alignable)))
-        aligned = map(_with_spans, alignable, paths)
+        for number, item in enumerate(prepared):
+            if isinstance(known_to(model.inventory, item), Unaligned):
+                # Training may have had this value evoked, where it now seems to be inflected.
+                strict = annotator.annotate(batch[number].example, loosely=False)
+                annotator.fit_templates([strict], templates)
+                (item,) = prepare([strict], model.defaults, model.settings)
+                prepared[number] = known_to(model.inventory, item)
+        alignable = [_in_order(reader, item) for item in prepared if isinstance(item, Alignable)]
+        corpus, weights = _weigh(reader, alignable)
+        cells = corpus.best_paths(weights)
+        nodes = (
+            corpus.cell_nodes[own] - first if own[0] >= 0 else own[:0]
+            for own, first in zip(
+                np.split(cells, corpus.word_starts[1:-1]), corpus.node_starts, strict=False
+            )
+        )
+        aligned = map(_with_spans, alignable, nodes)
         yield from (next(aligned) if isinstance(item, Alignable) else item for item in prepared)
 
 
-def _weigh(model: Model, examples: Sequence[Alignable]) -> tuple[Corpus, Floats]:
-    corpus, stacks = Corpus([example.constraint for example in examples]), model.inventory.stacks
-    states = corpus.cell_states(stacks, node_stacks(examples, model.inventory))
-    observed = model.lexicon.observe([spoken.annotation.tokens.words for spoken, _ in examples])
-    said = word_weights(model.hvs.words, observed.outcomes)
-    pushes, pops = model.hvs.step_weights[:, states]
-    pushes *= said[corpus.cell_words, stacks.column_of_state[states]]
-    return corpus, np.where(corpus.cell_pops, pops, pushes)
+def _weigh(reader: Reader, examples: Sequence[Alignable]) -> tuple[Corpus, Floats]:
+    corpus, inventory = Corpus([example.constraint for example in examples]), reader.model.inventory
+    states = corpus.cell_states(inventory.stacks, node_stacks(examples, inventory))
+    texts = [spoken.annotation.example.text for spoken, _ in examples]
+    scores = reader.score(texts, Sentences.of_texts(texts))
+    weights, cells = np.zeros(len(states)), Cells(corpus.cell_starts, corpus.cell_steps, states)
+    every = np.arange(len(examples)), corpus.word_starts
+    weigh_cells(reader.lattice.states, cells, *every, scores.steps, scores.concepts, weights)
+    if scores.columns.size:
+        said = scores.columns[corpus.cell_words, inventory.stacks.column_of_state[states]]
+        weights *= np.exp(np.where(corpus.cell_pops, 0.0, said), dtype=np.float64)
+    return corpus, weights
 
 
-def _in_order(model: Model, example: Alignable) -> Alignable:
+def _in_order(reader: Reader, example: Alignable) -> Alignable:
     """A relaxed graph may skip or repeat concepts, so it only suggests an order for them."""
     spoken, constraint = example
     if not constraint.shape.relaxed:
         return example
-    corpus, weights = _weigh(model, [example])
+    corpus, weights = _weigh(reader, [example])
     chances = np.zeros((len(spoken.parents), constraint.length))
     np.add.at(chances, (corpus.cell_nodes, corpus.cell_words), corpus.expect(weights, 1)[1])
     for node in range(len(chances) - 1, 0, -1):
         chances[spoken.parents[node]] += chances[node]
     ranks = chances.argmax(axis=1).tolist()
-    return Alignable(spoken, spoken.constraint(model.settings, ranks))
+    return Alignable(spoken, spoken.constraint(reader.model.settings, ranks))
 
 
-def _with_spans(example: Alignable, states: Ints) -> Example | Unaligned:
+def _with_spans(example: Alignable, tops: Ints) -> Example | Unaligned:
+    """`tops` [word] are nodes of the example's tree."""
     spoken, constraint = example
     original, tree = spoken.annotation.example, constraint.shape.tree
-    if not len(states):
+    if not len(tops):
         return Unaligned(original, "it has too many unordered siblings; mark some of their spans")
     spans: dict[int, tuple[int, int]] = {}
     _, starts, ends = spoken.annotation.tokens
-    for start, end, top in zip(starts, ends, tree.stack_of_state[states], strict=True):
+    for start, end, top in zip(starts, ends, tops, strict=True):
         for node in tree.paths[top][1:]:
             source = spoken.sources[node]
             spans[source] = spans.get(source, (start, end))[0], end

@@ -2,18 +2,21 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from hvparse.lattice.constraint import Constraint, constrain
 from hvparse.semantic.settings import Settings
 from hvparse.semantic.symbols import BOTTOM, OUT_OF_SCOPE, Kind, Path, Symbol
-from hvparse.text.catalog import Catalog, PhraseFinder
-from hvparse.text.numbers import LONGEST_NUMBER, Numbers
+from hvparse.semantic.values.resolvers import Near, resolvers
+from hvparse.semantic.values.templates import template_of, template_spans
+from hvparse.text.catalog import Catalog
+from hvparse.text.numbers import Numbers
 from hvparse.text.tokens import Span, Tokens, tokenize, words_of
 from hvparse.trees.examples import Example
-from hvparse.trees.meaning import Concept, Value, as_text, comparable, literal
+from hvparse.trees.meaning import Concept, Value, as_text, literal
 
 _MOST_RETRIES = 40
 
@@ -35,6 +38,8 @@ class Node(NamedTuple):
     marked: Span | None
     copies: tuple[Span, ...]
     """The spans that its value can be copied from."""
+    template: str = ""
+    """Set if those hold only the value's numbers."""
 
 
 @dataclass(slots=True)
@@ -79,53 +84,63 @@ class Spoken:
 
 
 class Annotator:
-    """Finds where values are copied from: equal words, a catalog alias, or a spelt number."""
+    """Finds where each value is copied from."""
 
     def __init__(self, catalog: Catalog, numbers: Numbers) -> None:
-        self._numbers = numbers
-        self._aliases = {
-            phrase: {comparable(value) for values in by_label.values() for value in values}
-            for phrase, by_label in catalog.phrases.items()
-        }
-        self._finder = PhraseFinder(catalog.phrases)
+        self._numbers, self._resolvers = numbers, resolvers(catalog, numbers)
 
-    def annotate(self, example: Example) -> Annotation:
+    def annotate(self, example: Example, *, loosely: bool = True) -> Annotation:
+        """`loosely` also finds values that are inflected or mistyped."""
         tokens = tokenize(example.text)
         nodes = [Node(0, (), Concept(""), None, ())]
         latest = {0: 0}
         for path, concept in example.meaning.walk():
             marked = None
+            copies: tuple[Span, ...] = ()
             if concept.start is not None and concept.end is not None:
                 marked = tokens.covering(concept.start, concept.end)
-            copies = () if concept.value is None else self._copies(concept.value, tokens.words)
-            if marked:
-                copies = (
-                    (marked,) if any(marked[0] <= s < e <= marked[1] for s, e in copies) else ()
-                )
+            if concept.value is not None:
+                copies = _within(marked, self._copies(concept.value, tokens.words, loosely))
             latest[len(path)] = len(nodes)
             nodes.append(Node(latest[len(path) - 1], path, concept, marked, copies))
         return Annotation(example, tokens, nodes)
 
-    def _copies(self, value: Value, words: list[str]) -> tuple[Span, ...]:
+    def _copies(self, value: Value, words: list[str], loosely: bool) -> tuple[Span, ...]:
         spelling = words_of(as_text(value))
         spans = set(_equal_spans("".join(spelling), words) if isinstance(value, str) else ())
-        if isinstance(value, int | float) and not isinstance(value, bool):
-            spans.update(self._number_spans(value, words))
-        elif len(spelling) == 1 and spelling[0][-1].isdecimal() and not spans:
-            spans.update(self._number_spans(self._numbers.read(spelling), words))
-        if self._aliases:
-            wanted = comparable(value)
-            for start, phrase in self._finder.every(words):
-                if wanted in self._aliases[phrase]:
-                    spans.add((start, start + len(phrase)))
-        return tuple(sorted(spans))
+        for resolver in self._resolvers:
+            spans.update(resolver.spans(value, spelling, words))
+        return tuple(sorted(spans or (Near.spans(value, spelling, words) if loosely else ())))
 
-    def _number_spans(self, number: float | None, words: list[str]) -> Iterator[Span]:
-        for start, word in enumerate(words):
-            if number is not None and self._numbers.is_part(word):
-                for end in range(start + 1, min(start + LONGEST_NUMBER, len(words)) + 1):
-                    if self._numbers.read(words[start:end]) == number:
-                        yield start, end
+    def fit_templates(
+        self, annotations: Sequence[Annotation], known: Collection[tuple[str, str]] | None = None
+    ) -> None:
+        """Copy the numbers of uncopied values, where their label and template are `known`.
+
+        In training, a template is one that gives a label more than one value.
+        """
+        found, values = [], defaultdict(set)
+        for annotation in annotations:
+            for number, node in enumerate(annotation.nodes):
+                if node.concept.value is not None and not node.copies:
+                    template, wanted = template_of(node.concept.value)
+                    spans = template_spans(wanted, annotation.tokens.words, self._numbers)
+                    if copies := _within(node.marked, spans):
+                        fitted = node._replace(copies=copies, template=template)
+                        found.append((annotation, number, fitted))
+                        values[node.concept.label, template].add(node.concept.value)
+        if known is None:
+            known = {key for key, given in values.items() if len(given) > 1}
+        for annotation, number, node in found:
+            if (node.concept.label, node.template) in known:
+                annotation.nodes[number] = node
+
+
+def _within(marked: Span | None, copies: tuple[Span, ...]) -> tuple[Span, ...]:
+    """A marked span that holds a copy is the only one."""
+    if marked is None:
+        return copies
+    return (marked,) if any(marked[0] <= s < e <= marked[1] for s, e in copies) else ()
 
 
 def _equal_spans(spelling: str, words: list[str]) -> Iterator[Span]:
@@ -143,9 +158,12 @@ def _equal_spans(spelling: str, words: list[str]) -> Iterator[Span]:
 def spoken_part(annotation: Annotation, defaults: Defaults) -> Spoken:
     spoken = Spoken(annotation, [0], [0], [BOTTOM], [()])
     renumbered = {0: 0}
-    for source, (parent, path, concept, marked, copies) in enumerate(annotation.nodes[1:], start=1):
-        if concept.value is None or copies:
-            symbol = Symbol(concept.label, Kind.COPIED if copies else Kind.PLAIN)
+    for source, node in enumerate(annotation.nodes[1:], start=1):
+        parent, path, concept, marked, copies, template = node
+        if copies:
+            symbol = Symbol(concept.label, Kind.COPIED, template)
+        elif concept.value is None:
+            symbol = Symbol(concept.label, Kind.PLAIN)
         else:
             symbol = Symbol(concept.label, Kind.EVOKED, literal(concept.value))
             if not marked and path in defaults and defaults[path].literal == symbol.literal:

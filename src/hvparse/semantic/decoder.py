@@ -1,5 +1,6 @@
-"""From texts to results: batching, ranking readings, and refusing."""
+"""From texts to results: batching, building the best readings, and refusing."""
 
+import functools
 import itertools
 import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -7,37 +8,70 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 import numpy as np
 
 from hvparse.errors import InputError, excerpt
-from hvparse.lattice.decoding import IGNORED, RESOLVED, VERBATIM, Lattice, decode
-from hvparse.semantic.building import Brackets, MeaningBuilder
 from hvparse.semantic.model import Model
-from hvparse.semantic.novelty import novelty
+from hvparse.semantic.reader import Reader, Weighed
+from hvparse.semantic.sentences import Sentences
 from hvparse.semantic.settings import MAX_WORDS
-from hvparse.semantic.symbols import Kind
-from hvparse.semantic.word_model import word_weights
-from hvparse.text.tokens import Tokens, tokenize
+from hvparse.text.tokens import Tokens, words_of
 from hvparse.trees.examples import Reading, Result
 from hvparse.trees.meaning import Meaning, outline
+from hvparse.work.kernel import Floats, Ints, kernel
 from hvparse.work.pool import ordered_map
 
 _log = logging.getLogger("hvparse")
 _NOTHING = Meaning()
-_WEIGHTS_A_BATCH = 1 << 19
-_WORDS_A_BATCH = 2048  # In larger batches, scratch lists live long enough to slow the collector.
+_LETTERS_A_BATCH = 6000  # Their scores stay in the cache, and their lists die young.
+_LEAST_TWIN = 0.01
+
+
+class Candidates:
+    """A batch's readings, whose meanings are built only when they are asked for."""
+
+    def __init__(
+        self, reader: Reader, texts: Sequence[str], sentences: Sentences, weighed: Weighed
+    ) -> None:
+        self._build, self._texts, self._ordered = (
+            reader.builder.build,
+            texts,
+            reader.model.settings.ordered,
+        )
+        self._tokens = Tokens(sentences.spelling.split("\n"), *sentences.offsets.tolist())
+        self._rooms = sentences.starts.tolist()
+        self.readings, self.shares = weighed.readings, weighed.shares.tolist()
+        self._brackets, self._cuts = (
+            self.readings.brackets.tolist(),
+            self.readings.bracket_starts.tolist(),
+        )
+
+    def meaning(self, sentence: int, reading: int) -> Meaning:
+        brackets = self._brackets[self._cuts[reading] : self._cuts[reading + 1]]
+        room = self._rooms[sentence], self._rooms[sentence + 1]
+        return self._build(self._texts[sentence], self._tokens, room, brackets)
+
+    def ranked(self, sentence: int) -> list[int]:
+        own = range(*self.readings.starts[sentence : sentence + 2].tolist())
+        return sorted(own, key=self.shares.__getitem__, reverse=True)
+
+    def merged(
+        self, sentence: int, readings: Iterable[int], most: int | None = None
+    ) -> dict[object, Reading]:
+        """Up to `most` meanings, by outline: spans that give the same values make one reading."""
+        merged: dict[object, Reading] = {}
+        for reading in readings:
+            meaning = self.meaning(sentence, reading)
+            key = outline(meaning, ordered=self._ordered)
+            if key not in merged and len(merged) == most:
+                break
+            first, share = merged.get(key, (meaning, 0.0))
+            merged[key] = Reading(first, share + self.shares[reading])
+        return merged
 
 
 class Decoder:
     """Holds no state that parsing changes, so threads can share it."""
 
     def __init__(self, model: Model) -> None:
-        self.model = model
-        self._builder = MeaningBuilder(model)
-        wordings = [
-            IGNORED if slot is None else VERBATIM if model.values.is_verbatim(slot) else RESOLVED
-            for slot in self._builder.slots
-        ]
-        self.lattice = model.habits.lattice(
-            model.inventory, model.settings, model.hvs.step_weights, wordings
-        )
+        self.reader = Reader(model)
 
     def parse(
         self,
@@ -47,112 +81,103 @@ class Decoder:
         roots: Collection[str] | None = None,
         jobs: int | None = None,
     ) -> Iterator[Result]:
-        lattice = self.lattice if roots is None else self._with_roots(roots)
+        steps = None if roots is None else self.reader.steps_within(roots)
+        results = functools.partial(self.results, nbest=nbest, least=min_confidence, steps=steps)
+        return itertools.chain.from_iterable(ordered_map(results, _batches(texts), jobs))
 
-        def results(batch: Sequence[tuple[str, Tokens]]) -> list[Result]:
-            return self._results(batch, lattice, nbest, min_confidence)
-
-        return itertools.chain.from_iterable(ordered_map(results, self._batches(texts), jobs))
-
-    def _with_roots(self, roots: Collection[str]) -> Lattice:
-        """The lattice in which only these labels, or nothing in scope, can be roots."""
-        inventory = self.model.inventory
-        root_of = [inventory.tops[path[min(1, len(path) - 1)]] for path in inventory.stacks.paths]
-        known = sorted({root.label for root in root_of if root.kind != Kind.NOTHING})
-        if unknown := [root for root in roots or [""] if root not in known]:
-            raise InputError(f"{excerpt(unknown[0])} is not a root; choose from {', '.join(known)}")
-        allowed = np.array([root.kind == Kind.NOTHING or root.label in roots for root in root_of])
-        weights = self.lattice.step_weights * allowed[inventory.stacks.stack_of_state]
-        return self.lattice._replace(step_weights=weights)
-
-    def _batches(self, texts: Iterable[str]) -> Iterator[list[tuple[str, Tokens]]]:
-        """Tokenised texts, as many at a time as keep their word weights in the cache."""
-        batch: list[tuple[str, Tokens]] = []
-        size, words_a_batch = 0, _WEIGHTS_A_BATCH // (2 * len(self._builder.slots))
-        for text in texts:
-            if not isinstance(text, str):
-                raise InputError(f"cannot parse a {type(text).__name__}; give texts as strings")
-            tokens = tokenize(text)
-            if len(tokens.words) > MAX_WORDS:
-                _log.warning(f"refused {excerpt(text)}: it has over {MAX_WORDS} words; split it")
-                tokens = Tokens([], [], [])
-            batch.append((text, tokens))
-            size += len(tokens.words) + 1
-            if size >= min(words_a_batch, _WORDS_A_BATCH):
-                yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
-
-    def _results(
-        self,
-        batch: Sequence[tuple[str, Tokens]],
-        lattice: Lattice,
-        nbest: int,
-        min_confidence: float,
+    def results(
+        self, texts: Sequence[str], nbest: int, least: float, steps: Floats | None
     ) -> list[Result]:
-        observed = self.model.lexicon.observe([tokens.words for _, tokens in batch])
-        weights = word_weights(self.model.hvs.words, observed.outcomes)
-        found = decode(lattice, weights, observed.identities, observed.starts, nbest - 1)
-        brackets, cuts = found.brackets.tolist(), found.bracket_starts.tolist()
-        rows = list(
-            zip(
-                map(brackets.__getitem__, map(slice, cuts, cuts[1:])),
-                found.probabilities.tolist(),
-                found.summed.tolist(),
-                strict=True,
-            )
+        reader, judge, readable = (
+            self.reader,
+            self.reader.model.judge,
+            list(map(within_limits, texts)),
         )
-        new, starts = observed.new.tolist(), observed.starts.tolist()
-        bounds, build = found.reading_starts.tolist(), self._builder.build
-        results = []
-        for number, (text, tokens) in enumerate(batch):
-            candidates = rows[bounds[number] : bounds[number + 1]]
-            new_words = new[starts[number] : starts[number + 1]]
-            if not candidates or self._is_novel(new_words, candidates[0][0]):
-                results.append(Result(text, _NOTHING, 0.0))
+        sentences = Sentences.of_texts(readable)
+        scores = reader.score(readable, sentences, steps)
+        weighed = reader.weigh(sentences, scores, reader.effort())
+        found = Candidates(reader, texts, sentences, weighed)
+        if nbest > 1:  # A search of its own, so that asking for alternatives changes no answer.
+            wider = reader.weigh(sentences, scores, reader.effort(nbest - 1))
+            others = Candidates(reader, texts, sentences, wider)
+        readings, results = weighed.readings, []
+        bests, twins = _best_and_twins(readings.starts, readings.keys, weighed.shares).tolist()
+        for number, novelty in enumerate(weighed.novelties.tolist()):
+            best = bests[number]
+            if best < 0 or novelty > reader.novelty_limit:
+                results.append(Result(texts[number], _NOTHING, 0.0))
                 continue
-            best, probability, _ = candidates[0]
-            result = Result(text, build(text, tokens, best), probability)
-            if len(candidates) > 1:
-                self._add_readings(result, tokens, candidates[1:], nbest)
-            if result.confidence < min_confidence:
+            if twins[number]:
+                key = readings.keys[best, 1]
+                alike = (
+                    r
+                    for r in found.ranked(number)
+                    if readings.keys[r, 1] == key and found.shares[r] >= _LEAST_TWIN
+                )
+                meaning, share = max(
+                    found.merged(number, alike).values(), key=lambda r: r.confidence
+                )
+            else:
+                meaning, share = found.meaning(number, best), found.shares[best]
+            result = Result(
+                texts[number],
+                meaning,
+                judge.confidence(share, novelty) if judge else min(share, 1.0),
+            )
+            if nbest > 1:
+                result.alternatives = self._alternatives(result, share, others, number, nbest)
+            if result.confidence < least:
                 refused = (Reading(result.meaning, result.confidence), *result.alternatives)
-                result = Result(text, _NOTHING, 0.0, refused[: nbest - 1])
+                result = Result(texts[number], _NOTHING, 0.0, refused[: nbest - 1])
             results.append(result)
         return results
 
-    def _is_novel(self, new: list[bool], brackets: Brackets) -> bool:
-        limit = self.model.novelty_limit
-        if sum(new) <= limit * len(new):
-            return False
-        slots = [(self._builder.slots[stack], (start, end)) for stack, start, end in brackets]
-        return novelty(new, [span for slot, span in slots if slot and not slot.closed]) > limit
-
-    def _add_readings(
-        self,
-        result: Result,
-        tokens: Tokens,
-        others: Sequence[tuple[Brackets, float, bool]],
-        nbest: int,
-    ) -> None:
-        """Spans that differ but give the same values make one reading."""
-        ordered = self.lattice.ordered
-        merged = {
-            outline(result.meaning, ordered=ordered): Reading(result.meaning, result.confidence)
-        }
-        for brackets, probability, summed in others:
-            if summed or len(merged) < nbest:
-                meaning = self._builder.build(result.text, tokens, brackets)
-                key = outline(meaning, ordered=ordered)
-                if key not in merged:
-                    merged[key] = Reading(meaning, probability)
-                elif summed:
-                    merged[key] = Reading(merged[key].meaning, merged[key].confidence + probability)
-        best, *alternatives = merged.values()
-        alternatives.sort(key=lambda reading: -reading.confidence)
-        result.confidence = min(best.confidence, 1.0)
-        result.alternatives = tuple(
-            Reading(meaning, min(confidence, result.confidence))
-            for meaning, confidence in alternatives[: nbest - 1]
+    def _alternatives(
+        self, result: Result, share: float, others: Candidates, number: int, nbest: int
+    ) -> tuple[Reading, ...]:
+        """They share the doubt that calibration leaves, and none passes the best."""
+        merged = others.merged(number, others.ranked(number), nbest)
+        merged.pop(outline(result.meaning, ordered=self.reader.model.settings.ordered), None)
+        rest = max(1 - share, sum(reading.confidence for reading in merged.values()), 1e-300)
+        scale = min(result.confidence / max(share, 1e-300), (1 - result.confidence) / rest)
+        ranked = sorted(merged.values(), key=lambda reading: -reading.confidence)[: nbest - 1]
+        return tuple(
+            Reading(meaning, min(own * scale, result.confidence)) for meaning, own in ranked
         )
+
+
+def within_limits(text: str) -> str:
+    """The text, or nothing if it is too long."""
+    if not isinstance(text, str):
+        raise InputError(f"cannot parse a {type(text).__name__}; give texts as strings")
+    if len(text) > MAX_WORDS and len(words_of(text)) > MAX_WORDS:
+        _log.warning(f"refused {excerpt(text)}: it has over {MAX_WORDS} words; split it")
+        return ""
+    return text
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch, size = [], 0
+    for text in texts:
+        batch.append(text)
+        size += len(text) + 8 if isinstance(text, str) else 0
+        if size >= _LETTERS_A_BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+@kernel
+def _best_and_twins(starts: Ints, keys: Ints, shares: Floats) -> Ints:
+    """[2, sentence]: its best reading, or -1; and how many others may turn out to mean the same."""
+    found = np.zeros((2, len(starts) - 1), np.int64)
+    for sentence in range(len(starts) - 1):
+        best = -1
+        for reading in range(starts[sentence], starts[sentence + 1]):
+            best = reading if best < 0 or shares[reading] > shares[best] else best
+        found[0, sentence] = best
+        for reading in range(starts[sentence], starts[sentence + 1]):
+            alike = keys[reading, 1] == keys[best, 1] and shares[reading] >= _LEAST_TWIN
+            found[1, sentence] += alike and reading != best
+    return found

@@ -25,7 +25,7 @@ def find_defaults(annotations: Sequence[Annotation]) -> dict[Path, Default]:
         words = annotation.tokens.words
         filled.update(path for _, path in {node[:2] for node in annotation.nodes})
         nodes = annotation.nodes[1:]
-        for number, (parent, path, concept, marked, copies) in enumerate(nodes):
+        for number, (parent, path, concept, marked, copies, _) in enumerate(nodes):
             sentences[path].append(words)
             if concept.value is not None and len(path) > 1:
                 value = literal(concept.value)

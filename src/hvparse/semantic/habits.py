@@ -4,14 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from hvparse.lattice.decoding import Lattice
-from hvparse.lattice.graph import by_target, free_graph
+from hvparse.lattice.graph import free_graph
+from hvparse.lattice.moves import Lattice
 from hvparse.semantic.annotation import Spoken
 from hvparse.semantic.settings import Settings
 from hvparse.semantic.symbols import Inventory, Path
-from hvparse.work.kernel import Floats
+from hvparse.work.kernel import Ints
 
 # A slot that recurs under its parent this often, or more, pays nothing to recur.
 _USUAL_REPEATS = 1 / 3
@@ -25,7 +23,7 @@ class Habits:
     needs_child: list[bool]
     """[stack]"""
     repeat_weights: list[float]
-    """[stack]: a stack forgets its siblings, so a repeated slot is charged for afterwards."""
+    """[stack]: a stack forgets its siblings, so the HVS model pays for a repeat afterwards."""
 
     @classmethod
     def learn(
@@ -45,6 +43,11 @@ class Habits:
             for (_, path), count in siblings.items():
                 present[path] += times
                 repeated[path] += times * (count > 1)
+        met = {stack for tree in trees for stack in inventory.locate(*tree)}
+        childless = {inventory.tops[stack] for stack in leaves}
+        leaves.update(
+            s for s, top in enumerate(inventory.tops) if s not in met and top in childless
+        )
         rates = [(repeated[path] + _PRETEND_REPEATS) / (present[path] + 1) for path in paths]
         return cls(
             fillers=any(spoken.has_fillers(settings) for spoken in examples),
@@ -53,33 +56,12 @@ class Habits:
             repeat_weights=[min(1.0, rate / _USUAL_REPEATS) for rate in rates],
         )
 
-    def lattice(
-        self,
-        inventory: Inventory,
-        settings: Settings,
-        step_weights: Floats,
-        wordings: Sequence[int],
-    ) -> Lattice:
-        stacks = inventory.stacks
+    def lattice(self, inventory: Inventory, settings: Settings, units: Ints) -> Lattice:
         graph = free_graph(
-            stacks,
+            inventory.stacks,
             self.needs_child,
             max_pushes=settings.max_pushes,
             several_roots=settings.several_roots,
             fillers=self.fillers,
         )
-        roles: dict[Path, int] = {}
-        return Lattice(
-            graph,
-            by_target(graph),
-            step_weights,
-            stacks.column_of_state.astype(np.uint32),
-            stacks.stack_of_state,
-            stacks.kept_of_state,
-            stacks.parents,
-            stacks.depths,
-            np.array(wordings),
-            settings.ordered,
-            np.array([roles.setdefault(path, len(roles)) for path in inventory.label_paths]),
-            np.array(self.repeat_weights, dtype=np.float64),
-        )
+        return Lattice.of_graph(graph, inventory.stacks, units)

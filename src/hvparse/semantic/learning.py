@@ -6,9 +6,12 @@ from typing import Any
 
 from hvparse.errors import InputError, PathLike, excerpt
 from hvparse.formats.material import gather
+from hvparse.semantic.course import Course
+from hvparse.semantic.hvs.training import HvsTraining
+from hvparse.semantic.model import Model
 from hvparse.semantic.parser import Parser
 from hvparse.semantic.settings import PAPER_DEPTH, Settings
-from hvparse.semantic.training import Training
+from hvparse.semantic.training import train_crf
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import Examples
@@ -24,7 +27,7 @@ def train(
     dev: Examples | None = None,
     catalog: Catalog | Mapping[str, Any] | PathLike | None = None,
     schema: Schema | None = None,
-    method: str = "hvs",
+    method: str | None = None,
     ordered: bool = False,
     negatives: str | Collection[str] = "auto",
     dominating: str | Collection[str] | None = None,
@@ -37,23 +40,34 @@ def train(
     progress: Progress = QUIET,
 ) -> Parser:
     """Learn a parser from examples or (text, meaning) pairs. The options are `hvparse train`'s."""
-    if method != "hvs":
-        raise InputError(f"there is no method {excerpt(method)}; use 'hvs'")
+    method = method or ("hvs" if paper else "crf")
+    if method not in ("crf", "hvs"):
+        raise InputError(f"there is no method {excerpt(method)}; use 'crf' or 'hvs'")
+    if paper and method != "hvs":
+        raise InputError("the paper's setting is for the HVS model; use the method 'hvs' with it")
     if depth is None:
         depth = PAPER_DEPTH if paper else MAX_DEPTH
     material = gather(examples, dev, catalog, schema, progress)
     if material.dev == []:
         raise InputError("the dev set is empty; add examples to it, or leave it out")
-    training = Training(
+    course = Course(
         material.examples,
-        material.dev,
+        material.dev or [],
         material.catalog,
         Numbers.of_language(language),
         Settings(ordered, paper, depth),
         seed,
-        jobs,
         progress,
+        compose=method == "crf",
     )
-    targets = None if negatives == "auto" else [] if negatives == "none" else as_labels(negatives)
-    model = training.model(targets, as_labels(dominating or ()))
-    return Parser(model, training.unaligned, material.schema)
+    hvs = HvsTraining(course, as_labels(dominating or ()), jobs, progress)
+    if negatives != "auto":
+        targets = [] if negatives == "none" else as_labels(negatives)
+    else:  # For a CRF they only start the alignment, which is not worth a search.
+        targets = hvs.choose_targets(progress) if method == "hvs" else hvs.extractor.candidates
+    if method == "hvs":
+        generative, *_ = hvs.fit(targets, course.training, progress=progress)
+        model = Model.of_course(course, course.values(course.training), generative)
+    else:
+        model = train_crf(course, hvs, targets, jobs, executor, progress)
+    return Parser(model, course.unaligned, material.schema)

@@ -1,26 +1,45 @@
 """Everything that a trained parser knows."""
 
+import dataclasses
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from hvparse.semantic.annotation import Defaults
-from hvparse.semantic.em import Hvs
+from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.habits import Habits
-from hvparse.semantic.lexicon import Lexicon
+from hvparse.semantic.hvs.model import Hvs
+from hvparse.semantic.judging.judge import Judge
 from hvparse.semantic.settings import Settings
 from hvparse.semantic.symbols import Inventory
-from hvparse.semantic.values import Values
-from hvparse.work.kernel import Flags
+from hvparse.semantic.values.reading import Values
+from hvparse.text.catalog import Catalog
+
+if TYPE_CHECKING:
+    from hvparse.semantic.course import Course
 
 
 @dataclass(frozen=True)
 class Model:
+    """With no CRF, and so no judge, the HVS model parses alone."""
+
     settings: Settings
     inventory: Inventory
     habits: Habits
-    lexicon: Lexicon
     values: Values
     defaults: Defaults
-    novelty_limit: float
     hvs: Hvs
-    negatives: Flags
-    """[symbol, word]: the negative examples that training started from."""
+    crf: Crf | None = None
+    judge: Judge | None = None
+
+    @classmethod
+    def of_course(cls, course: "Course", values: Values, hvs: Hvs) -> "Model":
+        return cls(course.settings, course.inventory, course.habits, values, course.defaults, hvs)
+
+    def with_catalog(self, extra: Catalog) -> "Model":
+        labels = {symbol.label for symbol in self.inventory.symbols}
+        hvs = dataclasses.replace(self.hvs, lexicon=self.hvs.lexicon.with_catalog(extra, labels))
+        values, crf = self.values.with_catalog(extra), self.crf
+        if crf is not None:
+            listings = dataclasses.replace(crf.listings, catalog=values.catalog)
+            crf = dataclasses.replace(crf, listings=listings)
+        return dataclasses.replace(self, values=values, hvs=hvs, crf=crf)

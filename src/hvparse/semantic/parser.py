@@ -1,25 +1,20 @@
 """A trained semantic parser."""
 
-import dataclasses
 import functools
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
-import numpy as np
-
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.catalog import as_catalog
 from hvparse.formats.model_file import StoredModel, write_model
 from hvparse.semantic import storage
 from hvparse.semantic.alignment import align
-from hvparse.semantic.classes import FIRST_LISTED
 from hvparse.semantic.decoder import Decoder
 from hvparse.semantic.model import Model
 from hvparse.semantic.preparation import Unaligned
-from hvparse.semantic.symbols import BOTTOM
-from hvparse.semantic.word_model import word_probabilities
+from hvparse.semantic.suspects import Suspect, find_suspects
 from hvparse.text.catalog import Catalog
 from hvparse.trees.examples import Example, Examples, Result, as_examples
 from hvparse.trees.notation import as_labels
@@ -70,10 +65,10 @@ class Parser:
 
         A meaning less sure than `min_confidence` is refused. `roots` limits the root labels.
         """
-        (result,) = self.parse_stream(
-            [text], nbest=nbest, min_confidence=min_confidence, roots=roots, jobs=1
-        )
-        return result
+        _require_sense(nbest, min_confidence)
+        steps = None if roots is None else self._decoder.reader.steps_within(as_labels(roots))
+        (result,) = self._decoder.results([text], nbest, min_confidence, steps)
+        return self._checked(result) if self.schema.shapes else result
 
     def parse_many(self, texts: Iterable[str], **options: Any) -> list[Result]:
         """One result for each text, in order. Takes the options of `parse_stream`."""
@@ -95,8 +90,7 @@ class Parser:
         """
         if isinstance(texts, str):
             raise InputError("got one string, where a list of texts belongs; use parse(text)")
-        if not isinstance(nbest, int) or nbest < 1 or not 0 <= min_confidence <= 1:
-            raise InputError("give a whole nbest of 1 or more, and a min_confidence from 0 to 1")
+        _require_sense(nbest, min_confidence)
         roots = None if roots is None else as_labels(roots)
         if executor is not None:
             parse_batch = functools.partial(
@@ -114,42 +108,32 @@ class Parser:
     def align(self, examples: Examples, *, progress: Progress = QUIET) -> list[Example]:
         """Mark each concept's span. An example that cannot be aligned is kept, with a warning."""
         given, aligned = as_examples(examples), []
-        for item in progress.track(align(self._model, given), "Aligning", len(given)):
+        for item in progress.track(align(self._decoder.reader, given), "Aligning", len(given)):
             if isinstance(item, Unaligned):
                 progress.warn(str(item))
             aligned.append(item.example if isinstance(item, Unaligned) else item)
         return aligned
 
+    def suspects(self, examples: Examples, *, progress: Progress = QUIET) -> list[Suspect]:
+        """The examples whose meanings it disagrees with, the likeliest to be mislabelled first."""
+        given = as_examples(examples)
+        results = self.parse_stream(example.text for example in given)
+        return find_suspects(self._decoder, given, progress.track(results, "Checking", len(given)))
+
     def with_catalog(self, catalog: Catalog | Mapping[str, Any] | PathLike) -> "Parser":
         """A parser that also knows these entries, with no retraining. This one is unchanged."""
-        extra, model = as_catalog(catalog), self._model
-        labels = {symbol.label for symbol in model.inventory.symbols}
-        lexicon = model.lexicon.with_catalog(extra, labels)
-        values = model.values.with_catalog(extra, lexicon.catalog.catalog)
-        model = dataclasses.replace(model, lexicon=lexicon, values=values)
+        model = self._model.with_catalog(as_catalog(catalog))
         return Parser(model, self.unaligned, self.schema)
 
     def likeliest_words(self, count: int = 10) -> dict[str, list[tuple[str, float]]]:
         """For each concept: its likeliest words, with their probabilities."""
-        model = self._model
-        likeliest = {}
-        for symbol in model.inventory.symbols:
-            if symbol != BOTTOM:
-                column = 2 * model.inventory.tops.index(symbol)
-                chances = word_probabilities(model.hvs.words, column)[FIRST_LISTED:]
-                best = np.argsort(-chances, kind="stable")[:count]
-                likeliest[str(symbol)] = [
-                    (model.lexicon.words[word], float(chances[word]))
-                    for word in best
-                    if chances[word]
-                ]
-        return likeliest
+        return self._model.hvs.likeliest_words(self._model.inventory, count)
 
     def negative_examples(self) -> dict[str, list[str]]:
         """For each target concept: the words that it started out unable to say, commonest first."""
-        model = self._model
-        return {
-            str(symbol): [model.lexicon.words[word] for word in np.flatnonzero(row[FIRST_LISTED:])]
-            for symbol, row in zip(model.inventory.symbols, model.negatives, strict=True)
-            if row.any()
-        }
+        return self._model.hvs.negative_examples(self._model.inventory)
+
+
+def _require_sense(nbest: int, min_confidence: float) -> None:
+    if not isinstance(nbest, int) or nbest < 1 or not 0 <= min_confidence <= 1:
+        raise InputError("give a whole nbest of 1 or more, and a min_confidence from 0 to 1")

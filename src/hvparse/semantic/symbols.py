@@ -2,6 +2,8 @@
 
 import enum
 import functools
+import heapq
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -12,6 +14,9 @@ from hvparse.trees.meaning import Concept
 from hvparse.work.kernel import Ints
 
 Path = tuple[str, ...]
+
+# A stack is composed if chance alone would have put it in training this many times.
+_LEAST_EXPECTED = 0.15
 
 
 class Kind(enum.StrEnum):
@@ -29,13 +34,13 @@ class Symbol(NamedTuple):
     label: str
     kind: Kind
     literal: str = ""
-    """An evoked value; or, in the notation, the children that a plain concept implies."""
+    """An evoked value, a copied one's template, or the children that a plain concept implies."""
 
     def __str__(self) -> str:
         name = str(Concept(self.label))
         if self.literal:
             return (
-                f"{name}={self.literal}" if self.kind == Kind.EVOKED else f"{name}({self.literal})"
+                f"{name}({self.literal})" if self.kind == Kind.PLAIN else f"{name}={self.literal}"
             )
         return {Kind.COPIED: f"{name}=…", Kind.NOTHING: "(nothing)"}.get(self.kind, name)
 
@@ -64,6 +69,37 @@ class Inventory:
             for parent, symbol in zip(parents[1:], symbols[1:], strict=True):
                 stacks.append(found.setdefault((stacks[parent], symbol), len(found)))
         return cls(*zip(*found, strict=True))
+
+    def composed(self, counts: Ints) -> "Inventory":
+        """With the likeliest stacks that training lacked, made of parents and children that it had.
+
+        `counts` [stack] says how often training had each.
+        """
+        parents, tops = self.stacks.parents.tolist(), list(self.tops)
+        times: Counter[Symbol] = Counter()
+        children: dict[Symbol, Counter[Symbol]] = defaultdict(Counter)
+        for stack in range(1, len(tops)):
+            times[tops[stack]] += int(counts[stack])
+            children[tops[parents[stack]]][tops[stack]] += int(counts[stack])
+
+        waiting: list[tuple[float, int, Symbol]] = []
+
+        def offer(stack: int, expected: float) -> None:
+            for child, count in children[tops[stack]].items():
+                if (stack, child) not in self._children:
+                    heapq.heappush(waiting, (-expected * count / times[tops[stack]], stack, child))
+
+        deepest, depths = int(self.stacks.depths.max()), self.stacks.depths.tolist()
+        for stack in range(1, len(tops)):
+            offer(stack, float(counts[stack]))
+        while waiting and -waiting[0][0] >= _LEAST_EXPECTED and len(tops) < 2 * len(self.tops):
+            expected, parent, top = heapq.heappop(waiting)
+            if depths[parent] < deepest:
+                parents.append(parent)
+                tops.append(top)
+                depths.append(depths[parent] + 1)
+                offer(len(tops) - 1, -expected)
+        return Inventory(parents, tops)
 
     def locate(self, parents: Sequence[int], symbols: Sequence[Symbol]) -> list[int]:
         """The stack of each node of a tree; empty if the model lacks one."""

@@ -84,12 +84,13 @@ class Numbers:
         )
 
     @functools.cached_property
-    def _parts(self) -> frozenset[str]:
+    def parts(self) -> frozenset[str]:
+        """The words that numbers are made of."""
         return frozenset([*self.small, *self.minus, *(word for word, _ in self.scales)])
 
     def is_part(self, word: str) -> bool:
         """Whether a number can start or end with this word."""
-        return word[-1:].isdecimal() or word in self._parts
+        return word[-1:].isdecimal() or word in self.parts
 
     def read(self, words: Sequence[str]) -> Number | None:
         """The number that these words spell, if they are one number and nothing else."""

@@ -51,6 +51,12 @@ def words_of(text: str) -> list[str]:
     return list(map(_fold, _WORD.findall(text)))
 
 
+def split_joined(text: str) -> tuple[list[int], str]:
+    """For many texts in one: the lengths of gaps and words in turn, and a folded word a line."""
+    pieces = _WORD.split(text, concurrent=False)
+    return list(map(len, pieces)), _fold.__wrapped__("\n".join(pieces[1::2]))
+
+
 @functools.lru_cache(maxsize=1 << 16)
 def _fold(word: str) -> str:
     # Folding İ leaves a dot over the i, which would set it apart from the same word in lower case.

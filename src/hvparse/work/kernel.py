@@ -15,6 +15,11 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 
+# Casts for kernels. Numba compiles a callee again for each literal that is not cast, and checks an
+# index for a minus sign unless it is unsigned, which keeps a loop from being vectorised.
+signed = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uint64)
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.lattice.corpus import starts_of
-from hvparse.semantic.classes import SILENT
-from hvparse.semantic.interpolation import Contexts, Distribution, Estimate
-from hvparse.semantic.lexicon import Stream
+from hvparse.semantic.hvs.classes import SILENT
+from hvparse.semantic.hvs.interpolation import Contexts, Distribution, Estimate
+from hvparse.semantic.hvs.lexicon import Stream
 from hvparse.semantic.symbols import Inventory
 from hvparse.work.kernel import Floats, Ints, kernel
 

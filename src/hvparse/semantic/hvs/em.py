@@ -5,15 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.lattice.corpus import Corpus
-from hvparse.semantic.classes import SILENT
-from hvparse.semantic.interpolation import Contexts, Distribution, sum_by
-from hvparse.semantic.lexicon import Lexicon, Stream
-from hvparse.semantic.preparation import Alignable, node_stacks
-from hvparse.semantic.settings import Settings
-from hvparse.semantic.steps import pop_decisions, push_decisions
-from hvparse.semantic.symbols import Inventory
-from hvparse.semantic.word_model import TOP_LEVELS, WordModel, word_contexts
+from hvparse.semantic.course import Course
+from hvparse.semantic.hvs.classes import SILENT
+from hvparse.semantic.hvs.interpolation import Contexts, Distribution, sum_by
+from hvparse.semantic.hvs.lexicon import Lexicon, Stream
+from hvparse.semantic.hvs.steps import pop_decisions, push_decisions
+from hvparse.semantic.hvs.word_model import TOP_LEVELS, WordModel, word_contexts
 from hvparse.work.kernel import Flags, Floats, Ints
 from hvparse.work.pool import ordered_map
 from hvparse.work.progress import QUIET, Progress
@@ -26,7 +23,7 @@ _ALIGNING = (Stream.WORD, Stream.CATALOG)
 _WHOLE_STACK = (Stream.WORD, Stream.PREVIOUS, Stream.NEXT)
 
 
-class Hvs(NamedTuple):
+class Estimates(NamedTuple):
     step_weights: Floats
     """[2, state]: for pushes, then for pops."""
     words: WordModel
@@ -49,20 +46,13 @@ class _Emissions(NamedTuple):
 class Estimator:
     """A corpus ready for EM. Runs on parts of it, chosen by flags [example], share the set-up."""
 
-    def __init__(
-        self,
-        examples: Sequence[Alignable],
-        inventory: Inventory,
-        lexicon: Lexicon,
-        settings: Settings,
-        jobs: int | None,
-    ) -> None:
+    def __init__(self, course: Course, lexicon: Lexicon, jobs: int | None) -> None:
+        examples, inventory, settings = course.examples, course.inventory, course.settings
         self.examples, self.inventory, self.lexicon, self._jobs = examples, inventory, lexicon, jobs
         self.observed = lexicon.observe([spoken.annotation.tokens.words for spoken, _ in examples])
         self.example_of_word = np.repeat(np.arange(len(examples)), np.diff(self.observed.starts))
-        self._corpus = corpus = Corpus([example.constraint for example in examples])
-        stacks = inventory.stacks
-        states = corpus.cell_states(stacks, node_stacks(examples, inventory))
+        self._corpus = corpus = course.corpus
+        stacks, states = inventory.stacks, course.cell_states
         self._cell_steps = states + stacks.state_count * corpus.cell_pops
         self._cell_examples = self.example_of_word[corpus.cell_words]
         self._decisions = (
@@ -122,13 +112,13 @@ class Estimator:
 
         return list(ordered_map(fit, range(len(kinds)), self._jobs))
 
-    def model(self, last: Expectation, training: Flags, smoothing: Sequence[Floats]) -> Hvs:
+    def model(self, last: Expectation, training: Flags, smoothing: Sequence[Floats]) -> Estimates:
         fitted = list(zip(self._tallies(last, training, self._streams), smoothing, strict=True))
         steps = [kind.weights(*fitted.pop(0)) for kind in self._decisions]
         streams = [stream.distribution for stream in self._streams]
         estimates = [stream.estimate(*pair) for stream, pair in zip(streams, fitted, strict=True)]
         words = WordModel.of_streams(self._contexts, self.lexicon.choices, streams, estimates)
-        return Hvs(np.array(steps), words)
+        return Estimates(np.array(steps), words)
 
     def _emissions(self, stream: Stream, contexts: Contexts) -> _Emissions:
         outcomes = self.observed.outcomes[self._said_words, stream]

@@ -4,27 +4,45 @@ import dataclasses
 import itertools
 import unicodedata
 from collections import defaultdict
+from collections.abc import Mapping
 
-from hvparse.semantic.edges import fitted
-from hvparse.semantic.slots import Slot
 from hvparse.semantic.symbols import Path
+from hvparse.semantic.values.edges import Edges, fitted
+from hvparse.semantic.values.resolvers import Near, resolvers
+from hvparse.semantic.values.slots import Slot, Tolerance
 from hvparse.text.catalog import Catalog
-from hvparse.text.numbers import LONGEST_NUMBER, Number, Numbers
+from hvparse.text.numbers import LONGEST_NUMBER, Numbers
 from hvparse.text.tokens import Span, Tokens
-from hvparse.trees.meaning import NULL, Value, comparable
-
-_CONSTANTS: dict[str, Value] = {"true": True, "false": False, "null": NULL}
+from hvparse.trees.meaning import Value, comparable
 
 
 class Values:
-    def __init__(self, slots: dict[Path, Slot], catalog: Catalog, numbers: Numbers) -> None:
-        self.slots, self.catalog, self.numbers = slots, catalog, numbers
-        # What one slot has not seen, another with the same label and form may have.
-        self._shared: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
+    def __init__(
+        self, slots: dict[Path, Slot], tolerance: Tolerance, catalog: Catalog, numbers: Numbers
+    ) -> None:
+        self.slots, self.tolerance, self.catalog, self.numbers = slots, tolerance, catalog, numbers
+        self.shared: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
+        """What one slot has not seen, another with the same label and form may have."""
         for slot in slots.values():
-            self._shared[slot.label, slot.number_form].update(slot.known)
+            self.shared[slot.label, slot.number_form].update(slot.known)
+        near = Near(list(slots.values()), tolerance, catalog)
+        self._resolvers = [*resolvers(catalog, numbers), near]
 
-    def with_catalog(self, extra: Catalog, merged: Catalog) -> "Values":
+    def slot_at(self, path: Path) -> Slot:
+        """For a path that training lacked, the slot whose path ends most like it."""
+
+        if path in self.slots:
+            return self.slots[path]
+
+        def likeness(other: Path) -> list[bool]:
+            return [path[-size:] == other[-size:] for size in range(1, len(path) + 1)]
+
+        alike = [other for other in self.slots if other[-1] == path[-1]]
+        if not alike:  # Only held-out examples have this label.
+            return Slot(path[-1], {}, [path[-1]], "", False, True, True, False, Edges("", ""))
+        return self.slots[max(alike, key=likeness)]
+
+    def with_catalog(self, extra: Catalog) -> "Values":
         """Where `extra` gives a text another value than training did, it wins."""
         slots = {}
         for path, slot in self.slots.items():
@@ -40,11 +58,22 @@ class Values:
                 if key not in listed or listed[key] == comparable(value)
             }
             slots[path] = dataclasses.replace(slot, known=known)
-        return Values(slots, merged, self.numbers)
+        # A first catalog for a label is taken to list what its values can be.
+        labels = {*self.tolerance.labels, *(extra.entries.keys() - self.catalog.entries.keys())}
+        tolerance = self.tolerance._replace(labels=sorted(labels))
+        return Values(slots, tolerance, self.catalog.merged_with(extra), self.numbers)
 
     def is_verbatim(self, slot: Slot) -> bool:
         """Whether different words always give the slot different values."""
-        return not slot.number_form and self.catalog.entries.keys().isdisjoint(slot.catalogs)
+        listed = not self.catalog.entries.keys().isdisjoint(slot.catalogs)
+        return not (slot.number_form or listed or slot.label in self.tolerance.labels)
+
+    def plainly_known(self, slot: Slot) -> Mapping[str, Value] | None:
+        """What `read` gives for known words with no marks; None if it may take in more."""
+        if slot.mostly_numbers or any(slot.edges):
+            return None
+        shared = self.shared[slot.label, slot.number_form]
+        return shared if slot.known.items() <= shared.items() else shared | slot.known
 
     def read(
         self, slot: Slot, text: str, tokens: Tokens, first: int, last: int
@@ -91,34 +120,10 @@ class Values:
 
     def _look_up(self, slot: Slot, surface: str, words: list[str]) -> Value | None:
         key = comparable(surface)
-        for known in (slot.known, self._shared[slot.label, slot.number_form]):
+        for known in (slot.known, self.shared[slot.label, slot.number_form]):
             if key in known:
                 return known[key]
-        listed = self.catalog.phrases.get(tuple(words), {})
-        for label in slot.catalogs:
-            if label in listed:
-                return self._listed_value(slot, listed[label][0])
-        if not slot.number_form or (slot.number_form == "digits" and words[-1][-1].isdecimal()):
-            return None  # Typed digits in a string stay as they are: 007 is not 7.
-        number = self.numbers.read(words)
-        return None if number is None else _in_form(number, slot.number_form)
-
-    def _listed_value(self, slot: Slot, name: str) -> Value:
-        """A catalog's values are all text; give one the spelling or type that the slot has."""
-        key = comparable(name)
-        if key in slot.known and comparable(slot.known[key]) == key:
-            return slot.known[key]
-        if slot.number_form in ("int", "float") and (number := _json_number(name)) is not None:
-            return _in_form(number, slot.number_form)
-        return name if slot.takes_text else _CONSTANTS.get(name, name)
-
-
-def _json_number(text: str) -> Number | None:
-    return Numbers({}, [], ["-"], [], [], ".").read([text])
-
-
-def _in_form(number: Number, form: str) -> Value:
-    if form == "float":
-        return float(number)
-    number = int(number) if number == int(number) else number
-    return str(number) if form == "digits" else number
+        for resolver in self._resolvers:
+            if (value := resolver.value(slot, surface, words)) is not None:
+                return value
+        return None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hvparse.semantic.interpolation import Contexts, Distribution, sum_by
+from hvparse.semantic.hvs.interpolation import Contexts, Distribution, sum_by
 from hvparse.semantic.symbols import Inventory
 from hvparse.work.kernel import Floats, Ints
 

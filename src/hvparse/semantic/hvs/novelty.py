@@ -1,4 +1,4 @@
-"""Refusing text that is unlike anything in training."""
+"""The HVS parser refuses a text if too many of its words are new."""
 
 import itertools
 from collections import Counter

@@ -8,8 +8,8 @@ import numpy as np
 
 from hvparse.errors import InputError, excerpt
 from hvparse.scoring.meanings import MeaningScores
-from hvparse.semantic.em import Estimator
-from hvparse.semantic.lexicon import Stream
+from hvparse.semantic.hvs.em import Estimator
+from hvparse.semantic.hvs.lexicon import Stream
 from hvparse.semantic.symbols import Kind
 from hvparse.trees.meaning import comparable, from_literal
 from hvparse.work.kernel import Flags, Floats

@@ -14,7 +14,7 @@ import regex
 
 from hvparse.errors import InputError, excerpt
 from hvparse.lattice.corpus import starts_of
-from hvparse.semantic.classes import FIRST_LISTED, NONE, SILENT, UNKNOWN, Classes
+from hvparse.semantic.hvs.classes import FIRST_LISTED, NONE, SILENT, UNKNOWN, Classes
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.work.kernel import Flags, Ints

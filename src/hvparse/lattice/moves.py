@@ -1,0 +1,100 @@
+"""The free lattice as kernels read it, and what each move on it scores.
+
+A scorer fills three arrays of log-weights: `steps` [2, state], for pushes and then pops;
+`concepts` [word, unit, part]; and `columns` [word, column], which may have no columns. Stacks
+with the same unit on top share its scores, so rare stacks borrow strength from common ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.lattice.graph import SOURCE, STATE, TARGET, Graph
+from hvparse.lattice.stacks import Stacks
+from hvparse.work.kernel import Floats, Ints, kernel
+
+# The parts that a concept can play at a word: it starts there, is on the stack, ends there, and
+# says the word itself.
+OPENS, HOLDS, CLOSES, SAYS = range(4)
+PARTS = 4
+# Columns of `Lattice.states`.
+STACK, PARENT, UNIT, KEPT, MOVED, COLUMN = range(6)
+
+
+class Lattice(NamedTuple):
+    pushes: Ints
+    """[arc, (source, target, state)], by source and then by state, so parents come first."""
+    pops: Ints
+    arc_starts: Ints
+    """[2, vertex + 1]"""
+    resting: Ints
+    """[vertex]: the state in which its stack stays as it is."""
+    states: Ints
+    """[state, 6]. `PARENT` is the resting state of the stack below; `MOVED` counts concepts."""
+
+    @classmethod
+    def of_graph(cls, graph: Graph, stacks: Stacks, units: Ints) -> "Lattice":
+        """`units` is [stack]."""
+        pushes, pops = (
+            arcs[np.lexsort((arcs[:, STATE], arcs[:, SOURCE]))]
+            for arcs in (graph.pushes, graph.pops)
+        )
+        vertices = np.arange(graph.width + 1)
+        stack, at_rest = stacks.stack_of_state, stacks.first_states[:-1] + stacks.depths
+        resting = np.zeros(graph.width, np.uint32)
+        resting[pushes[:, TARGET]] = at_rest[stack[pushes[:, STATE]]]
+        moved = np.where(stacks.moved_by_state < 0, stacks.depths[stack], stacks.moved_by_state)
+        columns = stack, at_rest[stacks.parents[stack]], units[stack], stacks.kept_of_state, moved
+        return cls(
+            pushes,
+            pops,
+            np.array([np.searchsorted(a[:, SOURCE], vertices) for a in (pushes, pops)], np.uint32),
+            resting,
+            np.stack([*columns, stacks.column_of_state], axis=1).astype(np.uint32),
+        )
+
+
+@kernel
+def pop_score(states: Ints, concepts: Floats, word: int, state: int) -> float:
+    total = 0.0
+    for _ in range(states[state, MOVED]):
+        total += concepts[word, states[state, UNIT], CLOSES]
+        state = states[state, PARENT]
+    return total
+
+
+@kernel
+def stack_score(states: Ints, concepts: Floats, word: int, state: int) -> float:
+    """What a push scores for the concepts that it opens and holds."""
+    total, opened = 0.0, states[state, MOVED]
+    for level in range(opened + states[state, KEPT]):
+        total += concepts[word, states[state, UNIT], HOLDS]
+        if level < opened:
+            total += concepts[word, states[state, UNIT], OPENS]
+        state = states[state, PARENT]
+    return total
+
+
+@kernel
+def move_score(states: Ints, concepts: Floats, word: int, state: int, pops: bool) -> float:
+    if pops:
+        return pop_score(states, concepts, word, state)
+    return float(
+        stack_score(states, concepts, word, state) + concepts[word, states[state, UNIT], SAYS]
+    )
+
+
+@kernel
+def credit_move(
+    states: Ints, concepts: Floats, word: int, state: int, pops: bool, amount: float
+) -> None:
+    """Add `amount` to each of the entries that `move_score` sums."""
+    moved = states[state, MOVED]
+    if not pops:
+        concepts[word, states[state, UNIT], SAYS] += amount
+    for level in range(moved if pops else moved + states[state, KEPT]):
+        if not pops:
+            concepts[word, states[state, UNIT], HOLDS] += amount
+        if level < moved:
+            concepts[word, states[state, UNIT], CLOSES if pops else OPENS] += amount
+        state = states[state, PARENT]

@@ -1,0 +1,1 @@
+"""The conditional random field: its features, its two scorers, and their training."""

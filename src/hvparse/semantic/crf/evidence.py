@@ -1,0 +1,95 @@
+"""The clues of a training corpus, and blurred views of them that prepare a scorer for new text."""
+
+import numpy as np
+
+from hvparse.semantic.course import Course
+from hvparse.semantic.crf.clues import COVER, JOINT, KINDS, MARK, Clues, find_clues, numbered
+from hvparse.semantic.crf.listings import Listings
+from hvparse.semantic.crf.phrases import (
+    CLASS,
+    FIRST,
+    KNOWN,
+    LAST,
+    LISTED,
+    Phrases,
+    class_of,
+    in_order,
+    known_values,
+)
+from hvparse.semantic.keys import index_of
+from hvparse.semantic.sentences import PREFIX, SHAPE, STEM, SUFFIX, WORD, Sentences
+from hvparse.work.kernel import Flags, Floats, Ints
+
+_MANY_WORDS = 30_000
+# The shares of values and of words that are made to look new; a rare word is so more often.
+_NEW_VALUES, _NEW_WORDS, _RARITY = 0.2, 0.05, 0.7
+_EMBEDDED = WORD, SHAPE, STEM, PREFIX, SUFFIX, MARK, COVER
+
+
+class Evidence:
+    def __init__(self, course: Course, chosen: Flags) -> None:
+        annotations = course.annotations(chosen)
+        self.sentences = sentences = Sentences.of_texts([a.example.text for a in annotations])
+        values = [
+            (first + start, first + end, class_of(node.concept.label, KNOWN))
+            for first, annotation in zip(sentences.starts.tolist(), annotations, strict=False)
+            for node in annotation.nodes
+            for start, end in node.copies
+        ]
+        self._values = np.array(values, np.int64).reshape(-1, 3)
+        self.known_values, known = known_values(sentences, self._values)
+        labels = sorted(course.catalog.entries)
+        everything = Listings(course.catalog, course.numbers, labels)
+        listed = everything.matches(Phrases.of_entries(everything.entries), sentences)
+        met = set(listed[:, CLASS].tolist())
+        trained = [label for label in labels if class_of(label, LISTED) in met]
+        self.listings = Listings(course.catalog, course.numbers, trained)
+        self.matches = in_order([known, listed])
+
+        forms, every = sentences.forms, np.arange(len(annotations))
+        _, word_of, counts = np.unique(forms[WORD], return_inverse=True, return_counts=True)
+        self._counts = counts[word_of]
+        plain, if_new = (
+            find_clues(forms, sentences.starts, self.matches, every, self._counts <= rare).keys
+            for rare in (0, 2)
+        )
+        keys, counts = np.unique(
+            np.concatenate([plain, if_new[if_new != plain]]), return_counts=True
+        )
+        kinds = keys & (KINDS - 1)
+        common = np.isin(kinds, _EMBEDDED) & (counts > 1 + (len(word_of) > _MANY_WORDS))
+        kept = (counts > 1) | ~np.isin(kinds, JOINT) | (len(word_of) < _MANY_WORDS)
+        self.keys: Ints = np.concatenate([keys[common], keys[kept & ~common]])
+        """[clue]; those that the network has vectors for come first."""
+        self.common_count = int(common.sum())
+        self._index = index_of(self.keys)
+
+    def worth_keeping(self, used: Flags) -> Ints:
+        """The `used` clues, the common ones, and every word: to have met one is evidence too."""
+        common = np.arange(len(self.keys)) < self.common_count
+        return np.flatnonzero(used | common | (self.keys & (KINDS - 1) == WORD))
+
+    def blurred(self, order: Ints, dropout: float, random: np.random.Generator) -> Clues:
+        """The sentences in this order, with rare words and some whole values made to look new."""
+
+        def by_chance(count: int, chance: float | Floats) -> Flags:
+            return np.asarray(random.random(count, np.float32) < chance)
+
+        forms, matches, length = self.sentences.forms.copy(), self.matches, len(self._counts)
+        veiled = self._values[by_chance(len(self._values), _NEW_VALUES)]
+        opened, closed = (
+            np.bincount(veiled[:, end], minlength=length + 1) for end in (FIRST, LAST)
+        )
+        new = by_chance(length, _NEW_WORDS + _RARITY / (_RARITY + self._counts))
+        new |= np.cumsum(opened - closed)[:-1] > 0
+        forms[STEM, new] = 0
+        forms[PREFIX:, new & by_chance(length, 0.5)] = 0
+        # A value with a new word is seldom known; but a later catalog may list it.
+        new_before = np.concatenate([[0], np.cumsum(new)])
+        holds_new = new_before[matches[:, LAST]] > new_before[matches[:, FIRST]]
+        forgotten = by_chance(len(matches), np.where(holds_new, 0.8, 0.1)) & (
+            matches[:, CLASS] & 7 >= KNOWN
+        )
+        clues = find_clues(forms, self.sentences.starts, matches[~forgotten], order, new)
+        clues.keys[by_chance(len(clues.keys), dropout)] = KINDS - 1  # No clue is of that kind.
+        return numbered(self._index, clues)

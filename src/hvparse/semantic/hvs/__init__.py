@@ -1,0 +1,1 @@
+"""The Hidden Vector State model: generative, trained by EM with negative examples."""

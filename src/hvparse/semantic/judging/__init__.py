@@ -1,0 +1,1 @@
+"""The second look at a parse: reranking whole meanings, confidence and refusal."""

@@ -1,0 +1,80 @@
+"""What training learnt from held-out parses: how to rerank, how sure to be, and when to refuse."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hvparse.semantic.judging import census
+from hvparse.semantic.judging.census import Census
+from hvparse.work.kernel import Floats, Ints, kernel
+
+if TYPE_CHECKING:
+    from hvparse.semantic.judging.hidden import HiddenExpert
+
+# A reading's evidence is the census's columns, and then these.
+FIRST_STAGE, HVS, HIDDEN = range(census.COLUMNS, census.COLUMNS + 3)
+COLUMNS = HIDDEN + 1
+_SUREST = 1 - 1e-4
+_SHARPNESS_OF_DOUBT = 0.6
+
+
+@dataclass(frozen=True)
+class Judge:
+    census: Census
+    weights: Floats
+    """[column]"""
+    hvs_share: float = 0.0
+    """The HVS model's weight in the first stage. At zero it is not consulted at all."""
+    hidden: "HiddenExpert | None" = None
+    calibration: tuple[float, float, float] = (0.9, -0.05, 0.0)
+    """The log-odds of being right, from those of the reading, the text's novelty, and one."""
+    doubted_novelty: float = 6.0
+    """Where a text is as likely out of scope as in it."""
+    novelty_limit: float = 8.0
+    """Past this, a text is refused."""
+
+    def confidence(self, share: float, novelty: float) -> float:
+        by_odds, by_novelty, bias = self.calibration
+        odds = by_odds * log_odds(share) + by_novelty * novelty + bias
+        doubt = (novelty - self.doubted_novelty) / _SHARPNESS_OF_DOUBT
+        return 1 / (1 + math.exp(min(-odds, 50))) / (1 + math.exp(min(doubt, 50)))
+
+
+def log_odds(share: float) -> float:
+    share = min(max(share, 1 - _SUREST), _SUREST)
+    return math.log(share / (1 - share))
+
+
+@kernel
+def novelty_of(evidence: Floats, words: int) -> float:
+    """How unlike training a text is, given its best reading's evidence."""
+    new = 8 * evidence[census.NEW_CARRIERS] + 4 * evidence[census.NEW_VALUE_WORDS]
+    familiar = evidence[census.CARRIERS] + evidence[census.VALUES] + evidence[census.FRAMES]
+    return float((new + evidence[census.CARRIER_COUNT] - familiar) / (words + 1) ** 0.75)
+
+
+@kernel
+def weigh(
+    evidence: Floats, weights: Floats, starts: Ints, probabilities: Floats, word_starts: Ints
+) -> tuple[Floats, Floats]:
+    """The readings' `probabilities`, shared out anew within each sentence; and its novelty."""
+    shares, novelties = np.zeros(len(evidence)), np.zeros(len(starts) - 1)
+    for sentence in range(len(novelties)):
+        best, listed, total = starts[sentence], 0.0, 0.0
+        for reading in range(starts[sentence], starts[sentence + 1]):
+            listed += probabilities[reading]
+            evidence[reading, FIRST_STAGE] = np.log(probabilities[reading] + 1e-300)
+            for column in range(COLUMNS):
+                shares[reading] += evidence[reading, column] * weights[column]
+            best = reading if shares[reading] > shares[best] else best
+        if best < starts[sentence + 1]:
+            top, words = shares[best], word_starts[sentence + 1] - word_starts[sentence]
+            novelties[sentence] = novelty_of(evidence[best], words)
+            for reading in range(starts[sentence], starts[sentence + 1]):
+                shares[reading] = np.exp(shares[reading] - top)
+                total += shares[reading]
+            for reading in range(starts[sentence], starts[sentence + 1]):
+                shares[reading] *= listed / total
+    return shares, novelties

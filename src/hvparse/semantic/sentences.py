@@ -1,0 +1,83 @@
+"""A batch of texts as arrays: where the words are, and keys for their spellings."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.text.tokens import split_joined
+from hvparse.trees.hashing import mix
+from hvparse.work.kernel import Ints, kernel, signed
+
+# Rows of `Sentences.forms`.
+WORD, SHAPE, STEM, PREFIX, SUFFIX, ENDING = range(6)
+_NEW_LINE, _ZERO, _NINE = map(ord, "\n09")
+
+
+class Sentences(NamedTuple):
+    """Words are numbered across the texts, which are laid end to end."""
+
+    starts: Ints
+    """[sentence + 1]"""
+    offsets: Ints
+    """[2, word]: where it starts and ends in its own text."""
+    forms: Ints
+    """[6, word]: keys that are equal for equal words, shapes, beginnings and endings.
+
+    Only a word with digits has a positive shape.
+    """
+    spelling: str
+    """A folded word a line."""
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> "Sentences":
+        pieces, spelling = split_joined("\n".join(texts))
+        letters = np.frombuffer(spelling.encode("utf-32-le"), np.uint32)
+        lengths = np.array([*map(len, texts), *pieces], np.int64)
+        return cls(*_spell(lengths, len(texts), letters), spelling)
+
+    def words(self) -> list[list[str]]:
+        every, starts = self.spelling.split("\n"), self.starts.tolist()
+        return list(map(every.__getitem__, map(slice, starts, starts[1:])))
+
+
+@kernel
+def _spell(lengths: Ints, count: int, letters: Ints) -> tuple[Ints, Ints, Ints]:
+    """`lengths` are those of `count` texts, and then of the gaps and words in them."""
+    words = (len(lengths) - count) // 2
+    starts, offsets = np.zeros(count + 1, np.int64), np.empty((2, words), np.int64)
+    forms = np.empty((6, words), np.int64)
+    text = place = first = 0
+    for word in range(words):
+        place += lengths[count + 2 * word]
+        while place > lengths[text]:
+            place -= lengths[text] + 1
+            text += 1
+            starts[text] = word
+        offsets[0, word] = place
+        place += lengths[count + 2 * word + 1]
+        offsets[1, word] = place
+
+        last = first
+        while last < len(letters) and letters[last] != _NEW_LINE:
+            last += 1
+        whole = pattern = stem = prefix = suffix = ending = signed(0)
+        digits = False
+        for at in range(first, last):
+            letter = signed(letters[at])
+            whole = signed(mix(whole, letter))
+            stem, prefix = whole if at - first < 5 else stem, whole if at - first < 3 else prefix
+            suffix = signed(mix(suffix, letter)) if last - at <= 3 else suffix
+            ending = signed(mix(ending, letter)) if last - at <= 2 else ending
+            digits |= _ZERO <= letter <= _NINE
+            pattern = (pattern * 61 + (_ZERO if _ZERO <= letter <= _NINE else letter)) & 2**48 - 1
+        if not digits:  # Then the shape is the script, near enough, and how long the word is.
+            letter = signed(letters[first]) if last > first else 0
+            script = letter >> 13 if letter >> 13 else -max(letter >> 9, 1)
+            pattern = -1 - (16 * (script + 32) + min((last - first + 1) // 2, 4))
+        forms[WORD, word], forms[SHAPE, word], forms[STEM, word] = whole, pattern, stem
+        forms[PREFIX, word], forms[SUFFIX, word], forms[ENDING, word] = prefix, suffix, ending
+        first = last + 1
+    for later in range(text + 1, count + 1):
+        starts[later] = words
+    return starts, offsets, forms

@@ -1,0 +1,24 @@
+"""The parts of a model file. Kernels check no bounds, so every array is checked on its way in."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Fields = dict[str, Any]
+Arrays = dict[str, NDArray[Any]]
+
+
+def under(name: str, arrays: Arrays) -> Arrays:
+    prefix = f"{name}."
+    return {key.removeprefix(prefix): a for key, a in arrays.items() if key.startswith(prefix)}
+
+
+def require(
+    array: NDArray[Any], dtype: DTypeLike, shape: tuple[int, ...], most: float | None = None
+) -> NDArray[Any]:
+    """The array, if it is finite; and from 0 to `most`, if that is given."""
+    fits = np.isfinite(array) if most is None else (array >= 0) & (array <= most)
+    if array.dtype != dtype or array.shape != shape or not fits.all():
+        raise ValueError("an array has the wrong type, shape or range")
+    return array

@@ -1,0 +1,108 @@
+"""When two spellings are one word: small typos, and inflection at either end."""
+
+import functools
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+_SHORTEST_STEM = 3
+_LONGEST_AFFIX = 3
+_SHORTEST_MISTYPED = 5  # Shorter words are too often one letter from another.
+
+
+def shared_start(one: str, other: str) -> int:
+    return len(os.path.commonprefix([one, other]))  # noqa: RUF071
+
+
+def is_slip(said: str, meant: str) -> bool:
+    """A letter added, lost, changed or swapped; or a short ending added or lost, as a plural is."""
+    if not (said[:1].isalpha() and meant[:1].isalpha()):
+        return False
+    same, shorter = shared_start(said, meant), min(len(said), len(meant))
+    if same == shorter:
+        return shorter >= _SHORTEST_STEM and abs(len(said) - len(meant)) <= 1 + (shorter > 3)
+    a, b = said[same:], meant[same:]
+    swapped = a[1::-1] == b[:2] and a[2:] == b[2:]
+    return shorter >= _SHORTEST_MISTYPED and (a[1:] in (b, b[1:]) or a == b[1:] or swapped)
+
+
+def is_form(said: str, meant: str) -> bool:
+    """A slip, another ending, or a particle joined to the front, as in Arabic."""
+    if not (said[:1].isalpha() and meant[:1].isalpha()):
+        return False
+    same, (shorter, longer) = shared_start(said, meant), sorted([len(said), len(meant)])
+    return (
+        same >= max(_SHORTEST_STEM, shorter - 2, longer - _LONGEST_AFFIX)
+        or (said.endswith(meant) and shorter >= max(_SHORTEST_STEM, longer - _LONGEST_AFFIX))
+        or is_slip(said, meant)
+    )
+
+
+class Vocabulary:
+    """Finds the word that was meant without trying them all: a slip spares one end or the other."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._words = frozenset(words)
+        self._by_end: dict[tuple[bool, str], list[str]] = defaultdict(list)
+        for word in self._words:
+            for end in _ends(word):
+                self._by_end[end].append(word)
+
+    def nearest(self, word: str, *, inflected: bool) -> list[str]:
+        """The word itself if it is here; else those that it may be a form of, likeliest first."""
+        return [word] if word in self._words else self.others_near(word, inflected=inflected)
+
+    def others_near(self, word: str, *, inflected: bool) -> list[str]:
+        alike = is_form if inflected else is_slip
+        near = {w for end in _ends(word) for w in self._by_end.get(end, ()) if alike(word, w)}
+        return sorted(
+            near - {word}, key=lambda w: (not is_slip(word, w), -shared_start(word, w), w)
+        )
+
+
+def _ends(word: str) -> tuple[tuple[bool, str], ...]:
+    return (True, word[:_SHORTEST_STEM]), (False, word[-2:])
+
+
+class _Edit(NamedTuple):
+    from_front: int
+    from_back: int
+    ending: str
+
+
+class Inflection:
+    """How the words of a slot's spans are written in its values."""
+
+    def __init__(self, written: Mapping[str, str]) -> None:
+        self.written = written
+
+    def guess(self, word: str, as_typed: str) -> str:
+        """Change a new word as most of the known words that end, or start, as it does."""
+        for edge in _edges(word) if len(word) == len(as_typed) else ():
+            votes = self._edits.get(edge, Counter())
+            for (front, back, ending), count in votes.most_common(1):
+                changes_this_edge = front if edge[0] else back or ending
+                if count > 1 and 3 * count >= 2 * votes.total() and changes_this_edge:
+                    return as_typed[front : len(as_typed) - back] + ending
+        return as_typed
+
+    @functools.cached_property
+    def _edits(self) -> dict[tuple[bool, str], Counter[_Edit]]:
+        edits: dict[tuple[bool, str], Counter[_Edit]] = defaultdict(Counter)
+        for word, written in sorted(self.written.items()):
+            meant = written.casefold()
+            same = shared_start(word, meant)
+            edit = _Edit(0, len(word) - same, meant[same:])
+            if word.endswith(meant):
+                edit = _Edit(len(word) - len(meant), 0, "")
+            for at_front, letters in _edges(word):
+                if len(letters) >= (edit.from_front if at_front else edit.from_back):
+                    edits[at_front, letters][edit] += 1
+        return edits
+
+
+def _edges(word: str) -> list[tuple[bool, str]]:
+    """Its longest endings and beginnings first."""
+    sizes = range(min(_LONGEST_AFFIX, len(word) - 2), 0, -1) if word[:1].isalpha() else range(0)
+    return [edge for size in sizes for edge in ((False, word[-size:]), (True, word[:size]))]
