@@ -17,7 +17,7 @@ def test_a_treebank_parser_of_format_1_still_gives_the_same_answers():
         "N kite)) (PP (IN with) (NP (DT the) (NN dent)))))) ('' ”) (. .)))"
     )
     found = [(own.score, np.log(own.confidence)) for own in (parse, *parse.alternatives)]
-    np.testing.assert_allclose(found, [(-0.8036, -0.0001), (-0.6015, -9.3499)], atol=2e-3)
+    np.testing.assert_allclose(found, [(-0.8050, -0.0005), (-7.6458, -7.8766)], atol=2e-3)
 
 
 def put(place, value):

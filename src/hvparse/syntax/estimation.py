@@ -50,9 +50,8 @@ class Estimation:
         refined = ordered_map(self._refine, range(grammars), jobs)
         rough, full = zip(*progress.track(refined, "Training grammars", grammars), strict=True)
         final = [counts.grammar() for counts in full]
-        return ChartParser(
-            self._rules, self._lexicon, self._tagger, rough[0].grammar(), final
-        ), full[0]
+        parser = ChartParser(self._rules, self._lexicon, self._tagger, rough[0].grammar(), final)
+        return parser, full[0]
 
     def _refine(self, number: int) -> tuple[Counts, Counts]:
         """Grammars differ only in their random choices, and that is enough to vary their errors."""

@@ -21,11 +21,11 @@ from hvparse.trees.tree import Tree
 from hvparse.work.kernel import Floats, Ints
 
 # The least share of a word's best tag, and the least posterior of an edge. The second pair is for
-# a sentence that the first leaves with no parse.
-_BEAMS = ((1e-3, 3e-6), (1e-9, 1e-7))
+# a sentence that the first leaves with no parse. A saved model's answers depend on these.
+_BEAMS = ((1e-4, 1e-6), (1e-9, 1e-7))
 _SIEVE = 1e-5  # The least posterior of an edge under the lightly refined grammar.
 # These bound the memory for one sentence.
-MOST_WORDS, _MOST_PLACES, _MOST_EDGES = 300, 16_000_000, 2_000_000
+_MOST_WORDS, _MOST_PLACES, _MOST_EDGES = 300, 16_000_000, 2_000_000
 _PRIOR_POWER = 0.5  # The tagger sees context too, so dividing by all of P(tag) would overdo it.
 
 
@@ -44,7 +44,7 @@ class ChartParser:
     @property
     def most_words(self) -> int:
         """The longest sentence that it parses. Hundreds of phrase labels make this shorter."""
-        return min(MOST_WORDS, math.isqrt(2 * _MOST_PLACES // self.rules.first_tag))
+        return min(_MOST_WORDS, math.isqrt(2 * _MOST_PLACES // self.rules.first_tag))
 
     def k_best(self, words: Sequence[str], count: int) -> NBestList:
         """Up to `count` parses, best first. The first symbols of their forest are the words."""

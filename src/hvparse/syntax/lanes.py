@@ -10,29 +10,23 @@ from typing import Any
 
 import numba
 from llvmlite import ir  # type: ignore[import-untyped]
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, type_callable
+
+from hvparse.work.lanes import _address, _Lanes
 
 LANES = 32  # Part of the model format.
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_ROW = _Lanes(LANES)
 _INDEX = ir.IntType(32)
-
-
-class _RowType(numba.types.Type):  # type: ignore[misc]
-    pass
-
-
-_ROW = _RowType("lanes")
-register_model(_RowType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
 def _holds_rows(array: Any) -> bool:
     return bool(array.dtype == numba.float32 and array.layout == "C")
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [values[1]])
+def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    start = builder.mul(values[1], values[1].type(LANES))
+    return _address(context, builder, signature.args[0], values[0], start, _ROW)
 
 
 def _shuffle(builder: Any, row: Any, order: list[int]) -> Any:
@@ -43,7 +37,7 @@ def _load(typing: Any, array: Any, row: Any) -> Any:
     """One row of an array."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=4)
+        return builder.load(_row_address(context, builder, signature, values), align=4)
 
     return (_ROW(array, numba.intp), emit) if _holds_rows(array) else None
 
@@ -52,7 +46,7 @@ def _store(typing: Any, array: Any, row: Any, value: Any) -> Any:
     """Overwrite one row of an array."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values), align=4)
+        builder.store(values[2], _row_address(context, builder, signature, values), align=4)
 
     return (numba.void(array, numba.intp, _ROW), emit) if _holds_rows(array) else None
 
@@ -61,7 +55,7 @@ def _spread(typing: Any, number: Any) -> Any:
     """A row with one number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), values[0], _INDEX(0))
+        first = builder.insert_element(ir.Constant(_ROW.vector, None), values[0], _INDEX(0))
         return _shuffle(builder, first, [0] * LANES)
 
     return _ROW(numba.float32), emit
@@ -82,7 +76,7 @@ def _total(typing: Any, row: Any) -> Any:
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     type_callable(operation)(lambda _: lambda one, other: _ROW if one == other == _ROW else None)
-    lower_builtin(operation, _RowType, _RowType)(
+    lower_builtin(operation, _Lanes, _Lanes)(
         lambda context, builder, signature, values: getattr(builder, instruction)(
             *values, flags=["contract"]
         )
