@@ -133,9 +133,12 @@ def test_mistakes_are_named(run, model, treebank, tmp_path):
     examples.write_text('{"text": "stop", "meaning": "stop"}\n')
     shutil.copy(Path(__file__).parents[1] / "semantic" / "format-1.hvp", meanings)
     (tmp_path / "bad.mrg").write_text("(S (NN a))\n(S (NN ) (VB go))\n")
+    (tmp_path / "empty.mrg").touch()
     output = ("-o", tmp_path / "new.hvp")
     for arguments, message in [
         (("train", tmp_path / "bad.mrg", *output), "bad.mrg:2: the bracket"),
+        (("train", tmp_path / "empty.mrg", *output), "empty.mrg: no trees"),
+        (("train", treebank, "--dev", treebank, *output), "no trees apart from"),
         (("train", treebank, examples, *output), "one kind of data"),
         (("train", treebank, "--dev", examples, *output), "examples.jsonl:1: expected a tree"),
         (("train", treebank, "--ordered", *output), "--ordered is not for treebanks"),

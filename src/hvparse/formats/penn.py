@@ -37,13 +37,17 @@ def read_trees(path: PathLike) -> list[Tree]:
 def read_treebank(*paths: PathLike, without: PathLike | None = None) -> list[Tree]:
     """The trees of files, and of the treebank files in folders, but for `without` and below it."""
     left_out = None if without is None else Path(without).resolve()
-    return [
+    trees = [
         tree
         for path in paths
         for file in (_files_in(Path(path)) if Path(path).is_dir() else [Path(path)])
         if not (left_out and file.resolve().is_relative_to(left_out))
         for tree in read_trees(file)
     ]
+    if not trees:
+        apart = "" if without is None else f" apart from {place(without)}"
+        raise InputError(f"{', '.join(map(place, paths))}: no trees{apart}; give Penn trees")
+    return trees
 
 
 def holds_trees(path: PathLike) -> bool:
