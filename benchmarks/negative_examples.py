@@ -27,7 +27,7 @@ class Experiment:
 
     def run(self, parts, **options):
         """Span matches on each part. The intent covers its whole sentence, so it is left out."""
-        parser = hvparse.train(map(abstract, self.train), ordered=True, **options)
+        parser = hvparse.train(map(abstract, self.train), method="hvs", ordered=True, **options)
         found = {}
         for part in parts:
             results = as_examples(parser.parse_many(example.text for example in self.gold[part]))

@@ -1,11 +1,9 @@
 """hvparse against string matching + CRFsuite + logistic regression, on one thread, in one run."""
 
-import time
-
 import numpy as np
 from gold_spans import abstract
 from peer import Peer
-from tasks import print_header, print_row, read_tasks, task_arguments
+from tasks import print_header, print_row, read_tasks, task_arguments, timed
 from threadpoolctl import threadpool_limits
 
 import hvparse
@@ -17,27 +15,19 @@ from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 
 # The peer needs values that occur in the text, and one root.
-_TASKS = ["top-weather-25", "hass-en", "top-reminder-25", "snips"]
-
-
-def timed(work, repeats=3):
-    """The result, and the fewest CPU seconds. Work that takes long is done once."""
-    seconds = []
-    while len(seconds) < repeats and sum(seconds) < 20:
-        started = time.process_time()
-        result = work()
-        seconds.append(time.process_time() - started)
-    return result, min(seconds)
+_TASKS = ["top-weather-25", "hass-en", "top-reminder-25", "snips", "top-reminder"]
 
 
 def race(task):
     texts = [example.text for example in task.test]
-    parser, training = timed(lambda: hvparse.train(task.train, jobs=1, **task.options))
+    parser, training = timed(
+        lambda: hvparse.train(task.train, dev=task.dev, jobs=1, **task.options)
+    )
     peer, peer_training = timed(lambda: Peer(task.train))
-    results, batch = timed(lambda: parser.parse_many(texts, jobs=1))
-    meanings, peer_batch = timed(lambda: peer.parse_many(texts))
-    _, single = timed(lambda: [parser.parse(text) for text in texts[:250]])
-    _, peer_single = timed(lambda: [peer.parse_many([text]) for text in texts[:250]])
+    results, batch = timed(lambda: parser.parse_many(texts, jobs=1), 5)
+    meanings, peer_batch = timed(lambda: peer.parse_many(texts), 5)
+    _, single = timed(lambda: [parser.parse(text) for text in texts[:250]], 5)
+    _, peer_single = timed(lambda: [peer.parse_many([text]) for text in texts[:250]], 5)
     exact = [
         hvparse.score(task.test, found)["exact_match"]
         for found in (results, zip(texts, meanings, strict=True))
@@ -69,8 +59,11 @@ def main():
     print("Each cell is hvparse / peer.\n")
     print_header("task", "training, s", "texts a second", "one text, ms", "exact match")
     with threadpool_limits(1):
+        hvparse.train([("warm the kernels up", 'up(what="kernels")')])
         for task in read_tasks(given.data, given.tasks or _TASKS):
             race(task)
+    if given.tasks:
+        return
     (snips,) = read_tasks(given.data, ["snips"])
     bare = [abstract(example) for example in snips.train]
     siblings = ", ".join(f"C{number}" for number in range(25))
@@ -80,8 +73,12 @@ def main():
     for job, seconds in {
         "an EM pass over snips, with values": em_pass(snips.train),
         "an EM pass over snips, abstract and unordered": em_pass(bare),
-        "training on snips, abstract and unordered": timed(lambda: hvparse.train(bare, jobs=1))[1],
-        "training on 25 unordered, unpinned siblings": timed(lambda: hvparse.train(wide), 1)[1],
+        "HVS training on snips, abstract and unordered": timed(
+            lambda: hvparse.train(bare, method="hvs", jobs=1)
+        )[1],
+        "HVS training on 25 unordered, unpinned siblings": timed(
+            lambda: hvparse.train(wide, method="hvs"), 1
+        )[1],
         "a million shuffles of 2,733 sentences": shuffling(),
     }.items():
         print_row(job, f"{seconds:.2f}")

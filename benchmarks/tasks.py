@@ -1,6 +1,7 @@
 """The evaluation tasks, and the few facts about each that a user would give on the command line."""
 
 import argparse
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +38,16 @@ def read_tasks(data, names):
             hvparse.read(test),
             options,
         )
+
+
+def timed(work, repeats=3):
+    """The result, and the fewest CPU seconds. Work that takes long is done once."""
+    seconds = []
+    while len(seconds) < repeats and sum(seconds) < 20:
+        started = time.process_time()
+        result = work()
+        seconds.append(time.process_time() - started)
+    return result, min(seconds)
 
 
 def print_header(*columns):

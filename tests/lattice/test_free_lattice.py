@@ -187,14 +187,16 @@ def test_decoding_sums_the_paths_of_each_meaning(seed):
         )
 
     wordings, starts = np.column_stack([copies, [0] * size]), np.array([0, len(words)])
+    offsets = np.arange(len(words)) * 5 + [[0], [4]]
     found = decode(
-        *scored, words, starts, wordings, ordered, Effort(np.inf, np.inf, len(scores) + 1)
+        *scored, words, offsets, starts, wordings, ordered, Effort(np.inf, np.inf, len(scores) + 1)
     )
     assert found.probabilities == pytest.approx(
         [w / sum(sums.values()) for w in sums.values()], rel=1e-4
     )
     brackets = np.split(found.brackets, found.bracket_starts[1:])[:-1]
-    assert [sorted(own.tolist()) for own in brackets] == list(spans.values())
+    assert [sorted(own[:, :3].tolist()) for own in brackets] == list(spans.values())
+    assert (found.brackets[:, 3:] == found.brackets[:, 1:3] * 5 - [0, 1]).all()
     assert charge_repeats(found, stacks.depths, np.arange(size), repeat_weights) == pytest.approx(
         [weight / sum(charged.values()) for weight in charged.values()], rel=1e-4
     )

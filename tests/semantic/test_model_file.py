@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from corpora import lamps, trips
 
@@ -31,9 +32,12 @@ def test_a_saved_model_opens_whole(parser, path):
     assert path.read_bytes() == saved
 
 
-def test_a_model_of_format_1_still_opens():
-    """The file was saved by the first release, from the corpus above. Never regenerate it."""
-    results = hvparse.load(Path(__file__).with_name("format-1.hvp")).parse_many(TEXTS)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_model_of_each_format_still_opens(version):
+    """Each was saved from the corpus above by the release that began it. Never regenerate one."""
+    results = hvparse.load(Path(__file__).with_name(f"format-{version}.hvp")).parse_many(
+        TEXTS, min_confidence=0.3
+    )
     expected = ['on(room="hall")', "GO(TO(CITY), TIME)", "set(to=7)", ""]
     assert [str(result.meaning) for result in results] == expected
 
@@ -63,9 +67,30 @@ def test_a_newer_model_is_refused(parser, path, monkeypatch):
         hvparse.load(path)
 
 
-@pytest.mark.parametrize("change", [lambda array: array + 10**6, lambda array: array[:-1]])
 @pytest.mark.parametrize(
-    "name", ["steps", "row_starts", "contexts", "coarser", "context_of_column"]
+    "change",
+    [
+        lambda array: np.full_like(
+            array, np.inf if array.dtype.kind == "f" else np.iinfo(array.dtype).max
+        ),
+        lambda array: array[:-1],
+    ],
+)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "steps",
+        "row_starts",
+        "contexts",
+        "coarser",
+        "context_of_column",
+        "crf.counts",
+        "crf.places",
+        "crf.layers",
+        "crf.by_word",
+        "crf.steps",
+        "judge.shares",
+    ],
 )
 def test_arrays_are_checked_even_under_a_right_checksum(path, name, change):
     stored = model_file.read_model(path, {"parser": lambda stored: stored})

@@ -186,3 +186,176 @@ def test_siblings_out_of_their_spoken_order_are_reported():
 def test_values_that_can_only_be_memorised_are_pointed_out(caplog):
     train([(f"wake me in {hours} hours", f"wake(at={60 * hours})") for hours in range(5, 20)])
     assert "most values of 'at', such as 300, are not in their texts" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("said", "value"),
+    [
+        ("kitchn", "kitchen"),
+        ("cellars", "cellar"),
+        ("livnig room", "living room"),
+        ("hull", "hull"),
+    ],
+)
+def test_a_slip_gives_the_value_that_a_closed_slot_has(said, value):
+    assert meaning(train(lamps()), f"turn on the {said} lamp") == f'on(room="{value}")'
+
+
+@pytest.mark.parametrize(
+    ("known", "said"),
+    [("seven", "seventy"), ("Gambia", "Zambia"), ("Iceland", "Ireland"), ("India", "Indiana")],
+)
+def test_a_word_of_its_own_is_no_slip(known, said):
+    parser = train([(f"pick {v}", f'pick(it="{v}")') for v in (known, "red", "blue", "green")] * 6)
+    assert meaning(parser, f"pick {said}") == f'pick(it="{said}")'
+
+
+def test_a_corrected_or_unreadable_value_lowers_confidence():
+    assert 0.5 < train(lamps()).parse("turn on the kitchn lamp").confidence <= 0.8
+    result = ratings([("2", "2"), ("3", "3"), ("4", "4")]).parse("rate it many stars")
+    assert result.confidence < 0.5
+
+
+def test_an_open_slot_that_is_inflected_keeps_its_new_words():
+    pairs = {
+        "apples": "apple",
+        "beans": "bean",
+        "chips": "chip",
+        "salad": "salad",
+        "butter": "butter",
+    }
+    parser = train([(f"buy some {said}", f'buy(item="{item}")') for said, item in pairs.items()])
+    for said, item in {
+        "salt": "salt",
+        "chili": "chili",
+        "beads": "bead",
+        "salads": "salad",
+    }.items():
+        assert meaning(parser, f"buy some {said}") == f'buy(item="{item}")'
+
+
+def test_a_later_catalog_corrects_only_towards_itself():
+    parser = train([(f"call {n}", f'call(who="{n}")') for n in ("Peter", "Sofia", "Olek")])
+    parser = parser.with_catalog({"who": ["Zedekiah"]})
+    assert [meaning(parser, f"call {n}") for n in ("Peters", "Zedkiah")] == [
+        'call(who="Peters")',
+        'call(who="Zedekiah")',
+    ]
+
+
+def test_a_slot_that_keeps_near_values_apart_corrects_nothing():
+    things = ["ticket", "tickets", "voucher"] * 8
+    parser = train([(f"show my {thing}", f'show(what="{thing}")') for thing in things])
+    assert meaning(parser, "show my vouchers") == 'show(what="vouchers")'
+
+
+def test_an_open_slot_corrects_nothing():
+    names = ["Maria", "Justin", "Olek", "Sana", "Ipek"]
+    parser = train([(f"call {name}", f'call(who="{name}")') for name in names])
+    assert meaning(parser, "call Marie") == 'call(who="Marie")'
+
+
+def test_a_mistyped_catalog_entry_is_found():
+    cities = ["Oslo", "Bern", "Riga"]
+    examples = [(f"weather in {city}", f'weather(city="{city}")') for city in cities]
+    parser = train(examples, catalog={"city": [*cities, "Tromsø"]})
+    assert meaning(parser, "weather in tromso") == 'weather(city="Tromsø")'
+
+
+@pytest.mark.parametrize(
+    ("template", "pairs", "said", "value"),
+    [
+        (
+            "bydlím v {}",
+            {"Berouně": "Beroun", "Kolíně": "Kolín", "Zlíně": "Zlín"},
+            "Děčíně",
+            "Děčín",
+        ),
+        (
+            "bydlím v {}",
+            {"Berouně": "Beroun", "Kolíně": "Kolín", "Zlínu": "Zlín"},
+            "Kolínu",
+            "Kolín",
+        ),
+        ("je v {}", {"Dlouhé 4": "Dlouhá 4", "Krátké 12": "Krátká 12"}, "Dlouhé 12", "Dlouhá 12"),
+        ("الطقس {}", {"بدمشق": "دمشق", "بتونس": "تونس", "بمسقط": "مسقط"}, "بعمان", "عمان"),
+    ],
+)
+def test_inflection_is_learnt_for_a_slot(template, pairs, said, value):
+    parser = train([(template.format(s), f'at(place="{v}")') for s, v in pairs.items()])
+    assert meaning(parser, template.format(said)) == f'at(place="{value}")'
+
+
+def test_aliases_are_learnt_for_each_slot_apart():
+    said = [
+        ("size", "M", "medium"),
+        ("size", "L", "large"),
+        ("unit", "m", "metre"),
+        ("unit", "l", "litre"),
+    ]
+    parser = train(
+        (f"{verb} {slot} {word}", f'set({slot}="{value}")')
+        for slot, word, value in said
+        for verb in ("use", "pick", "make it")
+    )
+    assert [meaning(parser, text) for text in ("size m", "unit M")] == [
+        'set(size="medium")',
+        'set(unit="metre")',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("seen", "said", "value"),
+    [
+        ({"at 7:30": '"07:30"', "at 9:15": '"09:15"', "at 11:45": '"11:45"'}, "at 6:05", '"06:05"'),
+        ({"from 2 to 5": '"2-5 kg"', "from 10 to 40": '"10-40 kg"'}, "from six to 9", '"6-9 kg"'),
+        ({"down 5": "-5", "down 20": "-20", "up 5": "5", "up 30": "30"}, "down 30", "-30"),
+        ({"down 5": "-5", "down 20": "-20", "up 5": "5", "up 30": "30"}, "up 20", "20"),
+        ({"at 7:00": '"07:00"', "at 9:00": '"09:00"', "at 8:30": '"08:30"'}, "at 10:05", '"10:05"'),
+        ({"at 7": '"07:00"', "at nine": '"09:00"'}, "at 11", '"11:00"'),
+        (
+            {"3.50 dollars": '"3.50 USD"', "7.00 dollars": '"7.00 USD"'},
+            "3.05 dollars",
+            '"3.05 USD"',
+        ),
+        *(
+            (
+                {"3 dollars": '"3 USD"', "ten dollars": '"10 USD"'},
+                f"{said} dollars",
+                f'"{number} USD"',
+            )
+            for said, number in [("1,000", 1000), ("-5", -5), ("2.5", 2.5)]
+        ),
+        ({"2025 2 21": '"2025-02-21"', "2024 11 3": '"2024-11-03"'}, "2025 3 14", '"2025-03-14"'),
+    ],
+)
+def test_a_frame_around_numbers_is_filled_with_new_ones(seen, said, value):
+    parser = train([(f"set it {text}", f"set(to={v})") for text, v in seen.items()] * 2)
+    result = parser.parse(f"set it {said}")
+    assert str(result.meaning) == f"set(to={value})"
+    if not said.startswith("-"):  # A sign would be taken for part of another frame.
+        assert spans(parser.align([(result.text, str(result.meaning))])[0]) == spans(result)
+
+
+def test_an_unseen_entry_goes_to_the_slot_that_lists_it():
+    toppings, styles = ["ham", "egg", "kale", "tuna", "leek", "corn"], ["thin", "deep"]
+    examples = [(f"a {word} pie", f'pie(topping="{word}")') for word in toppings] * 4
+    examples += [(f"a {word} pie", f'pie(style="{word}")') for word in styles]
+    parser = train(examples, catalog={"topping": toppings, "style": [*styles, "rustic"]})
+    assert meaning(parser, "a rustic pie") == 'pie(style="rustic")'
+
+
+def test_a_slot_that_never_repeats_gives_a_value_once():
+    result = train(lamps()).parse("switch on the hall lamp in the hall")
+    assert str(result.meaning) == 'on(room="hall")'
+
+
+def test_a_slot_that_is_sometimes_absent_has_no_default():
+    things = ["fan", "pump", "lamp", "oven", "kettle", "heater"]
+    examples = [
+        (f"{verb} the {t}", f'ask(what="{t}", state="on")')
+        for t in things
+        for verb in ("check", "test", "try")
+    ]
+    parser = train([*examples, ("where is the cat", 'ask(what="cat")')])
+    assert meaning(parser, "where is the cat") == 'ask(what="cat")'

@@ -36,6 +36,7 @@ def inspect(model: str, words: int) -> None:
 def _print_parser(parser: "Parser", count: int) -> None:
     from hvparse.app.terminal import console, print_table
 
+    print_table("Stages", ["stage", "as trained"], list(parser.stages.items()))
     print_table(
         "The likeliest words of each concept",
         ["concept", "words"],

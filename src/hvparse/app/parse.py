@@ -11,6 +11,7 @@ from hvparse.app import options, treebank
 from hvparse.app.streaming import as_they_come, is_a_file
 from hvparse.formats.names import RESULT_FORMATS
 
+_SUSPECTS_SHOWN = 5
 _format = click.option(
     "--format",
     "form",
@@ -103,19 +104,34 @@ def parse(
 @click.argument("model")
 @click.argument("data", nargs=-1, required=True)
 @_format
+@click.option(
+    "--suspects",
+    is_flag=True,
+    help="Instead, list the examples whose meanings are most likely wrong, worst first.",
+)
 @options.reading
 def align(
-    model: str, data: tuple[str, ...], form: str, source_format: str | None, split: str | None
+    model: str,
+    data: tuple[str, ...],
+    form: str,
+    suspects: bool,
+    source_format: str | None,
+    split: str | None,
 ) -> None:
     """Mark the words of each concept in examples whose meanings are known."""
     from hvparse import api
     from hvparse.app.bulk import Printer
-    from hvparse.app.terminal import TerminalProgress, print_tree
+    from hvparse.app.terminal import TerminalProgress, print_tree, printable
     from hvparse.formats.reading import read
 
     treebank.refuse_options()
     parser, progress = api.load_parser(model), TerminalProgress()
     examples = read(*data, format=source_format, split=split, progress=progress)
+    doubted = parser.suspects(examples, progress=progress)
+    if suspects:
+        for suspect in doubted:
+            print(suspect.as_json() if form == "jsonl" else printable(str(suspect)))
+        return
     printer = Printer(parser, form, alternatives=False, options={})
     for given, found in zip(examples, parser.align(examples, progress=progress), strict=True):
         example = dataclasses.replace(given, meaning=found.meaning)
@@ -124,3 +140,6 @@ def align(
         else:
             sys.stdout.write(printer.line(example))
     sys.stdout.flush()
+    if doubted:
+        heading = f"The parser doubts {len(doubted):,} meanings; --suspects lists them all."
+        progress.note("\n".join([heading, *map(str, doubted[:_SUSPECTS_SHOWN])]))

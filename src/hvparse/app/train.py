@@ -11,7 +11,9 @@ from hvparse.app import options, treebank
 
 _TRAINING_OPTIONS = [
     click.option("--catalog", metavar="FILE", help="Values and their aliases, as JSON."),
-    click.option("--method", type=click.Choice(["crf", "hvs"]), help="The kind of model."),
+    click.option(
+        "--method", type=click.Choice(["crf", "hvs"]), help="The kind of model.  [default: crf]"
+    ),
     options.ordered,
     click.option(
         "--negatives",
@@ -36,6 +38,17 @@ _TRAINING_OPTIONS = [
     ),
     click.option(
         "--language", metavar="CODE", default="en", help="For number words.  [default: en]"
+    ),
+    click.option(
+        "--encoder",
+        metavar="NAME",
+        help="Fine-tune a pretrained encoder: its name on Hugging Face, or its folder.",
+    ),
+    click.option(
+        "--encoder-layers",
+        metavar="N",
+        type=click.IntRange(min=1),
+        help="Keep only the encoder's first layers: faster, and a little less accurate.",
     ),
     options.seed,
     treebank.options(*treebank.TRAINING),

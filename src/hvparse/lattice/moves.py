@@ -11,7 +11,7 @@ import numpy as np
 
 from hvparse.lattice.graph import SOURCE, STATE, TARGET, Graph
 from hvparse.lattice.stacks import Stacks
-from hvparse.work.kernel import Floats, Ints, kernel
+from hvparse.work.kernel import Floats, Ints, subroutine
 
 # The parts that a concept can play at a word: it starts there, is on the stack, ends there, and
 # says the word itself.
@@ -19,12 +19,15 @@ OPENS, HOLDS, CLOSES, SAYS = range(4)
 PARTS = 4
 # Columns of `Lattice.states`.
 STACK, PARENT, UNIT, KEPT, MOVED, COLUMN = range(6)
+# A push has these after its source, target and state, so that the search reads memory in order.
+PUSHED, PUSHED_ON, PUSHED_UNIT = range(3, 6)
 
 
 class Lattice(NamedTuple):
     pushes: Ints
-    """[arc, (source, target, state)], by source and then by state, so parents come first."""
+    """[arc, 6], by source and then by state, so parents come first."""
     pops: Ints
+    """[arc, (source, target, state)]"""
     arc_starts: Ints
     """[2, vertex + 1]"""
     resting: Ints
@@ -45,8 +48,10 @@ class Lattice(NamedTuple):
         resting[pushes[:, TARGET]] = at_rest[stack[pushes[:, STATE]]]
         moved = np.where(stacks.moved_by_state < 0, stacks.depths[stack], stacks.moved_by_state)
         columns = stack, at_rest[stacks.parents[stack]], units[stack], stacks.kept_of_state, moved
+        pushed = stack[pushes[:, STATE]]
+        described = np.column_stack([pushes, pushed, stacks.parents[pushed], units[pushed]])
         return cls(
-            pushes,
+            described.astype(np.uint32),
             pops,
             np.array([np.searchsorted(a[:, SOURCE], vertices) for a in (pushes, pops)], np.uint32),
             resting,
@@ -54,7 +59,7 @@ class Lattice(NamedTuple):
         )
 
 
-@kernel
+@subroutine
 def pop_score(states: Ints, concepts: Floats, word: int, state: int) -> float:
     total = 0.0
     for _ in range(states[state, MOVED]):
@@ -63,7 +68,7 @@ def pop_score(states: Ints, concepts: Floats, word: int, state: int) -> float:
     return total
 
 
-@kernel
+@subroutine
 def stack_score(states: Ints, concepts: Floats, word: int, state: int) -> float:
     """What a push scores for the concepts that it opens and holds."""
     total, opened = 0.0, states[state, MOVED]
@@ -75,7 +80,7 @@ def stack_score(states: Ints, concepts: Floats, word: int, state: int) -> float:
     return total
 
 
-@kernel
+@subroutine
 def move_score(states: Ints, concepts: Floats, word: int, state: int, pops: bool) -> float:
     if pops:
         return pop_score(states, concepts, word, state)
@@ -84,7 +89,7 @@ def move_score(states: Ints, concepts: Floats, word: int, state: int, pops: bool
     )
 
 
-@kernel
+@subroutine
 def credit_move(
     states: Ints, concepts: Floats, word: int, state: int, pops: bool, amount: float
 ) -> None:

@@ -1,6 +1,6 @@
 """From scores to ranked readings: paths merged by what they mean."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,13 +9,13 @@ from hvparse.lattice.moves import COLUMN, KEPT, MOVED, PARENT, STACK, Lattice
 from hvparse.lattice.trellis import arrivals, search
 from hvparse.trees.hashing import mix
 from hvparse.trees.meaning import MAX_DEPTH
-from hvparse.work.kernel import Floats, Ints, kernel, signed
+from hvparse.work.kernel import Floats, Ints, kernel, signed, subroutine
 
 # Columns of `decode`'s wordings: whether a stack's words tell its readings apart, and whether
 # it could give the same concept in another way, so that only building the meaning can tell.
 WORDED, ROUNDABOUT = range(2)
 # Columns of a bracket.
-BRACKET_STACK, FIRST_WORD, LAST_WORD = range(3)
+BRACKET_STACK, FIRST_WORD, LAST_WORD, START, END = range(5)
 
 
 class Effort(NamedTuple):
@@ -43,27 +43,33 @@ class Readings(NamedTuple):
     bracket_starts: Ints
     """[reading + 1]"""
     brackets: Ints
-    """[concept, (stack, first word, the word after the last)] of those paths, children first."""
+    """[concept, 5] of those paths, children first: a stack, its words, and its offsets."""
+
+
+def decode(*given: Any) -> Readings:
+    """Takes what `_decode` does. A kernel is slow to hand a named tuple to Python."""
+    return Readings._make(_decode(*given))
 
 
 @kernel
-def decode(
+def _decode(
     lattice: Lattice,
     steps: Floats,
     concepts: Floats,
     columns: Floats,
     word_keys: Ints,
+    offsets: Ints,
     word_starts: Ints,
     wordings: Ints,
     ordered: bool,
     effort: Effort,
-) -> Readings:
-    """Equal words have equal `word_keys`. `wordings` is [stack, 2]."""
+) -> tuple[Ints, Floats, Ints, Ints, Ints, Ints, Ints]:
+    """Equal words have equal `word_keys`. `offsets` is [2, word], and `wordings` [stack, 2]."""
     room = (len(word_starts) - 1) * effort.paths
     starts, bracket_starts = np.zeros(len(word_starts), np.int64), np.zeros(room + 1, np.int64)
     probabilities, keys = np.empty(room), np.empty((room, 2), np.int64)
     path_starts, scratch = np.zeros(room + 1, np.int64), np.empty((MAX_DEPTH + 1, 3), np.int64)
-    brackets: Ints = np.empty((0, 3), np.int32)
+    brackets: Ints = np.empty((0, 5), np.int32)
     chosen: Ints = np.empty((0, 1), np.int32)
     found = signed(0)
     for sentence in range(len(word_starts) - 1):
@@ -101,12 +107,15 @@ def decode(
                 twin += 1
             probabilities[twin] += np.exp(-regrets[path] - log_total)
             if twin == found:
+                for bracket in range(bracket_starts[found], end):
+                    brackets[bracket, START] = offsets[0, first + brackets[bracket, FIRST_WORD]]
+                    brackets[bracket, END] = offsets[1, first + brackets[bracket, LAST_WORD] - 1]
                 for word in range(last - first):
                     chosen[path_starts[found] + word, 0] = paths[path, word]
                 found += 1
                 path_starts[found], bracket_starts[found] = path_starts[twin] + last - first, end
         starts[sentence + 1] = found
-    return Readings(
+    return (
         starts,
         probabilities[:found],
         keys[:found],
@@ -128,7 +137,7 @@ def _with_room(rows: Ints, used: int, more: int) -> Ints:
     return larger
 
 
-@kernel
+@subroutine
 def _read(
     states: Ints,
     path: Ints,

@@ -12,17 +12,17 @@ from hvparse.lattice.graph import END, SOURCE, START, STATE, TARGET
 from hvparse.lattice.moves import (
     COLUMN,
     HOLDS,
-    MOVED,
     OPENS,
-    PARENT,
+    PUSHED,
+    PUSHED_ON,
+    PUSHED_UNIT,
     SAYS,
     STACK,
-    UNIT,
     Lattice,
     pop_score,
     stack_score,
 )
-from hvparse.work.kernel import Floats, Ints, kernel
+from hvparse.work.kernel import Floats, Ints, kernel, subroutine, unsigned
 
 STEP = 3  # A trellis's arcs have this column beside those of a graph's.
 CUT = 2**32 - 1
@@ -51,17 +51,20 @@ def search(
     room = _USUAL_ROOM + len(lattice.resting)
     while True:
         arcs, regrets = np.empty((room, 4), np.uint32), np.empty(room)
-        count, last = _sweep(lattice, steps, concepts, columns, beam, aims, arcs, regrets)
+        vertices, best = np.empty(room + 1, np.uint32), np.empty(room + 1)
+        node_at = np.zeros(len(lattice.resting), np.uint32)
+        scratch = vertices, best, node_at, np.empty(len(lattice.resting), np.float32)
+        count, last = _sweep(lattice, steps, concepts, columns, beam, aims, arcs, regrets, scratch)
         if count < 0:
             room *= 8
         elif count == 0 and beam < np.inf:
             beam = np.inf  # Every path in the beam was a dead end.
         else:
-            first = _prune(arcs, regrets, count, last, beam)
+            first = _prune(arcs, regrets, count, last, beam, best)
             return Trellis(arcs[first:count], regrets[first:count], last)
 
 
-@kernel
+@subroutine
 def _sweep(
     lattice: Lattice,
     steps: Floats,
@@ -71,49 +74,60 @@ def _sweep(
     aims: Floats,
     arcs: Ints,
     scores: Floats,
+    scratch: tuple[Ints, Floats, Ints, Floats],
 ) -> tuple[int, int]:
     """Fill `arcs` and their regrets. Return their number, -1 if out of room, and the last node."""
     pushes, pops, arc_starts, resting, states = lattice
-    vertices, best = np.empty(len(arcs) + 1, np.uint32), np.empty(len(arcs) + 1)
-    node_at, below = np.zeros(len(resting), np.uint32), np.empty(len(states), np.float32)
+    # For each node, its vertex and best score; each vertex's latest node; each stack's score.
+    vertices, best, node_at, below = scratch
     vertices[0], best[0] = START, 0.0
-    first_node, nodes, count = 0, 1, 0
+    first_node, nodes, count, has_columns = 0, 1, 0, columns.shape[1] > 0
     for step in range(2 * len(concepts)):
         word, popping, first_arc, top = step // 2, step % 2, count, -np.inf
-        ending = word == len(concepts) - 1
+        ending, parts = word == len(concepts) - 1, concepts[word]
         for node in range(first_node, nodes):
             vertex = vertices[node]
             leaving, next_leaving = arc_starts[popping, vertex], arc_starts[popping, vertex + 1]
             if count + next_leaving - leaving > len(arcs):
                 return -1, 0
-            if not popping:
-                held = stack_score(states, concepts, word, resting[vertex])
-                below[states[resting[vertex], STACK]] = held
-            for arc in range(leaving, next_leaving):
-                if popping:
+            if popping:
+                for arc in range(leaving, next_leaving):
                     target, state = pops[arc, TARGET], pops[arc, STATE]
-                    if (target == END) != ending:
-                        continue
-                    score = best[node] + steps[1, state] + pop_score(states, concepts, word, state)
-                else:
-                    target, state = pushes[arc, TARGET], pushes[arc, STATE]
-                    stack, unit = states[state, STACK], states[state, UNIT]
-                    if states[state, MOVED]:
-                        own = concepts[word, unit, OPENS] + concepts[word, unit, HOLDS]
-                        below[stack] = below[states[states[state, PARENT], STACK]] + own
-                    score = best[node] + (
-                        below[stack] + concepts[word, unit, SAYS] + steps[0, state]
-                    )
-                    if columns.shape[1]:
-                        score += columns[word, states[state, COLUMN]]
-                    if not score > top - beam:
-                        continue
-                    if ending and pops[arc_starts[1, target + 1] - 1, TARGET] != END:
-                        continue
-                    top = max(top, score)
-                arcs[count, SOURCE], arcs[count, TARGET], arcs[count, STATE] = node, target, state
-                scores[count] = score
-                count += 1
+                    if (target == END) == ending:
+                        arcs[count, SOURCE], arcs[count, TARGET], arcs[count, STATE] = (
+                            node,
+                            target,
+                            state,
+                        )
+                        popped = pop_score(states, concepts, word, state)
+                        scores[count] = best[node] + steps[1, state] + popped
+                        count += 1
+                continue
+            prefix, so_far = states[resting[vertex], STACK], best[node]
+            below[prefix] = stack_score(states, concepts, word, resting[vertex])
+            for arc in range(unsigned(leaving), unsigned(next_leaving)):
+                state, stack, unit = (
+                    pushes[arc, STATE],
+                    pushes[arc, PUSHED],
+                    pushes[arc, PUSHED_UNIT],
+                )
+                held = below[prefix]
+                if stack != prefix:
+                    held = below[pushes[arc, PUSHED_ON]] + (parts[unit, OPENS] + parts[unit, HOLDS])
+                    below[stack] = held
+                score = so_far + (held + parts[unit, SAYS] + steps[0, state])
+                if has_columns:
+                    score += columns[word, states[state, COLUMN]]
+                if score > top - beam:
+                    target = pushes[arc, TARGET]
+                    if not ending or pops[arc_starts[1, target + 1] - 1, TARGET] == END:
+                        arcs[count, SOURCE], arcs[count, TARGET], arcs[count, STATE] = (
+                            node,
+                            target,
+                            state,
+                        )
+                        scores[count], top = score, max(top, score)
+                        count += 1
 
         first_node, found, count = nodes, count, first_arc
         for arc in range(first_arc, found):
@@ -142,10 +156,9 @@ def _sweep(
     return count, nodes - 1
 
 
-@kernel
-def _prune(arcs: Ints, regrets: Floats, count: int, last: int, beam: float) -> int:
+@subroutine
+def _prune(arcs: Ints, regrets: Floats, count: int, last: int, beam: float, to_end: Floats) -> int:
     """Move to the back the arcs on a whole path within the beam; return where they start."""
-    to_end = np.empty(last + 1)
     for node in range(last):
         to_end[node] = np.inf
     to_end[last], first = 0.0, count

@@ -33,8 +33,11 @@ def align(reader: Reader, examples: Sequence[Example]) -> Iterator[Example | Una
         prepared = prepare(batch, model.defaults, model.settings)
         for number, item in enumerate(prepared):
             if isinstance(known_to(model.inventory, item), Unaligned):
-                # Training may have had this value evoked, where it now seems to be inflected.
+                # Training may have had a value evoked or framed, where it now seems to be copied.
                 strict = annotator.annotate(batch[number].example, loosely=False)
+                for at, node in enumerate(strict.nodes):
+                    if (node.concept.label, "") not in templates:
+                        strict.nodes[at] = node._replace(copies=())
                 annotator.fit_templates([strict], templates)
                 (item,) = prepare([strict], model.defaults, model.settings)
                 prepared[number] = known_to(model.inventory, item)
@@ -55,7 +58,7 @@ def _weigh(reader: Reader, examples: Sequence[Alignable]) -> tuple[Corpus, Float
     corpus, inventory = Corpus([example.constraint for example in examples]), reader.model.inventory
     states = corpus.cell_states(inventory.stacks, node_stacks(examples, inventory))
     texts = [spoken.annotation.example.text for spoken, _ in examples]
-    scores = reader.score(texts, Sentences.of_texts(texts))
+    scores = reader.score(Sentences.of_texts(texts))
     weights, cells = np.zeros(len(states)), Cells(corpus.cell_starts, corpus.cell_steps, states)
     every = np.arange(len(examples)), corpus.word_starts
     weigh_cells(reader.lattice.states, cells, *every, scores.steps, scores.concepts, weights)

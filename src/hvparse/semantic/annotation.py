@@ -11,7 +11,7 @@ from hvparse.lattice.constraint import Constraint, constrain
 from hvparse.semantic.settings import Settings
 from hvparse.semantic.symbols import BOTTOM, OUT_OF_SCOPE, Kind, Path, Symbol
 from hvparse.semantic.values.resolvers import Near, resolvers
-from hvparse.semantic.values.templates import template_of, template_spans
+from hvparse.semantic.values.templates import fit_template
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.text.tokens import Span, Tokens, tokenize, words_of
@@ -123,8 +123,8 @@ class Annotator:
         for annotation in annotations:
             for number, node in enumerate(annotation.nodes):
                 if node.concept.value is not None and not node.copies:
-                    template, wanted = template_of(node.concept.value)
-                    spans = template_spans(wanted, annotation.tokens.words, self._numbers)
+                    words = annotation.tokens.words
+                    template, spans = fit_template(node.concept.value, words, self._numbers)
                     if copies := _within(node.marked, spans):
                         fitted = node._replace(copies=copies, template=template)
                         found.append((annotation, number, fitted))

@@ -12,7 +12,7 @@ from hvparse.semantic.model import Model
 from hvparse.semantic.reader import Reader, Weighed
 from hvparse.semantic.sentences import Sentences
 from hvparse.semantic.settings import MAX_WORDS
-from hvparse.text.tokens import Tokens, words_of
+from hvparse.text.tokens import words_of
 from hvparse.trees.examples import Reading, Result
 from hvparse.trees.meaning import Meaning, outline
 from hvparse.work.kernel import Floats, Ints, kernel
@@ -27,30 +27,29 @@ _LEAST_TWIN = 0.01
 class Candidates:
     """A batch's readings, whose meanings are built only when they are asked for."""
 
-    def __init__(
-        self, reader: Reader, texts: Sequence[str], sentences: Sentences, weighed: Weighed
-    ) -> None:
-        self._build, self._texts, self._ordered = (
-            reader.builder.build,
-            texts,
-            reader.model.settings.ordered,
-        )
-        self._tokens = Tokens(sentences.spelling.split("\n"), *sentences.offsets.tolist())
-        self._rooms = sentences.starts.tolist()
+    def __init__(self, reader: Reader, texts: Sequence[str], weighed: Weighed) -> None:
+        self._build, self._texts = reader.builder.build, texts
+        self._ordered = reader.model.settings.ordered
         self.readings, self.shares = weighed.readings, weighed.shares.tolist()
-        self._brackets, self._cuts = (
-            self.readings.brackets.tolist(),
-            self.readings.bracket_starts.tolist(),
-        )
+        self.trust: dict[int, float] = {}
+        """For each sentence, the factor on confidence of the first of its meanings to be built."""
+        self._cuts = self.readings.bracket_starts.tolist()
 
     def meaning(self, sentence: int, reading: int) -> Meaning:
-        brackets = self._brackets[self._cuts[reading] : self._cuts[reading + 1]]
-        room = self._rooms[sentence], self._rooms[sentence + 1]
-        return self._build(self._texts[sentence], self._tokens, room, brackets)
+        brackets = self.readings.brackets[self._cuts[reading] : self._cuts[reading + 1]]
+        meaning, trust = self._build(self._texts[sentence], brackets.tolist())
+        self.trust.setdefault(sentence, trust)
+        return meaning
 
     def ranked(self, sentence: int) -> list[int]:
         own = range(*self.readings.starts[sentence : sentence + 2].tolist())
         return sorted(own, key=self.shares.__getitem__, reverse=True)
+
+    def best_of_twins(self, sentence: int, best: int) -> Reading:
+        """Among the readings that may turn out to mean what the `best` does."""
+        keys, likely = self.readings.keys[:, 1], self.ranked(sentence)
+        alike = (r for r in likely if keys[r] == keys[best] and self.shares[r] >= _LEAST_TWIN)
+        return max(self.merged(sentence, alike).values(), key=lambda reading: reading.confidence)
 
     def merged(
         self, sentence: int, readings: Iterable[int], most: int | None = None
@@ -88,18 +87,14 @@ class Decoder:
     def results(
         self, texts: Sequence[str], nbest: int, least: float, steps: Floats | None
     ) -> list[Result]:
-        reader, judge, readable = (
-            self.reader,
-            self.reader.model.judge,
-            list(map(within_limits, texts)),
-        )
-        sentences = Sentences.of_texts(readable)
-        scores = reader.score(readable, sentences, steps)
+        reader, judge = self.reader, self.reader.model.judge
+        sentences = Sentences.of_texts(list(map(within_limits, texts)))
+        scores = reader.score(sentences, steps)
         weighed = reader.weigh(sentences, scores, reader.effort())
-        found = Candidates(reader, texts, sentences, weighed)
+        found = Candidates(reader, texts, weighed)
         if nbest > 1:  # A search of its own, so that asking for alternatives changes no answer.
             wider = reader.weigh(sentences, scores, reader.effort(nbest - 1))
-            others = Candidates(reader, texts, sentences, wider)
+            others = Candidates(reader, texts, wider)
         readings, results = weighed.readings, []
         bests, twins = _best_and_twins(readings.starts, readings.keys, weighed.shares).tolist()
         for number, novelty in enumerate(weighed.novelties.tolist()):
@@ -108,22 +103,11 @@ class Decoder:
                 results.append(Result(texts[number], _NOTHING, 0.0))
                 continue
             if twins[number]:
-                key = readings.keys[best, 1]
-                alike = (
-                    r
-                    for r in found.ranked(number)
-                    if readings.keys[r, 1] == key and found.shares[r] >= _LEAST_TWIN
-                )
-                meaning, share = max(
-                    found.merged(number, alike).values(), key=lambda r: r.confidence
-                )
+                meaning, share = found.best_of_twins(number, best)
             else:
                 meaning, share = found.meaning(number, best), found.shares[best]
-            result = Result(
-                texts[number],
-                meaning,
-                judge.confidence(share, novelty) if judge else min(share, 1.0),
-            )
+            confidence = judge.confidence(share, novelty) if judge else min(share, 1.0)
+            result = Result(texts[number], meaning, confidence * found.trust[number])
             if nbest > 1:
                 result.alternatives = self._alternatives(result, share, others, number, nbest)
             if result.confidence < least:

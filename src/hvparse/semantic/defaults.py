@@ -7,8 +7,9 @@ from hvparse.semantic.annotation import Annotation, Default
 from hvparse.semantic.symbols import Path
 from hvparse.trees.meaning import literal
 
-# A slot can have a default only if at least this share of its parents have the slot.
-_REQUIRED = 0.9
+# A slot can have a default only if at least this share of its parents have the slot: one
+# that lacks it could never be parsed right.
+_REQUIRED = 0.99
 # A word gives a value away if at least this share of its sentences have that value.
 _TELLING = 0.8
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hvparse.trees.hashing import Whole
-from hvparse.work.kernel import Ints, kernel
+from hvparse.work.kernel import Ints, kernel, subroutine
 
 
 @kernel
@@ -26,13 +26,13 @@ def index_of(keys: Ints) -> Ints:
     return index
 
 
-@kernel
+@subroutine
 def position_of(index: Ints, key: Whole) -> np.int64:
     """-1 for a key that is not there."""
     return np.int64(index[_slot(index, key), 1])
 
 
-@kernel
+@subroutine
 def _slot(index: Ints, key: Whole) -> np.uint32:
     slot = np.uint32(key >> 4 & len(index) - 1)  # The low bits may be flags.
     while index[slot, 1] >= 0 and index[slot, 0] != key:

@@ -18,6 +18,7 @@ from hvparse.trees.examples import Examples
 from hvparse.trees.meaning import MAX_DEPTH
 from hvparse.trees.notation import as_labels
 from hvparse.trees.schema import Schema
+from hvparse.work.extras import needing_extra
 from hvparse.work.progress import QUIET, Progress
 
 
@@ -34,6 +35,8 @@ def train(
     paper: bool = False,
     depth: int | None = None,
     language: str = "en",
+    encoder: PathLike | None = None,
+    encoder_layers: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -45,6 +48,17 @@ def train(
         raise InputError(f"there is no method {excerpt(method)}; use 'crf' or 'hvs'")
     if paper and method != "hvs":
         raise InputError("the paper's setting is for the HVS model; use the method 'hvs' with it")
+    if encoder is not None and method != "crf":
+        raise InputError(
+            "an encoder scores for the CRF; leave out the method 'hvs', or the encoder"
+        )
+    if encoder is None and encoder_layers is not None:
+        raise InputError("there is no encoder to keep layers of; name one")
+    if encoder is not None:
+        with needing_extra("encoder"):
+            from hvparse.semantic.encoder.finetuning import Pretrained
+            from hvparse.semantic.encoder.training import train_with_encoder
+        pretrained = Pretrained(str(encoder), encoder_layers)
     if depth is None:
         depth = PAPER_DEPTH if paper else MAX_DEPTH
     material = gather(examples, dev, catalog, schema, progress)
@@ -68,6 +82,8 @@ def train(
     if method == "hvs":
         generative, *_ = hvs.fit(targets, course.training, progress=progress)
         model = Model.of_course(course, course.values(course.training), generative)
+    elif encoder is not None:
+        model = train_with_encoder(course, hvs, targets, pretrained, jobs, progress)
     else:
         model = train_crf(course, hvs, targets, jobs, executor, progress)
     return Parser(model, course.unaligned, material.schema)

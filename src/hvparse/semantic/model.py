@@ -8,7 +8,7 @@ from hvparse.semantic.annotation import Defaults
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.habits import Habits
 from hvparse.semantic.hvs.model import Hvs
-from hvparse.semantic.judging.judge import Judge
+from hvparse.semantic.judging.judge import FIRST_STAGE, Judge
 from hvparse.semantic.settings import Settings
 from hvparse.semantic.symbols import Inventory
 from hvparse.semantic.values.reading import Values
@@ -16,6 +16,7 @@ from hvparse.text.catalog import Catalog
 
 if TYPE_CHECKING:
     from hvparse.semantic.course import Course
+    from hvparse.semantic.encoder.runtime import Encoder
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Model:
     hvs: Hvs
     crf: Crf | None = None
     judge: Judge | None = None
+    encoder: "Encoder | None" = None
 
     @classmethod
     def of_course(cls, course: "Course", values: Values, hvs: Hvs) -> "Model":
@@ -43,3 +45,17 @@ class Model:
             listings = dataclasses.replace(crf.listings, catalog=values.catalog)
             crf = dataclasses.replace(crf, listings=listings)
         return dataclasses.replace(self, values=values, hvs=hvs, crf=crf)
+
+    def stages(self) -> dict[str, str]:
+        crf, judge, encoder = self.crf, self.judge, self.encoder
+        stacks = f"{len(self.inventory.tops):,} stacks"
+        if not (crf and judge):
+            return {"HVS model": stacks}
+        count, layers, _ = crf.networks.biases.shape
+        stages = {"CRF": f"{stacks}, {len(crf.keys):,} clues, {count} x {layers} network layers"}
+        if judge.hvs_share:
+            stages["HVS model"] = f"mixed in at {judge.hvs_share}"
+        if encoder:
+            stages["encoder"] = encoder.name + ", quantised" * encoder.quantised
+        hidden = ", with hidden values" if judge.hidden else ""
+        return stages | {"reranker": f"on{hidden}" if judge.weights[:FIRST_STAGE].any() else "off"}

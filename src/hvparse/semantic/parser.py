@@ -115,7 +115,7 @@ class Parser:
         return aligned
 
     def suspects(self, examples: Examples, *, progress: Progress = QUIET) -> list[Suspect]:
-        """The examples whose meanings it disagrees with, the likeliest to be mislabelled first."""
+        """The examples whose meanings it doubts, the likeliest to be mislabelled first."""
         given = as_examples(examples)
         results = self.parse_stream(example.text for example in given)
         return find_suspects(self._decoder, given, progress.track(results, "Checking", len(given)))
@@ -124,6 +124,11 @@ class Parser:
         """A parser that also knows these entries, with no retraining. This one is unchanged."""
         model = self._model.with_catalog(as_catalog(catalog))
         return Parser(model, self.unaligned, self.schema)
+
+    @property
+    def stages(self) -> dict[str, str]:
+        """What it is made of, in the order that a text goes through."""
+        return self._model.stages()
 
     def likeliest_words(self, count: int = 10) -> dict[str, list[tuple[str, float]]]:
         """For each concept: its likeliest words, with their probabilities."""

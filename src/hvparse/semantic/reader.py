@@ -1,6 +1,6 @@
 """From a batch of texts to their weighed readings. All of it happens in kernels."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from hvparse.errors import InputError, excerpt
 from hvparse.lattice.moves import PARTS
 from hvparse.lattice.readings import Effort, Readings, decode, path_scores
 from hvparse.semantic.building import MeaningBuilder
+from hvparse.semantic.crf.listed import charge_unlisted, listed_units
 from hvparse.semantic.crf.units import Units
 from hvparse.semantic.hvs.novelty import novelty
 from hvparse.semantic.hvs.repeats import charge_repeats
@@ -20,8 +21,9 @@ from hvparse.semantic.symbols import Kind, Path
 from hvparse.work.kernel import Flags, Floats, Ints
 
 # The CRF is trained to suit a narrow beam; the HVS model often changes its mind late.
-_CRF_EFFORT, _HVS_EFFORT = Effort(9.0, 6.0, 24), Effort(30.0, 7.0, 24)
-_PATHS_AN_ALTERNATIVE = 24
+_CRF_EFFORT, _HVS_EFFORT = Effort(8.0, 5.0, 24), Effort(30.0, 7.0, 24)
+_PATHS_AN_ALTERNATIVE = 8
+_SELDOM_REPEATED = 0.05
 
 
 class Scores(NamedTuple):
@@ -48,20 +50,30 @@ class Weighed(NamedTuple):
 class Reader:
     def __init__(self, model: Model) -> None:
         self.model, inventory = model, model.inventory
-        self.builder = MeaningBuilder(inventory, model.values, model.defaults)
+        weights = zip(inventory.label_paths, model.habits.repeat_weights, strict=True)
+        once = {path for path, weight in weights if weight < _SELDOM_REPEATED and model.crf}
+        self.builder = MeaningBuilder(inventory, model.values, model.defaults, once)
         units = Units(inventory).of_stack * (model.crf is not None)
         self.lattice = model.habits.lattice(inventory, model.settings, units)
+        self._listed = listed_units(inventory, units, model.values)
         self.novelty_limit = (model.judge or model.hvs).novelty_limit
         self._hvs_share = np.float32(model.judge.hvs_share if model.judge else 1)
-        self.steps = model.hvs.steps * self._hvs_share + (model.crf.steps if model.crf else 0)
+        self.steps: Floats = model.hvs.steps * self._hvs_share
+        if model.crf:
+            share = model.encoder.share if model.encoder else 0
+            self.steps += model.crf.steps * (1 - share)
+        if model.encoder:
+            self.steps += model.encoder.steps * share
         roles: dict[Path, int] = {}
         self._roles = np.array([roles.setdefault(p, len(roles)) for p in inventory.label_paths])
         self._repeat_weights = np.array(model.habits.repeat_weights, np.float64)
 
     def effort(self, alternatives: int = 0) -> Effort:
-        if alternatives:
-            return Effort(40.0, 40.0, (alternatives + 1) * _PATHS_AN_ALTERNATIVE)
-        return _CRF_EFFORT if self.model.crf else _HVS_EFFORT
+        usual = _CRF_EFFORT if self.model.crf else _HVS_EFFORT
+        if not alternatives:
+            return usual
+        beam = min(usual.beam + 8 + alternatives, 40.0)
+        return Effort(beam, beam, usual.paths + alternatives * _PATHS_AN_ALTERNATIVE)
 
     def steps_within(self, roots: Collection[str]) -> Floats:
         """The steps with which only these labels, or nothing in scope, can be roots."""
@@ -73,9 +85,7 @@ class Reader:
         allowed = np.array([root.kind == Kind.NOTHING or root.label in roots for root in root_of])
         return np.where(allowed[inventory.stacks.stack_of_state], self.steps, np.float32(-np.inf))
 
-    def score(
-        self, texts: Sequence[str], sentences: Sentences, steps: Floats | None = None
-    ) -> Scores:
+    def score(self, sentences: Sentences, steps: Floats | None = None) -> Scores:
         crf, hvs, words = self.model.crf, self.model.hvs, sentences.forms.shape[1]
         steps = self.steps if steps is None else steps
         columns = np.empty((words, 0), np.float32)
@@ -87,12 +97,18 @@ class Reader:
             nothing = np.zeros((words, 1, PARTS), np.float32)
             return Scores(steps, nothing, columns, np.empty((0, 3), np.int64), observed.new)
         concepts, matches, new = crf.score(sentences)
+        if self.model.encoder:
+            self.model.encoder.mix_into(concepts, sentences)
+        if len(self._listed):
+            charge_unlisted(concepts, matches, new, self._listed)
         return Scores(steps, concepts, columns, matches, new)
 
     def weigh(self, sentences: Sentences, scores: Scores, effort: Effort) -> Weighed:
         model, keys = self.model, sentences.forms[WORD]
         manner = self.builder.wordings, model.settings.ordered, effort
-        readings = decode(self.lattice, *scores[:3], keys, sentences.starts, *manner)
+        readings = decode(
+            self.lattice, *scores[:3], keys, sentences.offsets, sentences.starts, *manner
+        )
         if model.judge is None:
             depths = model.inventory.stacks.depths
             shares = charge_repeats(readings, depths, self._roles, self._repeat_weights)
@@ -125,7 +141,9 @@ class Reader:
             if (best := readings.starts[number]) < readings.starts[number + 1]:
                 brackets = readings.brackets[slice(*readings.bracket_starts[best : best + 2])]
                 spans = [
-                    (a, b) for s, a, b in brackets.tolist() if slots[s] and not slots[s].closed
+                    (a, b)
+                    for s, a, b in brackets[:, :3].tolist()
+                    if slots[s] and not slots[s].closed
                 ]
                 shares[number] = novelty(new[starts[number] : starts[number + 1]].tolist(), spans)
         return shares

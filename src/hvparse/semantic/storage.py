@@ -19,6 +19,7 @@ from hvparse.semantic.values.reading import Values
 from hvparse.semantic.values.slots import Slot, Tolerance
 from hvparse.text.numbers import Numbers
 from hvparse.trees.meaning import MAX_DEPTH
+from hvparse.work.extras import needing_extra
 
 KIND = "parser"
 
@@ -40,6 +41,8 @@ def to_stored(model: Model) -> StoredModel:
             "crf": crf_storage.to_stored(model.crf),
             "judge": judge_storage.to_stored(model.judge),
         }
+        if model.encoder:
+            parts["encoder"] = model.encoder.to_stored()
         for name, (fields[name], own) in parts.items():
             arrays |= {f"{name}.{key}": array for key, array in own.items()}
     return StoredModel(KIND, fields, arrays)
@@ -66,4 +69,10 @@ def from_stored(stored: StoredModel) -> Model:
         return model
     crf = crf_storage.from_stored(fields["crf"], under("crf", arrays), inventory, values)
     judge = judge_storage.from_stored(fields["judge"], under("judge", arrays), inventory)
-    return dataclasses.replace(model, crf=crf, judge=judge)
+    model = dataclasses.replace(model, crf=crf, judge=judge)
+    if "encoder" not in fields:
+        return model
+    with needing_extra("onnx"):
+        from hvparse.semantic.encoder.runtime import Encoder
+    encoder = Encoder.from_stored(fields["encoder"], under("encoder", arrays), inventory)
+    return dataclasses.replace(model, encoder=encoder)

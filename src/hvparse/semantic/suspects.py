@@ -1,39 +1,65 @@
 """Finding the examples whose meanings are most likely wrong."""
 
+import json
 import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from hvparse.errors import excerpt
 from hvparse.semantic.decoder import Decoder
-from hvparse.trees.examples import Example, Result
+from hvparse.trees.examples import Example, Reading, Result
+from hvparse.trees.meaning import Meaning
 
 _READINGS = 20
 _LEAST = 1e-6
+# A model half learns the wrong meanings that it was trained on, so a close rival is enough.
+_LEAST_DOUBT, _SETTLED = -2.0, 0.9
 
 
 class Suspect(NamedTuple):
     example: Example
-    result: Result
-    """What the parser makes of its text."""
+    rival: Reading
+    """The parser's best other reading of its text."""
     doubt: float
     """The log of how much likelier the parser finds that than the example's own meaning."""
+
+    def __str__(self) -> str:
+        given, parsed = (item.meaning or "nothing" for item in (self.example, self.rival))
+        text = excerpt(self.example.text)
+        return f"{self.example.source}: {text} has {given}, but may be {parsed}"
+
+    def as_json(self) -> str:
+        example, rival = self.example, self.rival
+        line = {"source": example.source, "text": example.text, "meaning": str(example.meaning)}
+        found = {
+            "parsed": str(rival.meaning),
+            "confidence": round(rival.confidence, 4),
+            "doubt": round(self.doubt, 2),
+        }
+        return json.dumps(line | found, ensure_ascii=False)
 
 
 def find_suspects(
     decoder: Decoder, examples: Sequence[Example], results: Iterable[Result]
 ) -> list[Suspect]:
-    ordered = decoder.reader.model.settings.ordered
-    disputed = [
-        (example, result)
+    def is_own(meaning: Meaning, example: Example) -> bool:
+        return meaning.matches(example.meaning, ordered=decoder.reader.model.settings.ordered)
+
+    unsettled = [
+        example
         for result, example in zip(results, examples, strict=True)
-        if result.confidence and not result.meaning.matches(example.meaning, ordered=ordered)
+        if result.confidence
+        and not (result.confidence > _SETTLED and is_own(result.meaning, example))
     ]
-    closer_looks = decoder.parse((example.text for example, _ in disputed), _READINGS)
     suspects = []
-    for (example, result), look in zip(disputed, closer_looks, strict=True):
-        own = [c for m, c in look.alternatives if m.matches(example.meaning, ordered=ordered)]
-        # A meaning that is not listed is no likelier than the last that is.
-        bound = min((confidence for _, confidence in look.alternatives), default=0.0)
-        doubt = math.log(result.confidence / max(own[0] if own else bound, _LEAST))
-        suspects.append(Suspect(example, result, doubt))
-    return sorted(suspects, key=lambda suspect: -suspect.doubt)
+    for example, look in zip(
+        unsettled, decoder.parse((e.text for e in unsettled), _READINGS), strict=True
+    ):
+        readings = [Reading(look.meaning, look.confidence), *look.alternatives]
+        own = [reading for reading in readings if is_own(reading.meaning, example)]
+        if rivals := [reading for reading in readings if reading not in own]:
+            # A meaning that is not listed is no likelier than the last that is.
+            chance = own[0].confidence if own else readings[-1].confidence * bool(look.alternatives)
+            doubt = math.log(max(rivals[0].confidence, _LEAST) / max(chance, _LEAST))
+            suspects.append(Suspect(example, rivals[0], doubt))
+    return sorted((s for s in suspects if s.doubt > _LEAST_DOUBT), key=lambda s: -s.doubt)

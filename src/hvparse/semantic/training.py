@@ -62,18 +62,31 @@ def _fit(
     progress: Progress = QUIET,
 ) -> tuple[Model, list[Hearing]]:
     """A model, and what it makes of the held-out examples without and with the HVS model."""
-    generative, expectation, _ = hvs.fit(targets, split.training, smoothing, progress)
-    fitting = Fitting(course, split.training, expectation.cells, progress)
-    crf = fitting.crf()
-    judge = Judge(_census(course, split.training, fitting), USUAL_WEIGHTS)
-    model = Model.of_course(course, course.values(split.training), generative)
-    model = dataclasses.replace(model, crf=crf, judge=judge)
+    model, _ = fit_crf(course, hvs, targets, split.training, smoothing, progress)
+    judge = model.judge
+    assert judge is not None
     small = course.corpus.word_starts[len(course.spoken)] < _MOST_WORDS_FOR_HVS
     judges = [judge, dataclasses.replace(judge, hvs_share=_HVS_SHARE)][: 1 + small]
-    heard = [
-        hear(dataclasses.replace(model, judge=j), split.examples) for j in judges if split.examples
-    ]
+    models = [dataclasses.replace(model, judge=each) for each in judges if split.examples]
+    is_fold = bool((split.held_out & course.training).any())
+    heard = [hear(each, split.examples, is_fold) for each in models]
     return model, heard
+
+
+def fit_crf(
+    course: Course,
+    hvs: HvsTraining,
+    targets: Collection[str],
+    training: Flags,
+    smoothing: Sequence[Floats] | None,
+    progress: Progress,
+) -> tuple[Model, Fitting]:
+    """A model whose judge has the usual weights."""
+    generative, expectation, _ = hvs.fit(targets, training, smoothing, progress)
+    fitting = Fitting(course, training, expectation.cells, progress)
+    crf, model = fitting.crf(), Model.of_course(course, course.values(training), generative)
+    judge = Judge(_census(course, training, fitting), USUAL_WEIGHTS)
+    return dataclasses.replace(model, crf=crf, judge=judge), fitting
 
 
 def _census(course: Course, chosen: Flags, fitting: Fitting) -> Census:

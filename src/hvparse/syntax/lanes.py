@@ -12,11 +12,11 @@ import numba
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba.extending import intrinsic, lower_builtin, type_callable
 
-from hvparse.work.lanes import _address, _Lanes
+from hvparse.work.lanes import Lanes, vector_at
 
 LANES = 32  # Part of the model format.
 
-_ROW = _Lanes(LANES)
+_ROW = Lanes(LANES)
 _INDEX = ir.IntType(32)
 
 
@@ -26,7 +26,7 @@ def _holds_rows(array: Any) -> bool:
 
 def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     start = builder.mul(values[1], values[1].type(LANES))
-    return _address(context, builder, signature.args[0], values[0], start, _ROW)
+    return vector_at(context, builder, signature.args[0], values[0], start, _ROW)
 
 
 def _shuffle(builder: Any, row: Any, order: list[int]) -> Any:
@@ -76,7 +76,7 @@ def _total(typing: Any, row: Any) -> Any:
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     type_callable(operation)(lambda _: lambda one, other: _ROW if one == other == _ROW else None)
-    lower_builtin(operation, _Lanes, _Lanes)(
+    lower_builtin(operation, Lanes, Lanes)(
         lambda context, builder, signature, values: getattr(builder, instruction)(
             *values, flags=["contract"]
         )

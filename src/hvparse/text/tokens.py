@@ -19,14 +19,16 @@ _HIDDEN = "\u00ad\u200c\u200d\u2060"  # Soft hyphen and joiners: inside a word, 
 _SIGN = rf"(?<![{_LETTER}\p{{N}}\p{{M}}%)\-]) [-−–－]"  # Not the hyphen of 3-4 or A-1.
 _WORD = regex.compile(
     rf"""(
-      {_LETTER} [{_LETTER}\p{{M}}{_HIDDEN}]*
+      [a-zA-Z]++ (?![^\x00-\x7f])   # The next line would do; this one is twice as fast.
+    | {_LETTER} [{_LETTER}\p{{M}}{_HIDDEN}]*
     | (?: {_SIGN} )? (?: (?<![\w.]) \. )? \d+ (?: [.,:] \d+ )*   # -5, .5 and 7:30; but 3pm is two
     | {_SIGN} (?= \p{{Sc}} \d )
     | (?= [\p{{L}}\p{{N}}\p{{S}}%\#&@％＃＆＠] ) (?![`´^˜]) \X
     )""",
     regex.VERBOSE | regex.V1,
 )
-_SPELLING = str.maketrans("−–", "--", _HIDDEN + "\ufe0f")
+# Folding İ leaves a dot over the i, which would set it apart from the same word in lower case.
+_RESPELT = {"−": "-", "–": "-"} | dict.fromkeys(_HIDDEN + "\ufe0f", "") | {"i̇": "i"}
 
 
 class Tokens(NamedTuple):
@@ -59,5 +61,9 @@ def split_joined(text: str) -> tuple[list[int], str]:
 
 @functools.lru_cache(maxsize=1 << 16)
 def _fold(word: str) -> str:
-    # Folding İ leaves a dot over the i, which would set it apart from the same word in lower case.
-    return unicodedata.normalize("NFKC", word).casefold().translate(_SPELLING).replace("i̇", "i")
+    if word.isascii():
+        return word.lower()
+    word = unicodedata.normalize("NFKC", word).casefold()
+    for written, meant in _RESPELT.items():
+        word = word.replace(written, meant)
+    return word

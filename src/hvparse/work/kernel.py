@@ -28,8 +28,20 @@ def kernel(function: Function) -> Function:
 
     Threads share out kernels; Numba's own `parallel` aborts under threads and after a fork.
     """
+    return _compiled(function)
+
+
+def subroutine(function: Function) -> Function:
+    """A kernel for other kernels to call often. It must not make or return arrays.
+
+    It then need not count references to those it is given, which can cost more than its work.
+    """
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
     function.__qualname__ += _imported_kernels_stamp(function)
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile in every process.
         compiled.enable_caching()
     return cast(Function, compiled)

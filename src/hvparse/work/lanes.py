@@ -6,6 +6,7 @@ it starts threads of its own, and a kernel can only reach it through SciPy.
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
@@ -14,29 +15,30 @@ from numba.extending import intrinsic, models, register_model
 from hvparse.work.kernel import Floats, kernel, unsigned
 
 WIDE = 16
+ONE = np.float32(1)  # A plain 1.0 would widen a kernel's arithmetic to 64 bits.
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class Lanes(types.Type):  # type: ignore[misc]
     def __init__(self, width: int) -> None:
         self.vector = ir.VectorType(ir.FloatType(), width)
         super().__init__(f"lanes{width}")
 
 
-@register_model(_Lanes)
+@register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
         super().__init__(manager, lanes, lanes.vector)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, lanes: _Lanes) -> Any:
+def vector_at(context: Any, builder: Any, kind: Any, array: Any, index: Any, lanes: Lanes) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), lanes.vector.as_pointer())
 
 
-def _loader(lanes: _Lanes) -> Any:
+def _loader(lanes: Lanes) -> Any:
     def load(_: Any, array: Any, index: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-            address = _address(context, builder, array, given[0], given[1], lanes)
+            address = vector_at(context, builder, array, given[0], given[1], lanes)
             return builder.load(address, align=4)
 
         return (lanes(array, types.int64), emit) if array.dtype == types.float32 else None
@@ -44,7 +46,7 @@ def _loader(lanes: _Lanes) -> Any:
     return intrinsic(load)
 
 
-load_four, load_wide = _loader(_Lanes(4)), _loader(_Lanes(WIDE))
+load_four, load_wide = _loader(Lanes(4)), _loader(Lanes(WIDE))
 """`load(array, index)`: that many floats, counting from the array's first, whatever its shape."""
 
 
@@ -52,7 +54,7 @@ load_four, load_wide = _loader(_Lanes(4)), _loader(_Lanes(WIDE))
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         builder.store(
-            given[2], _address(context, builder, array, given[0], given[1], lanes), align=4
+            given[2], vector_at(context, builder, array, given[0], given[1], lanes), align=4
         )
         return context.get_dummy_value()
 

@@ -1,5 +1,7 @@
 """The clues of a training corpus, and blurred views of them that prepare a scorer for new text."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hvparse.semantic.course import Course
@@ -21,9 +23,16 @@ from hvparse.semantic.sentences import PREFIX, SHAPE, STEM, SUFFIX, WORD, Senten
 from hvparse.work.kernel import Flags, Floats, Ints
 
 _MANY_WORDS = 30_000
-# The shares of values and of words that are made to look new; a rare word is so more often.
-_NEW_VALUES, _NEW_WORDS, _RARITY = 0.2, 0.05, 0.7
+_RARITY = 0.7  # A word seen this many times is made to look new half the time.
 _EMBEDDED = WORD, SHAPE, STEM, PREFIX, SUFFIX, MARK, COVER
+
+
+class Blur(NamedTuple):
+    """The shares of values and of words that are made to look new, and of clues that are lost."""
+
+    values: float
+    words: float
+    clues: float
 
 
 class Evidence:
@@ -36,8 +45,9 @@ class Evidence:
             for node in annotation.nodes
             for start, end in node.copies
         ]
-        self._values = np.array(values, np.int64).reshape(-1, 3)
-        self.known_values, known = known_values(sentences, self._values)
+        self.values = np.array(values, np.int64).reshape(-1, 3)
+        """[value, (first word, the word after the last, class)]"""
+        self.known_values, known = known_values(sentences, self.values)
         labels = sorted(course.catalog.entries)
         everything = Listings(course.catalog, course.numbers, labels)
         listed = everything.matches(Phrases.of_entries(everything.entries), sentences)
@@ -69,18 +79,18 @@ class Evidence:
         common = np.arange(len(self.keys)) < self.common_count
         return np.flatnonzero(used | common | (self.keys & (KINDS - 1) == WORD))
 
-    def blurred(self, order: Ints, dropout: float, random: np.random.Generator) -> Clues:
+    def blurred(self, order: Ints, blur: Blur, random: np.random.Generator) -> Clues:
         """The sentences in this order, with rare words and some whole values made to look new."""
 
         def by_chance(count: int, chance: float | Floats) -> Flags:
             return np.asarray(random.random(count, np.float32) < chance)
 
         forms, matches, length = self.sentences.forms.copy(), self.matches, len(self._counts)
-        veiled = self._values[by_chance(len(self._values), _NEW_VALUES)]
+        veiled = self.values[by_chance(len(self.values), blur.values)]
         opened, closed = (
             np.bincount(veiled[:, end], minlength=length + 1) for end in (FIRST, LAST)
         )
-        new = by_chance(length, _NEW_WORDS + _RARITY / (_RARITY + self._counts))
+        new = by_chance(length, blur.words + _RARITY / (_RARITY + self._counts))
         new |= np.cumsum(opened - closed)[:-1] > 0
         forms[STEM, new] = 0
         forms[PREFIX:, new & by_chance(length, 0.5)] = 0
@@ -91,5 +101,5 @@ class Evidence:
             matches[:, CLASS] & 7 >= KNOWN
         )
         clues = find_clues(forms, self.sentences.starts, matches[~forgotten], order, new)
-        clues.keys[by_chance(len(clues.keys), dropout)] = KINDS - 1  # No clue is of that kind.
+        clues.keys[by_chance(len(clues.keys), blur.clues)] = KINDS - 1  # No clue is of that kind.
         return numbered(self._index, clues)

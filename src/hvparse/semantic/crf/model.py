@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.lattice.moves import PARTS
-from hvparse.semantic.crf.clues import Clues, known_clues
+from hvparse.semantic.crf.clues import known_clues
 from hvparse.semantic.crf.linear import Linear, add_linear_scores
 from hvparse.semantic.crf.listings import Listings
 from hvparse.semantic.crf.network import Network, run_network
@@ -30,7 +30,7 @@ class Sighting(NamedTuple):
 
 @dataclass(frozen=True)
 class Crf:
-    """Its two scorers were trained apart, and their weights halved: it takes their mean."""
+    """Its scorers were trained apart, and their weights scaled so that it takes their mean."""
 
     keys: Ints
     """[clue]"""
@@ -38,7 +38,8 @@ class Crf:
     """Phrase entries."""
     listings: Listings
     linear: Linear
-    network: Network
+    networks: Network
+    """Each array has one more axis in front, for the several networks."""
     steps: Floats
 
     @functools.cached_property
@@ -48,19 +49,25 @@ class Crf:
     def score(self, sentences: Sentences) -> Sighting:
         index, phrases = self._lookups
         matches = self.listings.matches(phrases, sentences)
-        clues, new = known_clues(index, sentences.forms, sentences.starts, matches)
-        return Sighting(_score(self.linear, self.network, clues), matches, new)
+        seen = sentences.forms, sentences.starts, matches
+        concepts, new = _score(self.linear, self.networks, index, *seen)
+        return Sighting(concepts, matches, new)
 
 
 @kernel
-def _score(linear: Linear, network: Network, clues: Clues) -> Floats:
-    starts, first = clues.word_starts, 0
-    scores = np.zeros((starts[-1], network.by_word.shape[1] // PARTS, PARTS), np.float32)
+def _score(
+    linear: Linear, networks: Network, index: Ints, forms: Ints, starts: Ints, matches: Ints
+) -> tuple[Floats, Flags]:
+    (clues, new), first = known_clues(index, forms, starts, matches), 0
+    scores = np.zeros((starts[-1], networks.by_word.shape[2] // PARTS, PARTS), np.float32)
     no_masks = np.empty((0, 0, 0), np.float32)
     for last in range(1, len(starts)):
         if starts[last] - starts[first] >= _WORDS_AT_ONCE or last == len(starts) - 1:
             own = scores[starts[first] : starts[last]]
             add_linear_scores(linear, clues, signed(first), last, own)
-            run_network(network, clues, signed(first), last, no_masks, own)
+            vectors, layers, biases, by_word, by_sentence = networks
+            for n in range(len(layers)):
+                network = Network(vectors[n], layers[n], biases[n], by_word[n], by_sentence[n])
+                run_network(network, clues, signed(first), last, no_masks, own)
             first = last
-    return scores
+    return scores, new

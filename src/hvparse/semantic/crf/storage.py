@@ -3,7 +3,7 @@
 import numpy as np
 
 from hvparse.lattice.moves import PARTS
-from hvparse.semantic.crf.linear import Linear, tally_size
+from hvparse.semantic.crf.linear import FAR_SIGHTED, NEAR_SIGHTED, Linear, tally_size
 from hvparse.semantic.crf.listings import Listings
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network import Network, padded
@@ -14,23 +14,24 @@ from hvparse.semantic.values.reading import Values
 
 
 def to_stored(crf: Crf) -> tuple[Fields, Arrays]:
-    rows, places, weights, _, groups = crf.linear
+    rows, places, weights, _, groups, planes = crf.linear
     counts = rows[:, 1] - rows[:, 0]
     arrays = {
         "keys": crf.keys,
         "known_values": crf.known_values,
         "steps": crf.steps,
-        "counts": counts.astype(np.min_scalar_type(tally_size(groups))),
-        "places": places.astype(np.min_scalar_type(tally_size(groups))),
+        "counts": counts.astype(np.min_scalar_type(tally_size(groups, planes))),
+        "places": places.astype(np.min_scalar_type(tally_size(groups, planes))),
         "weights": weights.astype(np.float16),
     }
-    arrays |= {name: array.astype(np.float16) for name, array in crf.network._asdict().items()}
-    return {"listed": crf.listings.trained}, arrays
+    arrays |= {name: array.astype(np.float16) for name, array in crf.networks._asdict().items()}
+    return {"listed": crf.listings.trained, "far_sighted": planes == FAR_SIGHTED}, arrays
 
 
 def from_stored(fields: Fields, arrays: Arrays, inventory: Inventory, values: Values) -> Crf:
     units, clues, votes = Units(inventory), len(arrays["keys"]), len(arrays["places"])
-    size = tally_size(units.groups)
+    planes = FAR_SIGHTED if fields["far_sighted"] else NEAR_SIGHTED
+    size = tally_size(units.groups, planes)
     counts = require(arrays["counts"], np.min_scalar_type(size), (clues,)).astype(np.int64)
     ends = require(np.cumsum(counts), np.int64, (clues,), votes)
     linear = Linear(
@@ -39,8 +40,9 @@ def from_stored(fields: Fields, arrays: Arrays, inventory: Inventory, values: Va
         require(arrays["weights"], np.float16, (votes, PARTS)).astype(np.float32),
         units.shared,
         units.groups,
+        planes,
     )
-    (common, channels), (depth, outputs) = arrays["vectors"].shape, arrays["biases"].shape
+    (count, common, channels), (_, depth, outputs) = arrays["vectors"].shape, arrays["biases"].shape
     if (
         padded(channels) != channels
         or padded(outputs) != outputs
@@ -55,7 +57,7 @@ def from_stored(fields: Fields, arrays: Arrays, inventory: Inventory, values: Va
         (channels, padded(units.count)),
     )
     network = (
-        require(arrays[name], np.float16, shape)
+        require(arrays[name], np.float16, (count, *shape))
         for name, shape in zip(Network._fields, shapes, strict=True)
     )
     return Crf(

@@ -14,7 +14,7 @@ from hvparse.semantic.sentences import Sentences
 from hvparse.semantic.symbols import Inventory
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import outline
-from hvparse.work.kernel import Ints
+from hvparse.work.kernel import Flags, Ints
 from hvparse.work.pool import batches
 
 
@@ -32,32 +32,32 @@ class Hearing(NamedTuple):
     """[candidate]: the first of its list that has the same meaning, counted in that list."""
     lengths: Ints
     """[list]: words."""
+    in_scope: Flags
+    """[list]: its meaning has roots, and training had them."""
+    jackknifed: Flags
+    """[list]: from a fold of the training examples. Dev examples are never trained on."""
     inventory: Inventory
     batches: list[Batch]
 
     @classmethod
     def joined(cls, hearings: Sequence["Hearing"]) -> "Hearing":
-        shares, lists, twins, lengths, inventories, batches = zip(*hearings, strict=True)
-        return cls(
-            shares[0],
-            Lists(*map(np.concatenate, zip(*lists, strict=True))),
-            np.concatenate(twins),
-            np.concatenate(lengths),
-            inventories[0],
-            [batch for own in batches for batch in own],
-        )
+        shares, lists, *arrays, inventories, batches = zip(*hearings, strict=True)
+        twins, lengths, in_scope, jackknifed = map(np.concatenate, arrays)
+        joined = Lists(*map(np.concatenate, zip(*lists, strict=True)))
+        every = [batch for own in batches for batch in own]
+        return cls(shares[0], joined, twins, lengths, in_scope, jackknifed, inventories[0], every)
 
 
-def hear(model: Model, examples: Sequence[Example]) -> Hearing:
+def hear(model: Model, examples: Sequence[Example], jackknifed: bool = False) -> Hearing:
     reader = Reader(model)
-    return Hearing.joined([_hear(reader, batch) for batch in batches(examples, 256)])
+    return Hearing.joined([_hear(reader, batch, jackknifed) for batch in batches(examples, 256)])
 
 
-def _hear(reader: Reader, examples: Sequence[Example]) -> Hearing:
+def _hear(reader: Reader, examples: Sequence[Example], jackknifed: bool) -> Hearing:
     model, texts = reader.model, [within_limits(example.text) for example in examples]
     sentences = Sentences.of_texts(texts)
-    weighed = reader.weigh(sentences, reader.score(texts, sentences), reader.effort())
-    found, starts = Candidates(reader, texts, sentences, weighed), weighed.readings.starts
+    weighed = reader.weigh(sentences, reader.score(sentences), reader.effort())
+    found, starts = Candidates(reader, texts, weighed), weighed.readings.starts
     right, twins, ordered = list[bool](), list[int](), model.settings.ordered
     for number, example in enumerate(examples):
         own = range(starts[number], starts[number + 1])
@@ -65,13 +65,16 @@ def _hear(reader: Reader, examples: Sequence[Example]) -> Hearing:
         wanted = outline(example.meaning, ordered=ordered)
         right += [each == wanted for each in outlines]
         twins += map(outlines.index, outlines)
-    sizes = np.diff(starts)
+    sizes, paths = np.diff(starts), set(model.inventory.label_paths)
+    in_scope = [bool(e.meaning) and all((r.label,) in paths for r in e.meaning) for e in examples]
     assert model.judge is not None
     return Hearing(
         model.judge.hvs_share,
         Lists(sizes[sizes > 0], weighed.evidence, np.array(right, np.bool_)),
         np.array(twins, np.int64),
         np.diff(sentences.starts)[sizes > 0],
+        np.array(in_scope)[sizes > 0],
+        np.full(np.count_nonzero(sizes), jackknifed),
         model.inventory,
         [Batch(sentences, weighed.readings)],
     )

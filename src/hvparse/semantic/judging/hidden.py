@@ -55,7 +55,7 @@ def doubtful_lists(
     for words, first, last in zip(sentences.words(), starts, starts[1:], strict=False):
         if last - first > 1 and (own := readings.probabilities[first:last]).max() < _SURE:
             brackets = (
-                readings.brackets[cuts[at] : cuts[at + 1]].tolist() for at in range(first, last)
+                readings.brackets[cuts[at] : cuts[at + 1], :3].tolist() for at in range(first, last)
             )
             trees = [_tree(words, each, names, parents) for each in brackets]
             yield slice(first, last), NBestList.of(trees, np.log(own))
@@ -78,7 +78,7 @@ def _tree(
 
 
 def train_hidden(
-    found: Sequence[tuple[slice, NBestList]], right: Flags, base: Floats, seed: int
+    found: Sequence[tuple[slice, NBestList]], right: Flags, teaches: Flags, base: Floats, seed: int
 ) -> tuple[HiddenExpert, Floats]:
     """An expert on the mistakes of `base` [candidate]; and jackknifed scores for these lists."""
     lessons = []
@@ -89,7 +89,7 @@ def train_hidden(
         )
     learner = SparseLearner(HiddenModel(DOMAINS[_DOMAIN]), lessons, len(lessons), _FIRST_STAGE)
     random, scores = np.random.default_rng(seed), np.zeros(len(base))
-    teaches = np.array([right[own].any() for own, _ in found])
+    teaches = teaches[[own.start for own, _ in found]]
     part_of = np.arange(len(lessons)) % _PARTS
     for part in range(_PARTS + 1):  # The last holds nothing out.
         learner.restart(random)

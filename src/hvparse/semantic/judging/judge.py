@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hvparse.semantic.judging import census
+from hvparse.semantic.judging import census, events
 from hvparse.semantic.judging.census import Census
 from hvparse.work.kernel import Floats, Ints, kernel
 
@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 # A reading's evidence is the census's columns, and then these.
 FIRST_STAGE, HVS, HIDDEN = range(census.COLUMNS, census.COLUMNS + 3)
 COLUMNS = HIDDEN + 1
-_SUREST = 1 - 1e-4
-_SHARPNESS_OF_DOUBT = 0.6
+_UNSURE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -30,28 +29,27 @@ class Judge:
     hidden: "HiddenExpert | None" = None
     calibration: tuple[float, float, float] = (0.9, -0.05, 0.0)
     """The log-odds of being right, from those of the reading, the text's novelty, and one."""
-    doubted_novelty: float = 6.0
-    """Where a text is as likely out of scope as in it."""
+    doubted_novelty: float = 5.5
+    """Past this, confidence falls away, as the text may be out of scope."""
     novelty_limit: float = 8.0
     """Past this, a text is refused."""
 
     def confidence(self, share: float, novelty: float) -> float:
         by_odds, by_novelty, bias = self.calibration
         odds = by_odds * log_odds(share) + by_novelty * novelty + bias
-        doubt = (novelty - self.doubted_novelty) / _SHARPNESS_OF_DOUBT
-        return 1 / (1 + math.exp(min(-odds, 50))) / (1 + math.exp(min(doubt, 50)))
+        doubt = math.exp(self.doubted_novelty - novelty) if novelty > self.doubted_novelty else 1
+        return doubt / (1 + math.exp(-odds)) if odds > -50 else 0.0
 
 
 def log_odds(share: float) -> float:
-    share = min(max(share, 1 - _SUREST), _SUREST)
-    return math.log(share / (1 - share))
+    return math.log((share + _UNSURE) / (abs(1 - share) + _UNSURE))
 
 
 @kernel
 def novelty_of(evidence: Floats, words: int) -> float:
     """How unlike training a text is, given its best reading's evidence."""
     new = 8 * evidence[census.NEW_CARRIERS] + 4 * evidence[census.NEW_VALUE_WORDS]
-    familiar = evidence[census.CARRIERS] + evidence[census.VALUES] + evidence[census.FRAMES]
+    familiar = evidence[events.CARRIERS] + evidence[events.VALUES] + evidence[events.FRAMES]
     return float((new + evidence[census.CARRIER_COUNT] - familiar) / (words + 1) ** 0.75)
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hvparse.semantic.judging.census import STACK_COLUMNS, Census
+from hvparse.semantic.judging.census import Census
+from hvparse.semantic.judging.events import STACK_COLUMNS
 from hvparse.semantic.judging.judge import COLUMNS, Judge
 from hvparse.semantic.keys import index_of
 from hvparse.semantic.stored import Arrays, Fields, require, under

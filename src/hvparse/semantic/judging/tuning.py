@@ -18,12 +18,12 @@ USUAL_WEIGHTS = np.array(
 _SPREAD = np.array(
     [0.05, 0.1, 0.05, 0.1, 0.15, 0.15, 0.15, 0.2, 0.2, 0.2, 0.2, 0.1, 0.1, 0.2, 0.2, 0.4]
 )
-_FEWEST_LISTS = 50
+FEWEST_LISTS, _MANY_LISTS = 50, 400
 _FEWEST_MISTAKES = 100
 # The hidden-variable model slows parsing, so its gain must be this many standard errors.
 _CLEAR = 2.0
 # In-scope text is doubted, or refused, only beyond these shares of held-out text.
-_UNDOUBTED, _KEPT = 0.97, 0.997
+_UNDOUBTED, _KEPT = 0.95, 0.997
 
 
 def tune(
@@ -31,7 +31,7 @@ def tune(
 ) -> Judge:
     """`hearings` holds each fold's, for each first stage that was tried; the CRF alone is first."""
     options = [Hearing.joined(own) for own in hearings]
-    if not options or len(options[0].lengths) < _FEWEST_LISTS:
+    if not options or len(options[0].lengths) < FEWEST_LISTS:
         progress.note("Too few examples to hold any out, so confidences are a rough guide.")
         return judge
     scores = [cross_fitted_scores(o.lists, USUAL_WEIGHTS, _SPREAD) for o in options]
@@ -41,7 +41,9 @@ def tune(
     judge, lists, reranked = _try_hidden_values(judge, hearing, reranked, seed)
 
     first_stage = lists.evidence[:, FIRST_STAGE]
-    gains = _merit(lists, reranked).mean() > _merit(lists, first_stage * _sharpness(lists)).mean()
+    gain = _merit(lists, reranked) - _merit(lists, first_stage * _sharpness(lists))
+    # It gains on most corpora, so a handful of lists must show a clear loss to turn it off.
+    gains = gain.mean() > -_CLEAR * _error(gain) * (len(gain) < _MANY_LISTS)
     weights = fit_choice(lists, USUAL_WEIGHTS, _SPREAD) if gains else np.eye(COLUMNS)[FIRST_STAGE]
     before, after = (100 * lists.wins(own).mean() for own in (first_stage, reranked))
     progress.note(
@@ -59,6 +61,10 @@ def _merit(lists: Lists, scores: Floats) -> Floats:
     return np.asarray(lists.wins(scores) + np.sqrt(lists.chances(scores))) / 2
 
 
+def _error(gains: Floats) -> float:
+    return float(gains.std() / np.sqrt(len(gains)))
+
+
 def _sharpness(lists: Lists) -> float:
     alone = lists._replace(evidence=lists.evidence[:, [FIRST_STAGE]])
     return float(fit_choice(alone, np.ones(1), np.ones(1))[0])
@@ -68,7 +74,8 @@ def _try_hidden_values(
     judge: Judge, hearing: Hearing, scores: Floats, seed: int
 ) -> tuple[Judge, Lists, Floats]:
     lists = hearing.lists
-    if (~lists.wins(scores) & lists.totals(lists.right, np.logical_or)).sum() < _FEWEST_MISTAKES:
+    teaching = hearing.jackknifed & lists.totals(lists.right, np.logical_or)
+    if (teaching & ~lists.wins(scores)).sum() < _FEWEST_MISTAKES:
         return judge, lists, scores  # Too few mistakes to learn thousands of weights from.
     from hvparse.semantic.judging.hidden import doubtful_lists, train_hidden  # Slow to compile.
 
@@ -78,10 +85,11 @@ def _try_hidden_values(
             found.append((slice(done + own.start, done + own.stop), nbest))
         done += len(readings.probabilities)
     richer = lists._replace(evidence=lists.evidence.copy())
-    expert, richer.evidence[:, HIDDEN] = train_hidden(found, lists.right, scores, seed)
+    teaches = np.repeat(teaching, lists.sizes)
+    expert, richer.evidence[:, HIDDEN] = train_hidden(found, lists.right, teaches, scores, seed)
     rescored = cross_fitted_scores(richer, USUAL_WEIGHTS, _SPREAD)
     gain = _merit(lists, rescored) - _merit(lists, scores)
-    if gain.mean() <= _CLEAR * gain.std() / np.sqrt(len(gain)):
+    if gain.mean() <= _CLEAR * _error(gain):
         return judge, lists, scores
     return dataclasses.replace(judge, hidden=expert), richer, rescored
 
@@ -97,10 +105,9 @@ def _calibrated(judge: Judge, hearing: Hearing) -> Judge:
     odds = [log_odds(share) for share in lists.totals(merged, np.maximum)]
     right = lists.wins(merged)
 
-    doubted = max(judge.doubted_novelty, float(np.quantile(novelties, _UNDOUBTED)))
-    limit = max(
-        doubted + 2, judge.novelty_limit, float(np.quantile(novelties, _KEPT, method="higher"))
-    )
+    usual = novelties[hearing.in_scope] if hearing.in_scope.any() else np.zeros(1)
+    doubted = max(judge.doubted_novelty, float(np.quantile(usual, _UNDOUBTED)))
+    limit = max(doubted + 2, judge.novelty_limit, float(np.quantile(usual, _KEPT, method="higher")))
     # Logistic regression is a choice between a candidate with the evidence and one with none.
     evidence = np.zeros((len(odds), 2, 3))
     evidence[:, 0] = np.column_stack([odds, novelties, np.ones(len(odds))])

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 _SHORTEST_STEM = 3
 _LONGEST_AFFIX = 3
-_SHORTEST_MISTYPED = 5  # Shorter words are too often one letter from another.
+# Shorter words are too often that near to another: Ireland is no slip for Iceland.
+_SHORTEST_MISTYPED, _SHORTEST_MISSPELT = 5, 8
 
 
 def shared_start(one: str, other: str) -> int:
@@ -16,15 +17,18 @@ def shared_start(one: str, other: str) -> int:
 
 
 def is_slip(said: str, meant: str) -> bool:
-    """A letter added, lost, changed or swapped; or a short ending added or lost, as a plural is."""
+    """A letter added, lost or swapped, or an accent missed; in a long word, any letter changed."""
     if not (said[:1].isalpha() and meant[:1].isalpha()):
         return False
     same, shorter = shared_start(said, meant), min(len(said), len(meant))
-    if same == shorter:
-        return shorter >= _SHORTEST_STEM and abs(len(said) - len(meant)) <= 1 + (shorter > 3)
     a, b = said[same:], meant[same:]
+    if same == shorter:
+        return shorter >= _SHORTEST_STEM and len(a + b) <= 1
+    changed = a[1:] == b[1:] and (shorter >= _SHORTEST_MISSPELT or not (a[0] + b[0]).isascii())
     swapped = a[1::-1] == b[:2] and a[2:] == b[2:]
-    return shorter >= _SHORTEST_MISTYPED and (a[1:] in (b, b[1:]) or a == b[1:] or swapped)
+    return shorter >= _SHORTEST_MISTYPED and (
+        changed or swapped or (same > 0 and (a[1:] == b or a == b[1:]))
+    )
 
 
 def is_form(said: str, meant: str) -> bool:
@@ -77,6 +81,14 @@ class Inflection:
     def __init__(self, written: Mapping[str, str]) -> None:
         self.written = written
 
+    def explains(self, said: str, meant: str) -> bool:
+        """Whether training had some word changed in just this way."""
+        return said == meant or _change(said, meant) in self._changes
+
+    @functools.cached_property
+    def _changes(self) -> set[tuple[str, str, str]]:
+        return {_change(word, written.casefold()) for word, written in self.written.items()}
+
     def guess(self, word: str, as_typed: str) -> str:
         """Change a new word as most of the known words that end, or start, as it does."""
         for edge in _edges(word) if len(word) == len(as_typed) else ():
@@ -91,15 +103,20 @@ class Inflection:
     def _edits(self) -> dict[tuple[bool, str], Counter[_Edit]]:
         edits: dict[tuple[bool, str], Counter[_Edit]] = defaultdict(Counter)
         for word, written in sorted(self.written.items()):
-            meant = written.casefold()
-            same = shared_start(word, meant)
-            edit = _Edit(0, len(word) - same, meant[same:])
-            if word.endswith(meant):
-                edit = _Edit(len(word) - len(meant), 0, "")
+            front, back, ending = _change(word, written.casefold())
+            edit = _Edit(len(front), len(back), ending)
             for at_front, letters in _edges(word):
                 if len(letters) >= (edit.from_front if at_front else edit.from_back):
                     edits[at_front, letters][edit] += 1
         return edits
+
+
+def _change(said: str, meant: str) -> tuple[str, str, str]:
+    """What is cut from the front and from the back, and the new ending."""
+    if said.endswith(meant):
+        return said.removesuffix(meant), "", ""
+    same = shared_start(said, meant)
+    return "", said[same:], meant[same:]
 
 
 def _edges(word: str) -> list[tuple[bool, str]]:

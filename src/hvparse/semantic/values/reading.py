@@ -25,8 +25,8 @@ class Values:
         """What one slot has not seen, another with the same label and form may have."""
         for slot in slots.values():
             self.shared[slot.label, slot.number_form].update(slot.known)
-        near = Near(list(slots.values()), tolerance, catalog)
-        self._resolvers = [*resolvers(catalog, numbers), near]
+        self._resolvers = resolvers(catalog, numbers)
+        self._near = Near(list(slots.values()), tolerance, catalog, numbers)
 
     def slot_at(self, path: Path) -> Slot:
         """For a path that training lacked, the slot whose path ends most like it."""
@@ -58,34 +58,38 @@ class Values:
                 if key not in listed or listed[key] == comparable(value)
             }
             slots[path] = dataclasses.replace(slot, known=known)
-        # A first catalog for a label is taken to list what its values can be.
-        labels = {*self.tolerance.labels, *(extra.entries.keys() - self.catalog.entries.keys())}
-        tolerance = self.tolerance._replace(labels=sorted(labels))
+        later = {*self.tolerance.listed_later, *extra.entries.keys() - self.catalog.entries.keys()}
+        tolerance = self.tolerance._replace(listed_later=sorted(later))
         return Values(slots, tolerance, self.catalog.merged_with(extra), self.numbers)
 
     def is_verbatim(self, slot: Slot) -> bool:
         """Whether different words always give the slot different values."""
         listed = not self.catalog.entries.keys().isdisjoint(slot.catalogs)
-        return not (slot.number_form or listed or slot.label in self.tolerance.labels)
+        return not (slot.number_form or listed or self.tolerance.covers(slot.label))
 
     def plainly_known(self, slot: Slot) -> Mapping[str, Value] | None:
         """What `read` gives for known words with no marks; None if it may take in more."""
-        if slot.mostly_numbers or any(slot.edges):
+        if slot.mostly_numbers:
             return None
         shared = self.shared[slot.label, slot.number_form]
         return shared if slot.known.items() <= shared.items() else shared | slot.known
 
     def read(
         self, slot: Slot, text: str, tokens: Tokens, first: int, last: int
-    ) -> tuple[Value | None, int, int]:
-        """The value of some words, and its offsets. None if only a number will do, and none is."""
+    ) -> tuple[Value | None, int, int, bool]:
+        """The value of some words, its offsets, and whether a slip was corrected to get it.
+
+        The value is None if only a number will do, and none is there.
+        """
         words, starts, ends = tokens
         start, end = slot.edges.widen(text, starts[first], ends[last - 1])
-        if (value := self._look_up(slot, text[start:end], words[first:last])) is not None:
-            return value, *fitted(text, start, end, value)
-        if slot.takes_text:
-            return unicodedata.normalize("NFC", text[start:end]), start, end
-        return None, start, end
+        surface, corrected = text[start:end], False
+        if (value := self._look_up(slot, surface, words[first:last])) is None:
+            value = self._near.value(slot, surface, words[first:last])
+            corrected = slot.label not in self.tolerance.written
+        if value is not None:
+            return value, *fitted(text, start, end, value), corrected
+        return unicodedata.normalize("NFC", surface) if slot.takes_text else None, start, end, False
 
     def may_be_part(self, slot: Slot, words: list[str], first: int, last: int) -> bool:
         """Whether these words may be more or less than the number that the slot wants."""

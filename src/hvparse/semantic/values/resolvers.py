@@ -92,7 +92,10 @@ class Numeral:
 class Near:
     """Words that are inflected or mistyped. It is a last resort, in both directions."""
 
-    def __init__(self, slots: Sequence[Slot], tolerance: Tolerance, catalog: Catalog) -> None:
+    def __init__(
+        self, slots: Sequence[Slot], tolerance: Tolerance, catalog: Catalog, numbers: Numbers
+    ) -> None:
+        self._numbers = numbers
         self._slots, self._tolerance, self._catalog = slots, tolerance, catalog
         self._listed = Listed(catalog)
         self._inflections = {label: Inflection(words) for label, words in tolerance.written.items()}
@@ -107,10 +110,19 @@ class Near:
 
     def value(self, slot: Slot, surface: str, words: list[str]) -> Value | None:
         inflection = self._inflections.get(slot.label)
-        if slot.label not in self._tolerance.labels:
+        if not self._tolerance.covers(slot.label):
             return None
         vocabulary, known = self._known_to(slot)
-        choices = [vocabulary.nearest(word, inflected=bool(inflection)) for word in words]
+        is_open = slot.label not in self._tolerance.labels
+
+        def nearest(word: str) -> list[str]:
+            if self._numbers.is_part(word):
+                return [word]
+            near = vocabulary.nearest(word, inflected=bool(inflection))
+            # In an open slot, "salt" may well be new, and no form of "salad".
+            return [w for w in near if not (inflection and is_open) or inflection.explains(word, w)]
+
+        choices = list(map(nearest, words))
         for guess in itertools.islice(itertools.product(*choices), _MOST_GUESSES):
             found = known.get("".join(guess))
             found = self._listed.value(slot, "", list(guess)) if found is None else found
@@ -120,7 +132,7 @@ class Near:
             return None
         pieces, (said, starts, ends), last = [], tokenize(surface), 0
         for word, start, end in zip(said, starts, ends, strict=True):
-            near = [w for w in vocabulary.nearest(word, inflected=True) if w in inflection.written]
+            near = [w for w in nearest(word) if w in inflection.written]
             typed = surface[start:end]
             written = inflection.written[near[0]] if near else inflection.guess(word, typed)
             pieces += [surface[last:start], written]
@@ -133,10 +145,12 @@ class Near:
         if key not in self._known:
             known: dict[str, Value] = {}
             words = set(self._tolerance.written.get(slot.label, ()))
-            for other in self._slots:
+            learnt = slot.label in self._tolerance.labels or words
+            for other in self._slots if learnt else ():
                 if (other.label, other.number_form) == key[:2]:
                     for said, value in other.known.items():
                         known["".join(words_of(said))] = value
+                        known.setdefault("".join(words_of(str(value))), value)
                         words.update(words_of(said), words_of(str(value)))
             for phrase, labels in self._catalog.phrases.items():
                 words.update(() if labels.keys().isdisjoint(slot.catalogs) else phrase)

@@ -55,6 +55,11 @@ class Tolerance(NamedTuple):
     labels: Sequence[str] = ()
     written: Mapping[str, Mapping[str, str]] = {}
     """For a label that is inflected: how its values write each word that was said."""
+    listed_later: Sequence[str] = ()
+    """Labels that first got a catalog after training. They lean only towards its entries."""
+
+    def covers(self, label: str) -> bool:
+        return label in self.labels or label in self.written or label in self.listed_later
 
 
 def learn_slots(
@@ -64,7 +69,7 @@ def learn_slots(
 
 
 def learn_tolerance(copies: Mapping[Path, Sequence[Copy]], catalog: Catalog) -> Tolerance:
-    """Labels that are inflected; and those with few values, unless near ones are kept apart."""
+    """For listed labels, and those with few values unless near ones are kept apart."""
     by_label: dict[str, Counter[tuple[tuple[str, ...], str]]] = defaultdict(Counter)
     for path, own in copies.items():
         by_label[path[-1]].update(
@@ -85,7 +90,7 @@ def learn_tolerance(copies: Mapping[Path, Sequence[Copy]], catalog: Catalog) -> 
         if inflected >= max(2, _INFLECTED * said.total()):
             written[label] = _written_words(said)
         closed = _is_closed(values) and not _has_near_twins(values)
-        if label in written or closed or listed > _LISTED * said.total():
+        if closed or listed > _LISTED * said.total():
             labels.append(label)
     return Tolerance(labels, written)
 

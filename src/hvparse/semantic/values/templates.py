@@ -10,52 +10,74 @@ from hvparse.text.numbers import LONGEST_NUMBER, Numbers
 from hvparse.text.tokens import Span
 from hvparse.trees.meaning import Value, from_literal, literal
 
-_DIGITS = re.compile(r"\d+")
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_PADDED = re.compile(r"\d+(?::\d\d)+|\d{4}-\d\d-\d\d|\b0\d+")  # Times, dates, and 007.
 _BLANK = re.compile("#+")
 _MOST_WORDS = 10
+_LONGEST_VALUE = 200
 
 
-def template_of(value: Value) -> tuple[str, list[int]]:
-    """Its template and numbers. Zeros that only pad, as in "7:00", are part of the frame."""
-    written, numbers = literal(value), []
-    if "#" in written or "\\" in written or isinstance(value, float) or len(written) > 200:
-        return "", []
-
-    def blank(digits: re.Match[str]) -> str:
-        if digits[0] == "00":
-            return digits[0]
-        numbers.append(int(digits[0]))
-        clock = ":" in written[max(digits.start() - 1, 0) : digits.end() + 1]
-        return "#" * (len(digits[0]) if clock or digits[0].startswith("0") else 1)
-
-    return _DIGITS.sub(blank, written), numbers
-
-
-def template_spans(wanted: list[int], words: Sequence[str], numbers: Numbers) -> tuple[Span, ...]:
-    """The spans that start and end with a number, and hold these and no others."""
+def fit_template(
+    value: Value, words: Sequence[str], numbers: Numbers
+) -> tuple[str, tuple[Span, ...]]:
+    """A template, and the spans that fill it to give the value; there may be none."""
+    written = literal(value)
+    if (
+        not _NUMBER.search(written)
+        or "#" in written
+        or "\\" in written
+        or len(written) > _LONGEST_VALUE
+    ):
+        return "", ()
     said = list(_spoken_numbers(words, numbers))
-    runs = (said[first : first + len(wanted)] for first in range(len(said)) if wanted)
-    spans = {(run[0][1], run[-1][2]) for run in runs if [number for number, *_ in run] == wanted}
-    return tuple(sorted(span for span in spans if span[1] - span[0] <= _MOST_WORDS))
+    for template in dict.fromkeys(_templates(written)):
+        count = len(_BLANK.findall(template))
+        runs = (said[first : first + count] for first in range(len(said)) if count)
+        spans = {(run[0][1], run[-1][2]) for run in runs if run[-1][2] - run[0][1] <= _MOST_WORDS}
+        if fitting := [s for s in sorted(spans) if _fill(template, said, s) == written]:
+            return template, tuple(fitting)
+    return "", ()
 
 
-def fill(template: str, words: Sequence[str], numbers: Numbers) -> Value | None:
-    """None unless the words hold a number for each blank."""
-    said = [number for number, *_ in _spoken_numbers(words, numbers)]
-    if len(said) != len(_BLANK.findall(template)):
+def fill(template: str, words: Sequence[str], span: Span, numbers: Numbers) -> Value | None:
+    """None unless the span touches one number for each blank."""
+    written = _fill(template, list(_spoken_numbers(words, numbers)), span)
+    return None if written is None else from_literal(written)
+
+
+def _templates(written: str) -> Iterator[str]:
+    """With every number a blank; then with zeros that may go unsaid, as in "7:00", in the frame."""
+    padded = {at for found in _PADDED.finditer(written) for at in range(*found.span())}
+    for unsaid in ("", "00"):
+        yield _NUMBER.sub(
+            lambda n, kept=unsaid: (
+                kept if n[0] == kept else "#" * (len(n[0]) if n.start() in padded else 1)
+            ),  # type: ignore[misc]
+            written,
+        )
+
+
+def _fill(template: str, said: Sequence[tuple[str, int, int]], span: Span) -> str | None:
+    own = [number for number, start, end in said if start < span[1] and span[0] < end]
+    if len(own) != len(_BLANK.findall(template)):
         return None
-    return from_literal(_BLANK.sub(lambda blank: str(said.pop(0)).zfill(len(blank[0])), template))
+    if not template.startswith('"'):  # A number, whose sign is the template's.
+        return template.replace("#", own[0].lstrip("-")) if template.count("#") == 1 else None
+    return _BLANK.sub(lambda blank: own.pop(0).zfill(len(blank[0])), template)
 
 
-def _spoken_numbers(words: Sequence[str], numbers: Numbers) -> Iterator[tuple[int, int, int]]:
-    """Each whole number, with its first word and the word after its last."""
+def _spoken_numbers(words: Sequence[str], numbers: Numbers) -> Iterator[tuple[str, int, int]]:
+    """Each number in digits, with its first word and the word after its last."""
     end = 0
     for start, word in enumerate(words):
-        if word[-1:].isdecimal():
-            yield from ((int(run[:200]), start, start + 1) for run in _DIGITS.findall(word))
-        elif start >= end and word not in numbers.minus and numbers.is_part(word):
-            for end in range(min(start + LONGEST_NUMBER, len(words)), start, -1):
-                spelt = not any(part[-1:].isdecimal() for part in words[start:end])
-                if spelt and isinstance(number := numbers.read(words[start:end]), int):
-                    yield number, start, end
-                    break
+        if start < end or not numbers.is_part(word):
+            continue
+        for end in range(min(start + LONGEST_NUMBER, len(words)), start, -1):
+            if (number := numbers.read(words[start:end])) is not None:
+                is_typed = end == start + 1 and _NUMBER.fullmatch(word) and float(word) == number
+                # Typed decimals keep their zeros: 3.50 is a price.
+                yield re.sub(r"^0+(?=\d)", "", word) if is_typed else str(number), start, end
+                break
+        else:
+            parts = word.split(":") if len(word) < _LONGEST_VALUE else []
+            yield from ((str(int(part)), start, start + 1) for part in parts if part.isdecimal())

@@ -1,0 +1,83 @@
+"""What each part of the default parser adds, on dev. Parts are patched out; none is an option."""
+
+import contextlib
+import dataclasses
+from unittest.mock import patch
+
+import numpy as np
+from tasks import print_header, print_row, read_tasks, task_arguments
+
+import hvparse
+from hvparse.semantic import annotation, symbols, training
+from hvparse.semantic.crf import evidence, fitting, linear_learning, network_learning
+from hvparse.semantic.judging.judge import COLUMNS, FIRST_STAGE
+
+_TASKS = ["cs-restaurant", "hass-en", "top-reminder-25", "snips", "top-navigation"]
+_MOST_EXAMPLES = 1500
+_known_values, _blurred, _teach = (
+    evidence.known_values,
+    evidence.Evidence.blurred,
+    fitting.Fitting.teach,
+)
+
+
+def untaught(kind):
+    def teach(self, learner, *arguments):
+        if not isinstance(learner, kind):
+            _teach(self, learner, *arguments)
+
+    return [patch.object(fitting.Fitting, "teach", teach)]
+
+
+def no_known_values(sentences, values):
+    return tuple(part[:0] for part in _known_values(sentences, values))
+
+
+def unblurred(self, order, blur, random):
+    return _blurred(self, order, evidence.Blur(0, 0, 0), random)
+
+
+def judged(**changes):
+    return [patch.object(training, "tune", lambda judge, *_: dataclasses.replace(judge, **changes))]
+
+
+_VARIANTS = {
+    "everything": [],
+    "with the HVS model mixed in": judged(hvs_share=0.2),
+    "no reranker": judged(weights=np.eye(COLUMNS)[FIRST_STAGE]),
+    "no network": untaught(network_learning.NetworkLearner),
+    "no linear scorer": untaught(linear_learning.LinearLearner),
+    "no known values": [patch.object(evidence, "known_values", no_known_values)],
+    "no blurring": [
+        patch.object(evidence.Evidence, "blurred", unblurred),
+        patch.object(evidence, "_RARITY", 0),
+    ],
+    "no composed stacks": [patch.object(symbols.Inventory, "composed", lambda self, _: self)],
+    "no inflection or templates": [
+        patch.object(annotation.Near, "spans", lambda *_: ()),
+        patch.object(annotation.Annotator, "fit_templates", lambda *_: None),
+    ],
+}
+
+
+def exact_match(task, patches):
+    """With no folds the judge keeps its usual weights, so dev plays no part in training."""
+    order = np.random.default_rng(0).permutation(len(task.train))[:_MOST_EXAMPLES]
+    with contextlib.ExitStack() as stack:
+        for each in [patch.object(training, "_FEWEST_FOR_FOLDS", np.inf), *patches]:
+            stack.enter_context(each)
+        parser = hvparse.train([task.train[at] for at in order], jobs=1, **task.options)
+    return hvparse.evaluate(parser, task.dev, jobs=1)["exact_match"]
+
+
+def main():
+    given = task_arguments(__doc__).parse_args()
+    tasks = list(read_tasks(given.data, given.tasks or _TASKS))
+    print_header("", *(task.name for task in tasks), "mean")
+    for name, patches in _VARIANTS.items():
+        scores = [exact_match(task, patches) for task in tasks]
+        print_row(name, *scores, float(np.mean(scores)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,235 @@
+"""Training the linear scorer.
+
+A vote is cast only where training needed it, so the model holds a small part of all the pairs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.lattice.moves import OPENS, PARTS
+from hvparse.semantic.crf import clues as kinds
+from hvparse.semantic.crf.clues import KINDS, Clues
+from hvparse.semantic.crf.linear import (
+    EARLIER,
+    FAR_SIGHTED,
+    HERE,
+    LATER,
+    SENTENCE,
+    WINDOW,
+    Linear,
+    add_linear_scores,
+)
+from hvparse.semantic.sentences import SHAPE, STEM, WORD
+from hvparse.work.kernel import Flags, Floats, Ints, kernel, signed, subroutine
+from hvparse.work.lanes import ONE, add_scaled, load_four, store
+
+# For each kind of clue: the words that it speaks of, by distance, and its other planes.
+_REACHES = {
+    WORD: (range(-2, 3), [LATER, EARLIER, SENTENCE]),
+    SHAPE: (range(-1, 2), []),
+    STEM: (range(-1, 2), [SENTENCE]),
+    kinds.PAIR: (range(-2, 2), [SENTENCE]),
+    kinds.MARK: (range(-1, 2), [SENTENCE]),
+}
+_ITS_OWN_WORD: tuple[range, list[int]] = range(1), []
+_DAMPING = np.float32(0.1)
+# A slope this small moves no vote, and one this large casts a new one.
+_FAINT, _TELLING = 0.01, 0.2
+
+
+class Manner(NamedTuple):
+    planes: int
+    rate: float
+    sentence_pace: float
+    """With few examples, a sentence's few votes would be drowned by those of every word."""
+    weakest: float
+    """Smaller votes are not kept."""
+
+
+class LinearLearner:
+    """AdaGrad. A clue's votes lie together, and move to the end when they outgrow their room."""
+
+    def __init__(self, keys: Ints, shared: Ints, units: int, manner: Manner) -> None:
+        planes, self._weakest = manner.planes, manner.weakest
+        self._kinds, self._units = keys & (KINDS - 1), units
+        groups = int(shared.max()) + 1
+        self._reaches = np.full((KINDS, 2 * WINDOW + planes + 1), -1)
+        for kind in range(KINDS):
+            distances, others = _REACHES.get(kind, _ITS_OWN_WORD)
+            reached = [(WINDOW + distance) * planes for distance in distances]
+            reached += [WINDOW * planes + plane for plane in others if plane < planes]
+            self._reaches[kind, : len(reached)] = reached
+        by_plane = np.full(planes, manner.rate, np.float32)
+        by_plane[SENTENCE] *= manner.sentence_pace
+        self._rates = np.tile(np.repeat(by_plane, groups), 2 * WINDOW + 1)
+        self._rows = np.zeros((len(keys), 2), np.uint32)
+        self._model = Linear(
+            self._rows,
+            np.zeros(0, np.uint32),
+            np.zeros((0, PARTS), np.float32),
+            shared,
+            groups,
+            planes,
+        )
+        self._squares, self._used = self._model.weights, 0
+
+    def scores(self, clues: Clues, first: int, last: int) -> Floats:
+        self._batch = clues, first, last
+        words = clues.word_starts[last] - clues.word_starts[first]
+        scores = np.zeros((words, self._units, PARTS), np.float32)
+        add_linear_scores(self._model, clues, first, last, scores)
+        return scores
+
+    def learn(self, slopes: Floats, pace: float) -> None:
+        if (spare := 2 * self._used + 200_000 - len(self._squares)) > self._used // 2:
+            places, weights = self._model.places, self._model.weights
+            more = np.zeros((spare, PARTS), np.float32)
+            self._squares = np.concatenate([self._squares, more])
+            self._model = self._model._replace(
+                places=np.concatenate([places, np.zeros(spare, np.uint32)]),
+                weights=np.concatenate([weights, more]),
+            )
+        self._used = _descend(
+            self._model,
+            self._squares,
+            self._used,
+            self._kinds,
+            self._reaches,
+            *self._batch,
+            slopes,
+            self._rates * np.float32(pace),
+        )
+
+    def voters(self) -> Flags:
+        """[clue]: whether it has a vote that matters."""
+        return np.bincount(self._strong_votes()[0], minlength=len(self._rows)) > 0
+
+    def _strong_votes(self) -> tuple[Ints, Ints]:
+        """Their clues, in order, and their positions."""
+        starts, ends = self._rows.astype(np.int64).T
+        clues = np.repeat(np.arange(len(starts)), ends - starts)
+        votes = np.arange(len(clues)) + (ends - np.cumsum(ends - starts))[clues]
+        strong = abs(self._model.weights[votes]).max(axis=1, initial=0) >= self._weakest
+        return clues[strong], votes[strong]
+
+    def model(self, kept: Ints, scale: float) -> Linear:
+        """For the `kept` clues, with no room to spare, and rounded as the model file rounds."""
+        clues, votes = self._strong_votes()
+        bounds = [np.searchsorted(clues, kept, side) for side in ("left", "right")]
+        return self._model._replace(
+            rows=np.column_stack(bounds).astype(np.uint32),
+            places=self._model.places[votes],
+            weights=(self._model.weights[votes] * scale).astype(np.float16).astype(np.float32),
+        )
+
+
+@kernel
+def _slopes_of_tally(model: Linear, slopes: Floats) -> Floats:
+    """[row, plane, group, part], for one sentence: `add_linear_scores` run backwards."""
+    length, shared, planes = len(slopes), model.shared, model.planes
+    tally = np.zeros((length + 2 * WINDOW, planes, model.groups, PARTS), np.float32)
+    plane = model.groups * PARTS
+    row_size = planes * plane
+    for word in range(length):
+        for unit in range(len(shared)):
+            slope = load_four(slopes, (word * slopes.shape[1] + unit) * PARTS)
+            for group in (signed(unit), signed(shared[unit, 0]), signed(shared[unit, 1])):
+                at = (word + WINDOW) * row_size + group * PARTS
+                store(tally, at, add_scaled(load_four(tally, at), ONE, slope))
+    for word in range(1, length if planes == FAR_SIGHTED else 0):
+        for place in range(0, plane, PARTS):
+            for row, toward, bag in ((word, -1, EARLIER), (length - 1 - word, 1, LATER)):
+                source = (row + toward + WINDOW) * row_size + place
+                carried = load_four(tally, source + bag * plane)
+                at = (row + WINDOW) * row_size + bag * plane + place
+                store(tally, at, add_scaled(carried, ONE, load_four(tally, source)))
+    for group in range(model.groups):
+        total = np.float32(0)
+        for row in range(WINDOW, WINDOW + length):
+            total += tally[row, HERE, group, OPENS]
+        for row in range(WINDOW, WINDOW + length):
+            tally[row, SENTENCE, group, OPENS] = total
+    return tally
+
+
+@kernel
+def _descend(
+    model: Linear,
+    squares: Floats,
+    used: int,
+    clue_kinds: Ints,
+    reaches: Ints,
+    clues: Clues,
+    first: int,
+    last: int,
+    slopes: Floats,
+    rates: Floats,
+) -> int:
+    """Step every vote whose slope is not faint, and cast new ones where it is telling."""
+    rows, places, weights, _, groups, planes = model
+    for sentence in range(first, last):
+        start = clues.word_starts[sentence] - clues.word_starts[first]
+        length = clues.word_starts[sentence + 1] - clues.word_starts[sentence]
+        tally = _slopes_of_tally(model, slopes[start : start + length]).reshape(-1, PARTS)
+        sizes = np.zeros(len(tally), np.float32)
+        listed, firsts = (
+            np.empty(len(tally), np.int64),
+            np.empty(len(tally) // groups + 1, np.int64),
+        )
+        count = 0
+        for plane in range(len(firsts) - 1):
+            firsts[plane] = count
+            if WINDOW <= plane // planes < WINDOW + length:
+                for at in range(plane * groups, (plane + 1) * groups):
+                    sizes[at] = max(
+                        max(abs(tally[at, 0]), abs(tally[at, 1])),
+                        max(abs(tally[at, 2]), abs(tally[at, 3])),
+                    )
+                    listed[count] = at
+                    count += sizes[at] > _TELLING
+        firsts[-1] = count
+        met = np.zeros(len(tally), np.int64)
+        for clue in range(clues.starts[sentence], clues.starts[sentence + 1]):
+            word, number = clues.words[clue], clues.keys[clue]
+            base = word * planes * groups
+            if count:
+                for vote in range(rows[number, 0], rows[number, 1]):
+                    met[base + places[vote]] = clue + 1
+                for reach in range(reaches.shape[1]):
+                    plane = reaches[clue_kinds[number], reach]
+                    if plane < 0:
+                        break
+                    plane += word * planes
+                    for entry in range(firsts[plane], firsts[plane + 1]):
+                        if met[listed[entry]] != clue + 1:
+                            used = _cast(model, squares, used, number, listed[entry] - base)
+            for vote in range(rows[number, 0], rows[number, 1]):
+                at = base + places[vote]
+                if sizes[at] > _FAINT:
+                    for part in range(PARTS):
+                        squares[vote, part] += tally[at, part] * tally[at, part]
+                        weights[vote, part] -= (
+                            rates[places[vote]]
+                            * tally[at, part]
+                            / np.sqrt(squares[vote, part] + _DAMPING)
+                        )
+    return used
+
+
+@subroutine
+def _cast(model: Linear, squares: Floats, used: int, clue: int, place: int) -> int:
+    """Give a clue one more vote, if there is room. Return how many places are now taken."""
+    rows, places, weights, _, _, _ = model
+    start, count = signed(rows[clue, 0]), signed(rows[clue, 1]) - signed(rows[clue, 0])
+    if count == 0 or (count >= 4 and count & (count - 1) == 0):
+        if used + max(2 * count, 4) > len(places):
+            return used
+        for vote in range(count):
+            places[used + vote] = places[start + vote]
+            store(weights, (used + vote) * PARTS, load_four(weights, (start + vote) * PARTS))
+            store(squares, (used + vote) * PARTS, load_four(squares, (start + vote) * PARTS))
+        start, used = used, used + max(2 * count, 4)
+    places[start + count] = place
+    rows[clue, 0], rows[clue, 1] = start, start + count + 1
+    return used

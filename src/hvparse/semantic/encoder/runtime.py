@@ -1,0 +1,84 @@
+"""A fine-tuned encoder, as parsing runs it."""
+
+import functools
+import os
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from hvparse.lattice.moves import PARTS
+from hvparse.semantic.crf.units import Units
+from hvparse.semantic.encoder.pieces import cut, phrasings
+from hvparse.semantic.sentences import Sentences
+from hvparse.semantic.stored import Arrays, Fields, require
+from hvparse.semantic.symbols import Inventory
+from hvparse.work.kernel import Floats
+
+
+@dataclass(frozen=True)
+class Encoder:
+    name: str
+    tokenizer: bytes
+    """As JSON."""
+    graph: bytes
+    """In ONNX: from pieces [1, piece] to their scores [1, piece, unit x part]."""
+    quantised: bool
+    steps: Floats
+    share: float
+    """Its weight in the first stage; the CRF's own scorers have the rest."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @functools.cached_property
+    def _running(self) -> tuple[Tokenizer, Any]:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # The parser's own threads share out the texts.
+        options.log_severity_level = 4
+        # A graph may name files to take weights from; ours do not, so none can be found.
+        nowhere = "session.model_external_initializers_file_folder_path", os.devnull
+        options.add_session_config_entry(*nowhere)
+        session = onnxruntime.InferenceSession(self.graph, options, ["CPUExecutionProvider"])
+        return Tokenizer.from_str(self.tokenizer.decode()), session
+
+    def mix_into(self, concepts: Floats, sentences: Sentences) -> None:
+        """Each text runs alone: in a batch, quantising would let its neighbours sway it."""
+        concepts *= np.float32(1 - self.share)
+        for first, phrasing in zip(sentences.starts, phrasings(sentences), strict=False):
+            if phrasing.words:
+                windows, pooling = cut(self._running[0], phrasing)
+                scores = pooling @ np.concatenate(list(map(self._scores, windows)))
+                concepts[first : first + len(scores)] += self.share * scores.reshape(
+                    len(scores), -1, PARTS
+                )
+
+    def _scores(self, pieces: list[int]) -> Floats:
+        (scores,) = self._running[1].run(None, {"pieces": np.array([pieces], np.int64)})
+        return np.asarray(scores[0])
+
+    def to_stored(self) -> tuple[Fields, Arrays]:
+        arrays = {
+            name: np.frombuffer(getattr(self, name), np.uint8) for name in ("tokenizer", "graph")
+        }
+        described = {"name": self.name, "quantised": self.quantised, "share": self.share}
+        return described, arrays | {"steps": self.steps}
+
+    @classmethod
+    def from_stored(cls, described: Fields, arrays: Arrays, inventory: Inventory) -> "Encoder":
+        encoder = cls(
+            str(described["name"]),
+            arrays["tokenizer"].tobytes(),
+            arrays["graph"].tobytes(),
+            bool(described["quantised"]),
+            require(arrays["steps"], np.float32, (2, inventory.stacks.state_count)),
+            float(described["share"]),
+        )
+        try:
+            scores = encoder._scores([0, 0])
+        except Exception as error:  # Both libraries raise plain exceptions.
+            raise ValueError("the encoder does not run") from error
+        require(scores, np.float32, (2, Units(inventory).count * PARTS))
+        return encoder

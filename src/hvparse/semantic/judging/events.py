@@ -1,0 +1,185 @@
+"""A reading told as events: what each concept says, and what its children are."""
+
+import numpy as np
+
+from hvparse.lattice.moves import KEPT, MOVED, PARENT, STACK
+from hvparse.semantic.crf.phrases import (
+    CLASS,
+    FIRST,
+    KNOWN,
+    LAST,
+    LISTED,
+    NUMBER,
+)
+from hvparse.trees.hashing import Whole, mix
+from hvparse.trees.meaning import MAX_DEPTH
+from hvparse.work.kernel import Ints, kernel, signed, subroutine
+
+FAMILIES = (
+    "carrier words",
+    "value words",
+    "slots in context",
+    "sibling order",
+    "sibling sets",
+    "sibling pairs",
+    "repeated slots",
+    "missing slots",
+    "known values",
+)
+CARRIERS, VALUES, FRAMES, _ORDER, _SETS, PAIRS, _REPEATS, _MISSING, _KNOWN = range(len(FAMILIES))
+# An event's row holds its family, its outcome, and its contexts, coarsest first; 0 ends them.
+LEVELS = 4
+# Columns of `Census.stacks`. The last ones are labels that it usually has as children.
+SYMBOL, LABEL, COPIES, USUAL = range(4)
+MOST_USUAL = 4
+STACK_COLUMNS = USUAL + MOST_USUAL
+_NEAREST_SIBLINGS = 4
+# Columns of an open concept.
+_OWN, _START, _FIRST_CHILD, _LAST_SAID, _BEFORE_THAT, _LAST_END = range(6)
+_EDGE = 1
+
+
+@kernel
+def room_for(most: int) -> tuple[Ints, Ints, Ints]:
+    """For events, for the labels of the open concepts' children, and for those concepts."""
+    spine = np.empty((MAX_DEPTH + 1, 6), np.int64)
+    return np.empty((most, 2 + LEVELS), np.int64), np.empty(most, np.int64), spine
+
+
+@subroutine
+def most_events(states: Ints, path: Ints) -> int:
+    concepts = 1
+    for state in path:
+        concepts += states[state, MOVED]
+    return len(path) + concepts * (7 + MOST_USUAL + 2 * _NEAREST_SIBLINGS)
+
+
+@subroutine
+def tell(
+    stacks: Ints,
+    states: Ints,
+    path: Ints,
+    word_keys: Ints,
+    first: int,
+    matches: Ints,
+    room: tuple[Ints, Ints, Ints],
+) -> int:
+    """Write the events of a path that starts at word `first`, and return their number."""
+    events, labels, spine = room
+    count = listed = depth = signed(0)
+    spine[0, _OWN] = spine[0, _FIRST_CHILD] = 0
+    spine[0, _LAST_SAID] = spine[0, _BEFORE_THAT] = _EDGE
+    spine[0, _START] = spine[0, _LAST_END] = first
+    for word in range(first, first + len(path) + 1):
+        state = kept = signed(-1)
+        if word < first + len(path):
+            state = signed(path[word - first])
+            kept = signed(states[state, KEPT])
+        while depth > kept:
+            own, children = spine[depth, _OWN], labels[spine[depth, _FIRST_CHILD] : listed]
+            count = _say(events, count, stacks, spine, depth, signed(FRAMES), signed(_EDGE))
+            if stacks[own, COPIES]:
+                standing = _standing(matches, spine[depth, _START], word, stacks[own, LABEL])
+                count = _note(
+                    events, count, signed(_KNOWN), standing, signed(_EDGE), stacks[own, LABEL]
+                )
+            else:
+                count = _tell_family(events, count, stacks[own], children)
+            listed, depth = spine[depth, _FIRST_CHILD], depth - 1
+            spine[max(depth, 0), _LAST_END] = word
+        if state < 0:
+            break
+        below, opened = state, signed(states[state, MOVED])
+        for level in range(depth + opened, depth, -1):
+            spine[level, _OWN], below = states[below, STACK], signed(states[below, PARENT])
+        for _ in range(opened):
+            above, own = stacks[spine[depth, _OWN], SYMBOL], spine[depth + 1, _OWN]
+            count = _say(events, count, stacks, spine, depth, signed(FRAMES), stacks[own, SYMBOL])
+            before = labels[listed - 1] if listed > spine[depth, _FIRST_CHILD] else _EDGE
+            outcome = stacks[own, LABEL] + (spine[depth, _LAST_END] == word)
+            count = _note(events, count, signed(_ORDER), outcome, above, before)
+            labels[listed], listed, depth = stacks[own, LABEL], listed + 1, depth + 1
+            spine[depth, _START] = spine[depth, _LAST_END] = word
+            spine[depth, _FIRST_CHILD] = listed
+            spine[depth, _LAST_SAID] = spine[depth, _BEFORE_THAT] = _EDGE
+        family = VALUES if stacks[spine[depth, _OWN], COPIES] else CARRIERS
+        count = _say(events, count, stacks, spine, depth, signed(family), word_keys[word])
+    return count
+
+
+@subroutine
+def _say(
+    events: Ints, count: Whole, stacks: Ints, spine: Ints, depth: Whole, family: Whole, said: Whole
+) -> int:
+    """A concept's next word, child or end, after the two that came before it."""
+    speaker = mix(signed(FRAMES), stacks[spine[depth, _OWN], SYMBOL])
+    events[count, 0], events[count, 1], events[count, 2], events[count, 3] = (
+        family,
+        said,
+        _EDGE,
+        speaker,
+    )
+    events[count, 4] = mix(speaker, spine[depth, _LAST_SAID])
+    events[count, 5] = mix(events[count, 4], spine[depth, _BEFORE_THAT])
+    spine[depth, _LAST_SAID], spine[depth, _BEFORE_THAT] = said, spine[depth, _LAST_SAID]
+    return signed(count + 1)
+
+
+@subroutine
+def _note(
+    events: Ints, count: Whole, family: Whole, outcome: Whole, coarse: Whole, fine: Whole
+) -> int:
+    events[count, 0], events[count, 1], events[count, 2] = family, outcome, mix(family, coarse)
+    events[count, 3] = mix(events[count, 2], fine) if fine else 0
+    events[count, 4] = events[count, 5] = 0
+    return signed(count + 1)
+
+
+@subroutine
+def _tell_family(events: Ints, count: Whole, parent: Ints, children: Ints) -> int:
+    """What can be said of a concept's children once they are all there."""
+    symbol, whole, none = parent[SYMBOL], signed(0), signed(0)
+    for child, label in enumerate(children):
+        whole += signed(mix(none, label))
+        earlier = times = signed(0)
+        for other in range(len(children)):
+            times += children[other] == label
+            earlier += children[other] == label and other < child
+            if 0 < abs(other - child) <= _NEAREST_SIBLINGS:
+                count = _note(events, count, signed(PAIRS), label, symbol, children[other])
+        if not earlier:
+            count = _note(events, count, signed(_REPEATS), signed(min(times, 3)), label, symbol)
+    for column in range(USUAL, len(parent)):
+        if parent[column]:
+            there = signed(0)
+            for label in children:
+                there |= label == parent[column]
+            count = _note(events, count, signed(_MISSING), there, mix(symbol, parent[column]), none)
+    count = _note(
+        events,
+        count,
+        signed(_ORDER),
+        signed(_EDGE),
+        symbol,
+        children[-1] if len(children) else signed(_EDGE),
+    )
+    return _note(events, count, signed(_SETS), whole, symbol, none)
+
+
+@subroutine
+def _standing(matches: Ints, first: Whole, last: Whole, label: Whole) -> int:
+    """What the phrase lists say of exactly these words, as a value of this label and of others."""
+    own = others = 0
+    for match in range(len(matches)):
+        around = matches[match, FIRST] <= first and last <= matches[match, LAST]
+        if around and matches[match, LAST] - matches[match, FIRST] > last - first:
+            others |= 4 * (matches[match, CLASS] & 7 == LISTED)  # Only part of an entry.
+        elif matches[match, FIRST] == first and matches[match, LAST] == last:
+            source = matches[match, CLASS] & 7
+            if source == NUMBER:
+                others |= 1
+            elif matches[match, CLASS] - source == label:
+                own = max(own, 3 if source == LISTED else 1 + (source >= KNOWN + 2))
+            elif source == LISTED or source > KNOWN:
+                others |= 2
+    return signed(8 * own + others)

@@ -1,0 +1,129 @@
+"""These need the `encoder` extra, and skip without it. They fetch one small model."""
+
+import pickle
+import subprocess
+import sys
+
+import pytest
+from corpora import lamps, write_examples
+
+import hvparse
+
+NAME = "sentence-transformers/all-MiniLM-L6-v2"
+DRINKS = ["tea", "coffee", "juice", "milk", "beer", "cider", "soda", "cocoa"]
+CITIES = ["paris", "rome", "berlin", "madrid", "vienna", "dublin", "lisbon", "prague"]
+
+
+def run_without(modules, *arguments):
+    """Run the command line as if these were not installed."""
+    hide = f"import sys; sys.modules.update(dict.fromkeys({modules!r}))"
+    command = [
+        sys.executable,
+        "-c",
+        f"{hide}; from hvparse.app.cli import main; main()",
+        *map(str, arguments),
+    ]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def parser():
+    pytest.importorskip("transformers")
+    examples = [
+        (template.format(word), f'want({slot}="{word}")')
+        for slot, words in (("drink", DRINKS), ("city", CITIES))
+        for word in words
+        for template in ("i want {}", "how about {}")
+    ]
+    return hvparse.train(examples, encoder=NAME, encoder_layers=2, jobs=1)
+
+
+@pytest.fixture(scope="module")
+def path(parser, tmp_path_factory):
+    parser.save(path := tmp_path_factory.mktemp("encoder") / "model.hvp")
+    return path
+
+
+def test_it_knows_words_that_training_lacked(parser):
+    slots = dict.fromkeys(["wine", "lemonade", "whisky"], "drink")
+    slots |= dict.fromkeys(["london", "moscow", "warsaw"], "city")
+    found = parser.parse_many(f"i want {word}" for word in slots)
+    assert [str(r.meaning) for r in found] == [f'want({s}="{word}")' for word, s in slots.items()]
+    assert parser.stages["encoder"].startswith(NAME)
+
+
+def test_case_punctuation_and_neighbours_change_nothing(parser):
+    texts = ["how about wine", "How about... WINE?", "", "i want a long cold glass of something"]
+    results = parser.parse_many(texts)
+    assert results[0].confidence == results[1].confidence
+    assert (
+        results
+        == list(map(parser.parse, texts))
+        == pickle.loads(pickle.dumps(parser)).parse_many(texts)
+    )
+
+
+def test_a_saved_model_parses_with_neither_pytorch_nor_the_hub(parser, path):
+    assert hvparse.load(path).parse("i want wine", nbest=3) == parser.parse("i want wine", nbest=3)
+    blocked = "torch", "transformers", "onnx", "huggingface_hub"
+    assert 'want(drink=\\"wine\\")' in run_without(blocked, "parse", path, "i want wine").stdout
+    assert 'pip install ".[onnx]"' in run_without(["onnxruntime"], "parse", path, "tea").stderr
+
+
+def test_every_word_of_a_text_longer_than_the_window_is_read(parser):
+    from hvparse.semantic.encoder.pieces import Phrasing, cut
+
+    words = ["xqzvkj"] * 300
+    windows, pooling = cut(parser._model.encoder._running[0], Phrasing(words, [True] * 300))
+    assert len(windows) > 1 and max(map(len, windows)) <= 512
+    assert pooling.sum(axis=1) == pytest.approx(1)
+    assert parser.align([(" ".join(words), "want")])[0].meaning[0].end == len(" ".join(words))
+
+
+@pytest.mark.parametrize("part", ["encoder.graph", "encoder.tokenizer", "encoder.steps"])
+def test_a_damaged_encoder_is_refused(path, tmp_path, part):
+    from hvparse.formats import model_file
+
+    stored = model_file.read_model(path, {"parser": lambda stored: stored})
+    stored.arrays[part] = stored.arrays[part][:-1]
+    model_file.write_model(tmp_path / "m", stored)
+    with pytest.raises(hvparse.InputError, match="damaged"):
+        hvparse.load(tmp_path / "m")
+
+
+def test_a_local_folder_serves_and_held_out_examples_are_learnt_too(tmp_path, caplog):
+    transformers = pytest.importorskip("transformers")
+    caplog.set_level("INFO")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(NAME)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 1}
+    transformers.BertModel(transformers.BertConfig(num_hidden_layers=1, **sizes)).save_pretrained(
+        tmp_path
+    )
+    tokenizer.save_pretrained(tmp_path)
+    rare = [(f"sing verse {word}", word) for word in DRINKS + CITIES]
+    parser = hvparse.train([*lamps() * 7, *rare], encoder=tmp_path, jobs=1)
+    assert "held-out examples" in caplog.text
+    assert set(DRINKS + CITIES) <= set(parser._model.hvs.lexicon.words)
+    assert hvparse.evaluate(parser, rare)["exact_match"] > 85
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"encoder": "."}, "cannot open the encoder '.'"),
+        ({"encoder": NAME, "encoder_layers": 7}, "has 6 layers"),
+        ({"encoder": NAME, "method": "hvs"}, "leave out the method"),
+        ({"encoder_layers": 2}, "no encoder"),
+    ],
+)
+def test_mistakes_are_named(options, message):
+    pytest.importorskip("transformers")
+    with pytest.raises(hvparse.InputError, match=message):
+        hvparse.train(lamps(), **options)
+
+
+def test_without_the_extra_the_error_gives_the_install_command(tmp_path):
+    data = write_examples(tmp_path / "data.jsonl", lamps())
+    done = run_without(["torch", "onnx"], "train", data, "--encoder", NAME, "-o", tmp_path / "m")
+    assert done.returncode and 'pip install ".[encoder]"' in done.stderr
+    assert "Traceback" not in done.stderr

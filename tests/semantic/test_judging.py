@@ -1,0 +1,132 @@
+"""Reranking, confidence, refusal and suspects."""
+
+import dataclasses
+import itertools
+import json
+import logging
+import random
+
+import numpy as np
+import pytest
+from corpora import lamps, write_examples
+
+import hvparse
+from hvparse.semantic.judging import census, events, tuning
+from hvparse.semantic.judging.choice import Lists, fit_choice
+from hvparse.semantic.judging.hearing import hear
+from hvparse.semantic.judging.judge import HIDDEN
+from hvparse.semantic.symbols import BOTTOM, Inventory, Kind, Symbol
+from hvparse.trees.examples import as_examples
+
+
+def name(chance):
+    return "".join(chance.choice(letters) for letters in ["bdgklmnprst", "aeiou"] * 3)
+
+
+def coin_tosses(count, seed):
+    """A text's verb makes its intent right 95, 75 or 55 times in a hundred."""
+    chance, odds = random.Random(seed), {"spin": 0.95, "play": 0.75, "start": 0.55}
+    picks = [(chance.choice(list(odds)), name(chance)) for _ in range(count)]
+    return [
+        (
+            f"please {verb} {title}",
+            f'{"song" if chance.random() < odds[verb] else "game"}(title="{title}")',
+        )
+        for verb, title in picks
+    ]
+
+
+def test_confidence_is_calibrated_and_in_scope_text_is_kept(caplog):
+    caplog.set_level(logging.INFO)
+    parser = hvparse.train(coin_tosses(600, 0), dev=coin_tosses(600, 1))
+    assert "Exact match on 600 held-out examples" in caplog.text
+    evaluation = hvparse.evaluate(parser, coin_tosses(2000, 2))
+    assert evaluation.calibration_error < 5
+    results = parser.parse_many(text for text, _ in coin_tosses(2000, 2))
+    assert sum(not result.meaning for result in results) <= 20
+    assert not parser.parse("who painted the ceiling of this hall").meaning
+
+
+def test_fitted_weights_are_those_that_made_the_choices():
+    chance, truth = np.random.default_rng(0), np.array([1.5, -0.5, 0.0])
+    evidence = chance.normal(size=(3000, 4, 3))
+    chosen = (evidence @ truth + chance.gumbel(size=(3000, 4))).argmax(axis=1)
+    lists = Lists(np.full(3000, 4), evidence.reshape(-1, 3), np.eye(4, dtype=bool)[chosen].ravel())
+    assert fit_choice(lists, np.zeros(3), np.ones(3)) == pytest.approx(truth, abs=0.08)
+    assert fit_choice(lists, np.ones(3), np.full(3, 1e-4)) == pytest.approx(np.ones(3), abs=0.01)
+
+
+def test_the_census_equals_witten_bell_by_hand_and_sees_whole_meanings():
+    names = [name(random.Random(seed)) for seed in range(12)]
+    examples = [(f"go {a} {b}", f'go(a="{a}", b="{b}")') for a, b in itertools.pairwise(names)]
+    model = hvparse.train([*examples, ("stop", "stop")])._model
+    rows = []
+    reader = hvparse.Parser(model)._decoder.reader
+    stack = {path[-1]: number for number, path in enumerate(model.inventory.label_paths) if path}
+    state = model.inventory.stacks.state
+    for last in (state(stack["b"], 1), state(stack["a"], 1), state(stack["a"], 2)):
+        path = np.array([state(stack["go"], 0), state(stack["a"], 1), last], np.int32)
+        one, three, none = np.array([0, 1]), np.array([0, 3]), np.empty((0, 3), np.int64)
+        seen = np.arange(3), three, none, np.zeros(3, bool), census.COLUMNS
+        (row,) = census.consult(model.judge.census, reader.lattice.states, one, three, path, *seen)
+        rows.append(dict(zip(events.FAMILIES, row, strict=False)))
+    whole, repeated, lacking = rows
+    roots = np.log((11 + 2 * 0.01) / (12 + 2))  # Of twelve texts, eleven have this one of two sets.
+    assert whole["sibling sets"] == pytest.approx(roots + np.log((11 + 0.01) / 12), abs=0.01)
+    assert lacking["sibling sets"] == pytest.approx(roots + np.log(0.01 / 12), abs=0.01)
+    assert repeated["repeated slots"] < lacking["repeated slots"] - 4
+    assert lacking["missing slots"] < whole["missing slots"] - 2
+
+
+def test_hidden_values_are_kept_where_they_gain_and_are_saved(tmp_path):
+    """The lists pair roots with words in a way that the first stage's data says nothing of."""
+    chance = random.Random(0)
+    words = [name(chance) for _ in range(10)]
+    tied = [(f"play {word}", root) for word in words for root in ("song", "game")] * 3
+    told = [(f"play {word}", ("song", "game")[number % 2]) for number, word in enumerate(words)]
+    model = hvparse.train(tied, dev=tied[:1])._model
+    judge = dataclasses.replace(model.judge, hvs_share=0.0)
+    hearing = hear(dataclasses.replace(model, judge=judge), as_examples(told * 60), jackknifed=True)
+    flat = hearing.lists.evidence * 0
+    flat[:, census.COLUMNS] = np.log(0.5) + np.random.default_rng(0).normal(0, 0.01, len(flat))
+    hearing = hearing._replace(lists=hearing.lists._replace(evidence=flat))
+    from_dev = hearing._replace(jackknifed=~hearing.jackknifed)
+    assert tuning.tune(judge, [[from_dev]], 0, hvparse.Progress()).hidden is None
+    judge = tuning.tune(judge, [[hearing]], 0, hvparse.Progress())
+    assert judge.hidden is not None and judge.weights[HIDDEN] > 0.3
+
+    hvparse.Parser(dataclasses.replace(model, judge=judge)).save(tmp_path / "m")
+    parser = hvparse.load(tmp_path / "m")
+    assert parser.stages["reranker"] == "on, with hidden values"
+    assert [str(parser.parse(text).meaning) for text, _ in told] == [root for _, root in told]
+
+
+def test_stacks_are_composed_from_parents_and_children_that_training_had():
+    a, b, c, d = (Symbol(label, Kind.PLAIN) for label in "abcd")
+    inventory = Inventory([0, 0, 0, 1, 2, 3], [BOTTOM, a, b, c, c, d])
+    assert inventory.composed(np.array([9, 5, 4, 5, 4, 3])).label_paths[6:] == [("b", "c", "d")]
+    assert not inventory.composed(np.array([99, 98, 1, 98, 1, 1])).label_paths[6:]
+
+
+def test_mislabelled_examples_are_listed_worst_first(run, tmp_path):
+    wrong = [("turn on the hall lamp", 'off(room="hall")'), ("open the blinds", "on")]
+    data = write_examples(tmp_path / "data.jsonl", [*lamps(), *lamps(), *wrong])
+    run("train", data, "-o", tmp_path / "m")
+    lines = [
+        json.loads(line)
+        for line in run("align", tmp_path / "m", data, "--suspects").stdout.splitlines()
+    ]
+    assert {(line["text"], line["meaning"]) for line in lines[:2]} == set(wrong)
+    assert {line["parsed"] for line in lines[:2]} == {'on(room="hall")', "open"}
+    assert lines[0]["doubt"] >= lines[1]["doubt"] > 0
+    aligned = run("align", tmp_path / "m", data)
+    assert len(aligned.stdout.splitlines()) == 2 * len(lamps()) + 2
+    assert f"doubts {len(lines)} meanings" in aligned.stderr
+
+
+def test_out_of_scope_dev_examples_do_not_turn_refusal_off():
+    dev = [
+        *lamps() * 2,
+        *[("who won the big match last night", ""), ("sing me a ballad", "sing")] * 3,
+    ]
+    assert not hvparse.train(lamps(), dev=dev).parse("zxq vlorp").meaning

@@ -1,0 +1,216 @@
+"""The CRF's kernels against their definitions, and its slopes against finite differences."""
+
+import numpy as np
+import pytest
+from corpora import lamps, trips
+
+from hvparse import Progress
+from hvparse.lattice.moves import move_score
+from hvparse.lattice.trellis import arrivals, search
+from hvparse.semantic.course import Course
+from hvparse.semantic.crf.clues import KINDS, Clues
+from hvparse.semantic.crf.linear import Linear, add_linear_scores, tally_size
+from hvparse.semantic.crf.linear_learning import LinearLearner, Manner
+from hvparse.semantic.crf.loss import Cells, find_slopes, weigh_cells
+from hvparse.semantic.crf.network import run_network
+from hvparse.semantic.crf.network_learning import NetworkLearner, Size
+from hvparse.semantic.crf.phrases import KNOWN, Phrases, entries_of, find_phrases, known_values
+from hvparse.semantic.sentences import Sentences
+from hvparse.semantic.settings import Settings
+from hvparse.text.catalog import Catalog
+from hvparse.text.numbers import Numbers
+from hvparse.text.tokens import tokenize
+from hvparse.trees.examples import as_examples
+from hvparse.work.lanes import add_product
+
+CLUES, UNITS = 7, 4
+
+
+def random_clues(random):
+    lengths, counts = random.integers(1, 6, 3), random.integers(4, 9, 3)
+    words = np.concatenate(
+        [random.integers(n, size=k) for n, k in zip(lengths, counts, strict=True)]
+    )
+    keys = random.integers(CLUES, size=len(words))
+    return Clues(
+        np.cumsum([0, *lengths]),
+        np.cumsum([0, *counts]),
+        words.astype(np.int32),
+        keys.astype(np.int32),
+    )
+
+
+def sentences_of(clues):
+    """For each sentence: its first word, its length, and its (word, clue) pairs."""
+    for number, first in enumerate(clues.word_starts[:-1]):
+        own = slice(*clues.starts[number : number + 2])
+        yield (
+            first,
+            clues.word_starts[number + 1] - first,
+            zip(clues.words[own], clues.keys[own], strict=True),
+        )
+
+
+@pytest.mark.parametrize("rows", [1, 4, 7])
+def test_the_product_takes_any_strides(rows):
+    random = np.random.default_rng(rows)
+    left, right, start = (
+        random.random(shape, np.float32) for shape in [(rows, 5), (5, 32), (rows, 32)]
+    )
+    for flat, strides in [(left.ravel(), (5, 1)), (left.T.ravel(), (1, rows))]:
+        out = start.copy()
+        add_product(out, flat, *strides, right)
+        assert out == pytest.approx(start + left @ right, rel=1e-5)
+
+
+@pytest.mark.parametrize("planes", [2, 4])
+@pytest.mark.parametrize("seed", range(10))
+def test_linear_scores_equal_the_definition(seed, planes):
+    random, groups = np.random.default_rng(seed), 6
+    clues, shared = random_clues(random), random.integers(UNITS, groups, (UNITS, 2))
+    rows = (np.arange(CLUES)[:, None] * 9 + [0, 9]).astype(np.uint32)
+    places = random.integers(tally_size(groups, planes), size=9 * CLUES).astype(np.uint32)
+    weights = random.normal(size=(len(places), 4)).astype(np.float32)
+    expected = np.zeros((clues.word_starts[-1], UNITS, 4))
+    for first, length, pairs in sentences_of(clues):
+        for word, clue in pairs:
+            for vote in range(*rows[clue]):
+                row, plane, group = np.unravel_index(places[vote], (5, planes, groups))
+                at = word + row - 2
+                reached = [[at], range(length), range(at + 1, length), range(at)][plane]
+                for target in reached if 0 <= at < length else []:
+                    times = (np.arange(UNITS) == group) + (shared == group).sum(axis=1)
+                    expected[first + target] += times[:, None] * weights[vote]
+    found = np.zeros(expected.shape, np.float32)
+    add_linear_scores(Linear(rows, places, weights, shared, groups, planes), clues, 0, 3, found)
+    assert found == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("planes", [2, 4])
+def test_the_linear_scorer_learns_what_its_clues_can_tell(planes):
+    """One word that always says unit 1, four words after it unit 2: only far sight reaches that."""
+    clues = Clues(np.array([0, 6]), np.array([0, 1]), *np.zeros((2, 1), np.int32))
+    learner = LinearLearner(
+        np.array([KINDS]), np.full((UNITS, 2), 4), UNITS, Manner(planes, 0.3, 1, 0)
+    )
+    wanted = np.zeros((6, UNITS, 4), np.float32)
+    wanted[0, 1, 3] = wanted[1:, 2, 3] = 1
+    for _ in range(300):
+        slopes = learner.scores(clues, 0, 1) - wanted
+        slopes[..., :3] = 0
+        learner.learn(slopes, 1.0)
+    said = learner.scores(clues, 0, 1)[..., 3]
+    assert said[0] == pytest.approx([0, 1, 0, 0], abs=0.25)
+    assert (said[4].argmax() == 2 and said[4, 2] > 0.7) == (planes == 4)
+
+
+def network_by_definition(network, clues):
+    scores, channels = [], network.vectors.shape[1]
+    for _, length, pairs in sentences_of(clues):
+        stream = np.zeros((length, channels))
+        for word, clue in pairs:
+            stream[word] += network.vectors[clue] if clue < len(network.vectors) else 0
+        for weights, biases in zip(network.layers, network.biases, strict=True):
+            wide = np.pad(stream, [(1, 1), (0, 0)])
+            sums = np.hstack([wide[:-2], wide[1:-1], wide[2:]]) @ weights + biases
+            gates = 0.5 + 0.5 * sums[:, channels:] / (1 + abs(sums[:, channels:]))
+            added = np.maximum(sums[:, :channels], 0)
+            for channel in range(gates.shape[1]):
+                carried = 0
+                for word in range(length)[:: 1 if 2 * channel < gates.shape[1] else -1]:
+                    gate = gates[word, channel]
+                    added[word, channel] = carried = (
+                        gate * carried + (1 - gate) * sums[word, channel]
+                    )
+            stream = stream + added
+        own = (stream @ network.by_word).reshape(length, UNITS, 4)
+        own[:, :, 0] += (np.maximum(stream.max(axis=0), 0) @ network.by_sentence)[:UNITS]
+        scores.append(own)
+    return np.concatenate(scores)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_network_and_its_slopes_equal_the_definition(seed):
+    random = np.random.default_rng(seed)
+    clues, learner = (
+        random_clues(random),
+        NetworkLearner(CLUES - 1, UNITS, Size(2, 32, 16, 0, 0), random),
+    )
+    for array in learner.network:
+        array += random.normal(0, 0.1, array.shape)
+    exact = learner.network._make(array.astype(float) for array in learner.network)
+    found = np.zeros((clues.word_starts[-1], UNITS, 4), np.float32)
+    run_network(learner.network, clues, 0, 3, np.empty((0, 0, 0), np.float32), found)
+    assert found == pytest.approx(network_by_definition(exact, clues), abs=1e-4)
+
+    slopes = random.normal(size=found.shape).astype(np.float32)
+    learner.scores(clues, 0, 3)
+    learner.find_slopes(slopes)
+    for weights, own in zip(exact, learner.slopes, strict=True):
+        direction, losses = random.normal(0, 1e-7, weights.shape), []
+        for step in (1, -2):
+            weights += step * direction
+            losses.append((network_by_definition(exact, clues) * slopes).sum())
+        assert (own * direction).sum() == pytest.approx((losses[0] - losses[1]) / 2, rel=0.01)
+
+
+def test_the_slopes_are_those_of_log_z_free_minus_log_z_constrained():
+    examples = as_examples([trips()[8], lamps()[0], trips()[-2]])
+    course = Course(examples, [], Catalog(), Numbers.of_language("en"), Settings(), 0, Progress())
+    corpus, lattice, random = course.corpus, course.lattice, np.random.default_rng(0)
+    cells, every = Cells(corpus.cell_starts, corpus.cell_steps, course.cell_states), np.arange(3)
+    shapes = (2, len(lattice.states)), (corpus.word_starts[-1], course.units.count, 4)
+    steps, concepts = (random.normal(size=shape).astype(np.float32) for shape in shapes)
+
+    def constrained(steps, concepts):
+        weights = np.zeros(len(cells.steps))
+        weigh_cells(lattice.states, cells, every, corpus.word_starts, steps, concepts, weights)
+        return corpus.expect(weights, 1)
+
+    def loss(steps, concepts):
+        total = -constrained(steps, concepts)[0].sum()
+        for own in np.split(concepts, corpus.word_starts[1:-1]):
+            trellis = search(
+                lattice, steps, own, np.empty((len(own), 0), np.float32), np.inf, np.zeros(0)
+            )
+            node, total = trellis.last, total + arrivals(trellis)[0]
+            for (source, target, state, step), regret in zip(
+                trellis.arcs[::-1].tolist(), trellis.regrets[::-1], strict=True
+            ):
+                if target == node and regret == 0:  # Back along the best path.
+                    node = source
+                    total += steps[step % 2, state] + move_score(
+                        lattice.states, own, step // 2, state, step % 2 == 1
+                    )
+        return total
+
+    step_slopes, wanted = np.zeros_like(steps), constrained(steps, concepts)[1]
+    slopes = find_slopes(
+        lattice, cells, wanted, every, corpus.word_starts, steps, concepts, 1e9, step_slopes
+    )
+    a, b = (random.normal(0, 0.01, shape).astype(np.float32) for shape in shapes)
+    change = (loss(steps + a, concepts + b) - loss(steps - a, concepts - b)) / 2
+    assert (step_slopes * a).sum() + (slopes * b).sum() == pytest.approx(change, rel=0.02)
+
+
+def test_a_batch_has_the_words_that_each_text_has_alone():
+    texts = ["", "Noor's 3pm, -5", " ?", "a\nb", "🎉 İpek", "明天去上海", "-", "$7", "ﬁn é", ""]
+    sentences, alone = Sentences.of_texts(texts), list(map(tokenize, texts))
+    assert sentences.words() == [tokens.words for tokens in alone]
+    assert sentences.offsets.tolist() == [[at for t in alone for at in t[side]] for side in (1, 2)]
+
+
+def test_every_phrase_is_found_and_none_crosses_a_text():
+    phrases = Phrases.of_entries(entries_of([("a", 8), ("a b", 16), ("a b", 24), ("b a b c", 32)]))
+    sentences = Sentences.of_texts(["A b a", "b a b c"])
+    matches, _ = find_phrases(phrases, sentences.forms, sentences.starts)
+    assert matches.tolist() == [
+        *([0, 1, 8], [0, 2, 16], [0, 2, 24], [2, 3, 8]),
+        *([3, 7, 32], [4, 5, 8], [4, 6, 16], [4, 6, 24]),
+    ]
+
+
+def test_a_value_does_not_vouch_for_itself():
+    sentences = Sentences.of_texts(["once", "twice", "twice", "once"])
+    values = np.array([[0, 1, KNOWN], [1, 2, KNOWN], [2, 3, KNOWN]])
+    assert known_values(sentences, values)[1][:, 0].tolist() == [1, 2, 3]
