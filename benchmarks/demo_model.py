@@ -9,9 +9,9 @@ from hvparse.app.demo import TIMETABLE
 HVPARSE = [sys.executable, "-m", "hvparse"]
 
 
-def save_model(path):
+def save_model(path, method=None):
     examples = hvparse.read(TIMETABLE / "examples.jsonl")
-    parser = hvparse.train(examples, catalog=TIMETABLE / "catalog.json")
+    parser = hvparse.train(examples, catalog=TIMETABLE / "catalog.json", method=method)
     parser.parse("compile the kernels now", nbest=2)
     parser.save(path)
 

@@ -51,7 +51,7 @@ def main():
     count = arguments.parse_args().lines
     with tempfile.TemporaryDirectory() as name:
         model, few, many = (Path(name, part) for part in ("model", "few", "many"))
-        save_model(model)
+        save_model(model, "hvs")
         for path, size in ((few, 10_000), (many, count)):
             with path.open("w", encoding="utf-8") as file:
                 file.writelines(text + "\n" for text in texts(size, longest=4))

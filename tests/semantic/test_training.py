@@ -1,8 +1,10 @@
 import json
 import logging
+import multiprocessing
 import os
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 from corpora import lamps, spans, trips, write_examples
@@ -146,3 +148,10 @@ def test_cross_validation_scores_every_example_once():
     scores = hvparse.cross_validate([*lamps(), ("sing", "sing")], 5)
     assert scores.sentences == len(lamps()) + 1
     assert 85 < scores["exact_match"] < 100
+
+
+def test_folds_on_an_executor_give_the_same_model(tmp_path):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        for name, executor in (("here", None), ("there", pool)):
+            train([*trips(), *lamps()], executor=executor, jobs=1).save(tmp_path / name)
+    assert (tmp_path / "here").read_bytes() == (tmp_path / "there").read_bytes()
