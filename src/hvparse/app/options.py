@@ -41,6 +41,9 @@ seed = click.option(
     default=0,
     help="Seed for random choices.  [default: 0]",
 )
+more_catalog = click.option(
+    "--catalog", metavar="FILE", help="More values and aliases, with no retraining."
+)
 ordered = click.option(
     "--ordered", is_flag=True, help="The order of siblings is part of a meaning."
 )

@@ -47,7 +47,7 @@ _format = click.option(
     default=0.0,
     help="Refuse a text whose best meaning is less sure than this.",
 )
-@click.option("--catalog", metavar="FILE", help="More values and aliases, with no retraining.")
+@options.more_catalog
 @click.option("--roots", metavar="A,B", help="Allow only these root concepts.")
 @treebank.options("--raw", "--no-rerank")
 @options.jobs()

@@ -5,6 +5,7 @@ import socket
 
 import click
 
+from hvparse.app import options
 from hvparse.errors import InputError
 
 MAX_BODY = 1 << 20
@@ -21,7 +22,7 @@ MAX_BATCH = 1000
     default=5005,
     help="0 takes any free port.  [default: 5005, as Rasa]",
 )
-@click.option("--catalog", metavar="FILE", help="More values and aliases, with no retraining.")
+@options.more_catalog
 @click.option(
     "--min-confidence",
     metavar="P",

@@ -31,6 +31,12 @@ class StoredModel:
     arrays: dict[str, NDArray[Any]]
 
 
+def arrays_under(name: str, arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """The arrays of one part of a stored model, by their names within it."""
+    prefix = f"{name}."
+    return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+
+
 def write_model(path: PathLike, model: StoredModel) -> None:
     arrays = {name: np.ascontiguousarray(array) for name, array in model.arrays.items()}
     header = {"format": FORMAT_VERSION, "kind": model.kind, "fields": model.fields}

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hvparse.errors import InputError, PathLike
-from hvparse.formats.model_file import StoredModel, read_model, write_model
+from hvparse.formats.model_file import StoredModel, arrays_under, read_model, write_model
 from hvparse.rerank.blas import one_blas_thread
 from hvparse.rerank.hidden import HiddenModel
 from hvparse.rerank.lessons import Expert, FirstStage
@@ -135,12 +135,6 @@ class Reranker:
             {system: float(score) for system, score in header["held_out_f"].items()},
             {name: _rows(ValueUsage, rows) for name, rows in header["usage"].items()},
         )
-
-
-def arrays_under(name: str, arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """The arrays of one part of a stored model, by their names within it."""
-    prefix = f"{name}."
-    return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
 
 
 def _open_expert(name: str, fields: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Expert:

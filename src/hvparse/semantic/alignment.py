@@ -11,7 +11,6 @@ from hvparse.semantic.crf.loss import Cells, weigh_cells
 from hvparse.semantic.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
 from hvparse.semantic.reader import Reader
 from hvparse.semantic.sentences import Sentences
-from hvparse.semantic.symbols import Kind
 from hvparse.semantic.values.edges import enclosing, fitted
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning
@@ -25,9 +24,7 @@ def align(reader: Reader, examples: Sequence[Example]) -> Iterator[Example | Una
     """Each example with the spans of its likeliest path."""
     model = reader.model
     annotator = Annotator(model.values.catalog, model.values.numbers)
-    templates = {
-        (top.label, top.literal) for top in model.inventory.symbols if top.kind == Kind.COPIED
-    }
+    templates = model.inventory.templates
     for batch in batches(map(annotator.annotate, examples), _BATCH):
         annotator.fit_templates(batch, templates)
         prepared = prepare(batch, model.defaults, model.settings)

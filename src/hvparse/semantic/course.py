@@ -17,7 +17,7 @@ from hvparse.semantic.diagnosis import unaligned_report, value_warnings
 from hvparse.semantic.habits import Habits
 from hvparse.semantic.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
 from hvparse.semantic.settings import Settings
-from hvparse.semantic.symbols import Inventory, Kind
+from hvparse.semantic.symbols import Inventory
 from hvparse.semantic.values.learning import learn_values
 from hvparse.semantic.values.reading import Values
 from hvparse.text.catalog import Catalog
@@ -75,8 +75,7 @@ class Course:
         self.habits = Habits.learn(self.spoken, self.inventory, settings)
 
         annotations = list(map(annotator.annotate, dev))
-        copied = (symbol for symbol in self.inventory.symbols if symbol.kind == Kind.COPIED)
-        annotator.fit_templates(annotations, {(label, template) for label, _, template in copied})
+        annotator.fit_templates(annotations, self.inventory.templates)
         prepared = prepare(annotations, self.defaults, settings)
         usable_dev, _ = _sort_out([known_to(self.inventory, item) for item in prepared])
         self.examples = usable + usable_dev

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from hvparse.formats.model_file import StoredModel
+from hvparse.formats.model_file import StoredModel, arrays_under
 from hvparse.semantic.annotation import Default
 from hvparse.semantic.crf import storage as crf_storage
 from hvparse.semantic.habits import Habits
@@ -12,7 +12,7 @@ from hvparse.semantic.hvs import storage as hvs_storage
 from hvparse.semantic.judging import storage as judge_storage
 from hvparse.semantic.model import Model
 from hvparse.semantic.settings import Settings
-from hvparse.semantic.stored import require, under
+from hvparse.semantic.stored import require
 from hvparse.semantic.symbols import Inventory, Kind, Symbol
 from hvparse.semantic.values.edges import Edges
 from hvparse.semantic.values.reading import Values
@@ -67,12 +67,12 @@ def from_stored(stored: StoredModel) -> Model:
     model = Model(settings, inventory, habits, values, defaults, hvs)
     if "crf" not in fields:
         return model
-    crf = crf_storage.from_stored(fields["crf"], under("crf", arrays), inventory, values)
-    judge = judge_storage.from_stored(fields["judge"], under("judge", arrays), inventory)
+    crf = crf_storage.from_stored(fields["crf"], arrays_under("crf", arrays), inventory, values)
+    judge = judge_storage.from_stored(fields["judge"], arrays_under("judge", arrays), inventory)
     model = dataclasses.replace(model, crf=crf, judge=judge)
     if "encoder" not in fields:
         return model
     with needing_extra("onnx"):
         from hvparse.semantic.encoder.runtime import Encoder
-    encoder = Encoder.from_stored(fields["encoder"], under("encoder", arrays), inventory)
+    encoder = Encoder.from_stored(fields["encoder"], arrays_under("encoder", arrays), inventory)
     return dataclasses.replace(model, encoder=encoder)

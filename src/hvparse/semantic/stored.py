@@ -9,11 +9,6 @@ Fields = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
 
 
-def under(name: str, arrays: Arrays) -> Arrays:
-    prefix = f"{name}."
-    return {key.removeprefix(prefix): a for key, a in arrays.items() if key.startswith(prefix)}
-
-
 def require(
     array: NDArray[Any], dtype: DTypeLike, shape: tuple[int, ...], most: float | None = None
 ) -> NDArray[Any]:

@@ -111,6 +111,11 @@ class Inventory:
         return stacks
 
     @functools.cached_property
+    def templates(self) -> set[tuple[str, str]]:
+        """Each label that copies values, with each of its templates; "" is a plain copy."""
+        return {(label, template) for label, kind, template in self.symbols if kind == Kind.COPIED}
+
+    @functools.cached_property
     def label_paths(self) -> list[Path]:
         return [tuple(self.tops[stack].label for stack in path[1:]) for path in self.stacks.paths]
 

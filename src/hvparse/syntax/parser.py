@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from hvparse.errors import InputError, PathLike
-from hvparse.formats.model_file import StoredModel, read_model, write_model
+from hvparse.formats.model_file import StoredModel, arrays_under, read_model, write_model
 from hvparse.rerank.mixing import softmax
-from hvparse.rerank.reranker import Ranking, Reranker, arrays_under
+from hvparse.rerank.reranker import Ranking, Reranker
 from hvparse.syntax import storage
 from hvparse.syntax.first_stage import ChartParser
 from hvparse.syntax.habits import Habits

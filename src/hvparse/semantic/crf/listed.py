@@ -20,7 +20,7 @@ def listed_units(inventory: Inventory, units: Ints, values: Values) -> Ints:
     for top, path, unit in zip(inventory.tops, inventory.label_paths, units.tolist(), strict=True):
         if top.kind == Kind.COPIED and not top.literal and top.label in values.tolerance.labels:
             slot = values.slot_at(path)
-            is_listed = not values.catalog.entries.keys().isdisjoint(slot.catalogs)
+            is_listed = values.is_listed(slot)
             if is_listed and not slot.number_form and slot.label not in values.tolerance.written:
                 rows.update((unit, class_of(label, 0)) for label in slot.catalogs)
     return np.array(sorted(rows), np.int64).reshape(-1, 2)

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from hvparse.semantic.symbols import Inventory
+from hvparse.semantic.symbols import Inventory, Kind
 from hvparse.work.kernel import Ints
 
 
@@ -26,7 +26,7 @@ class Units:
                     numbers.setdefault(group, len(numbers))
                     for group in (
                         top.label if labels.count(top.label) > 1 else None,
-                        (top.kind == "plain", is_root),
+                        (top.kind == Kind.PLAIN, is_root),
                     )
                 ]
                 for top, is_root in units

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from hvparse.formats.model_file import arrays_under
 from hvparse.semantic.judging.census import Census
 from hvparse.semantic.judging.events import STACK_COLUMNS
 from hvparse.semantic.judging.judge import COLUMNS, Judge
 from hvparse.semantic.keys import index_of
-from hvparse.semantic.stored import Arrays, Fields, require, under
+from hvparse.semantic.stored import Arrays, Fields, require
 from hvparse.semantic.symbols import Inventory
 
 
@@ -32,7 +33,7 @@ def from_stored(fields: Fields, arrays: Arrays, inventory: Inventory) -> Judge:
     if "hidden" in fields:
         from hvparse.semantic.judging.hidden import HiddenExpert  # Seldom needed.
 
-        hidden = HiddenExpert.from_stored(fields["hidden"], under("hidden", arrays))
+        hidden = HiddenExpert.from_stored(fields["hidden"], arrays_under("hidden", arrays))
     weights = require(arrays["weights"], np.float64, (COLUMNS,))
     census = Census(stacks, keys, shares, index_of(keys))
     return Judge(census, weights, share, hidden, (by_odds, by_novelty, bias), *limits)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hvparse.lattice.corpus import starts_of
 from hvparse.semantic.judging.choice import Lists, cross_fitted_scores, fit_choice
 from hvparse.semantic.judging.hearing import Hearing
 from hvparse.semantic.judging.judge import COLUMNS, FIRST_STAGE, HIDDEN, Judge, log_odds, weigh
@@ -96,9 +97,7 @@ def _try_hidden_values(
 
 def _calibrated(judge: Judge, hearing: Hearing) -> Judge:
     lists = hearing.lists
-    starts, word_starts = (
-        np.concatenate([[0], np.cumsum(s)]) for s in (lists.sizes, hearing.lengths)
-    )
+    starts, word_starts = starts_of(lists.sizes), starts_of(hearing.lengths)
     probabilities = np.exp(lists.evidence[:, FIRST_STAGE])
     shares, novelties = weigh(lists.evidence, judge.weights, starts, probabilities, word_starts)
     merged = np.bincount(hearing.twins + np.repeat(starts[:-1], lists.sizes), shares, len(shares))

@@ -64,8 +64,11 @@ class Values:
 
     def is_verbatim(self, slot: Slot) -> bool:
         """Whether different words always give the slot different values."""
-        listed = not self.catalog.entries.keys().isdisjoint(slot.catalogs)
-        return not (slot.number_form or listed or self.tolerance.covers(slot.label))
+        return not (slot.number_form or self.is_listed(slot) or self.tolerance.covers(slot.label))
+
+    def is_listed(self, slot: Slot) -> bool:
+        """Whether the catalog has entries for the slot."""
+        return not self.catalog.entries.keys().isdisjoint(slot.catalogs)
 
     def plainly_known(self, slot: Slot) -> Mapping[str, Value] | None:
         """What `read` gives for known words with no marks; None if it may take in more."""
