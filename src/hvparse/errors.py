@@ -1,12 +1,22 @@
 """The one exception that a user's mistake raises."""
 
 import os
+from collections.abc import Callable
+from typing import NoReturn
 
 PathLike = str | os.PathLike[str]
 
 
 class InputError(ValueError):
     """A fault in a user's file or arguments. The message gives the place, cause and cure."""
+
+
+OnFault = Callable[[InputError], None]
+"""What a reader does about one bad item of a batch. If it returns, an empty item stands in."""
+
+
+def stop(fault: InputError) -> NoReturn:
+    raise fault from None
 
 
 def place(path: PathLike, line: int | None = None) -> str:

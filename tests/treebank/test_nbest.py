@@ -71,7 +71,7 @@ def test_lists_are_streamed(write):
         (["2 a", "-1", TEA + TEA, "-2", TEA], ":3: expected one tree"),
         (["2 a", "-1", TEA], ":1: this list promises 2 parses"),
         (["1 a", "-1", TEA, "-2", TEA], ":4: expected the count"),
-        (["2 a", "-1", TEA, "", "1 b", "-1", TEA], ":5: expected a score"),
+        (["2 a", "-1", TEA, "", "1 b", "-1", TEA], ":1: this list promises 2 parses"),
         (["1 a", "-1,5", TEA], ":2: expected a score"),
         (["1 a", "nan", TEA], ":1: a score is NaN"),
         ([TEA, TEA.replace("tea", "milk")], ":1: candidate 2 has other words"),

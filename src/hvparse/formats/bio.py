@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.collector import Collector
-from hvparse.formats.files import NumberedLine, numbered_lines
+from hvparse.formats.files import NumberedLine
 from hvparse.formats.marked import (
     cut,
     is_one_intent,
@@ -29,12 +29,12 @@ _FIELD = re.compile(r"# *(?![BIESLU]-)([\w.-]+) *[=:](.*)")  # But `# B-a:b` tag
 def read_bio_folder(folder: Path, found: Collector) -> None:
     """With no `label` file, the slots are the roots."""
     paths = [folder / name for name in FOLDER_FILES if name != "label" or (folder / name).exists()]
-    columns = [[line for _, line in numbered_lines(path)] for path in paths]
+    columns = [[line for _, line in found.lines(path)] for path in paths]
     rows = itertools.zip_longest(*columns)
     for number, row in enumerate(rows, start=1):
         if not any(cell and cell.strip() for cell in row):
             continue
-        with found.at(place(paths[0], number)):
+        with found.one_example(), found.at(place(paths[0], number)):
             if None in row:
                 short = paths[row.index(None)].name
                 raise InputError(f"{short} has ended; give each file one line for each example")
@@ -51,7 +51,8 @@ def read_conll(lines: Sequence[NumberedLine], path: PathLike, found: Collector) 
     """A word a line with its tag last, and `# text =` and `# intent =` above a sentence."""
     for filled, block in itertools.groupby(lines, key=lambda line: bool(line[1].strip())):
         if filled:
-            _read_block(list(block), path, found)
+            with found.one_example():
+                _read_block(list(block), path, found)
 
 
 def _read_block(block: list[NumberedLine], path: PathLike, found: Collector) -> None:

@@ -10,6 +10,9 @@ from hvparse.trees.hashing import mix, new_table, number_of
 from hvparse.trees.tree import unescape
 from hvparse.work.kernel import Ints, kernel
 
+MAX_BRACKETS = 2_000_000
+"""Of a tree, a line of trees or an n-best list. The scanner sets aside 150 bytes for each."""
+
 _OPEN, _CLOSE, _SPACE = b"() "
 _SOUND, _UNCLOSED, _UNOPENED, _EMPTY, _UNTAGGED, _OUTSIDE = range(6)
 _FAULTS = {
@@ -28,6 +31,11 @@ def parse_brackets(text: str, path: PathLike, line: int) -> Forest:
 
     A tree with at most a label in it, such as `(())`, is a failed parse.
     """
+    if len(text) > MAX_BRACKETS and text.count("(") > MAX_BRACKETS:
+        raise InputError(
+            f"{place(path, line)}: what starts here has over {MAX_BRACKETS:,} brackets; "
+            "put each tree on a line of its own, and check that it is closed"
+        )
     data = text.encode()
     fault, offset, spans, rows, tree_ends = _scan(np.frombuffer(data + b" ", np.uint8))
     if fault != _SOUND:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hvparse.errors import InputError, PathLike, place
-from hvparse.formats.files import numbered_lines, parse_json
+from hvparse.formats.files import parse_json, whole_text
 from hvparse.text.catalog import Catalog
 
 
@@ -17,8 +17,7 @@ def as_catalog(source: Catalog | Mapping[str, Any] | PathLike | None) -> Catalog
 
 
 def read_catalog(path: PathLike) -> Catalog:
-    text = "\n".join(line for _, line in numbered_lines(path))
-    entries = parse_json(text, path, 1, 'write {"LABEL": {"value": ["alias", ...]}}')
+    entries = parse_json(whole_text(path), path, 1, 'write {"LABEL": {"value": ["alias", ...]}}')
     try:
         return Catalog(entries)
     except InputError as error:

@@ -3,7 +3,8 @@
 import contextlib
 from collections.abc import Iterable, Iterator
 
-from hvparse.errors import InputError
+from hvparse.errors import InputError, OnFault, PathLike, stop
+from hvparse.formats.files import NOT_TEXT, NumberedLine, is_unicode, numbered_lines
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning
 from hvparse.trees.schema import Background
@@ -12,7 +13,8 @@ from hvparse.trees.schema import Background
 class Collector:
     """The examples of some files, what stood beside them, and what was passed over."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_fault: OnFault = stop) -> None:
+        self._on_fault = on_fault
         self.examples: list[Example] = []
         self.background = Background()
         self.synonyms: dict[str, list[str]] = {}
@@ -21,6 +23,20 @@ class Collector:
         """The JSON of the tools that a chat log declared last."""
         self._remarks: dict[str, tuple[str, int]] = {}
         self._source = ""
+
+    def lines(self, path: PathLike) -> list[NumberedLine]:
+        """Unless a fault stops the reading, bytes that are not text spoil only their example."""
+        return numbered_lines(path, lenient=self._on_fault is not stop)
+
+    @contextlib.contextmanager
+    def one_example(self) -> Iterator[None]:
+        """After a fault that does not stop the reading, a blank example keeps this one's place."""
+        count = len(self.examples)
+        try:
+            yield
+        except InputError as fault:
+            self._on_fault(fault)
+            self.examples[count:] = [Example("", Meaning())]
 
     @contextlib.contextmanager
     def at(self, source: str) -> Iterator[None]:
@@ -32,6 +48,8 @@ class Collector:
             raise InputError(f"{source}: {error}") from None
 
     def add(self, text: str, roots: Iterable[Concept], split: str = "") -> None:
+        if not (text.isascii() or is_unicode(text)):
+            raise InputError(NOT_TEXT)
         self.examples.append(Example(text, Meaning(roots), self._source, self.background, split))
 
     def remark(self, what: str) -> None:

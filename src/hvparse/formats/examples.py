@@ -3,7 +3,6 @@
 import difflib
 import functools
 import re
-import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +12,7 @@ from hvparse.formats.files import decode_json
 from hvparse.formats.json_meanings import json_meaning
 from hvparse.formats.top import OPENING, read_tree
 from hvparse.trees.meaning import MAX_DEPTH, NULL, Concept, Meaning, Outline, is_scalar, outline
+from hvparse.trees.normal_forms import normalised
 from hvparse.trees.notation import parse_meaning
 
 CURE = 'write each example on one line, as {"text": "...", "meaning": "..."}'
@@ -87,7 +87,7 @@ def _concepts(records: Any, offsets: range, depth: int) -> tuple[Concept, ...]:
 def _concept(record: Any, offsets: range, depth: int) -> Concept:
     if not isinstance(record, dict) or not isinstance(record.get("label"), str):
         raise InputError('a concept has no "label" string; write {"label", "start", "end", ...}')
-    label, value = unicodedata.normalize("NFC", record["label"]), record.get("value")
+    label, value = normalised("NFC", record["label"]), record.get("value")
     start, end = _offset(record.get("start")), _offset(record.get("end"))
     name = f"the concept {excerpt(label)}"
     if unknown := sorted(record.keys() - _CONCEPT_FIELDS):

@@ -1,6 +1,7 @@
 """Reading text files and replacing files, for every format."""
 
 import contextlib
+import functools
 import itertools
 import json
 import lzma
@@ -8,9 +9,11 @@ import os
 import re
 import secrets
 import zlib
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from xopen import xopen
 
@@ -19,6 +22,15 @@ from hvparse.errors import InputError, PathLike, excerpt, place
 NumberedLine = tuple[int, str]
 Lines = Iterator[NumberedLine]
 
+MAX_LINE = 10_000_000
+"""Characters, in a file that is streamed."""
+MAX_FILE_LETTERS, MAX_FILE_LINES = 250_000_000, 10_000_000
+"""Of a file that is held whole."""
+NOT_TEXT = "not UTF-8 text; save the file as UTF-8"
+
+_MARK = "\ufeff"  # Files joined with `cat` keep their byte-order marks.
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_FARTHEST_PEEK = 1000
 _REQUIRED: Any = object()
 _KINDS: dict[type, str] = {str: "string", list: "list", dict: "object"}
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -36,27 +48,105 @@ def naming_faults(path: PathLike, action: str = "read") -> Iterator[None]:
         raise InputError(f"{place(path)}: the compressed data is damaged; copy it again") from None
 
 
-def numbered_lines(path: PathLike) -> Lines:
-    """Stream a UTF-8 file, plain or compressed, without line ends. `-` is standard input."""
+@contextlib.contextmanager
+def _opened(path: PathLike) -> Iterator[IO[str]]:
+    """A UTF-8 file, plain or compressed. `-` is standard input."""
     with (
         naming_faults(path),
         xopen(path, "rt", encoding="utf-8-sig", errors="surrogateescape", threads=0) as file,
     ):
-        for number, line in enumerate(file, start=1):
-            if "\0" in line or not (line.isascii() or is_unicode(line)):
-                raise InputError(f"{place(path, number)}: not UTF-8 text; save the file as UTF-8")
-            # Files joined with `cat` keep their byte-order marks.
-            yield number, line.rstrip("\n").lstrip("\ufeff")
+        yield file
 
 
-def peek(lines: Lines) -> tuple[str, Lines]:
-    """The first line that is not blank, or "", and all of the lines, still unread."""
-    opening = []
-    for number, line in lines:
+def streamed_lines(path: PathLike) -> Lines:
+    """Lines without their ends, for `checked` to judge. Of an overlong one, only the start."""
+    with _opened(path) as file:
+        next_piece = functools.partial(file.readline, MAX_LINE + 1)
+        for number, line in enumerate(iter(next_piece, ""), start=1):
+            piece = line
+            while len(piece) > MAX_LINE and not piece.endswith("\n"):
+                piece = next_piece()
+            yield number, line.rstrip("\n").lstrip(_MARK) if piece is line else line
+
+
+def checked(line: str, path: PathLike, number: int) -> str:
+    if len(line) > MAX_LINE:
+        fault = f"the line has over {MAX_LINE:,} characters; put each item on a line of its own"
+        raise InputError(f"{place(path, number)}: {fault}")
+    if not is_text(line):
+        raise InputError(f"{place(path, number)}: {NOT_TEXT}")
+    return line
+
+
+def whole_text(path: PathLike, *, lenient: bool = False) -> str:
+    """All of a file. If `lenient`, the caller has to look for bytes that are not text."""
+    text = path.text if isinstance(path, _Kept) else _within_limits(path)
+    if not (lenient or is_text(text)) and (found := _NOT_TEXT.search(text)):
+        line = text.count("\n", 0, found.start()) + 1
+        raise InputError(f"{place(path, line)}: {NOT_TEXT}")
+    return text
+
+
+def numbered_lines(path: PathLike, *, lenient: bool = False) -> list[NumberedLine]:
+    """The lines of `whole_text`, without their ends."""
+    text = whole_text(path, lenient=lenient)
+    return list(enumerate(text.removesuffix("\n").split("\n") if text else (), start=1))
+
+
+def _within_limits(path: PathLike) -> str:
+    """Counted as it is unpacked, since a small compressed file can hold any amount."""
+    blocks, letters, lines = [], 0, 0
+    with _opened(path) as file:
+        while block := file.read(1 << 20):
+            blocks.append(block)
+            letters, lines = letters + len(block), lines + block.count("\n")
+            if letters > MAX_FILE_LETTERS or lines > MAX_FILE_LINES:
+                raise InputError(
+                    f"{place(path)}: it holds over {MAX_FILE_LETTERS:,} characters or "
+                    f"{MAX_FILE_LINES:,} lines; split it into several files"
+                )
+    return "".join(blocks).replace("\n" + _MARK, "\n")
+
+
+@dataclass(frozen=True)
+class _Kept:
+    name: str
+    text: str
+
+    def __fspath__(self) -> str:
+        return self.name
+
+    __str__ = __fspath__
+
+
+def rereadable(path: PathLike) -> PathLike:
+    """A pipe can be read only once, so its text is kept for `whole_text`."""
+    if os.fspath(path) != "-" and not Path(path).is_fifo():
+        return path
+    return _Kept(os.fspath(path), whole_text(path))
+
+
+def opening_lines(path: PathLike, count: int) -> list[NumberedLine]:
+    """The first lines, to tell a format by; none if looking would use them up."""
+    if isinstance(path, _Kept):
+        return list(enumerate(path.text.split("\n", count)[:count], start=1))
+    return list(itertools.islice(streamed_lines(path), count if Path(path).is_file() else 0))
+
+
+def peek(lines: Lines, count: int = 1) -> tuple[list[str], Lines]:
+    """Up to `count` opening lines that are not blank, and all of the lines, still unread."""
+    opening, filled = [], []
+    for number, line in itertools.islice(lines, _FARTHEST_PEEK):
         opening.append((number, line))
-        if line.strip():
-            return line, itertools.chain(opening, lines)
-    return "", iter(opening)
+        filled += [line] * bool(line.strip())
+        if len(filled) == count:
+            break
+    return filled, itertools.chain(opening, lines)
+
+
+def is_text(text: str) -> bool:
+    """False for what was decoded from bytes that are not UTF-8 text."""
+    return "\0" not in text and (text.isascii() or is_unicode(text))
 
 
 def is_unicode(text: str) -> bool:
@@ -109,18 +199,10 @@ def part(record: Any, key: str, kind: type, default: Any = _REQUIRED) -> Any:
     return content
 
 
-def json_lines(lines: Lines, path: PathLike, cure: str) -> Iterator[tuple[int, Any]]:
-    """The JSON on each line that is not blank."""
-    for number, line in lines:
-        if line.strip():
-            yield number, parse_json(line, path, number, cure)
-
-
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
-        keys = [key for key, _ in pairs]
-        repeated = next(key for key in record if keys.count(key) > 1)
+        ((repeated, _),) = Counter(key for key, _ in pairs).most_common(1)
         raise ValueError(f"the key {excerpt(repeated)} occurs twice in one object; merge the two")
     return record
 

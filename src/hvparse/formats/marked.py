@@ -2,19 +2,19 @@
 
 import itertools
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 from hvparse.errors import InputError, excerpt
 from hvparse.text.tokens import Span, Tokens, tokenize, words_of
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning, Value, as_text, comparable
+from hvparse.trees.normal_forms import normalised
 
 _RUN = re.compile(r"\S+")
 
 
 def label_of(name: str) -> str:
-    return unicodedata.normalize("NFC", name.strip())
+    return normalised("NFC", name.strip())
 
 
 def slot(label: str, text: str, start: int, end: int, value: Value | None = None) -> Concept:

@@ -1,30 +1,80 @@
-"""N-best lists as BLLIP and the Berkeley parser write them, and as JSON Lines."""
+"""N-best lists as BLLIP and the Berkeley parser write them, and as JSON Lines.
 
+A file is first cut into lists, which never fails, so that a fault spoils only its own list.
+"""
+
+import itertools
 import math
+import operator
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from hvparse.errors import InputError, PathLike, excerpt, place
+from hvparse.errors import InputError, OnFault, PathLike, excerpt, place, stop
 from hvparse.formats.brackets import parse_brackets
-from hvparse.formats.files import Lines, is_unicode, json_lines, numbered_lines, peek
-from hvparse.trees.nbest import NBestList
+from hvparse.formats.files import (
+    MAX_LINE,
+    Lines,
+    NumberedLine,
+    checked,
+    is_unicode,
+    parse_json,
+    peek,
+    streamed_lines,
+)
+from hvparse.trees.nbest import MAX_CANDIDATES, NBestList
 from hvparse.trees.tree import Tree, top_phrases
+from hvparse.work.progress import QUIET
 
 _Candidate = tuple[int, str, float | None]  # Its line, its tree and its score.
+_Cut = Iterator[tuple[int, NumberedLine]]  # Each line, after the number of its list's first.
 
+_MOST_LINES = 2 * MAX_CANDIDATES + 1
 _BLLIP_HEADER = re.compile(r"\s*(\d{1,9})(\s+[^\s(].*)?\s*")
+_BLLIP_SCORES = re.compile(r"[-+.\deE\s]+")
+_WORD = re.compile(r"(?<=\s)[^\s()]++(?=\s*\))")
 _JSON_CURE = 'write each line as {"candidates": [{"tree": "(S ...)", "score": -12.5}, ...]}'
 
 
-def read_nbest(path: PathLike) -> Iterator[NBestList]:
-    """Stream the lists of a file, plain or compressed. Its first line tells the format."""
-    first, lines = peek(numbered_lines(path))
-    if first.lstrip().startswith("{"):
-        reader = _read_json_lines
+class UnreadList(NamedTuple):
+    """The lines of one list, which another process can read."""
+
+    path: PathLike
+    start: int
+    lines: list[NumberedLine]
+    candidates: Callable[[list[NumberedLine], PathLike], list[_Candidate]]
+
+    def read(self, on_fault: OnFault = stop) -> NBestList:
+        try:
+            size = sum(len(checked(line, self.path, number)) for number, line in self.lines)
+            if size > MAX_LINE or len(self.lines) > _MOST_LINES:
+                raise InputError(
+                    f"{place(self.path, self.start)}: the list has over {MAX_CANDIDATES:,} "
+                    f"candidates or {MAX_LINE:,} characters; keep fewer, and check that it ends"
+                )
+            return _build_list(self.candidates(self.lines, self.path), self.path, self.start)
+        except InputError as fault:
+            on_fault(fault)
+            return NBestList.of([], origin=place(self.path, self.start))
+
+
+def read_nbest(path: PathLike, on_fault: OnFault = stop) -> Iterator[NBestList]:
+    """Stream the lists of a file, plain or compressed. Its first lines tell the format."""
+    return (unread.read(on_fault) for unread in unread_lists(path))
+
+
+def unread_lists(path: PathLike) -> Iterator[UnreadList]:
+    opening, lines = peek(streamed_lines(path), 2)  # Two, as the first may be the bad one.
+    first, second, *_ = *opening, "", ""
+    if "{" in (first.lstrip()[:1], second.lstrip()[:1]):
+        cut: _Cut = ((number, (number, line)) for number, line in lines if line.strip())
+        candidates = _json_candidates
+    elif _BLLIP_HEADER.fullmatch(first) or ("(" not in first and _BLLIP_SCORES.fullmatch(second)):
+        cut, candidates = _cut_bllip(lines), _bllip_candidates
     else:
-        reader = _read_bllip if _BLLIP_HEADER.fullmatch(first) else _read_berkeley
-    for number, candidates in reader(lines, path):
-        yield _build_list(candidates, path, number)
+        cut, candidates = _cut_berkeley(lines, path), _berkeley_candidates
+    for start, own in itertools.groupby(cut, operator.itemgetter(0)):
+        yield UnreadList(path, start, _just_past_limits(own), candidates)
 
 
 def bllip_list(name: str, trees: Sequence[Tree], scores: Sequence[Sequence[float]]) -> str:
@@ -43,39 +93,82 @@ def berkeley_list(trees: Sequence[Tree], scores: Sequence[float]) -> str:
     return "".join(lines) + "\n"
 
 
-def _read_bllip(lines: Lines, path: PathLike) -> Iterator[tuple[int, list[_Candidate]]]:
-    filled = (entry for entry in lines if entry[1] and not entry[1].isspace())
-    for number, line in filled:
-        header = _BLLIP_HEADER.fullmatch(line)
-        if not header:
-            raise InputError(
-                f"{place(path, number)}: expected the count and name that start a list, but found "
-                f"{excerpt(line, 30)}; correct the count of the list before it"
-            )
-        count = int(header[1])
-        # A reranked list has the reranker's score before the parser's.
-        candidates: list[_Candidate] = [
-            (tree_line, tree, _score(score.split()[-1], path, score_line))
-            for _, (score_line, score), (tree_line, tree) in zip(
-                range(count), filled, filled, strict=False
-            )
-        ]
-        if len(candidates) < count:
-            raise InputError(
-                f"{place(path, number)}: this list promises {count} parses, but the file ends "
-                f"after {len(candidates)}; copy the file again, or correct the count"
-            )
-        yield number, candidates
+def _just_past_limits(own: Iterable[tuple[int, NumberedLine]]) -> list[NumberedLine]:
+    """A list's filled lines; of a list that is too large, only enough to show it."""
+    kept, size = [], 0
+    for _, (number, line) in own:
+        if line.strip():
+            kept.append((number, line))
+            size += len(line)
+            if size > MAX_LINE or len(kept) > _MOST_LINES:
+                break
+    return kept
 
 
-def _read_berkeley(lines: Lines, path: PathLike) -> Iterator[tuple[int, list[_Candidate]]]:
+def _cut_bllip(lines: Lines) -> _Cut:
+    """A list starts at a header, or at whatever follows a whole list and a blank line."""
+    filled = (entry for entry in lines if entry[1].strip())
+    start, before, lacking = 0, -1, 0.0
+    for (number, line), (_, following) in itertools.pairwise(itertools.chain(filled, [(0, "")])):
+        # A whole-numbered score looks like a header, but a tree follows it.
+        header = not following.lstrip().startswith("(") and _BLLIP_HEADER.fullmatch(line)
+        if header or (lacking == 0 and number > before + 1):
+            start, lacking = number, 2 * int(header[1]) + 1 if header else math.inf
+        yield start, (number, line)
+        before, lacking = number, lacking - 1
+
+
+def _bllip_candidates(lines: list[NumberedLine], path: PathLike) -> list[_Candidate]:
+    (start, first), *entries = lines
+    header = _BLLIP_HEADER.fullmatch(first)
+    count = int(header[1]) if header else 0
+    if not header or len(entries) > 2 * count:
+        number, line = entries[2 * count] if header else lines[0]
+        raise InputError(
+            f"{place(path, number)}: expected the count and name that start a list, but found "
+            f"{excerpt(line, 30)}; correct it, or the count of the list before it"
+        )
+    # A reranked list has the reranker's score before the parser's.
+    candidates: list[_Candidate] = [
+        (tree_line, tree, _score(score.split()[-1], path, score_line))
+        for (score_line, score), (tree_line, tree) in zip(entries[::2], entries[1::2], strict=False)
+    ]
+    if len(candidates) < count:
+        raise InputError(
+            f"{place(path, start)}: this list promises {count} parses, but ends after "
+            f"{len(candidates)}; copy the file again, or correct the count"
+        )
+    return candidates
+
+
+def _cut_berkeley(lines: Lines, path: PathLike) -> _Cut:
     """Every blank line ends a list, so a second one in a row is a failed sentence."""
-    block: list[_Candidate] = []
+    start, first, last = 1, "", ""
+    for (number, line), (_, following) in itertools.pairwise(itertools.chain(lines, [(0, "")])):
+        yield start, (number, line)
+        if line.strip():
+            first, last = first or line, line
+        elif _goes_on(first, last, following):
+            QUIET.warn(f"{place(path, number)}: passed over a blank line inside a list")
+        else:
+            start, first, last = number + 1, "", ""
+
+
+def _goes_on(first: str, last: str, following: str) -> bool:
+    """Whether a line is one more parse of the same words. A repeated sentence starts afresh."""
+    scores, _, trees = zip(*(line.partition("(") for line in (first, last, following)), strict=True)
+    try:
+        earlier, later = (float(score.strip(" \t:") or 0) for score in scores[1:])
+    except ValueError:
+        return False
+    if later > earlier or trees[2] in trees[:2]:
+        return False
+    return _WORD.findall(last) == _WORD.findall(following) != []
+
+
+def _berkeley_candidates(lines: list[NumberedLine], path: PathLike) -> list[_Candidate]:
+    candidates = []
     for number, line in lines:
-        if not line.strip():
-            yield number - len(block), block
-            block = []
-            continue
         before, bracket, rest = line.partition("(")
         if not bracket:
             raise InputError(
@@ -83,18 +176,16 @@ def _read_berkeley(lines: Lines, path: PathLike) -> Iterator[tuple[int, list[_Ca
                 "BLLIP lists, Berkeley -kbest lists or JSON Lines"
             )
         score = before.strip(" \t:")
-        block.append((number, "(" + rest, _score(score, path, number) if score else None))
-    if block:
-        yield block[0][0], block
+        candidates.append((number, "(" + rest, _score(score, path, number) if score else None))
+    return candidates
 
 
-def _read_json_lines(lines: Lines, path: PathLike) -> Iterator[tuple[int, list[_Candidate]]]:
-    for number, record in json_lines(lines, path, _JSON_CURE):
-        match record:
-            case {"candidates": list(entries)}:
-                yield number, [_json_candidate(entry, path, number) for entry in entries]
-            case _:
-                raise InputError(f'{place(path, number)}: no "candidates" list; {_JSON_CURE}')
+def _json_candidates(lines: list[NumberedLine], path: PathLike) -> list[_Candidate]:
+    ((number, line),) = lines
+    match parse_json(line, path, number, _JSON_CURE):
+        case {"candidates": list(entries)}:
+            return [_json_candidate(entry, path, number) for entry in entries]
+    raise InputError(f'{place(path, number)}: no "candidates" list; {_JSON_CURE}')
 
 
 def _json_candidate(entry: object, path: PathLike, line: int) -> _Candidate:

@@ -1,6 +1,5 @@
 """Files of Penn trees: one to a line or spread over many, with whatever lies between them."""
 
-import itertools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.brackets import parse_brackets
-from hvparse.formats.files import numbered_lines
+from hvparse.formats.files import numbered_lines, opening_lines
 from hvparse.formats.reading import BY_EXTENSION, extension_of
 from hvparse.trees.forest import Forest
 from hvparse.trees.tree import Tree
@@ -57,7 +56,7 @@ def holds_trees(path: PathLike) -> bool:
         return len(_files_in(Path(path))) > others
     if extension_of(path) in _EXTENSIONS:
         return True
-    opening = itertools.islice(numbered_lines(path), _OPENING_LINES if Path(path).is_file() else 0)
+    opening = opening_lines(path, _OPENING_LINES)
     kept = (line for _, line in opening if not line.lstrip().startswith(_REMARKS))
     return bool(_TREE_START.match("\n".join(kept)))
 

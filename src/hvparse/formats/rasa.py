@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import yaml
@@ -57,7 +58,7 @@ def _read_item(item: yaml.Node, path: PathLike, found: Collector) -> None:
         )
     (kind,), background = kinds, found.background
     for source, entry in _entries(fields["examples"], path, found):
-        with found.at(source):
+        with found.one_example() if kind == "intent" else nullcontext(), found.at(source):
             if not is_unicode(entry):
                 raise InputError("the text holds half a \\u pair; retype it")
             if kind == "intent":

@@ -1,16 +1,15 @@
 """Choosing a reader for each file, by its extension and its structure."""
 
 import dataclasses
-import itertools
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from hvparse.errors import InputError, PathLike, excerpt, place
+from hvparse.errors import InputError, OnFault, PathLike, excerpt, place, stop
 from hvparse.formats import bio, examples, massive, rasa, snips, table, tool_calls, top
 from hvparse.formats.collector import Collector
-from hvparse.formats.files import NumberedLine, json_lines, numbered_lines, parse_json
+from hvparse.formats.files import NumberedLine, opening_lines, parse_json
 from hvparse.formats.material import resolved
 from hvparse.formats.names import READERS
 from hvparse.trees.examples import Example
@@ -41,6 +40,7 @@ def read(
     split: str | None = None,
     without: PathLike | None = None,
     progress: Progress = QUIET,
+    on_fault: OnFault = stop,
 ) -> list[Example]:
     """Read examples, or results, from files or folders in any of the formats.
 
@@ -50,7 +50,7 @@ def read(
     """
     if format is not None and format not in READERS:
         raise InputError(f"there is no format {excerpt(format)}; use {', '.join(READERS)}")
-    found = Collector()
+    found = Collector(on_fault)
     for path in paths:
         if Path(path).is_dir():
             read_from = _read_folder(Path(path), format, without, found)
@@ -58,7 +58,7 @@ def read(
         elif Path(path).name in bio.FOLDER_FILES and format in (None, "bio"):
             bio.read_bio_folder(Path(path).parent, found)
         elif not _is_within(path, without):
-            _read_file(list(numbered_lines(path)), path, format, found)
+            _read_file(found.lines(path), path, format, found)
     rasa.assign_synonyms(found)
     for remark in found.remarks():
         progress.warn(remark)
@@ -108,7 +108,7 @@ def _read_folder(
 
 
 def _read_if_examples(file: Path, format: str | None, found: Collector) -> bool:
-    lines = list(numbered_lines(file))
+    lines = found.lines(file)
     kind = detect(lines, file)
     if kind == "json":  # Catalogs and settings are JSON too.
         kind = kind if _EXAMPLES_KEY.search("".join(line for _, line in lines)) else ""
@@ -135,8 +135,11 @@ def _read_file(
     detected = detect(lines, path)
     kind = format or detected
     if kind in _RECORD_READERS and detected != "json":
-        for number, record in json_lines(iter(lines), path, examples.CURE):
-            read_record(record, place(path, number), format, found)
+        for number, line in lines:
+            if line.strip():
+                with found.one_example():
+                    record = parse_json(line, path, number, examples.CURE)
+                    read_record(record, place(path, number), format, found)
     elif _family(kind) == "json":
         _read_json(lines, path, format, found)
     elif kind == "rasa":
@@ -182,7 +185,8 @@ def _read_json(
         snips.read_snips(document, path, found)
     elif isinstance(document, list):
         for number, record in enumerate(document, start=1):
-            read_record(record, f"{place(path)}, item {number}", format, found)
+            with found.one_example():
+                read_record(record, f"{place(path)}, item {number}", format, found)
     else:
         first = next(number for number, line in lines if line.strip())
         read_record(document, place(path, first), format, found)
@@ -203,10 +207,8 @@ def _kind_of_record(record: dict[str, Any]) -> str:
 
 
 def holds_examples(path: PathLike) -> bool:
-    """Tell examples from Penn trees. A pipe can be read only once, so it is taken for examples."""
-    if not Path(path).is_file():
-        return True
-    return bool(detect(list(itertools.islice(numbered_lines(path), table.TITLE_LINES)), path))
+    """Tell examples from Penn trees. A pipe has to be `rereadable`, or is taken for examples."""
+    return bool(detect(opening_lines(path, table.TITLE_LINES), path))
 
 
 def extension_of(path: PathLike) -> str:

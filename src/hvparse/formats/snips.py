@@ -34,7 +34,7 @@ def read_snips(document: Any, path: PathLike, found: Collector) -> None:
         with found.at(f"{place(path)}, intent {intent}"):
             utterances = content if bare else part(content, "utterances", list)
         for number, utterance in enumerate(utterances, start=1):
-            with found.at(f"{place(path)}, {intent} {number}"):
+            with found.one_example(), found.at(f"{place(path)}, {intent} {number}"):
                 text, slots = "", []
                 for chunk in part(utterance, "data", list):
                     start, text = len(text), text + part(chunk, "text", str)

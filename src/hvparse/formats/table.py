@@ -3,17 +3,19 @@
 import csv
 import itertools
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from hvparse.errors import InputError, PathLike, excerpt, place
+from hvparse.errors import InputError, OnFault, PathLike, excerpt, place, stop
 from hvparse.formats.collector import Collector
 from hvparse.formats.examples import read_meaning, split_of
-from hvparse.formats.files import NumberedLine
+from hvparse.formats.files import NumberedLine, checked
 from hvparse.formats.marked import under
 
 TITLE_LINES = 50
 """How far down a header is looked for."""
+MAX_ROW_LINES = 1000
 _TEXTS = ("text", "utterance", "sentence", "query")
 _MEANINGS = ("meaning", "semantic_parse", "intent", "label")
 _BARE_LABELS = ("intent", "label")
@@ -64,7 +66,7 @@ def read_table(lines: Sequence[NumberedLine], path: PathLike, found: Collector) 
         others = [name for name in header.names if name not in (texts, meanings, "partition", "")]
         if others and meanings != "semantic_parse":
             found.remark(f"passed over the columns {', '.join(others)}")
-    for number, row in _rows(iter(lines), path, header):
+    for number, row in _rows(lines, path, header):
         with found.at(place(path, number)):
             if meanings not in row or not row.get(texts):
                 lacking = meanings if row.get(texts) else texts
@@ -78,35 +80,62 @@ def read_table(lines: Sequence[NumberedLine], path: PathLike, found: Collector) 
             found.add(row[texts], roots, split_of(row))
 
 
-def table_texts(lines: Iterator[NumberedLine], path: PathLike, header: Header) -> Iterator[str]:
-    return (row.get(header.column(_TEXTS), "") for _, row in _rows(lines, path, header))
+def table_texts(
+    lines: Iterable[NumberedLine], path: PathLike, header: Header, on_fault: OnFault
+) -> Iterator[str]:
+    column = header.column(_TEXTS)
+    return (row.get(column, "") for _, row in _rows(lines, path, header, on_fault))
 
 
 def _rows(
-    lines: Iterable[NumberedLine], path: PathLike, header: Header
+    lines: Iterable[NumberedLine], path: PathLike, header: Header, on_fault: OnFault = stop
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """The filled rows below the header, by column name."""
-    below = (_quoted(line, header) + "\n" for number, line in lines if number > header.line)
-    reader = csv.reader(below, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    width = len(header.names)
+    """The filled rows below the header, by column name. A faulty one has no cells."""
+    below = (line for line in lines if line[0] > header.line)
+    waiting: deque[NumberedLine] = deque()
+    taken: list[NumberedLine] = []
+
+    def next_line() -> str:
+        number, line = waiting.popleft() if waiting else next(below)
+        taken.append((number, line))
+        if len(taken) > MAX_ROW_LINES:
+            raise csv.Error(f"a quote is still open after {MAX_ROW_LINES:,} lines")
+        return _quoted(checked(line, path, number), header) + "\n"
+
     while True:
-        number = header.line + reader.line_num + 1
+        taken.clear()
         try:
-            cells = [cell.strip() for cell in next(reader)]
-        except StopIteration:
-            return
-        except csv.Error as error:
+            cells = _cells(iter(next_line, None), header)
+            if taken and _is_example(cells, header, place(path, taken[0][0])):
+                yield taken[0][0], dict(zip(header.names, cells, strict=False))
+        except (csv.Error, InputError) as error:
             cure = 'put a cell that holds quotes inside "quotes", and double its own'
-            raise InputError(f"{place(path, number)}: bad quoting ({error}); {cure}") from None
-        unnamed = [cell for name, cell in zip(header.names, cells, strict=False) if not name]
-        # A spare cell may be empty only if no other column can have been pushed along.
-        if any(cells[width:]) or (any(cells) and len(cells) > width > 2 + len(unnamed)):
-            raise InputError(
-                f"{place(path, number)}: the row has {len(cells)} cells, and the header {width}; "
-                f'put "quotes" around a cell that holds {header.delimiter!r}, and double its own'
-            )
-        if any(cells) and list(map(_name, cells[:width])) != header.names:
-            yield number, dict(zip(header.names, cells, strict=False))
+            quoting = InputError(f"{place(path, taken[0][0])}: bad quoting ({error}); {cure}")
+            on_fault(error if isinstance(error, InputError) else quoting)
+            yield taken[0][0], {}
+            if isinstance(error, csv.Error):  # An open quote may have swallowed sound rows.
+                waiting.extendleft(reversed(taken[1:]))
+        if not taken:
+            return
+
+
+def _cells(lines: Iterator[str], header: Header) -> list[str]:
+    """Those of the next row."""
+    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    return [cell.strip() for cell in next(reader, ())]
+
+
+def _is_example(cells: list[str], header: Header, source: str) -> bool:
+    """False for an empty row, and for the header over again."""
+    width = len(header.names)
+    unnamed = [cell for name, cell in zip(header.names, cells, strict=False) if not name]
+    # A spare cell may be empty only if no other column can have been pushed along.
+    if any(cells[width:]) or (any(cells) and len(cells) > width > 2 + len(unnamed)):
+        raise InputError(
+            f"{source}: the row has {len(cells)} cells, and the header {width}; "
+            f'put "quotes" around a cell that holds {header.delimiter!r}, and double its own'
+        )
+    return any(cells) and list(map(_name, cells[:width])) != header.names
 
 
 def _quoted(line: str, header: Header) -> str:

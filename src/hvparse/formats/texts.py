@@ -2,20 +2,31 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from hvparse.errors import PathLike, place
+from hvparse.errors import InputError, OnFault, PathLike, place, stop
 from hvparse.formats import examples, snips, table
 from hvparse.formats.collector import Collector
-from hvparse.formats.files import json_lines, numbered_lines, parse_json, peek
+from hvparse.formats.files import (
+    NOT_TEXT,
+    Lines,
+    checked,
+    is_unicode,
+    parse_json,
+    peek,
+    streamed_lines,
+    whole_text,
+)
 from hvparse.formats.reading import BY_EXTENSION, detect, extension_of, read, read_record
+
+Item = TypeVar("Item")
 
 _RECORD_START = re.compile(r'\s*\{\s*"')
 
 
-def read_texts(path: PathLike) -> Iterator[str]:
+def read_texts(path: PathLike, on_fault: OnFault = stop) -> Iterator[str]:
     """One text a line, blank ones too, or the texts of examples, which need no meanings.
 
     Lines, JSON Lines and tables are streamed. Only a file's extension can ask for more than the
@@ -23,39 +34,74 @@ def read_texts(path: PathLike) -> Iterator[str]:
     """
     named = BY_EXTENSION.get(extension_of(path), "")
     if Path(path).is_dir() or named in ("rasa", "bio", "top"):
-        yield from (example.text for example in read(path))
+        yield from _texts_of_examples(path, on_fault)
         return
-    first, lines = peek(numbered_lines(path))
+    first, lines = peek(streamed_lines(path))
     opening = list(itertools.islice(lines, table.TITLE_LINES if named else 0))
-    kind = detect(opening, path) if named else "jsonl" if _RECORD_START.match(first) else ""
+    kind = detect(opening, path) if named else "jsonl" * any(map(_RECORD_START.match, first))
     lines = itertools.chain(opening, lines)
     if kind == "jsonl":
-        for number, record in json_lines(lines, path, examples.CURE):
-            yield from _texts_of(record, place(path, number))
+        yield from _texts_of_json_lines(lines, path, on_fault)
     elif kind == "json":
-        yield from _texts_of_document("\n".join(line for _, line in lines), path)
+        yield from _texts_of_document(path, on_fault)
     elif header := table.find_header(opening, meanings=False):
-        yield from table.table_texts(lines, path, header)
+        yield from table.table_texts(lines, path, header, on_fault)
     elif kind in ("top", "bio"):
-        yield from (example.text for example in read(path))
+        yield from _texts_of_examples(path, on_fault)
     else:
-        yield from (line for _, line in lines)
+        yield from _plain_texts(lines, path, on_fault)
 
 
-def _texts_of_document(content: str, path: PathLike) -> Iterator[str]:
-    document = parse_json(content, path, 1, "correct it there")
+def read_lines(path: PathLike, on_fault: OnFault = stop) -> Iterator[str]:
+    """One text a line, whatever the lines look like."""
+    return _plain_texts(streamed_lines(path), path, on_fault)
+
+
+def _plain_texts(lines: Lines, path: PathLike, on_fault: OnFault) -> Iterator[str]:
+    return _in_place(lines, lambda number, line: [checked(line, path, number)], on_fault)
+
+
+def _texts_of_examples(path: PathLike, on_fault: OnFault) -> Iterator[str]:
+    return (example.text for example in read(path, on_fault=on_fault))
+
+
+def _texts_of_json_lines(lines: Lines, path: PathLike, on_fault: OnFault) -> Iterator[str]:
+    def texts(number: int, line: str) -> list[str]:
+        record = parse_json(checked(line, path, number), path, number, examples.CURE)
+        return _texts_of(record, place(path, number))
+
+    return _in_place((entry for entry in lines if entry[1].strip()), texts, on_fault)
+
+
+def _texts_of_document(path: PathLike, on_fault: OnFault) -> Iterator[str]:
+    def texts(number: int, item: Any) -> list[str]:
+        record = {"text": item} if isinstance(item, str) else item
+        return _texts_of(record, f"{place(path)}, item {number}")
+
+    document = parse_json(whole_text(path, lenient=True), path, 1, "correct it there")
     if snips.is_snips(document):
-        yield from (example.text for example in read(path))
-        return
-    for number, item in enumerate(document if isinstance(document, list) else [document], 1):
-        yield from (
-            [item] if isinstance(item, str) else _texts_of(item, f"{place(path)}, item {number}")
-        )
+        return _texts_of_examples(path, on_fault)
+    items = document if isinstance(document, list) else [document]
+    return _in_place(enumerate(items, start=1), texts, on_fault)
 
 
 def _texts_of(record: Any, source: str) -> list[str]:
-    if isinstance(record, dict) and isinstance(record.get("text"), str):
-        return [record["text"]]
+    if isinstance(record, dict) and isinstance(text := record.get("text"), str):
+        if not is_unicode(text):
+            raise InputError(f"{source}: {NOT_TEXT}")
+        return [text]
     found = Collector()
     read_record(record, source, None, found)
     return [example.text for example in found.examples]
+
+
+def _in_place(
+    items: Iterable[tuple[int, Item]], texts: Callable[[int, Item], list[str]], on_fault: OnFault
+) -> Iterator[str]:
+    """Each item's texts, or a blank one for an item with a fault."""
+    for number, item in items:
+        try:
+            yield from texts(number, item)
+        except InputError as fault:
+            on_fault(fault)
+            yield ""

@@ -32,7 +32,7 @@ def read_top(lines: Sequence[NumberedLine], path: PathLike, found: Collector) ->
         # TOP has no quoting, but a spreadsheet adds it.
         row = next(csv.reader([line], delimiter="\t")) if '\t"[' in line else line.split("\t")
         if cells := [cell for cell in map(str.strip, row) if cell]:
-            with found.at(place(path, number)):
+            with found.one_example(), found.at(place(path, number)):
                 *texts, tree = cells
                 if not texts and re.search(r'[,;|]"?\[IN:', tree):
                     cure = "use tabs, or add a header that names `utterance` and `semantic_parse`"

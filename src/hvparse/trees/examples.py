@@ -11,6 +11,10 @@ from hvparse.trees.meaning import Meaning
 from hvparse.trees.notation import parse_meaning
 from hvparse.trees.schema import Background
 
+MAX_LETTERS = 20_000
+"""Of a text to parse. Words are counted too, but one word can be of any length."""
+MAX_NBEST = 1000
+
 
 @dataclass(frozen=True, slots=True)
 class Example:

@@ -4,9 +4,10 @@ import enum
 import json
 import math
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from hvparse.trees.normal_forms import normalised
 
 
 class Null(enum.Enum):
@@ -110,4 +111,4 @@ def as_text(value: Value) -> str:
 
 def comparable(value: Value) -> str:
     """A value as text, after NFKC, case folding and removal of white space."""
-    return "".join(unicodedata.normalize("NFKC", as_text(value)).casefold().split())
+    return "".join(normalised("NFKC", as_text(value)).casefold().split())

@@ -10,6 +10,11 @@ from hvparse.trees.forest import Forest
 from hvparse.trees.tree import Tree
 from hvparse.work.kernel import Floats
 
+# Reranking keeps a table of candidates by branches, so together these bound its memory.
+MAX_CANDIDATES = 2000
+MAX_BRANCHES = 50_000
+"""A subtree that several candidates share counts once."""
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class NBestList:
@@ -28,6 +33,11 @@ class NBestList:
     ) -> "NBestList":
         """Failed parses are left out. A score of minus infinity ties with the lowest other."""
         forest = trees if isinstance(trees, Forest) else Forest.of(trees)
+        if len(forest) > MAX_CANDIDATES or len(forest.links) > MAX_BRANCHES:
+            raise InputError(
+                f"{origin}: the list has over {MAX_CANDIDATES:,} candidates or {MAX_BRANCHES:,} "
+                "distinct branches; keep fewer candidates, or split the sentence"
+            )
         if scores is not None and len(scores) != len(forest):
             raise InputError(f"{origin}: {len(forest)} trees, {len(scores)} scores; give one each")
         parsed = np.flatnonzero(forest.sentence_keys)

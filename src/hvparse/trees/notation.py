@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable
 from typing import NoReturn
 
@@ -16,6 +15,7 @@ from hvparse.trees.meaning import (
     from_literal,
     is_scalar,
 )
+from hvparse.trees.normal_forms import normalised
 
 _TOKEN = re.compile(rf'"(?:[^"\\]|\\.)*"|{BARE_LABEL.pattern}|\S', re.DOTALL)
 _END = ""
@@ -76,7 +76,7 @@ class _Reader:
         else:
             label = self.token
             self.position += 1
-        return unicodedata.normalize("NFC", label)
+        return normalised("NFC", label)
 
     def scalar(self) -> Value:
         if self.token == '"':

@@ -6,12 +6,12 @@ concepts alone cannot, in a small part of JSON Schema: `type`, `properties`, `it
 """
 
 import json
-import unicodedata
 from dataclasses import dataclass, field
 from typing import Any
 
 from hvparse.errors import InputError, excerpt
 from hvparse.trees.meaning import MAX_DEPTH, NULL, Concept, as_text, comparable, is_scalar
+from hvparse.trees.normal_forms import normalised
 
 Shape = dict[str, Any]
 
@@ -27,7 +27,7 @@ def concepts_of(record: dict[str, Any], shape: Shape, depth: int = 1) -> tuple[C
         raise InputError(f"objects nest more than {MAX_DEPTH} deep; flatten the meaning")
     concepts = []
     for key, content in record.items():
-        label = unicodedata.normalize("NFC", key)
+        label = normalised("NFC", key)
         inner = shape.get("properties", {}).get(label, {})
         if content == []:
             concepts.append(Concept(label, _EMPTY_LIST))
@@ -59,7 +59,7 @@ def shape_of(content: Any) -> Shape:
             items = merged(items, shape_of(item))
         return {"type": "array", "items": items}
     if isinstance(content, dict):
-        inner = {unicodedata.normalize("NFC", k): shape_of(item) for k, item in content.items()}
+        inner = {normalised("NFC", k): shape_of(item) for k, item in content.items()}
         return {"type": "object", "properties": {k: shape for k, shape in inner.items() if shape}}
     return {}
 
