@@ -11,10 +11,10 @@ import click
 from hvparse.app.streaming import as_they_come, is_a_file
 from hvparse.app.terminal import TerminalProgress, printable
 from hvparse.app.treebank import FORMS, typed
-from hvparse.formats.files import numbered_lines
 from hvparse.formats.nbest import berkeley_list, bllip_list
 from hvparse.formats.penn import holds_trees, read_treebank
 from hvparse.formats.results import write_json
+from hvparse.formats.texts import read_lines
 from hvparse.syntax.parser import CANDIDATES, Parse, Sentence, TreebankParser
 from hvparse.work.executors import cluster
 
@@ -52,7 +52,7 @@ def parse(parser: TreebankParser, texts: Sequence[str]) -> None:
 def _read_sentences(source: str) -> Iterator[Sentence]:
     if holds_trees(source):
         return (tree.words for tree in read_treebank(source))
-    return (line for _, line in numbered_lines(source))
+    return read_lines(source)
 
 
 def _written(best: Parse, number: int, form: str, as_list: bool, is_reranked: bool) -> str:
