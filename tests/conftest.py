@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ from hvparse.app.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Any test may be the first to need a kernel.
+logging.getLogger("hvparse.compiling").disabled = True
 
 
 @pytest.fixture(scope="session")

@@ -34,7 +34,8 @@ def port(lamp_model):
     command = [sys.executable, "-m", "hvparse", "serve", lamp_model, *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            yield int(re.search(r"http://127\.0\.0\.1:(\d+)/", server.stderr.readline())[1])
+            serving = next(line for line in server.stderr if not line.startswith("Compiling"))
+            yield int(re.search(r"http://127\.0\.0\.1:(\d+)/", serving)[1])
         finally:
             server.terminate()
         assert "Traceback" not in server.stderr.read()

@@ -26,8 +26,7 @@ def demo(texts: tuple[str, ...]) -> None:
     progress, started = TerminalProgress(), time.perf_counter()
     examples = api.read(TIMETABLE / "examples.jsonl")
     progress.note(
-        f"Training on {len(examples)} model-written timetable questions, with no marked spans. "
-        "The first run also compiles the kernels."
+        f"Training on {len(examples)} model-written timetable questions, with no marked spans."
     )
     parser = api.train(examples, catalog=TIMETABLE / "catalog.json", progress=progress)
     results = parser.parse_many(texts or TEXTS)

@@ -8,7 +8,6 @@ import numpy as np
 
 from hvparse.work.kernel import Ints, kernel
 
-# Kernels start counters as np.int64: Numba compiles a callee again for each literal it is given.
 Whole = int | np.integer[Any]
 
 

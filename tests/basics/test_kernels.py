@@ -1,0 +1,117 @@
+"""Kernels are compiled once, and never run stale. Each `load` stands for a new process."""
+
+import importlib
+import logging
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from hvparse.work import kernel_store
+from hvparse.work.fingerprint import fingerprint
+
+SOURCES = {
+    "vector": """
+from numba import int64
+from numba.extending import intrinsic
+@intrinsic
+def nought(_):
+    return int64(), lambda context, *_: context.get_constant(int64, 0)
+""",
+    "below": """
+from hvparse.work.kernel import kernel
+from toy.vector import nought
+STEP = 1
+@kernel
+def step(number):
+    return number + STEP + nought()
+""",
+    "above": """
+from typing import NamedTuple
+import numpy as np
+from hvparse.work.kernel import kernel
+from toy import below
+from toy.below import step
+class Pair(NamedTuple):
+    left: int
+    right: int
+@kernel
+def steps(pair):
+    return np.full(1, step(pair.left) + step(10) + 100 * below.STEP)
+def answer():
+    return steps(Pair(1, 2))[0]
+""",
+}
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    """Import the toy package afresh, with one text replaced."""
+    (tmp_path / "toy").mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+
+    def load(old="", new=""):
+        for name, source in SOURCES.items():
+            (tmp_path / "toy" / f"{name}.py").write_text(source.replace(old, new))
+        for name in [name for name in sys.modules if name.partition(".")[0] == "toy"]:
+            del sys.modules[name]
+        return importlib.import_module("toy.above")
+
+    return load
+
+
+@pytest.fixture
+def notices(monkeypatch, caplog):
+    monkeypatch.setattr(kernel_store, "_announced", [0])
+    monkeypatch.setattr(logging.getLogger("hvparse.compiling"), "disabled", False)
+    return caplog
+
+
+def test_a_later_process_loads_the_kernel_without_the_compiler(load, notices, tmp_path):
+    assert load().answer() == 113
+    assert len(notices.messages) == 1 and "Later runs need not" in notices.text
+    assert len(list(tmp_path.rglob("step.*.kernel"))) == 1  # Not one for each constant.
+    code = "import sys, toy.above; print(toy.above.answer(), 'numba.np.linalg' in sys.modules)"
+    later = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
+    assert (later.stdout.split(), later.stderr) == ([b"113", b"False"], b"")
+
+
+def test_python_can_call_a_callee_before_or_after_its_caller(load):
+    first, second = load(), load("100 *", "200 *")
+    assert (first.step(5), first.answer(), second.answer(), second.step(5)) == (6, 113, 213, 6)
+
+
+@pytest.mark.parametrize(
+    "old, new, answer",
+    [
+        ("number + STEP", "number - STEP", 109),
+        ("STEP = 1", "STEP = 2", 215),
+        ("(int64, 0)", "(int64, 7)", 127),
+        ("left: int\n    right: int", "right: int\n    left: int", 114),
+    ],
+)
+def test_an_edit_in_any_file_is_noticed(load, old, new, answer):
+    assert (load().answer(), load(old, new).answer()) == (113, answer)
+
+
+def test_other_edits_compile_nothing(load):
+    edited = load("@kernel", "# A remark.\nOTHER = 3\n@kernel")
+    assert fingerprint(edited.steps, None) == fingerprint(load().steps, None)
+
+
+def test_with_no_writable_folder_it_runs_and_says_why_it_is_slow(load, notices, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", os.devnull)
+    assert load().step(np.int32(1)) == 2
+    assert "set NUMBA_CACHE_DIR" in notices.text
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_a_kernel_that_others_could_have_written_is_not_run(load, tmp_path):
+    kernel_store.write("name", b"code")
+    assert kernel_store.read("name") == b"code"
+    (tmp_path / "cache/hvparse/name.kernel").chmod(0o666)
+    assert kernel_store.read("name") is None
