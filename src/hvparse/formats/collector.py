@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from hvparse.errors import InputError, OnFault, PathLike, stop
 from hvparse.formats.files import NOT_TEXT, NumberedLine, is_unicode, numbered_lines
 from hvparse.trees.examples import Example
-from hvparse.trees.meaning import Concept, Meaning
+from hvparse.trees.meaning import Concept, Meaning, require_short, require_small
 from hvparse.trees.schema import Background
 
 
@@ -48,9 +48,10 @@ class Collector:
             raise InputError(f"{source}: {error}") from None
 
     def add(self, text: str, roots: Iterable[Concept], split: str = "") -> None:
-        if not (text.isascii() or is_unicode(text)):
+        if not (require_short(text).isascii() or is_unicode(text)):
             raise InputError(NOT_TEXT)
-        self.examples.append(Example(text, Meaning(roots), self._source, self.background, split))
+        require_small(meaning := Meaning(roots))
+        self.examples.append(Example(text, meaning, self._source, self.background, split))
 
     def remark(self, what: str) -> None:
         first, count = self._remarks.get(what, (self._source, 0))

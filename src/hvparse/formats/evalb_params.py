@@ -1,9 +1,12 @@
 """evalb's parameter file."""
 
+import re
 from dataclasses import dataclass, field
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.files import numbered_lines
+
+_COUNT = re.compile(r"\d{1,18}").fullmatch
 
 
 @dataclass
@@ -30,8 +33,8 @@ def read_evalb_params(path: PathLike) -> EvalbParams:
         keyword, *values = line.split()
         name = keyword.lower()
         match name, values:
-            case "max_error" | "cutoff_len" | "labeled" | "debug", [value] if value.isdecimal():
-                setattr(params, name, int(value))
+            case "max_error" | "cutoff_len" | "labeled" | "debug", [count] if _COUNT(count):
+                setattr(params, name, int(count))
             case "delete_label" | "delete_label_for_length" | "quote_label", [label]:
                 getattr(params, name).add(label)
             case "eq_label" | "eq_word", [first, second]:

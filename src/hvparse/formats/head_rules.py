@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.files import numbered_lines
-from hvparse.trees.heads import HeadRules, Search
+from hvparse.trees.heads import MAX_LABELS, HeadRules, Search
 
 _DIRECTIONS = ("left", "right", "leftmost", "rightmost")
 
@@ -17,7 +17,7 @@ def read_head_rules(path: PathLike) -> HeadRules:
         if not fields or fields[0].startswith("#"):
             continue
         middle = next((at for at, field in enumerate(fields) if field.lower() in _DIRECTIONS), 0)
-        if not middle:
+        if not middle or len(fields) > MAX_LABELS:
             raise InputError(
                 f"{place(path, number)}: {excerpt(line)} is not a head rule; write a label, then "
                 f"{' or '.join(_DIRECTIONS)}, then children's labels, as in VP left VBD VB"

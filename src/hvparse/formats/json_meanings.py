@@ -6,7 +6,7 @@ from hvparse.errors import InputError, excerpt
 from hvparse.formats.files import decode_json
 from hvparse.formats.marked import label_of
 from hvparse.trees.examples import Example, Result
-from hvparse.trees.meaning import Concept
+from hvparse.trees.meaning import Concept, require_small
 from hvparse.trees.objects import ObjectBuilder, concepts_of, merged, shape_of
 from hvparse.trees.schema import Background, Schema
 
@@ -16,12 +16,12 @@ _ARGUMENTS = ("arguments", "args", "parameters", "params", "slots", "input")
 
 def json_meaning(content: Any, background: Background) -> tuple[Concept, ...]:
     """The roots of an object, or of a list of objects. Their lists are noted in `background`."""
-    roots: tuple[Concept, ...] = ()
+    roots: list[Concept] = []
     for record in content if isinstance(content, list) else [content]:
         if not isinstance(record, dict):
             raise InputError("a meaning in JSON is an object, or a list of them; add { and }")
         roots += _roots(_as_call(record) or record, background)
-    return roots
+    return tuple(roots)
 
 
 def _as_call(record: dict[str, Any]) -> dict[str, Any] | None:
@@ -53,6 +53,7 @@ def call(name: str, arguments: dict[str, Any], background: Background) -> tuple[
 def _roots(record: dict[str, Any], background: Background) -> tuple[Concept, ...]:
     shapes = background.schema.shapes
     roots = concepts_of(record, {"properties": shapes})
+    require_small(roots)
     for label, seen in shape_of(record)["properties"].items():
         shapes[label] = merged(seen, shapes.get(label, {}))
     return roots

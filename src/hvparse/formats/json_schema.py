@@ -1,5 +1,6 @@
 """A tool's JSON Schema, cut down to the shape of its arguments."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,24 +10,32 @@ from hvparse.formats.marked import label_of
 from hvparse.trees.meaning import is_scalar
 from hvparse.trees.objects import Shape, merged
 
+MAX_SCHEMA_PARTS = 100_000
 _TYPES = ("string", "integer", "number", "boolean", "object", "array")
 _DEEPEST = 20
 
 
-def declared_shape(schema: Any, root: Any, followed: tuple[str, ...] = ()) -> Shape:
-    """`root` holds the targets of `$ref`. A schema that refers to itself is followed once."""
+def declared_shape(schema: Any) -> Shape:
+    """A schema that refers to itself is followed once."""
+    return _shape(schema, schema, (), itertools.count(1))
+
+
+def _shape(schema: Any, root: Any, followed: tuple[str, ...], visits: Iterator[int]) -> Shape:
+    """`root` holds the targets of `$ref`, through which a short schema can have countless parts."""
+    if next(visits) > MAX_SCHEMA_PARTS:
+        raise InputError(f"a tool's schema unfolds to over {MAX_SCHEMA_PARTS:,} parts; simplify it")
     if not isinstance(schema, dict) or len(followed) > _DEEPEST:
         return {}
     if reference := part(schema, "$ref", str, ""):
         if reference in followed:
             return {}
-        return declared_shape(_target(reference, root), root, (*followed, reference))
+        return _shape(_target(reference, root), root, (*followed, reference), visits)
     followed = (*followed, "")
     shape: Shape = {}
     for member in part(schema, "allOf", list, []):
-        shape = merged(shape, declared_shape(member, root, followed))
+        shape = merged(shape, _shape(member, root, followed, visits))
     if members := part(schema, "anyOf", list, None) or part(schema, "oneOf", list, None):
-        shape = merged(shape, _either([declared_shape(m, root, followed) for m in members]))
+        shape = merged(shape, _either([_shape(m, root, followed, visits) for m in members]))
     types = schema["type"] if isinstance(schema.get("type"), list) else [schema.get("type")]
     known = [str(kind).lower() for kind in types if str(kind).lower() in _TYPES]
     if len(known) == 1:
@@ -34,9 +43,9 @@ def declared_shape(schema: Any, root: Any, followed: tuple[str, ...] = ()) -> Sh
     if "null" in types or schema.get("nullable") is True:
         shape["nullable"] = True
     if "items" in schema:
-        shape["items"] = declared_shape(schema["items"], root, followed)
+        shape["items"] = _shape(schema["items"], root, followed, visits)
     if properties := part(schema, "properties", dict, {}):
-        inner = {label_of(k): declared_shape(p, root, followed) for k, p in properties.items()}
+        inner = {label_of(k): _shape(p, root, followed, visits) for k, p in properties.items()}
         shape = merged(shape, {"type": "object", "properties": inner})
     if isinstance(schema.get("required"), list):
         shape["required"] = [label_of(str(name)) for name in schema["required"]]

@@ -1,5 +1,6 @@
 """Marked spans: making concepts of them for readers, and finding them for writers."""
 
+import bisect
 import itertools
 import re
 from collections.abc import Iterable, Sequence
@@ -50,10 +51,12 @@ def joined(tokens: Sequence[str]) -> tuple[str, list[Span]]:
 
 def cut(text: str, meaning: Meaning) -> list[Span]:
     """The text's runs between white space, also cut wherever a concept starts or ends."""
-    edges = {edge for _, c in meaning.walk() for edge in (c.start, c.end) if edge is not None}
+    edges = sorted({at for _, c in meaning.walk() for at in (c.start, c.end) if at is not None})
     spans: list[Span] = []
     for run in _RUN.finditer(text):
-        inside = sorted(edge for edge in edges if run.start() < edge < run.end())
+        inside = edges[
+            bisect.bisect_right(edges, run.start()) : bisect.bisect_left(edges, run.end())
+        ]
         spans += itertools.pairwise([run.start(), *inside, run.end()])
     return spans
 
@@ -74,12 +77,13 @@ def repeats_its_words(concept: Concept, text: str) -> bool:
 def with_found_spans(example: Example) -> Meaning:
     """Mark each value that stands just once in the text, and each parent over its children."""
     taken = [(c.start or 0, c.end or 0) for _, c in example.meaning.walk() if not c.children]
+    tokens = tokenize(example.text)
 
     def marked(concept: Concept) -> Concept:
         children = tuple(map(marked, concept.children))
         spans = [(c.start, c.end or 0) for c in children if c.start is not None]
         if concept.start is None and concept.value is not None:
-            spans = _only_span(concept.value, tokenize(example.text), taken)
+            spans = _only_span(concept.value, tokens, taken)
             taken.extend(spans)
         if concept.start is not None or not spans:
             return concept._replace(children=children)
@@ -115,8 +119,9 @@ def _only_span(value: Value, tokens: Tokens, taken: Sequence[Span]) -> list[Span
         for at in range(len(tokens.words))
         if words and tokens.words[at : at + len(words)] == words
     ]
-    free = [(start, end) for start, end in found if all(b <= start or end <= a for a, b in taken)]
-    return free if len(free) == 1 else []
+    free = (span for span in found if all(b <= span[0] or span[1] <= a for a, b in taken))
+    first_two = list(itertools.islice(free, 2))
+    return first_two if len(first_two) == 1 else []
 
 
 def require_apart(siblings: Iterable[Concept], text: str) -> None:

@@ -7,6 +7,7 @@ from hvparse.errors import InputError, excerpt
 from hvparse.formats.collector import Collector
 from hvparse.formats.examples import split_of
 from hvparse.formats.marked import slot, spans_in, under
+from hvparse.trees.meaning import require_short
 
 ANNOTATIONS = ("annot_utt", "sentence_annotation")
 _SLOT = re.compile(r"\[([^\[\]:]+):([^\[\]]*)\]")
@@ -22,7 +23,7 @@ def read_annotated(record: dict[str, Any], found: Collector) -> None:
         raise InputError(f'there is no "{ANNOTATIONS[0]}" or "{ANNOTATIONS[1]}" string; add one')
     if not all(isinstance(name, str) for name in names):
         raise InputError(f'give "{parts[0]}" as a name; some exports turn names into numbers')
-    pieces = _SLOT.split(annotation)
+    pieces = _SLOT.split(require_short(annotation))
     if any(map(_BROKEN_SLOT.search, pieces[::3])):
         raise InputError(f"a slot in {excerpt(annotation)} is never closed; add ']'")
     text, slots = pieces[0], []

@@ -82,8 +82,12 @@ def parse_tree(text: str) -> Tree:
 def read_entries(path: PathLike) -> Iterator[Entry]:
     lines: list[str] = []
     depth = number = 0
+    no_trees = parse_brackets("", path, 1)
     for number, line in numbered_lines(path):
         if not lines and line.lstrip().startswith(_REMARKS):
+            continue
+        if not lines and not line.strip():
+            yield Entry(number, no_trees)
             continue
         lines.append(line if line.strip() else "")
         depth += line.count("(") - line.count(")")

@@ -17,6 +17,7 @@ from hvparse.text.patterns import compile_pattern
 from hvparse.trees.meaning import Meaning, comparable
 
 NLU_KEY = re.compile(r"""\s*["']?nlu["']?\s*:\s*(#.*|\[.*)?$""", re.IGNORECASE)
+MAX_REPEATED = 1_000_000
 _KINDS = ("intent", "synonym", "lookup", "regex")
 
 
@@ -32,16 +33,38 @@ def read_rasa(lines: Sequence[NumberedLine], path: PathLike, found: Collector) -
             _read_item(item, path, found)
 
 
+class _Loader(yaml.BaseLoader):
+    """Counts the text that aliases stand for, as a few of them can repeat it without end."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._repeated = 0
+        self._sizes: dict[Any, int] = {}
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        before: int = self._repeated
+        node: Any = super().compose_node(parent, index)
+        self._repeated += self._sizes.get(node, 0)
+        if self._repeated > MAX_REPEATED:
+            fault = f"its aliases repeat over {MAX_REPEATED:,} characters"
+            raise yaml.MarkedYAMLError(problem=fault, problem_mark=node.start_mark)
+        written = node.end_mark.index - node.start_mark.index if node.end_mark else MAX_REPEATED
+        self._sizes.setdefault(node, written + self._repeated - before)
+        return node
+
+
 def _documents(lines: Sequence[NumberedLine], path: PathLike) -> list[yaml.Node]:
     """Nodes keep their line numbers, and their scalars stay strings: `no` is not False."""
     text = "".join(line + "\n" for _, line in lines)
     try:
-        return [node for node in yaml.compose_all(text, yaml.BaseLoader) if node.value]
+        return [node for node in yaml.compose_all(text, _Loader) if node.value]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         line, fault = mark.line + 1 if mark else None, error.problem
     except yaml.reader.ReaderError as error:
         line, fault = text.count("\n", 0, error.position) + 1, "a control character"
+    except (ValueError, OverflowError):
+        line, fault = None, "an escape or a number is out of range"
     except RecursionError:
         line, fault = None, "nested too deeply"
     raise InputError(f"{place(path, line)}: not valid YAML ({fault}); check its indentation")
@@ -59,7 +82,7 @@ def _read_item(item: yaml.Node, path: PathLike, found: Collector) -> None:
     (kind,), background = kinds, found.background
     for source, entry in _entries(fields["examples"], path, found):
         with found.one_example() if kind == "intent" else nullcontext(), found.at(source):
-            if not is_unicode(entry):
+            if not is_unicode(name + entry):
                 raise InputError("the text holds half a \\u pair; retype it")
             if kind == "intent":
                 text, slots = read_markup(entry, background.schema)
@@ -105,7 +128,9 @@ def _fields(node: yaml.Node, path: PathLike) -> dict[str, yaml.Node]:
         raise InputError(f"{_place(node, path)}: expected keys, as in Rasa's `- intent: greet`")
     fields = {}
     for key, value in node.value:
-        if (name := str(key.value).lower()) in fields:
+        if not isinstance(key, yaml.ScalarNode):
+            raise InputError(f"{_place(key, path)}: a key is not a name; check its indentation")
+        if (name := key.value.lower()) in fields:
             raise InputError(f"{_place(key, path)}: `{name}` occurs twice; is a '- ' missing?")
         fields[name] = value
     return fields

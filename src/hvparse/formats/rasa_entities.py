@@ -14,7 +14,7 @@ from hvparse.errors import InputError, excerpt
 from hvparse.formats.files import is_unicode, part
 from hvparse.formats.marked import label_of, one_line, slot
 from hvparse.trees.examples import Example, Reading, Result
-from hvparse.trees.meaning import NULL, Concept, Meaning, is_scalar
+from hvparse.trees.meaning import NULL, Concept, Meaning, is_scalar, require_short
 from hvparse.trees.schema import Schema
 
 FALLBACK = "nlu_fallback"
@@ -28,6 +28,7 @@ Entity = dict[str, Any]
 
 def read_markup(line: str, schema: Schema) -> tuple[str, list[Concept]]:
     """The plain text, and the concepts of its entities. Joint labels go into `schema`."""
+    require_short(line)
     text, position = "", 0
     groups: dict[str | int, list[Concept]] = {}
     while match := _MARKED.search(line, position):

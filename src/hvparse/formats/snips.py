@@ -6,6 +6,7 @@ from hvparse.errors import InputError, PathLike, place
 from hvparse.formats.collector import Collector
 from hvparse.formats.files import part
 from hvparse.formats.marked import label_of, slot, under
+from hvparse.trees.meaning import require_short
 
 
 def is_snips(document: Any) -> bool:
@@ -37,7 +38,7 @@ def read_snips(document: Any, path: PathLike, found: Collector) -> None:
             with found.one_example(), found.at(f"{place(path)}, {intent} {number}"):
                 text, slots = "", []
                 for chunk in part(utterance, "data", list):
-                    start, text = len(text), text + part(chunk, "text", str)
+                    start, text = len(text), require_short(text + part(chunk, "text", str))
                     entity = part(chunk, "entity", str, "")
                     if label := part(chunk, "slot_name", str, entity):
                         slots.append(slot(label, text, start, len(text)))

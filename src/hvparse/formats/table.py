@@ -34,7 +34,8 @@ class Header(NamedTuple):
 
 def find_header(lines: Sequence[NumberedLine], *, meanings: bool = True) -> Header | None:
     """The first line that names a text column, and a meaning column if that is wanted."""
-    for (number, line), delimiter in itertools.product(lines[:TITLE_LINES], "\t,;|"):
+    short = (entry for entry in lines[:TITLE_LINES] if len(entry[1]) <= csv.field_size_limit())
+    for (number, line), delimiter in itertools.product(short, "\t,;|"):
         names = [_name(cell) for cell in line.split(delimiter)]
         header = Header(number, delimiter, names)
         # Further down, a lone "query" is someone's text.
@@ -96,10 +97,10 @@ def _rows(
     taken: list[NumberedLine] = []
 
     def next_line() -> str:
+        if len(taken) == (1 if waiting else MAX_ROW_LINES):  # No line is swallowed twice.
+            raise csv.Error("a quote is not closed")
         number, line = waiting.popleft() if waiting else next(below)
         taken.append((number, line))
-        if len(taken) > MAX_ROW_LINES:
-            raise csv.Error(f"a quote is still open after {MAX_ROW_LINES:,} lines")
         return _quoted(checked(line, path, number), header) + "\n"
 
     while True:

@@ -78,7 +78,7 @@ def _declare_tools(tools: Any, found: Collector) -> None:
             continue  # A provider's own tool, such as web search, has no schema.
         name = label_of(part(function, "name", str))
         parameters = function.get("parameters") or function.get("input_schema")
-        shape = declared_shape(parameters, parameters) | {"type": "object"}
+        shape = declared_shape(parameters) | {"type": "object"}
         shape.setdefault("required", [])  # It replaces what an earlier line required.
         found.background.add_shape(name, shape)
         for label, value in enums(name, shape):

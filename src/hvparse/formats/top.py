@@ -18,7 +18,7 @@ from hvparse.formats.marked import (
 )
 from hvparse.text.tokens import Span
 from hvparse.trees.examples import Example, Result
-from hvparse.trees.meaning import MAX_DEPTH, Concept
+from hvparse.trees.meaning import MAX_DEPTH, Concept, require_short
 
 _INTENT, _SLOT = "IN:", "SL:"
 OPENING = re.compile(r"(?<!\S)\[(?:IN|SL):", re.IGNORECASE)
@@ -30,7 +30,8 @@ def read_top(lines: Sequence[NumberedLine], path: PathLike, found: Collector) ->
     """The layout with no header: the raw text, its tokens and the tree; or the tree alone."""
     for number, line in lines:
         # TOP has no quoting, but a spreadsheet adds it.
-        row = next(csv.reader([line], delimiter="\t")) if '\t"[' in line else line.split("\t")
+        is_quoted = '\t"[' in line and len(line) <= csv.field_size_limit()
+        row = next(csv.reader([line], delimiter="\t")) if is_quoted else line.split("\t")
         if cells := [cell for cell in map(str.strip, row) if cell]:
             with found.one_example(), found.at(place(path, number)):
                 *texts, tree = cells
@@ -63,7 +64,7 @@ def read_tree(tree: str, texts: Sequence[str], found: Collector) -> tuple[str, t
 def _over_leaves(tree: str, leaves: list[str]) -> list[Concept]:
     """The roots, with spans that count leaves. Fills in `leaves`."""
     opened: list[tuple[str, int, list[Concept]]] = [("", 0, [])]
-    for token in tree.split():
+    for token in require_short(tree).split():
         if token == "]":
             label, first, children = opened.pop()
             if not opened:

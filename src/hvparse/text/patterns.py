@@ -2,14 +2,20 @@
 
 import functools
 import string
+import time
 from collections.abc import Iterator, Sequence
 
 import regex
 
 from hvparse.errors import InputError, excerpt
 from hvparse.text.tokens import words_of
+from hvparse.work.progress import QUIET
 
 LONGEST_MATCH = 12  # Words.
+MAX_SECONDS = 1
+"""Of CPU time, for one pattern on one text. A sound pattern needs about a thousandth of it."""
+MAX_UNROLLED = 100_000
+"""Compiling writes each repeat out, so `(a{1000}){1000}` would take 400 MB."""
 
 _PIECE = regex.compile(
     r"""
@@ -28,28 +34,64 @@ class WordPattern:
     """A regular expression in which each mark stands for any break between two words."""
 
     def __init__(self, source: str) -> None:
+        if _unrolled_size(source) > MAX_UNROLLED:
+            raise InputError(
+                f"{excerpt(source)} unrolls to over {MAX_UNROLLED:,} parts; shorten it"
+            )
+        self._source = source
         try:
             regex.compile(source)
             self._compiled = regex.compile(_PIECE.sub(_loosened, source), regex.IGNORECASE)
-        except (regex.error, RecursionError) as error:
+        except (regex.error, RecursionError, ValueError, KeyError) as error:
             fault = f"{excerpt(source)} is not a regular expression ({error}); correct it"
             raise InputError(fault) from None
-        self._opens = functools.lru_cache(maxsize=1 << 14)(self._may_match)
+        self._opens = functools.lru_cache(maxsize=1 << 14)(
+            functools.partial(self._fits, partial=True)
+        )
 
     def matches(self, words: Sequence[str]) -> Iterator[tuple[int, int]]:
         """Where each run of words that matches whole starts, and its length."""
-        for start in [at for at, word in enumerate(words) if self._opens(word)]:
-            spelling = before = ""
-            for length, word in enumerate(words[start : start + LONGEST_MATCH], start=1):
-                spelling += _between(before, word) + word
-                if not self._may_match(spelling):
-                    break
-                if self._compiled.fullmatch(spelling):
-                    yield start, length
-                before = word
+        deadline = time.thread_time() + MAX_SECONDS
+        try:
+            for start, word in enumerate(words):
+                if self._opens(word):
+                    yield from ((start, length) for length in self._lengths(words, start))
+                if start % 16 == 15 and time.thread_time() > deadline:
+                    raise TimeoutError
+        except TimeoutError:
+            QUIET.warn(
+                f"gave up on the pattern {excerpt(self._source)} in {excerpt(' '.join(words))}, "
+                "as it backtracks too much; rewrite it so that it can match in only one way"
+            )
 
-    def _may_match(self, spelling: str) -> bool:
-        return self._compiled.fullmatch(spelling, partial=True) is not None
+    def _lengths(self, words: Sequence[str], start: int) -> Iterator[int]:
+        spelling = before = ""
+        for length, word in enumerate(words[start : start + LONGEST_MATCH], start=1):
+            spelling += _between(before, word) + word
+            if not self._fits(spelling, partial=True):
+                break
+            if self._fits(spelling, partial=False):
+                yield length
+            before = word
+
+    def _fits(self, spelling: str, *, partial: bool) -> bool:
+        match = self._compiled.fullmatch
+        return match(spelling, partial=partial, concurrent=False, timeout=MAX_SECONDS) is not None
+
+
+def _unrolled_size(source: str) -> float:
+    """How many parts a pattern has, with each repeat written out as often as it must match."""
+    groups, last = [0.0], 0.0
+    for piece in (found[0] for found in _PIECE.finditer("".join(source.split()))):
+        if piece[0] == "(" and piece[-1] != ")":
+            groups.append(0)
+        elif least := regex.fullmatch(r"\{(\d+),?\d*\}|\+", piece):
+            added = last * float(least[1] or 1)
+            groups[-1], last = groups[-1] + added, last + added
+        else:
+            last = groups.pop() if piece == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+    return sum(groups)
 
 
 def _loosened(piece: "regex.Match[str]") -> str:

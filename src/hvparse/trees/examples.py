@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hvparse.errors import InputError
 from hvparse.trees.drawing import draw_for_notebook
-from hvparse.trees.meaning import Meaning
+from hvparse.trees.meaning import Meaning, require_short, require_small
 from hvparse.trees.notation import parse_meaning
 from hvparse.trees.schema import Background
 
@@ -71,20 +71,19 @@ def as_examples(items: Examples) -> list[Example]:
 
 
 def _as_example(item: object, source: str) -> Example:
-    if (
-        isinstance(item, Example)
-        and isinstance(item.meaning, Meaning)
-        and isinstance(item.text, str)
-    ):
-        return item if item.source else dataclasses.replace(item, source=source)
     match (item.text, item.meaning) if isinstance(item, Example | Result) else item:
-        case (str(text), Meaning() as meaning):
-            return Example(text, meaning, source)
-        case (str(text), str(notation)):
+        case (str(), Meaning()) if isinstance(item, Example) and item.source:
+            return item  # It has been here before, or a reader made it.
+        case (str(text), Meaning() | str() as given):
             try:
-                return Example(text, parse_meaning(notation), source)
+                meaning = given if isinstance(given, Meaning) else parse_meaning(given)
+                require_short(text)
+                require_small(meaning)
             except InputError as error:
                 raise InputError(f"{source}: {error}") from None
+            if isinstance(item, Example):
+                return dataclasses.replace(item, meaning=meaning, source=source)
+            return Example(text, meaning, source)
     raise InputError(
         f"{source} is a {type(item).__name__}; "
         "give (text, meaning) pairs of strings, or what hvparse.read(path) returns"

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hvparse.errors import InputError
 from hvparse.trees.forest import ARITY, END, FIRST_LINK, HEAD, LABEL, START, WORD, Forest
 from hvparse.trees.tree import category
 from hvparse.work.kernel import Flags, Ints, kernel
 
+MAX_LABELS = 2000  # The rules become a table of labels by labels.
 _UNLISTED = 1 << 20  # The rank of a child that no search finds.
 
 
@@ -31,6 +33,8 @@ class HeadRules:
         self.searches = searches
         children = (label for rule in searches.values() for step in rule for label in step.labels)
         known = dict.fromkeys([*searches, *children])
+        if len(known) > MAX_LABELS:
+            raise InputError(f"the head rules name over {MAX_LABELS:,} labels; use fewer")
         self._numbers = {label: number for number, label in enumerate(known, start=1)}
         # [phrase, child]: twice the place of the search that finds it, plus 1 if from the right.
         self._ranks = np.full((len(known) + 1, len(known) + 1), _UNLISTED, np.int32)

@@ -4,9 +4,10 @@ import enum
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from hvparse.errors import InputError, excerpt
 from hvparse.trees.normal_forms import normalised
 
 
@@ -22,6 +23,9 @@ Value = str | int | float | bool | Null
 BARE_LABEL = re.compile(r'[^\s(),="]+')
 # Code that walks a meaning recurses, so deeper ones are refused where they are read.
 MAX_DEPTH = 100
+MAX_CONCEPTS = 2000
+MAX_WRITTEN = 1_000_000
+"""Characters of an example's text, and of its meaning as it is written."""
 
 
 class Concept(NamedTuple):
@@ -63,6 +67,23 @@ class Meaning(tuple[Concept, ...]):
     def matches(self, other: "Meaning", *, ordered: bool = False) -> bool:
         """Exact match: spans never count, and sibling order only when `ordered`."""
         return outline(self, ordered=ordered) == outline(other, ordered=ordered)
+
+
+def require_short(written: str) -> str:
+    if len(written) > MAX_WRITTEN:
+        raise InputError(f"{excerpt(written)} has over {MAX_WRITTEN:,} characters; split it")
+    return written
+
+
+def require_small(level: Sequence[Concept]) -> None:
+    """Refuse concepts that are too many or too deep to train on and to compare."""
+    count = 0
+    for _ in range(MAX_DEPTH):
+        if (count := count + len(level)) > MAX_CONCEPTS:
+            raise InputError(f"the meaning has over {MAX_CONCEPTS:,} concepts; split the example")
+        if not (level := [child for concept in level for child in concept.children]):
+            return
+    raise InputError(f"concepts nest more than {MAX_DEPTH} deep; flatten the meaning")
 
 
 class Outline(NamedTuple):

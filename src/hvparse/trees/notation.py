@@ -14,17 +14,19 @@ from hvparse.trees.meaning import (
     Value,
     from_literal,
     is_scalar,
+    require_short,
 )
 from hvparse.trees.normal_forms import normalised
 
-_TOKEN = re.compile(rf'"(?:[^"\\]|\\.)*"|{BARE_LABEL.pattern}|\S', re.DOTALL)
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
+_TOKEN = re.compile(rf'{_STRING.pattern}|".*|{BARE_LABEL.pattern}|\S', re.DOTALL)
 _END = ""
 _MARKS = frozenset([*'(),="', _END])
 
 
 def parse_meaning(text: str) -> Meaning:
     """Read a meaning. A fault raises `InputError`, with its position and its cure."""
-    return _Reader(text).meaning()
+    return _Reader(require_short(text)).meaning()
 
 
 def as_labels(labels: str | Iterable[str]) -> list[str]:
@@ -79,13 +81,13 @@ class _Reader:
         return normalised("NFC", label)
 
     def scalar(self) -> Value:
-        if self.token == '"':
-            self.fail("a string is never closed; add '\"'")
         try:
             value = from_literal(self.token)
             if isinstance(value, str):
                 value.encode()
         except (ValueError, RecursionError):
+            if self.token.startswith('"') and not _STRING.fullmatch(self.token):
+                self.fail("a string is never closed; add '\"'")
             value = math.nan
         if not is_scalar(value):
             self.fail('expected a JSON string, number, true, false or null; put text in "quotes"')
