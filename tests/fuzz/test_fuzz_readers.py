@@ -132,9 +132,8 @@ def mutate_bytes(content, chance):
     start = chance.randrange(len(content) + 1)
     end = start + chance.choice([0, 0, 1, 1, 2, 5, 20])
     piece, elsewhere = chance.choice(PIECES), content[chance.randrange(len(content) + 1) :][:20]
-    many = (
-        chance.choice([piece, content[start:end]]) * chance.choices([2, 150, 5000], [30, 10, 1])[0]
-    )
+    (times,) = chance.choices([2, 150, 5000], weights=[30, 10, 1])
+    many = chance.choice([piece, content[start:end]]) * times
     return content[:start] + chance.choice([b"", piece, piece, elsewhere, many]) + content[end:]
 
 

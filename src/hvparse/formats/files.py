@@ -4,11 +4,9 @@ import contextlib
 import functools
 import itertools
 import json
-import lzma
 import os
 import re
 import secrets
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -38,14 +36,12 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 @contextlib.contextmanager
 def naming_faults(path: PathLike, action: str = "read") -> Iterator[None]:
-    """Turn a failure to open, decompress or write `path` into a message that names it."""
+    """Turn a failure to open, read or write `path` into a message that names it."""
     try:
         yield
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"{place(path)}: cannot {action} it ({cause}); check the path") from None
-    except (EOFError, zlib.error, lzma.LZMAError):
-        raise InputError(f"{place(path)}: the compressed data is damaged; copy it again") from None
 
 
 @contextlib.contextmanager
@@ -55,7 +51,13 @@ def _opened(path: PathLike) -> Iterator[IO[str]]:
         naming_faults(path),
         xopen(path, "rt", encoding="utf-8-sig", errors="surrogateescape", threads=0) as file,
     ):
-        yield file
+        try:
+            yield file
+        except Exception as error:  # Each decompressor has a class of its own.
+            if isinstance(error, InputError | MemoryError) or getattr(error, "errno", None):
+                raise
+            fault = "the compressed data is damaged; copy it again"
+            raise InputError(f"{place(path)}: {fault}") from error
 
 
 def streamed_lines(path: PathLike) -> Lines:

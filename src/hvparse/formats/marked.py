@@ -54,10 +54,9 @@ def cut(text: str, meaning: Meaning) -> list[Span]:
     edges = sorted({at for _, c in meaning.walk() for at in (c.start, c.end) if at is not None})
     spans: list[Span] = []
     for run in _RUN.finditer(text):
-        inside = edges[
-            bisect.bisect_right(edges, run.start()) : bisect.bisect_left(edges, run.end())
-        ]
-        spans += itertools.pairwise([run.start(), *inside, run.end()])
+        start, end = run.span()
+        inside = edges[bisect.bisect_right(edges, start) : bisect.bisect_left(edges, end)]
+        spans += itertools.pairwise([start, *inside, end])
     return spans
 
 

@@ -15,7 +15,7 @@ from hvparse.trees.tree import Tree
 # Between trees: the Penn Treebank's banner, comments, and the Chinese Treebank's markup.
 _REMARKS = ("*x*", "#", "<")
 # Brackets open down to a tagged word. A sentence that starts with a bracket does not look so.
-_TREE_START = re.compile(r"(\s*\(\s*[^\s()]*+)+?\s*\([^\s()]+\s+[^\s()]+\s*\)")
+_TREE_START = re.compile(r"(\s*+\(\s*+[^\s()]*+)+?\s*+\([^\s()]++\s++[^\s()]++\s*+\)")
 _EXTENSIONS = ("mrg", "tree", "trees", "ptb", "penn")
 _OPENING_LINES = 200
 

@@ -34,10 +34,9 @@ class WordPattern:
     """A regular expression in which each mark stands for any break between two words."""
 
     def __init__(self, source: str) -> None:
-        if _unrolled_size(source) > MAX_UNROLLED:
-            raise InputError(
-                f"{excerpt(source)} unrolls to over {MAX_UNROLLED:,} parts; shorten it"
-            )
+        if len(source) > MAX_UNROLLED or _unrolled_size(source) > MAX_UNROLLED:
+            fault = f"{excerpt(source)} unrolls to over {MAX_UNROLLED:,} parts"
+            raise InputError(f"{fault}; shorten it, or lower its counts")
         self._source = source
         try:
             regex.compile(source)
@@ -45,18 +44,16 @@ class WordPattern:
         except (regex.error, RecursionError, ValueError, KeyError) as error:
             fault = f"{excerpt(source)} is not a regular expression ({error}); correct it"
             raise InputError(fault) from None
-        self._opens = functools.lru_cache(maxsize=1 << 14)(
-            functools.partial(self._fits, partial=True)
-        )
+        self._match = functools.lru_cache(maxsize=1 << 14)(self._whole_or_partial)
 
     def matches(self, words: Sequence[str]) -> Iterator[tuple[int, int]]:
         """Where each run of words that matches whole starts, and its length."""
         deadline = time.thread_time() + MAX_SECONDS
         try:
             for start, word in enumerate(words):
-                if self._opens(word):
+                if self._match(word):
                     yield from ((start, length) for length in self._lengths(words, start))
-                if start % 16 == 15 and time.thread_time() > deadline:
+                if start % 16 == 15 and time.thread_time() > deadline:  # A slow clock to read.
                     raise TimeoutError
         except TimeoutError:
             QUIET.warn(
@@ -68,15 +65,16 @@ class WordPattern:
         spelling = before = ""
         for length, word in enumerate(words[start : start + LONGEST_MATCH], start=1):
             spelling += _between(before, word) + word
-            if not self._fits(spelling, partial=True):
+            if not (match := self._match(spelling)):
                 break
-            if self._fits(spelling, partial=False):
+            if not match.partial:
                 yield length
             before = word
 
-    def _fits(self, spelling: str, *, partial: bool) -> bool:
-        match = self._compiled.fullmatch
-        return match(spelling, partial=partial, concurrent=False, timeout=MAX_SECONDS) is not None
+    def _whole_or_partial(self, spelling: str) -> "regex.Match[str] | None":
+        return self._compiled.fullmatch(
+            spelling, partial=True, concurrent=False, timeout=MAX_SECONDS
+        )
 
 
 def _unrolled_size(source: str) -> float:
