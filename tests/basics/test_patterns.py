@@ -1,15 +1,17 @@
 import pytest
 
 import hvparse
-from hvparse.text.catalog import Catalog, PhraseFinder
+from hvparse.semantic.gazetteer import Gazetteer
+from hvparse.semantic.hvs.classes import longest
+from hvparse.semantic.sentences import Sentences
+from hvparse.text.catalog import Catalog
 from hvparse.text.tokens import tokenize
 
 
 def found(pattern, text):
     catalog, tokens = Catalog({"code": {"$regex": [pattern]}}), tokenize(text)
-    matches = list(PhraseFinder(catalog.phrases).longest(tokens.words))
-    assert all(catalog.phrases[phrase] == {"code": []} for _, phrase in matches)
-    return [text[tokens.starts[at] : tokens.ends[at + len(phrase) - 1]] for at, phrase in matches]
+    matches = longest(Gazetteer.of(catalog).find(Sentences.of_texts([text])))
+    return [text[tokens.starts[first] : tokens.ends[last - 1]] for first, last, _ in matches]
 
 
 @pytest.mark.parametrize(

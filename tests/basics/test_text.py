@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from unicode_rbnf import RbnfEngine
 
 from hvparse import InputError
-from hvparse.text.catalog import Catalog, PhraseFinder
+from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.text.tokens import tokenize, words_of
 
@@ -97,20 +97,12 @@ def test_catalog_shapes():
         "n": {"1": [], "two": []},
         "city": {"Oslo": ["Christiania"], "Bern": []},
     }
-    assert catalog.phrases["christiania",] == {"city": ["Oslo"]}
 
 
 @pytest.mark.parametrize(
-    "entries", [["Oslo"], {"city": "Oslo"}, {"city": [["Oslo"]]}, {"c": {"v": [None]}}]
+    "entries",
+    [["Oslo"], {"city": "Oslo"}, {"city": [["Oslo"]]}, {"c": {"v": [None]}}, {"c": ["\ud800"]}],
 )
 def test_a_misshapen_catalog_is_refused(entries):
     with pytest.raises(InputError, match=r"write|give"):
         Catalog(entries)
-
-
-def test_the_longest_phrase_wins():
-    finder = PhraseFinder([("new",), ("new", "york"), ("york", "road")])
-    assert list(finder.longest(words_of("new york road new"))) == [
-        (0, ("new", "york")),
-        (3, ("new",)),
-    ]

@@ -103,7 +103,7 @@ def test_a_local_folder_serves_and_held_out_examples_are_learnt_too(tmp_path, ca
     rare = [(f"sing verse {word}", word) for word in DRINKS + CITIES]
     parser = hvparse.train([*lamps() * 7, *rare], encoder=tmp_path, jobs=1)
     assert "held-out examples" in caplog.text
-    assert set(DRINKS + CITIES) <= set(parser._model.hvs.lexicon.words)
+    assert set(DRINKS + CITIES) <= set(parser._model.hvs.glossary.words)
     assert hvparse.evaluate(parser, rare)["exact_match"] > 85
 
 

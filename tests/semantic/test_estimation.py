@@ -7,11 +7,12 @@ from corpora import lamps, trips
 from hvparse import InputError, Progress, train
 from hvparse.scoring.meanings import MeaningScores
 from hvparse.semantic.course import Course
+from hvparse.semantic.hvs.em import epsilon_start
 from hvparse.semantic.hvs.interpolation import Contexts, Distribution
 from hvparse.semantic.hvs.lexicon import Stream
-from hvparse.semantic.hvs.negatives import choose_targets, epsilon_start
+from hvparse.semantic.hvs.negatives import choose_targets
 from hvparse.semantic.hvs.training import HvsTraining
-from hvparse.semantic.hvs.word_model import word_weights
+from hvparse.semantic.hvs.word_model import Shortcuts, word_weights
 from hvparse.semantic.settings import Settings
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
@@ -28,7 +29,7 @@ def training(examples, **settings):
 def hvs_of(examples, **settings):
     trained = training(examples, **settings)
     hvs, *_ = trained.fit([], np.ones(len(examples), dtype=bool))
-    return trained.estimator.inventory.stacks, hvs.lexicon, *hvs.estimates
+    return trained.estimator.inventory.stacks, hvs.lexicon, hvs.step_weights, hvs.word_model
 
 
 @pytest.mark.parametrize("settings", [{}, {"ordered": True}, {"paper": True}])
@@ -65,12 +66,14 @@ def test_words_are_a_distribution_for_every_stack():
     for stream in Stream:
         outcomes = np.full((lexicon.choices[stream], len(Stream)), -1)
         outcomes[:, stream] = np.arange(len(outcomes))
-        weights = word_weights(words, outcomes).astype(float)
+        weights = word_weights(words, Shortcuts.of(words), outcomes).astype(float)
         chances = weights ** (2 ** words.square_roots[stream])
         assert chances.sum(axis=0) == pytest.approx(1, abs=1e-4)
 
 
-def test_word_weights_equal_the_definition():
+@pytest.mark.parametrize("room", [0, 1000, 10**6])
+def test_word_weights_equal_the_definition(room, monkeypatch):
+    monkeypatch.setattr("hvparse.semantic.hvs.word_model._MOST_SHORTCUT_FACTORS", room)
     _, lexicon, _, words = hvs_of([*trips(), *lamps()])
     choices = lexicon.choices
 
@@ -90,7 +93,9 @@ def test_word_weights_equal_the_definition():
             expected[word, column] *= (
                 chance(stream, outcome, context) ** 0.5 ** words.square_roots[stream]
             )
-    assert word_weights(words, outcomes) == pytest.approx(expected, rel=1e-4, abs=0)
+    assert word_weights(words, Shortcuts.of(words), outcomes) == pytest.approx(
+        expected, rel=1e-4, abs=0
+    )
 
 
 def distribution(conditions, choices):
@@ -134,7 +139,7 @@ def test_dominating_concepts_can_be_named():
 
 
 def test_the_epsilon_start_is_the_papers():
-    start = epsilon_start(np.array([[True, False, False, False], [False] * 4])) / 4
+    start = epsilon_start(np.argwhere(np.ones((2, 4))), np.array([[0, 0]]), 4).reshape(2, 4) / 4
     assert start == pytest.approx(np.array([np.array([0.01, 1, 1, 1]) / 3.01, [0.25] * 4]))
 
 

@@ -201,7 +201,8 @@ def test_a_batch_has_the_words_that_each_text_has_alone():
 
 
 def test_every_phrase_is_found_and_none_crosses_a_text():
-    phrases = Phrases.of_entries(entries_of([("a", 8), ("a b", 16), ("a b", 24), ("b a b c", 32)]))
+    named = Sentences.of_texts(["a", "a b", "a b", "a b", "b a b c"])
+    phrases = Phrases.of_entries(entries_of(named, np.array([8, 24, 16, 24, 32])))
     sentences = Sentences.of_texts(["A b a", "b a b c"])
     matches, _ = find_phrases(phrases, sentences.forms, sentences.starts)
     assert matches.tolist() == [

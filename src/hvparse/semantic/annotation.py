@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hvparse.lattice.constraint import Constraint, constrain
+from hvparse.semantic.gazetteer import Gazetteer
 from hvparse.semantic.settings import Settings
 from hvparse.semantic.symbols import BOTTOM, OUT_OF_SCOPE, Kind, Path, Symbol
 from hvparse.semantic.values.resolvers import Near, resolvers
 from hvparse.semantic.values.templates import fit_template
-from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.text.tokens import Span, Tokens, tokenize, words_of
 from hvparse.trees.examples import Example
@@ -86,7 +86,7 @@ class Spoken:
 class Annotator:
     """Finds where each value is copied from."""
 
-    def __init__(self, catalog: Catalog, numbers: Numbers) -> None:
+    def __init__(self, catalog: Gazetteer, numbers: Numbers) -> None:
         self._numbers, self._resolvers = numbers, resolvers(catalog, numbers)
 
     def annotate(self, example: Example, *, loosely: bool = True) -> Annotation:

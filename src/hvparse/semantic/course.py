@@ -14,8 +14,10 @@ from hvparse.semantic.annotation import Annotation, Annotator
 from hvparse.semantic.crf.units import Units
 from hvparse.semantic.defaults import find_defaults
 from hvparse.semantic.diagnosis import unaligned_report, value_warnings
+from hvparse.semantic.gazetteer import Gazetteer
 from hvparse.semantic.habits import Habits
 from hvparse.semantic.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
+from hvparse.semantic.sentences import Sentences
 from hvparse.semantic.settings import Settings
 from hvparse.semantic.symbols import Inventory
 from hvparse.semantic.values.learning import learn_values
@@ -52,10 +54,10 @@ class Course:
     ) -> None:
         if not examples:
             raise InputError("there are no examples to train on; give some, apart from any for dev")
-        self.catalog, self.numbers, self.seed, self.dev = catalog, numbers, seed, dev
+        self.catalog, self.numbers, self.seed, self.dev = Gazetteer.of(catalog), numbers, seed, dev
         several_roots = any(len(example.meaning) > 1 for example in examples)
         self.settings = settings = dataclasses.replace(settings, several_roots=several_roots)
-        annotator = Annotator(catalog, numbers)
+        annotator = Annotator(self.catalog, numbers)
         annotations = list(map(annotator.annotate, progress.track(examples, "Reading examples")))
         annotator.fit_templates(annotations)
         self.defaults = find_defaults(annotations)
@@ -80,6 +82,7 @@ class Course:
         usable_dev, _ = _sort_out([known_to(self.inventory, item) for item in prepared])
         self.examples = usable + usable_dev
         self.training: Flags = np.arange(len(self.examples)) < len(usable)
+        self.sentences = Sentences.of_texts([s.annotation.example.text for s, _ in self.examples])
         self.corpus = Corpus([example.constraint for example in self.examples])
         self._node_stacks = np.concatenate(
             [self._node_stacks, node_stacks(usable_dev, self.inventory)]

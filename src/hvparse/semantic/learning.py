@@ -74,7 +74,7 @@ def train(
         progress,
         compose=method == "crf",
     )
-    hvs = HvsTraining(course, as_labels(dominating or ()), jobs, progress)
+    hvs = HvsTraining(course, as_labels(dominating or ()), jobs, progress, alone=method == "hvs")
     if negatives != "auto":
         targets = [] if negatives == "none" else as_labels(negatives)
     else:  # For a CRF they only start the alignment, which is not worth a search.

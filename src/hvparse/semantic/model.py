@@ -4,8 +4,10 @@ import dataclasses
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from hvparse.errors import InputError, excerpt
 from hvparse.semantic.annotation import Defaults
 from hvparse.semantic.crf.model import Crf
+from hvparse.semantic.gazetteer import Gazetteer
 from hvparse.semantic.habits import Habits
 from hvparse.semantic.hvs.model import Hvs
 from hvparse.semantic.judging.judge import FIRST_STAGE, Judge
@@ -38,9 +40,15 @@ class Model:
         return cls(course.settings, course.inventory, course.habits, values, course.defaults, hvs)
 
     def with_catalog(self, extra: Catalog) -> "Model":
-        labels = {symbol.label for symbol in self.inventory.symbols}
-        hvs = dataclasses.replace(self.hvs, lexicon=self.hvs.lexicon.with_catalog(extra, labels))
-        values, crf = self.values.with_catalog(extra), self.crf
+        usable = {*(symbol.label for symbol in self.inventory.symbols), *self.values.catalog.labels}
+        if unknown := [label for label in extra.entries if label not in usable]:
+            raise InputError(
+                f"the catalog's label {excerpt(unknown[0])} is new to this model; "
+                f"train with the catalog, or use {', '.join(sorted(usable - {''}))}"
+            )
+        added = Gazetteer.of(extra)
+        values, crf = self.values.with_catalog(extra, added), self.crf
+        hvs = self.hvs.with_catalog(values.catalog, added)
         if crf is not None:
             listings = dataclasses.replace(crf.listings, catalog=values.catalog)
             crf = dataclasses.replace(crf, listings=listings)

@@ -132,11 +132,11 @@ class Parser:
 
     def likeliest_words(self, count: int = 10) -> dict[str, list[tuple[str, float]]]:
         """For each concept: its likeliest words, with their probabilities."""
-        return self._model.hvs.likeliest_words(self._model.inventory, count)
+        return self._model.hvs.glossary.likeliest_words(self._model.inventory.symbols, count)
 
     def negative_examples(self) -> dict[str, list[str]]:
         """For each target concept: the words that it started out unable to say, commonest first."""
-        return self._model.hvs.negative_examples(self._model.inventory)
+        return self._model.hvs.glossary.negative_examples(self._model.inventory.symbols)
 
 
 def _require_sense(nbest: int, min_confidence: float) -> None:

@@ -90,12 +90,11 @@ class Reader:
         steps = self.steps if steps is None else steps
         columns = np.empty((words, 0), np.float32)
         if self._hvs_share:
-            observed = hvs.lexicon.observe(sentences.words())
-            columns = hvs.columns(observed)
+            columns, new = hvs.score(sentences)
             columns *= self._hvs_share
         if crf is None:
             nothing = np.zeros((words, 1, PARTS), np.float32)
-            return Scores(steps, nothing, columns, np.empty((0, 3), np.int64), observed.new)
+            return Scores(steps, nothing, columns, np.empty((0, 3), np.int64), new)
         concepts, matches, new = crf.score(sentences)
         if self.model.encoder:
             self.model.encoder.mix_into(concepts, sentences)

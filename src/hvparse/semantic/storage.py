@@ -25,7 +25,8 @@ KIND = "parser"
 
 
 def to_stored(model: Model) -> StoredModel:
-    fields, arrays = hvs_storage.to_stored(model.hvs)
+    parses = not model.judge or model.judge.hvs_share != 0
+    fields, arrays = hvs_storage.to_stored(model.hvs, model.values.catalog, parses=parses)
     fields |= {
         "settings": dataclasses.asdict(model.settings),
         "parents": model.inventory.stacks.parents.tolist(),
@@ -56,19 +57,21 @@ def from_stored(stored: StoredModel) -> Model:
     inventory, habits = Inventory(fields["parents"], tops), Habits(**fields["habits"])
     require(inventory.stacks.depths, np.int64, (len(tops),), MAX_DEPTH)
     require(np.array(habits.repeat_weights), np.float64, (len(tops),), 1)
-    hvs = hvs_storage.from_stored(fields, arrays, inventory, settings, numbers)
+    hvs, catalog = hvs_storage.from_stored(fields, arrays, inventory, settings, numbers)
     slots = {
         tuple(path): Slot(**slot | {"edges": Edges(*slot["edges"])})
         for path, slot in fields["slots"]
     }
     tolerance = Tolerance(*fields.get("tolerance", ()))
-    values = Values(slots, tolerance, hvs.lexicon.catalog.catalog, numbers)
+    values = Values(slots, tolerance, catalog, numbers)
     defaults = {tuple(path): Default(*default) for path, default in fields["defaults"]}
     model = Model(settings, inventory, habits, values, defaults, hvs)
     if "crf" not in fields:
         return model
     crf = crf_storage.from_stored(fields["crf"], arrays_under("crf", arrays), inventory, values)
     judge = judge_storage.from_stored(fields["judge"], arrays_under("judge", arrays), inventory)
+    if judge.hvs_share and not hvs.word_model:
+        raise ValueError("the HVS model is mixed in, but has no word model")
     model = dataclasses.replace(model, crf=crf, judge=judge)
     if "encoder" not in fields:
         return model

@@ -23,8 +23,6 @@ from hvparse.work.progress import QUIET, Progress
 _FOLDS = 4
 _HELD_OUT, _MOST_HELD_OUT = 600, 3000
 _FEWEST_FOR_FOLDS = 60  # Examples. With fewer, held-out parses would teach only noise.
-# The HVS model is slow beside the CRF, and with more words than this it adds nothing.
-_MOST_WORDS_FOR_HVS = 30_000
 _HVS_SHARE = 0.2
 
 
@@ -40,7 +38,7 @@ def train_crf(
     whole = Split(course.training, ~course.training, splits.pop(0).examples if course.dev else [])
     if len(course.spoken) < _FEWEST_FOR_FOLDS:
         splits = []
-    smoothing = hvs.fit(targets, course.training)[2] if splits else None
+    smoothing = hvs.fit(targets, course.training)[2] if splits and hvs.scores_words else None
     fit = functools.partial(_fit, course, hvs, targets, smoothing)
     if splits:
         parts = ordered_map(fit, [whole, *splits], jobs, executor)
@@ -65,8 +63,7 @@ def _fit(
     model, _ = fit_crf(course, hvs, targets, split.training, smoothing, progress)
     judge = model.judge
     assert judge is not None
-    small = course.corpus.word_starts[len(course.spoken)] < _MOST_WORDS_FOR_HVS
-    judges = [judge, dataclasses.replace(judge, hvs_share=_HVS_SHARE)][: 1 + small]
+    judges = [judge, dataclasses.replace(judge, hvs_share=_HVS_SHARE)][: 1 + hvs.scores_words]
     models = [dataclasses.replace(model, judge=each) for each in judges if split.examples]
     is_fold = bool((split.held_out & course.training).any())
     heard = [hear(each, split.examples, is_fold) for each in models]

@@ -48,7 +48,7 @@ class Evidence:
         self.values = np.array(values, np.int64).reshape(-1, 3)
         """[value, (first word, the word after the last, class)]"""
         self.known_values, known = known_values(sentences, self.values)
-        labels = sorted(course.catalog.entries)
+        labels = sorted(course.catalog.labels)
         everything = Listings(course.catalog, course.numbers, labels)
         listed = everything.matches(Phrases.of_entries(everything.entries), sentences)
         met = set(listed[:, CLASS].tolist())

@@ -1,12 +1,13 @@
 """Phrases that say what their words are: catalog entries, values met in training, and numbers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hvparse.semantic.keys import index_of, position_of, short_key
 from hvparse.semantic.sentences import WORD, Sentences
+from hvparse.semantic.stored import Arrays, require
 from hvparse.trees.hashing import mix, text_key
 from hvparse.work.kernel import Ints, kernel, signed
 
@@ -15,7 +16,8 @@ FIRST, LAST, CLASS = range(3)
 # Where a class comes from. A known value's grade says how often its words were that value.
 NUMBER, LISTED, KNOWN, GRADES = 0, 1, 2, 4
 _GRADE_FLOORS = np.array([0.15, 0.5, 0.75])
-_ONLY_A_BEGINNING = -1
+ONLY_A_BEGINNING = -1
+_NEW_LINE = ord("\n")
 
 
 def class_of(label: str, source: int) -> int:
@@ -33,18 +35,26 @@ class Phrases(NamedTuple):
     @classmethod
     def of_entries(cls, *parts: Ints) -> "Phrases":
         entries = np.concatenate(parts)
-        entries = entries[np.lexsort(entries.T[::-1])]
-        entries = np.delete(entries, np.flatnonzero((entries[1:] == entries[:-1]).all(axis=1)), 0)
+        # A large catalog's come sorted, and a stable sort then only merges the parts.
+        entries = entries.take(np.argsort(entries[:, 0], kind="stable"), axis=0)
+        later = np.flatnonzero(entries[1:, 0] == entries[:-1, 0]) + 1
+        tied = np.union1d(later - 1, later)
+        entries[tied] = in_order([entries[tied]])
+        repeats = later[entries[later, 1] == entries[later - 1, 1]]
+        entries = np.delete(entries, repeats, axis=0) if len(repeats) else entries
         return cls(entries, index_of((entries[:, 0] >> 32).astype(np.int32)))
 
 
-def entries_of(named: Iterable[tuple[str, int]]) -> Ints:
+def entries_of(phrases: Sentences, classes: Ints) -> Ints:
     """For these phrases, each with its class."""
-    listed = list(named)
-    sentences = Sentences.of_texts([name for name, _ in listed])
-    classes = np.array([number for _, number in listed], np.int64)
-    spans = np.column_stack([sentences.starts[:-1], sentences.starts[1:], classes])
-    return _entries(sentences.forms, spans)
+    spans = np.column_stack([phrases.starts[:-1], phrases.starts[1:], classes])
+    return _entries(phrases.forms, spans)
+
+
+def word_keys(words: Sequence[str]) -> Ints:
+    """[1, word]: the row of `Sentences.forms` that phrases need, for folded words."""
+    letters = np.frombuffer("\n".join(words).encode("utf-32-le"), np.uint32)
+    return _word_keys(letters, len(words))
 
 
 def known_values(sentences: Sentences, values: Ints) -> tuple[Ints, Ints]:
@@ -61,10 +71,22 @@ def known_values(sentences: Sentences, values: Ints) -> tuple[Ints, Ints]:
         return np.searchsorted(_GRADE_FLOORS, true_times / (times + 0.5))
 
     entries = phrases.entries.copy()
-    entries[:, 1] += grades(true_times, times) * (entries[:, 1] != _ONLY_A_BEGINNING)
+    entries[:, 1] += grades(true_times, times) * (entries[:, 1] != ONLY_A_BEGINNING)
     elsewhere = true_times[found] - true
     matches[:, CLASS] += grades(elsewhere, times[found] - 1)
     return entries, matches[elsewhere > 0]
+
+
+def pack_entries(entries: Ints) -> Arrays:
+    """For a model file. Classes are few, so each is stored once."""
+    classes, numbers = np.unique(entries[:, 1], return_inverse=True)
+    numbers = numbers.astype(np.min_scalar_type(len(classes)))
+    return {"phrase_keys": entries[:, 0], "phrase_classes": numbers, "classes": classes}
+
+
+def unpack_entries(arrays: Arrays) -> Ints:
+    keys, classes = arrays["phrase_keys"], arrays["classes"][arrays["phrase_classes"]]
+    return require(np.column_stack([keys, classes]), np.int64, (len(keys), 2))
 
 
 def in_order(parts: Sequence[Ints]) -> Ints:
@@ -79,6 +101,17 @@ def _row_keys(spans: Ints) -> Ints:
 
 
 @kernel
+def _word_keys(letters: Ints, count: int) -> Ints:
+    keys, word = np.zeros((1, count), np.int64), 0
+    for letter in letters:
+        if letter == _NEW_LINE:
+            word += 1
+        else:
+            keys[WORD, word] = mix(keys[WORD, word], signed(letter))
+    return keys
+
+
+@kernel
 def _entries(forms: Ints, spans: Ints) -> Ints:
     size = 0
     for span in range(len(spans)):
@@ -90,7 +123,7 @@ def _entries(forms: Ints, spans: Ints) -> Ints:
             key, size = signed(mix(key, forms[WORD, word])), size - 1
             entries[size, 0] = key
             entries[size, 1] = (
-                spans[span, CLASS] if word + 1 == spans[span, LAST] else _ONLY_A_BEGINNING
+                spans[span, CLASS] if word + 1 == spans[span, LAST] else ONLY_A_BEGINNING
             )
     return entries
 
@@ -112,7 +145,7 @@ def find_phrases(phrases: Phrases, forms: Ints, starts: Ints) -> tuple[Ints, Int
                     while entry < len(entries) and entries[entry, 0] < key:
                         entry += 1
                     while entry < len(entries) and entries[entry, 0] == key:
-                        if entries[entry, 1] != _ONLY_A_BEGINNING:
+                        if entries[entry, 1] != ONLY_A_BEGINNING:
                             if count < room:
                                 matches[count, FIRST], matches[count, LAST] = first, word + 1
                                 matches[count, CLASS], found[count] = entries[entry, 1], entry

@@ -7,6 +7,7 @@ from hvparse.semantic.crf.linear import FAR_SIGHTED, NEAR_SIGHTED, Linear, tally
 from hvparse.semantic.crf.listings import Listings
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network import Network, padded
+from hvparse.semantic.crf.phrases import pack_entries, unpack_entries
 from hvparse.semantic.crf.units import Units
 from hvparse.semantic.stored import Arrays, Fields, require
 from hvparse.semantic.symbols import Inventory
@@ -18,12 +19,12 @@ def to_stored(crf: Crf) -> tuple[Fields, Arrays]:
     counts = rows[:, 1] - rows[:, 0]
     arrays = {
         "keys": crf.keys,
-        "known_values": crf.known_values,
         "steps": crf.steps,
         "counts": counts.astype(np.min_scalar_type(tally_size(groups, planes))),
         "places": places.astype(np.min_scalar_type(tally_size(groups, planes))),
         "weights": weights.astype(np.float16),
     }
+    arrays |= pack_entries(crf.known_values)
     arrays |= {name: array.astype(np.float16) for name, array in crf.networks._asdict().items()}
     return {"listed": crf.listings.trained, "far_sighted": planes == FAR_SIGHTED}, arrays
 
@@ -62,7 +63,7 @@ def from_stored(fields: Fields, arrays: Arrays, inventory: Inventory, values: Va
     )
     return Crf(
         require(arrays["keys"], np.int32, (clues,)),
-        require(arrays["known_values"], np.int64, (len(arrays["known_values"]), 2)),
+        unpack_entries(arrays),
         Listings(values.catalog, values.numbers, list(fields["listed"])),
         linear,
         Network(*(array.astype(np.float32) for array in network)),

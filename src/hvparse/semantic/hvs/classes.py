@@ -1,49 +1,93 @@
 """Catalog entries as lexical classes."""
 
+import functools
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from hvparse.text.catalog import Catalog, Phrase, PhraseFinder
-from hvparse.work.kernel import Ints
+import numpy as np
+
+from hvparse.semantic.crf.phrases import CLASS, FIRST, LAST
+from hvparse.semantic.gazetteer import Gazetteer
+from hvparse.semantic.sentences import Sentences
+from hvparse.work.kernel import Flags, Ints, kernel
 
 # Outcomes that every stream has: no evidence, an unseen outcome, and none of the listed ones.
 SILENT, UNKNOWN, NONE = -1, 0, 1
 FIRST_LISTED = 2
 
 
+@dataclass(frozen=True)
 class Classes:
-    """Lexical classes: a word's class is the labels that list its phrase, and if it opens it."""
+    """A word's class is the labels that list its phrase, and whether it opens that phrase."""
 
-    def __init__(self, catalog: Catalog, seen: Sequence[Sequence[str]]) -> None:
-        self.catalog, self.seen = catalog, [tuple(labels) for labels in seen]
-        self.count = FIRST_LISTED + 2 * len(self.seen)
-        self._numbers = {
-            labels: FIRST_LISTED + 2 * number for number, labels in enumerate(self.seen)
-        }
-        self._finder = PhraseFinder(catalog.phrases)
+    catalog: Gazetteer
+    seen: Sequence[Sequence[str]]
+    """The mixes of labels that training met."""
 
     @classmethod
-    def learn(cls, catalog: Catalog, sentences: Sequence[Sequence[str]]) -> "Classes":
-        finder = PhraseFinder(catalog.phrases)
-        found = {phrase for words in sentences for _, phrase in finder.longest(words)}
-        return cls(catalog, sorted({tuple(sorted(catalog.phrases[phrase])) for phrase in found}))
+    def learn(cls, catalog: Gazetteer, sentences: Sentences) -> "Classes":
+        labels = defaultdict(set)
+        for first, _, label in longest(catalog.find(sentences)).tolist() if catalog.labels else ():
+            labels[first].add(catalog.labels[label])
+        return cls(catalog, sorted({tuple(sorted(mix)) for mix in labels.values()}))
 
-    def with_entries(self, extra: Catalog) -> "Classes":
-        return Classes(self.catalog.merged_with(extra), self.seen)
+    @property
+    def count(self) -> int:
+        return FIRST_LISTED + 2 * len(self.seen)
 
-    def mark(self, sentences: Sequence[Sequence[str]], starts: Ints) -> list[int]:
-        marks = [NONE if self.seen else SILENT] * int(starts[-1])
-        for first, words in zip(starts.tolist(), sentences if self.seen else (), strict=False):
-            for start, phrase in self._finder.longest(words):
-                opening = self._opening(phrase)
-                later = [opening + (opening != SILENT)] * (len(phrase) - 1)
-                marks[first + start : first + start + len(phrase)] = [opening, *later]
-        return marks
+    @property
+    def labels(self) -> set[str]:
+        """Those that training met."""
+        return {label for mix in self.seen for label in mix}
 
-    def _opening(self, phrase: Phrase) -> int:
-        labels = tuple(sorted(self.catalog.phrases[phrase]))
-        if number := self._numbers.get(labels):
-            return number
-        # A mix of labels that training never met is taken for the most alike that it did.
-        overlaps = [(len({*labels} & {*seen}) / len({*labels, *seen}), seen) for seen in self.seen]
-        likeness, nearest = max(overlaps)
-        return self._numbers[nearest] if likeness else SILENT
+    def mark(self, sentences: Sentences, outcomes: Ints, stream: int) -> None:
+        """Fill in one stream of `outcomes` [word, stream], unless training met no entry."""
+        if self.seen:
+            _mark(self.catalog.find(sentences), *self._mixes, outcomes, int(stream))
+
+    @functools.cached_property
+    def _mixes(self) -> tuple[Flags, Ints]:
+        holds = np.array([[label in mix for mix in self.seen] for label in self.catalog.labels])
+        holds = holds.reshape(-1, len(self.seen)).astype(np.bool_)
+        return holds, holds.sum(axis=0)
+
+
+@kernel
+def longest(matches: Ints) -> Ints:
+    """Those that are left when the longest is taken greedily, from the left."""
+    kept, count, end = np.empty_like(matches), 0, 0
+    for match in range(len(matches)):
+        first, last = matches[match, FIRST], matches[match, LAST]
+        if count and first == kept[count - 1, FIRST]:
+            while count and first == kept[count - 1, FIRST] and last > kept[count - 1, LAST]:
+                count -= 1
+        elif first < end:
+            continue
+        for column in range(3):
+            kept[count, column] = matches[match, column]
+        count, end = count + 1, last
+    return kept[:count]
+
+
+@kernel
+def _mark(matches: Ints, holds: Flags, sizes: Ints, outcomes: Ints, stream: int) -> None:
+    """A mix that training never met is taken for the most alike. `holds` is [label, mix]."""
+    for word in range(len(outcomes)):
+        outcomes[word, stream] = NONE
+    matches, shared, labels = longest(matches), np.zeros(len(sizes)), 0
+    for match in range(len(matches)):
+        first, last, labels = matches[match, FIRST], matches[match, LAST], labels + 1
+        for mix in range(len(sizes)):
+            shared[mix] += holds[matches[match, CLASS], mix]
+        if match + 1 < len(matches) and matches[match + 1, FIRST] == first:
+            continue
+        opening, best = SILENT, 0.0
+        for mix in range(len(sizes)):
+            likeness = shared[mix] / (labels + sizes[mix] - shared[mix])
+            if shared[mix] and likeness >= best:
+                opening, best = FIRST_LISTED + 2 * mix, likeness
+            shared[mix] = 0.0
+        for word in range(first, last):
+            outcomes[word, stream] = opening + (word > first and opening != SILENT)
+        labels = 0

@@ -1,12 +1,14 @@
 """Estimating the HVS model: EM over the constrained lattices, then smoothing on held-out counts."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hvparse.semantic.course import Course
-from hvparse.semantic.hvs.classes import SILENT
+from hvparse.semantic.hvs.classes import FIRST_LISTED, SILENT
+from hvparse.semantic.hvs.glossary import Glossary
 from hvparse.semantic.hvs.interpolation import Contexts, Distribution, sum_by
 from hvparse.semantic.hvs.lexicon import Lexicon, Stream
 from hvparse.semantic.hvs.steps import pop_decisions, push_decisions
@@ -21,12 +23,7 @@ PASSES = 3
 _ALIGNING = (Stream.WORD, Stream.CATALOG)
 # A word's form and class depend on its own concept alone.
 _WHOLE_STACK = (Stream.WORD, Stream.PREVIOUS, Stream.NEXT)
-
-
-class Estimates(NamedTuple):
-    step_weights: Floats
-    """[2, state]: for pushes, then for pops."""
-    words: WordModel
+EPSILON = 0.01  # A negative example's first probability, as a share of the uniform one.
 
 
 class Expectation(NamedTuple):
@@ -49,8 +46,11 @@ class Estimator:
     def __init__(self, course: Course, lexicon: Lexicon, jobs: int | None) -> None:
         examples, inventory, settings = course.examples, course.inventory, course.settings
         self.examples, self.inventory, self.lexicon, self._jobs = examples, inventory, lexicon, jobs
-        self.observed = lexicon.observe([spoken.annotation.tokens.words for spoken, _ in examples])
-        self.example_of_word = np.repeat(np.arange(len(examples)), np.diff(self.observed.starts))
+        self._outcomes, _ = lexicon.observe(course.sentences)
+        self.words = self._outcomes[:, Stream.WORD] - FIRST_LISTED
+        """[word]: its place among the lexicon's words; negative for one that only dev has."""
+        lengths = np.diff(course.corpus.word_starts)
+        self.example_of_word = np.repeat(np.arange(len(examples)), lengths)
         self._corpus = corpus = course.corpus
         stacks, states = inventory.stacks, course.cell_states
         self._cell_steps = states + stacks.state_count * corpus.cell_pops
@@ -65,20 +65,22 @@ class Estimator:
         said = corpus.cell_words * columns + stacks.column_of_state[states]
         sayings, self._saying_of_push = np.unique(said[self._pushing], return_inverse=True)
         self._said_words, self._said_columns = np.divmod(sayings, columns)
+        self._said_symbols = inventory.symbol_of_stack[self._said_columns // 2]
 
         self._contexts = word_contexts(inventory, first_words_apart=not settings.paper)
-        self._streams = list(
-            ordered_map(lambda s: self._emissions(s, self._contexts), Stream, jobs)
-        )
         pooled = word_contexts(inventory, first_words_apart=False)
         self._aligning = [self._emissions(stream, pooled) for stream in _ALIGNING]
 
-    def start(self, lexical: Floats | None = None) -> Expectation:
-        """The first E step. Everything is uniform but `lexical` [symbol, word], if given."""
-        said = np.ones(len(self._said_words))
-        if lexical is not None:
-            symbols = self.inventory.symbol_of_stack[self._said_columns // 2]
-            said = lexical[symbols, self.observed.words[self._said_words]]
+    @functools.cached_property
+    def _streams(self) -> list[_Emissions]:
+        return list(ordered_map(lambda s: self._emissions(s, self._contexts), Stream, self._jobs))
+
+    def start(self, negatives: Ints | None = None) -> Expectation:
+        """The first E step. All is uniform, but for any `negatives` [pair, (symbol, word)]."""
+        said: Floats = np.ones(len(self._said_words))
+        if negatives is not None and len(negatives):
+            pairs = np.column_stack([self._said_symbols, self.words[self._said_words]])
+            said = epsilon_start(pairs, negatives, self.lexicon.choices[Stream.WORD])
         return self._expect(np.ones((2, self.inventory.stacks.state_count)), said)
 
     def iterate(self, last: Expectation, training: Flags, smoothing: float = 1.0) -> Expectation:
@@ -90,10 +92,8 @@ class Estimator:
             said[heard] *= distribution.probabilities(distribution.estimate(tally, smoothing))
         return self._expect(np.array(steps), said)
 
-    def run(
-        self, lexical: Floats | None, training: Flags, progress: Progress = QUIET
-    ) -> Expectation:
-        expectation = self.start(lexical)
+    def run(self, negatives: Ints, training: Flags, progress: Progress = QUIET) -> Expectation:
+        expectation = self.start(negatives)
         for _ in progress.track(range(PASSES), "Aligning words with concepts"):
             expectation = self.iterate(expectation, training)
         return expectation
@@ -112,16 +112,32 @@ class Estimator:
 
         return list(ordered_map(fit, range(len(kinds)), self._jobs))
 
-    def model(self, last: Expectation, training: Flags, smoothing: Sequence[Floats]) -> Estimates:
-        fitted = list(zip(self._tallies(last, training, self._streams), smoothing, strict=True))
-        steps = [kind.weights(*fitted.pop(0)) for kind in self._decisions]
+    def step_weights(
+        self, last: Expectation, training: Flags, smoothing: Sequence[Floats | float] = (1.0, 1.0)
+    ) -> Floats:
+        """[2, state]"""
+        fitted = zip(self._decisions, self._tallies(last, training, []), smoothing, strict=False)
+        return np.array([kind.weights(tally, own) for kind, tally, own in fitted])
+
+    def word_model(
+        self, last: Expectation, training: Flags, smoothing: Sequence[Floats]
+    ) -> WordModel:
         streams = [stream.distribution for stream in self._streams]
-        estimates = [stream.estimate(*pair) for stream, pair in zip(streams, fitted, strict=True)]
-        words = WordModel.of_streams(self._contexts, self.lexicon.choices, streams, estimates)
-        return Estimates(np.array(steps), words)
+        tallies, first = self._tallies(last, training, self._streams), len(self._decisions)
+        estimates = list(map(Distribution.estimate, streams, tallies[first:], smoothing[first:]))
+        return WordModel.of_streams(self._contexts, self.lexicon.choices, streams, estimates)
+
+    def glossary(self, last: Expectation, training: Flags, negatives: Ints) -> Glossary:
+        heard, words = training[self.example_of_word[self._said_words]], self.lexicon.words
+        keys = self._said_symbols * len(words) + self.words[self._said_words]
+        keys, key_of = np.unique(keys[heard], return_inverse=True)
+        counts = sum_by(key_of, self._sayings(last.cells)[heard], len(keys))
+        return Glossary.of_counts(
+            words, np.column_stack(np.divmod(keys, len(words))), counts, negatives
+        )
 
     def _emissions(self, stream: Stream, contexts: Contexts) -> _Emissions:
-        outcomes = self.observed.outcomes[self._said_words, stream]
+        outcomes = self._outcomes[self._said_words, stream]
         heard = np.flatnonzero(outcomes != SILENT)
         columns, choices = self._said_columns[heard], self.lexicon.choices[stream]
         levels = None if stream in _WHOLE_STACK else TOP_LEVELS
@@ -139,6 +155,16 @@ class Estimator:
         steps = sum_by(self._cell_steps, cells, 2 * self.inventory.stacks.state_count).reshape(
             2, -1
         )
-        said = sum_by(self._saying_of_push, cells[self._pushing], len(self._said_words))
+        said = self._sayings(cells)
         tallies = [kind.tally(counts) for kind, counts in zip(self._decisions, steps, strict=True)]
         return tallies + [distribution.tally(said[heard]) for heard, distribution in streams]
+
+    def _sayings(self, cells: Floats) -> Floats:
+        return sum_by(self._saying_of_push, cells[self._pushing], len(self._said_words))
+
+
+def epsilon_start(pairs: Ints, negatives: Ints, choices: int) -> Floats:
+    """The first P(word | symbol) of `pairs`, times `choices`: uniform, but for the `negatives`."""
+    is_negative = np.isin(pairs @ [2 * choices, 1], negatives @ [2 * choices, 1], kind="sort")
+    counts = np.bincount(negatives[:, 0], minlength=pairs[:, 0].max() + 1)[pairs[:, 0]]
+    return np.asarray(np.where(is_negative, EPSILON, 1.0) / (1 - (1 - EPSILON) * counts / choices))

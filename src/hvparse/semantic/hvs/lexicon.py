@@ -4,20 +4,20 @@ import dataclasses
 import enum
 import functools
 import itertools
+import struct
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import regex
 
-from hvparse.errors import InputError, excerpt
-from hvparse.lattice.corpus import starts_of
+from hvparse.semantic.gazetteer import Gazetteer
 from hvparse.semantic.hvs.classes import FIRST_LISTED, NONE, SILENT, UNKNOWN, Classes
-from hvparse.text.catalog import Catalog
+from hvparse.semantic.sentences import Sentences
 from hvparse.text.numbers import Numbers
-from hvparse.work.kernel import Flags, Ints
+from hvparse.work.kernel import Flags, Ints, kernel
+from hvparse.work.memo import Memo
 
 
 class Stream(enum.IntEnum):
@@ -35,29 +35,9 @@ class Stream(enum.IntEnum):
 
 _RARE = 2  # Words seen this seldom stand in for those never seen.
 _AFFIX = 3
-_COMMON_WORD, _RARE_WORD, NUMBER = range(3)
+_COMMON_WORD, _RARE_WORD, _NUMBER = range(3)
 _DIGIT = regex.compile(r"\d")
-
-
-class Observations(NamedTuple):
-    """Sentences laid end to end."""
-
-    starts: Ints
-    outcomes: Ints
-    """[word, stream]"""
-    identities: Ints
-    """[word]: equal for equal words, known or not."""
-
-    @property
-    def words(self) -> Ints:
-        """[word]: its number in the lexicon, or `UNKNOWN`."""
-        return np.maximum(self.outcomes[:, Stream.WORD], UNKNOWN)
-
-    @property
-    def new(self) -> Flags:
-        """[word]: not met in training, not listed in a catalog, and not a number."""
-        words, shapes = self.outcomes[:, Stream.WORD], self.outcomes[:, Stream.SHAPE]
-        return np.asarray((words == UNKNOWN) & (shapes != NUMBER))
+_OUTCOMES = struct.Struct(f"{len(Stream)}q")
 
 
 @dataclass
@@ -73,14 +53,14 @@ class Lexicon:
     @classmethod
     def learn(
         cls,
-        sentences: Sequence[Sequence[str]],
+        sentences: Sentences,
         numbers: Numbers,
-        catalog: Catalog,
-        values: Catalog,
+        catalog: Gazetteer,
+        values: Gazetteer,
         *,
         neighbours: bool,
     ) -> "Lexicon":
-        counts = Counter(itertools.chain.from_iterable(sentences))
+        counts = Counter(itertools.chain.from_iterable(sentences.words()))
         return cls(
             [word for word, _ in counts.most_common()],
             sum(count > _RARE for count in counts.values()),
@@ -91,7 +71,7 @@ class Lexicon:
         )
 
     @functools.cached_property
-    def ids(self) -> dict[str, int]:
+    def _ids(self) -> dict[str, int]:
         return _numbered(self.words)
 
     @functools.cached_property
@@ -114,55 +94,59 @@ class Lexicon:
             words,
         ]
 
-    def with_catalog(self, extra: Catalog, labels: Collection[str]) -> "Lexicon":
+    def with_catalog(self, whole: Gazetteer, added: Gazetteer) -> "Lexicon":
         """Entries for a label that training had no catalog for go among its known values."""
-        learnt = {label for seen in self.catalog.seen for label in seen}
-        usable = sorted({*labels, *self.catalog.catalog.entries})
-        if unknown := [label for label in extra.entries if label not in usable]:
-            raise InputError(
-                f"the catalog's label {excerpt(unknown[0])} is new to this model; "
-                f"train with the catalog, or use {', '.join(filter(None, usable))}"
-            )
-        others = Catalog({k: values for k, values in extra.entries.items() if k not in learnt})
+        known = self.known_values.catalog.merged_with(added.without(self.catalog.labels))
         return dataclasses.replace(
             self,
-            catalog=self.catalog.with_entries(extra),
-            known_values=self.known_values.with_entries(others),
+            catalog=Classes(whole, self.catalog.seen),
+            known_values=Classes(known, self.known_values.seen),
         )
 
-    def observe(self, sentences: Sequence[Sequence[str]]) -> Observations:
-        starts = starts_of([len(words) for words in sentences])
-        distinct: dict[str, int] = {}
-        identities = np.array(
-            [distinct.setdefault(word, len(distinct)) for words in sentences for word in words],
-            dtype=np.int64,
-        )
-        described = np.array([self._describe(word) for word in distinct], dtype=np.int64)
-        outcomes = described.reshape(-1, len(Stream))[identities]
-        outcomes[:, Stream.CATALOG] = self.catalog.mark(sentences, starts)
-        outcomes[:, Stream.KNOWN_VALUE] = self.known_values.mark(sentences, starts)
-        words = outcomes[:, Stream.WORD]
-        if self.neighbours:
-            inside = np.ones(len(words) + 1, dtype=np.bool_)
-            inside[starts] = False
-            outcomes[1:, Stream.PREVIOUS] = np.where(inside[1:-1], words[:-1], NONE)
-            outcomes[:-1, Stream.NEXT] = np.where(inside[1:-1], words[1:], NONE)
-        # A new word that a catalog lists is as good as known: its class speaks for it.
-        listed = np.maximum(outcomes[:, Stream.CATALOG], outcomes[:, Stream.KNOWN_VALUE]) > NONE
-        outcomes[listed & (words == UNKNOWN), : Stream.SUFFIX + 1] = SILENT
-        return Observations(starts, outcomes, identities)
+    def observe(self, sentences: Sentences) -> tuple[Ints, Flags]:
+        """The outcomes [word, stream]; and the words that are not known, listed or numbers."""
+        words = itertools.chain.from_iterable(sentences.words())
+        described = bytearray().join(map(self._descriptions.__getitem__, words))
+        outcomes = np.frombuffer(described, np.int64).reshape(-1, len(Stream))
+        self.catalog.mark(sentences, outcomes, Stream.CATALOG)
+        self.known_values.mark(sentences, outcomes, Stream.KNOWN_VALUE)
+        return outcomes, _put_in_context(outcomes, sentences.starts, self.neighbours)
 
-    def _describe(self, word: str) -> tuple[int, ...]:
+    @functools.cached_property
+    def _descriptions(self) -> Memo[str, bytes]:
+        return Memo(self._describe)
+
+    def _describe(self, word: str) -> bytes:
         """The outcomes of a word that stands alone."""
-        number = self.ids.get(word, UNKNOWN)
+        number = self._ids.get(word, UNKNOWN)
         shape, prefix, suffix = _COMMON_WORD, SILENT, SILENT
         if number == UNKNOWN or number - FIRST_LISTED >= self.common_count:
             shape = _RARE_WORD
             prefix, suffix = (self._affix_ids.get(affix, UNKNOWN) for affix in _affixes(word))
         if self.numbers.is_part(word):
-            shape = NUMBER
+            shape = _NUMBER
         neighbour = NONE if self.neighbours else SILENT
-        return number, shape, prefix, suffix, SILENT, SILENT, neighbour, neighbour
+        return _OUTCOMES.pack(number, shape, prefix, suffix, SILENT, SILENT, neighbour, neighbour)
+
+
+@kernel
+def _put_in_context(outcomes: Ints, starts: Ints, neighbours: bool) -> Flags:
+    for sentence in range(len(starts) - 1 if neighbours else 0):
+        for word in range(starts[sentence] + 1, starts[sentence + 1]):
+            outcomes[word, Stream.PREVIOUS.value] = outcomes[word - 1, Stream.WORD.value]
+            outcomes[word - 1, Stream.NEXT.value] = outcomes[word, Stream.WORD.value]
+    new = np.zeros(len(outcomes), np.bool_)
+    for word in range(len(outcomes)):
+        own = outcomes[word]
+        if own[Stream.WORD.value] != UNKNOWN:
+            continue
+        # A new word that a catalog lists is as good as known: its class speaks for it.
+        if max(own[Stream.CATALOG.value], own[Stream.KNOWN_VALUE.value]) > NONE:
+            for stream in range(Stream.SUFFIX.value + 1):
+                own[stream] = SILENT
+        else:
+            new[word] = own[Stream.SHAPE.value] != _NUMBER
+    return new
 
 
 def _affixes(word: str) -> tuple[str, str]:

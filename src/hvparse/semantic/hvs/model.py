@@ -1,15 +1,16 @@
 """A trained HVS model, as a scorer of the lattice."""
 
+import dataclasses
 import functools
 from dataclasses import dataclass
 
 import numpy as np
 
-from hvparse.semantic.hvs.classes import FIRST_LISTED
-from hvparse.semantic.hvs.em import Estimates
-from hvparse.semantic.hvs.lexicon import Lexicon, Observations
-from hvparse.semantic.hvs.word_model import word_probabilities, word_weights
-from hvparse.semantic.symbols import BOTTOM, Inventory
+from hvparse.semantic.gazetteer import Gazetteer
+from hvparse.semantic.hvs.glossary import Glossary
+from hvparse.semantic.hvs.lexicon import Lexicon
+from hvparse.semantic.hvs.word_model import Shortcuts, WordModel, word_weights
+from hvparse.semantic.sentences import Sentences
 from hvparse.work.kernel import Flags, Floats
 
 _LEAST = np.float32(1e-37)
@@ -17,43 +18,34 @@ _LEAST = np.float32(1e-37)
 
 @dataclass(frozen=True)
 class Hvs:
-    lexicon: Lexicon
-    estimates: Estimates
-    negatives: Flags
-    """[symbol, word]: the negative examples that training started from."""
+    """Beside a CRF that does not mix it in, it needs no lexicon and no word model."""
+
+    glossary: Glossary
+    step_weights: Floats
+    """[2, state]: for pushes, then for pops."""
     novelty_limit: float
+    lexicon: Lexicon | None = None
+    word_model: WordModel | None = None
 
     @functools.cached_property
     def steps(self) -> Floats:
         """[2, state]"""
-        return _logarithms(self.estimates.step_weights.astype(np.float32))
+        return _logarithms(self.step_weights.astype(np.float32))
 
-    def columns(self, observed: Observations) -> Floats:
-        """[word, column]"""
-        return _logarithms(word_weights(self.estimates.words, observed.outcomes))
+    def score(self, sentences: Sentences) -> tuple[Floats, Flags]:
+        """The scores [word, column], and which words are new."""
+        assert self.lexicon and self.word_model
+        outcomes, new = self.lexicon.observe(sentences)
+        return _logarithms(word_weights(self.word_model, self._shortcuts, outcomes)), new
 
-    def likeliest_words(
-        self, inventory: Inventory, count: int
-    ) -> dict[str, list[tuple[str, float]]]:
-        likeliest = {}
-        for symbol in inventory.symbols:
-            if symbol != BOTTOM:
-                column = 2 * inventory.tops.index(symbol)
-                chances = word_probabilities(self.estimates.words, column)[FIRST_LISTED:]
-                best = np.argsort(-chances, kind="stable")[:count]
-                likeliest[str(symbol)] = [
-                    (self.lexicon.words[word], float(chances[word]))
-                    for word in best
-                    if chances[word]
-                ]
-        return likeliest
+    def with_catalog(self, whole: Gazetteer, added: Gazetteer) -> "Hvs":
+        lexicon = self.lexicon and self.lexicon.with_catalog(whole, added)
+        return dataclasses.replace(self, lexicon=lexicon)
 
-    def negative_examples(self, inventory: Inventory) -> dict[str, list[str]]:
-        return {
-            str(symbol): [self.lexicon.words[word] for word in np.flatnonzero(row[FIRST_LISTED:])]
-            for symbol, row in zip(inventory.symbols, self.negatives, strict=True)
-            if row.any()
-        }
+    @functools.cached_property
+    def _shortcuts(self) -> Shortcuts:
+        assert self.word_model
+        return Shortcuts.of(self.word_model)
 
 
 def _logarithms(weights: Floats) -> Floats:

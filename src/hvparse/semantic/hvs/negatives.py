@@ -9,13 +9,11 @@ import numpy as np
 from hvparse.errors import InputError, excerpt
 from hvparse.scoring.meanings import MeaningScores
 from hvparse.semantic.hvs.em import Estimator
-from hvparse.semantic.hvs.lexicon import Stream
-from hvparse.semantic.symbols import Kind
+from hvparse.semantic.symbols import OUT_OF_SCOPE, Kind
 from hvparse.trees.meaning import comparable, from_literal
-from hvparse.work.kernel import Flags, Floats
+from hvparse.work.kernel import Flags, Ints
 from hvparse.work.progress import Progress
 
-EPSILON = 0.01  # Of the uniform probability, 1/|V|.
 # Each trial trains a model, so only the concepts whose own errors grew most get one.
 _MOST_SUSPECTS = 5
 
@@ -31,11 +29,9 @@ class Extractor:
         self._estimator = estimator
         hidden_leaves: set[str] = set()
         for spoken, _ in estimator.examples:
-            hidden_leaves.update(
-                symbol.label
-                for node, symbol in enumerate(spoken.symbols)
-                if not (spoken.pins[node] or symbol.kind == Kind.NOTHING or node in spoken.parents)
-            )
+            for node, pins in enumerate(spoken.pins):
+                if not (pins or node in spoken.parents or spoken.symbols[node] == OUT_OF_SCOPE):
+                    hidden_leaves.add(spoken.symbols[node].label)
         self._above: dict[str, set[str]] = {}
         for top, path in zip(
             estimator.inventory.tops, estimator.inventory.label_paths, strict=True
@@ -48,12 +44,13 @@ class Extractor:
 
     @functools.cached_property
     def _holders(self) -> dict[tuple[str, ...], list[int]]:
-        """The examples that hold each label, and each label with a particular value."""
+        """The examples that hold each label, and each evoked label with a particular value."""
         holders: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        evoked = {top.label for top in self._estimator.inventory.symbols if top.kind == Kind.EVOKED}
         for number, (spoken, _) in enumerate(self._estimator.examples):
             for node in spoken.annotation.nodes[1:]:
                 holders[node.concept.label,].append(number)
-                if node.concept.value is not None:
+                if node.concept.label in evoked and node.concept.value is not None:
                     holders[node.concept.label, comparable(node.concept.value)].append(number)
         return holders
 
@@ -64,12 +61,10 @@ class Extractor:
                 f"no example has the concept {excerpt(unknown[0])}; choose from {known}"
             )
 
-    def extract(self, targets: Collection[str], training: Flags) -> Flags:
-        """[symbol, word]: whether the pair is a negative example. An evoked value is a concept."""
-        estimator, words = self._estimator, self._estimator.observed.words
-        symbols = estimator.inventory.symbols
-        negative = np.zeros((len(symbols), estimator.lexicon.choices[Stream.WORD]), dtype=np.bool_)
-        for number, (label, kind, literal) in enumerate(symbols):
+    def extract(self, targets: Collection[str], training: Flags) -> Ints:
+        """[pair, (symbol, word)]: the negative examples. An evoked value is a concept."""
+        estimator, pairs = self._estimator, [np.empty((0, 2), np.int64)]
+        for number, (label, kind, literal) in enumerate(estimator.inventory.symbols):
             if label in targets and kind != Kind.NOTHING:
                 sources = np.zeros_like(training)
                 for dominator in self._above[label]:
@@ -78,14 +73,9 @@ class Extractor:
                     (label, comparable(from_literal(literal))) if kind == Kind.EVOKED else (label,)
                 )
                 sources[self._holders[target]] = False
-                negative[number, words[(sources & training)[estimator.example_of_word]]] = True
-        return negative
-
-
-def epsilon_start(negative: Flags) -> Floats:
-    """The initial P(word | symbol), times |V|: uniform, but for the negative examples."""
-    weights = np.where(negative, EPSILON, 1.0)
-    return np.asarray(weights / weights.mean(axis=1, keepdims=True))
+                words = np.unique(estimator.words[(sources & training)[estimator.example_of_word]])
+                pairs.append(np.column_stack([np.full(len(words), number), words]))
+        return np.concatenate(pairs)
 
 
 def choose_targets(

@@ -1,21 +1,25 @@
 """The HVS parser refuses a text if too many of its words are new."""
 
-import itertools
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from hvparse.text.tokens import Span
+from hvparse.work.kernel import Ints
 
 _LOWEST_LIMIT = 0.5
 _IN_SCOPE_KEPT = 0.995
 
 
-def novelty_limit(sentences: Sequence[Sequence[str]]) -> float:
-    """A share of new words that almost no in-scope text exceeds, each held out in its turn."""
-    holders = Counter(itertools.chain.from_iterable(map(set, sentences)))
-    shares = [sum([holders[word] == 1 for word in words]) / len(words) for words in sentences]
+def novelty_limit(words: Ints, sentences: Ints) -> float:
+    """A share of new words that almost no in-scope text exceeds, each held out in its turn.
+
+    Both arrays are [word]: its number in the lexicon, and its sentence's.
+    """
+    a_holder = np.zeros(words.max() + 1, np.int64)
+    a_holder[words] = sentences
+    is_alone = np.bincount(words, sentences != a_holder[words]) == 0
+    shares = np.bincount(sentences, is_alone[words]) / np.bincount(sentences)
     return max(_LOWEST_LIMIT, float(np.quantile(shares, _IN_SCOPE_KEPT, method="higher")))
 
 

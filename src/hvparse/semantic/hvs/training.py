@@ -5,10 +5,11 @@ from collections.abc import Collection, Sequence
 from hvparse.scoring.meanings import MeaningScores
 from hvparse.semantic.course import Course, Split
 from hvparse.semantic.decoder import Decoder
+from hvparse.semantic.gazetteer import Gazetteer
 from hvparse.semantic.hvs.em import Estimator, Expectation
 from hvparse.semantic.hvs.lexicon import Lexicon
 from hvparse.semantic.hvs.model import Hvs
-from hvparse.semantic.hvs.negatives import Extractor, choose_targets, epsilon_start
+from hvparse.semantic.hvs.negatives import Extractor, choose_targets
 from hvparse.semantic.hvs.novelty import novelty_limit
 from hvparse.semantic.model import Model
 from hvparse.semantic.values.learning import repeated_values
@@ -20,6 +21,8 @@ from hvparse.work.progress import QUIET, Progress
 _FOLDS = 3
 _HELD_OUT = 1000  # Examples; enough to fit a few weights and to tell two models apart.
 _SMALLEST_DEV = 300  # With fewer examples, choices are noise; folds then help out.
+# With more words than this, mixing it into a CRF adds nothing.
+_MOST_WORDS_TO_MIX = 30_000
 
 
 class HvsTraining:
@@ -29,19 +32,29 @@ class HvsTraining:
         dominating: Collection[str] | None,
         jobs: int | None,
         progress: Progress,
+        alone: bool = True,
     ) -> None:
-        self._course, self._jobs = course, jobs
-        annotations, paper = course.annotations(course.training), course.settings.paper
-        sentences = [annotation.tokens.words for annotation in annotations]
-        known_values = Catalog() if paper else repeated_values(annotations)
+        """Unless it is to parse `alone`, its main job is to start a CRF's alignments."""
+        self._course, self._jobs, paper = course, jobs, course.settings.paper
+        starts = course.sentences.starts[: len(course.spoken) + 1]
+        self.scores_words = alone or bool(starts[-1] < _MOST_WORDS_TO_MIX)
+        """Whether its models can parse, alone or mixed into a CRF."""
+        known_values = Catalog()
+        if self.scores_words and not paper:
+            known_values = repeated_values(course.annotations(course.training))
         lexicon = Lexicon.learn(
-            sentences, course.numbers, course.catalog, known_values, neighbours=not paper
+            course.sentences._replace(starts=starts),
+            course.numbers,
+            course.catalog,
+            Gazetteer.of(known_values),
+            neighbours=not paper,
         )
-        used = {symbol.label for symbol in course.inventory.symbols}.union(*lexicon.catalog.seen)
-        if idle := ", ".join(label for label in course.catalog.entries if label not in used):
+        used = {symbol.label for symbol in course.inventory.symbols} | lexicon.catalog.labels
+        if idle := ", ".join(label for label in course.catalog.labels if label not in used):
             progress.warn(f"no example has a concept or an entry for the catalog's {idle}")
-        self._novelty_limit = novelty_limit(sentences)
-        self.estimator = Estimator(course, lexicon, jobs)
+        self.estimator = estimator = Estimator(course, lexicon, jobs)
+        own = slice(starts[-1])
+        self._novelty_limit = novelty_limit(estimator.words[own], estimator.example_of_word[own])
         self.extractor = Extractor(self.estimator, dominating)
         self._splits = course.splits(_FOLDS, _HELD_OUT, _SMALLEST_DEV, _HELD_OUT)
 
@@ -56,15 +69,17 @@ class HvsTraining:
         estimator = self.estimator
         self.extractor.require_known(targets)
         negatives = self.extractor.extract(targets, training)
-        expectation = estimator.run(epsilon_start(negatives), training, progress)
+        expectation = estimator.run(negatives, training, progress)
+        glossary = estimator.glossary(expectation, training, negatives)
+        if not self.scores_words:
+            steps = estimator.step_weights(expectation, training)
+            return Hvs(glossary, steps, self._novelty_limit), expectation, []
         if smoothing is None:
             smoothing = estimator.fit_smoothing(expectation, [split[:2] for split in self._splits])
-        estimates = estimator.model(expectation, training, smoothing)
-        return (
-            Hvs(estimator.lexicon, estimates, negatives, self._novelty_limit),
-            expectation,
-            smoothing,
-        )
+        steps = estimator.step_weights(expectation, training, smoothing)
+        words = estimator.word_model(expectation, training, smoothing)
+        hvs = Hvs(glossary, steps, self._novelty_limit, estimator.lexicon, words)
+        return hvs, expectation, smoothing
 
     def choose_targets(self, progress: Progress) -> list[str]:
         course, candidates = self._course, self.extractor.candidates

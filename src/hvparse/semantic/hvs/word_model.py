@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.lattice.corpus import starts_of
-from hvparse.semantic.hvs.classes import SILENT
+from hvparse.semantic.hvs.classes import FIRST_LISTED, SILENT
 from hvparse.semantic.hvs.interpolation import Contexts, Distribution, Estimate
 from hvparse.semantic.hvs.lexicon import Stream
 from hvparse.semantic.symbols import Inventory
@@ -25,6 +25,7 @@ _SQUARE_ROOTS = {
     Stream.NEXT: 2,
 }
 _NEGLIGIBLE = 1e-7
+_MOST_SHORTCUT_FACTORS = 2_000_000
 TOP_LEVELS = 3  # The levels of `word_contexts` that look no deeper than the top concept.
 
 
@@ -73,45 +74,53 @@ class WordModel(NamedTuple):
         )
 
 
-def word_probabilities(model: WordModel, column: int) -> Floats:
-    """[outcome]: each word's share of what the top concept of a column said in training."""
-    context = model.context_of_column[column]
-    while model.coarser[context]:
-        context = model.coarser[context]
-    starts = model.row_starts[: model.first_outcomes[Stream.WORD + 1] + 1]
-    pairs = np.flatnonzero(model.contexts[: starts[-1]] == context)
-    shares = np.zeros(len(starts) - 1)
-    shares[np.searchsorted(starts, pairs, side="right") - 1] = model.own[pairs]
-    return shares / max(shares.sum(), _NEGLIGIBLE)
+class Shortcuts(NamedTuple):
+    """The weights of the commonest outcomes, worked out once. A small model's are all here."""
 
+    rows: Ints
+    """[outcome], among all streams': its row, or -1."""
+    factors: Floats
+    """[row, column]"""
 
-def word_weights(model: WordModel, outcomes: Ints) -> Floats:
-    """[word, column], from `outcomes` [word, stream]."""
-    return _word_weights(model, outcomes, outcomes.T.argsort(axis=1))
+    @classmethod
+    def of(cls, model: WordModel) -> "Shortcuts":
+        firsts, columns = model.first_outcomes, len(model.context_of_column)
+        streams = np.repeat(np.arange(len(Stream)), np.diff(firsts))
+        own = np.arange(firsts[-1]) - firsts[streams]
+        # An outcome that was seen in many contexts is a common one.
+        rarities = np.where(own < FIRST_LISTED, -np.inf, -np.diff(model.row_starts.astype(int)))
+        chosen = np.argsort(rarities, kind="stable")[: _MOST_SHORTCUT_FACTORS // columns]
+        alone, rows = np.full((len(chosen), len(Stream)), SILENT), np.full(firsts[-1], -1)
+        alone[np.arange(len(chosen)), streams[chosen]] = own[chosen]
+        factors = word_weights(model, cls(rows, np.empty((0, columns), np.float32)), alone)
+        rows[chosen] = np.arange(len(chosen))
+        return cls(rows, factors)
 
 
 @kernel
-def _word_weights(model: WordModel, outcomes: Ints, orders: Ints) -> Floats:
-    """`orders` [stream, word] brings equal outcomes together, so that each is worked out once."""
+def word_weights(model: WordModel, shortcuts: Shortcuts, outcomes: Ints) -> Floats:
+    """[word, column], from `outcomes` [word, stream]."""
     columns = len(model.context_of_column)
     weights = np.ones((len(outcomes), columns), dtype=np.float32)
     chances, factors = np.empty(len(model.coarser)), np.empty(columns, dtype=np.float32)
-    for stream in range(len(orders)):
-        outcome = SILENT
-        for word in orders[stream]:
-            if outcomes[word, stream] == SILENT:
+    for word in range(len(outcomes)):
+        for stream in range(outcomes.shape[1]):
+            outcome = outcomes[word, stream]
+            if outcome == SILENT:
                 continue
-            if outcomes[word, stream] != outcome:
-                outcome = outcomes[word, stream]
-                _interpolate(model, stream, outcome, chances)
+            row = shortcuts.rows[model.first_outcomes[stream] + outcome]
+            if row >= 0:
                 for column in range(columns):
-                    factors[column] = chances[model.context_of_column[column]]
-                for _ in range(model.square_roots[stream]):
-                    for column in range(columns):
-                        factors[column] = np.sqrt(factors[column])
-            row = weights[word]
+                    weights[word, column] *= shortcuts.factors[row, column]
+                continue
+            _interpolate(model, stream, outcome, chances)
             for column in range(columns):
-                row[column] *= factors[column]
+                factors[column] = chances[model.context_of_column[column]]
+            for _ in range(model.square_roots[stream]):
+                for column in range(columns):
+                    factors[column] = np.sqrt(factors[column])
+            for column in range(columns):
+                weights[word, column] *= factors[column]
     return weights
 
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from hvparse.semantic.annotation import Annotation
+from hvparse.semantic.gazetteer import Gazetteer
 from hvparse.semantic.symbols import Path
 from hvparse.semantic.values.reading import Values
 from hvparse.semantic.values.slots import Copy, learn_slots, learn_tolerance
@@ -11,7 +12,7 @@ from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 
 
-def learn_values(annotations: Iterable[Annotation], catalog: Catalog, numbers: Numbers) -> Values:
+def learn_values(annotations: Iterable[Annotation], catalog: Gazetteer, numbers: Numbers) -> Values:
     copies: dict[Path, list[Copy]] = defaultdict(list)
     for annotation in annotations:
         text, (words, starts, ends) = annotation.example.text, annotation.tokens

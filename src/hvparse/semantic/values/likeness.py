@@ -1,15 +1,18 @@
 """When two spellings are one word: small typos, and inflection at either end."""
 
+import bisect
 import functools
+import itertools
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 _SHORTEST_STEM = 3
 _LONGEST_AFFIX = 3
 # Shorter words are too often that near to another: Ireland is no slip for Iceland.
 _SHORTEST_MISTYPED, _SHORTEST_MISSPELT = 5, 8
+_LAST_LETTER = "\U0010ffff"
 
 
 def shared_start(one: str, other: str) -> int:
@@ -44,29 +47,46 @@ def is_form(said: str, meant: str) -> bool:
 
 
 class Vocabulary:
-    """Finds the word that was meant without trying them all: a slip spares one end or the other."""
+    """Finds the word that was meant without trying them all: sorted words serve as a trie."""
 
-    def __init__(self, words: Iterable[str]) -> None:
-        self._words = frozenset(words)
-        self._by_end: dict[tuple[bool, str], list[str]] = defaultdict(list)
-        for word in self._words:
-            for end in _ends(word):
-                self._by_end[end].append(word)
+    def __init__(self, *words: Iterable[str]) -> None:
+        self._words = sorted(itertools.chain(*words))
+
+    def __contains__(self, word: str) -> bool:
+        return self._first_from(word) == word
 
     def nearest(self, word: str, *, inflected: bool) -> list[str]:
         """The word itself if it is here; else those that it may be a form of, likeliest first."""
-        return [word] if word in self._words else self.others_near(word, inflected=inflected)
+        return [word] if word in self else self.others_near(word, inflected=inflected)
 
     def others_near(self, word: str, *, inflected: bool) -> list[str]:
-        alike = is_form if inflected else is_slip
-        near = {w for end in _ends(word) for w in self._by_end.get(end, ()) if alike(word, w)}
-        return sorted(
-            near - {word}, key=lambda w: (not is_slip(word, w), -shared_start(word, w), w)
-        )
+        tried = {*self._edits(word), *(self._forms(word) if inflected else ())} - {word}
+        near = (w for w in tried if w in self and (is_form if inflected else is_slip)(word, w))
+        return sorted(near, key=lambda w: (not is_slip(word, w), -shared_start(word, w), w))
 
+    def _edits(self, word: str) -> Iterator[str]:
+        """With a letter lost, swapped, added or changed, while some word begins in that way."""
+        for at in range(len(word) + 1 if len(word) >= _SHORTEST_STEM else 0):
+            start, rest = word[:at], word[at:]
+            yield from (start + rest[1:], start + rest[1::-1] + rest[2:])
+            following = self._first_from(start + "\0")
+            if not following.startswith(start):
+                return
+            while following and following.startswith(start):
+                longer = following[: at + 1]
+                yield from (longer + rest, longer + rest[1:])
+                following = self._first_from(longer + _LAST_LETTER)
 
-def _ends(word: str) -> tuple[tuple[bool, str], ...]:
-    return (True, word[:_SHORTEST_STEM]), (False, word[-2:])
+    def _forms(self, word: str) -> list[str]:
+        """With another ending, or with less in front."""
+        stem = word[: max(_SHORTEST_STEM, len(word) - _LONGEST_AFFIX)]
+        first, last = (bisect.bisect_left(self._words, w) for w in (stem, stem + _LAST_LETTER))
+        alike = self._words[first:last] if len(word) >= _SHORTEST_STEM else []
+        return alike + [word[cut + 1 :] for cut in range(_LONGEST_AFFIX)]
+
+    def _first_from(self, word: str) -> str:
+        at = bisect.bisect_left(self._words, word)
+        return self._words[at] if at < len(self._words) else ""
 
 
 class _Edit(NamedTuple):

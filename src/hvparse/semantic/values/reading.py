@@ -3,9 +3,10 @@
 import dataclasses
 import itertools
 import unicodedata
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Mapping
 
+from hvparse.semantic.gazetteer import Gazetteer
 from hvparse.semantic.symbols import Path
 from hvparse.semantic.values.edges import Edges, fitted
 from hvparse.semantic.values.resolvers import Near, resolvers
@@ -18,7 +19,7 @@ from hvparse.trees.meaning import Value, comparable
 
 class Values:
     def __init__(
-        self, slots: dict[Path, Slot], tolerance: Tolerance, catalog: Catalog, numbers: Numbers
+        self, slots: dict[Path, Slot], tolerance: Tolerance, catalog: Gazetteer, numbers: Numbers
     ) -> None:
         self.slots, self.tolerance, self.catalog, self.numbers = slots, tolerance, catalog, numbers
         self.shared: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
@@ -42,25 +43,24 @@ class Values:
             return Slot(path[-1], {}, [path[-1]], "", False, True, True, False, Edges("", ""))
         return self.slots[max(alike, key=likeness)]
 
-    def with_catalog(self, extra: Catalog) -> "Values":
-        """Where `extra` gives a text another value than training did, it wins."""
+    def with_catalog(self, extra: Catalog, added: Gazetteer) -> "Values":
+        """Where `extra`, of which `added` was made, gives a text another value, it wins."""
+        aliases = {
+            label: {comparable(name): value for value, names in values.items() for name in names}
+            for label, values in extra.entries.items()
+        }
         slots = {}
         for path, slot in self.slots.items():
-            listed = {
-                comparable(name): comparable(value)
-                for label in slot.catalogs
-                for value, aliases in extra.entries.get(label, {}).items()
-                for name in aliases
-            }
+            listed = ChainMap(*(aliases.get(label, {}) for label in reversed(slot.catalogs)))
             known = {
                 key: value
                 for key, value in slot.known.items()
-                if key not in listed or listed[key] == comparable(value)
+                if key not in listed or comparable(listed[key]) == comparable(value)
             }
             slots[path] = dataclasses.replace(slot, known=known)
-        later = {*self.tolerance.listed_later, *extra.entries.keys() - self.catalog.entries.keys()}
+        later = {*self.tolerance.listed_later, *extra.entries.keys() - self.catalog.labels}
         tolerance = self.tolerance._replace(listed_later=sorted(later))
-        return Values(slots, tolerance, self.catalog.merged_with(extra), self.numbers)
+        return Values(slots, tolerance, self.catalog.merged_with(added), self.numbers)
 
     def is_verbatim(self, slot: Slot) -> bool:
         """Whether different words always give the slot different values."""
@@ -68,7 +68,7 @@ class Values:
 
     def is_listed(self, slot: Slot) -> bool:
         """Whether the catalog has entries for the slot."""
-        return not self.catalog.entries.keys().isdisjoint(slot.catalogs)
+        return any(label in self.catalog.labels for label in slot.catalogs)
 
     def plainly_known(self, slot: Slot) -> Mapping[str, Value] | None:
         """What `read` gives for known words with no marks; None if it may take in more."""
@@ -103,9 +103,7 @@ class Values:
             map(self.numbers.is_part, words[max(first - 2, 0) : first] + words[last : last + 2])
         ):
             return False
-        return (
-            self.catalog.phrases.get(tuple(words[first:last]), {}).keys().isdisjoint(slot.catalogs)
-        )
+        return self.catalog.meanings[tuple(words[first:last])].keys().isdisjoint(slot.catalogs)
 
     def whole_number(self, slot: Slot, words: list[str], span: Span, room: Span) -> Span:
         """The longest number that overlaps `span` and stays in `room`; else `span` itself.

@@ -4,17 +4,18 @@ Each works in both directions: training asks where a value is said, and parsing 
 says. A new kind of value, such as a date, is one more class in `resolvers`.
 """
 
-import functools
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
+from hvparse.semantic.gazetteer import Gazetteer
 from hvparse.semantic.values.likeness import Inflection, Vocabulary, is_form
 from hvparse.semantic.values.slots import Slot, Tolerance
-from hvparse.text.catalog import Catalog, PhraseFinder
 from hvparse.text.numbers import LONGEST_NUMBER, Number, Numbers
 from hvparse.text.tokens import Span, tokenize, words_of
 from hvparse.trees.meaning import NULL, Value, comparable
+from hvparse.work.memo import Memo
 
 _CONSTANTS: dict[str, Value] = {"true": True, "false": False, "null": NULL}
 _MOST_GUESSES = 16
@@ -28,7 +29,7 @@ class Resolver(Protocol):
         """What a span says, in the form and type that the slot has."""
 
 
-def resolvers(catalog: Catalog, numbers: Numbers) -> list[Resolver]:
+def resolvers(catalog: Gazetteer, numbers: Numbers) -> list[Resolver]:
     """The exact ones, in the order that parsing tries them."""
     return [Listed(catalog), Numeral(numbers)]
 
@@ -36,21 +37,22 @@ def resolvers(catalog: Catalog, numbers: Numbers) -> list[Resolver]:
 class Listed:
     """A catalog's values and their aliases."""
 
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-
-    @functools.cached_property
-    def _finder(self) -> PhraseFinder:
-        return PhraseFinder(self._catalog.phrases)
+    def __init__(self, catalog: Gazetteer) -> None:
+        self._catalog, self._lists = catalog, bool(catalog.labels)
+        self._named = Memo(self._values_named)
 
     def spans(self, value: Value, spelling: list[str], words: list[str]) -> Iterator[Span]:
-        for start, phrase in self._finder.every(words) if self._catalog.entries else ():
-            meant = itertools.chain.from_iterable(self._catalog.phrases[phrase].values())
-            if comparable(value) in map(comparable, meant):
-                yield start, start + len(phrase)
+        return iter(self._named[tuple(words)].get(comparable(value), ()) if self._lists else ())
+
+    def _values_named(self, words: tuple[str, ...]) -> dict[str, list[Span]]:
+        named = defaultdict(list)
+        for start, end in self._catalog.spans(words):
+            for value in itertools.chain(*self._catalog.meanings[words[start:end]].values()):
+                named[comparable(value)].append((start, end))
+        return named
 
     def value(self, slot: Slot, surface: str, words: list[str]) -> Value | None:
-        listed = self._catalog.phrases.get(tuple(words), {})
+        listed = self._catalog.meanings[tuple(words)]
         name = next((listed[label][0] for label in slot.catalogs if label in listed), None)
         if name is None:
             return None
@@ -93,11 +95,11 @@ class Near:
     """Words that are inflected or mistyped. It is a last resort, in both directions."""
 
     def __init__(
-        self, slots: Sequence[Slot], tolerance: Tolerance, catalog: Catalog, numbers: Numbers
+        self, slots: Sequence[Slot], tolerance: Tolerance, catalog: Gazetteer, numbers: Numbers
     ) -> None:
         self._numbers = numbers
-        self._slots, self._tolerance, self._catalog = slots, tolerance, catalog
-        self._listed = Listed(catalog)
+        self._slots, self._tolerance = slots, tolerance
+        self._listed, self._words = Listed(catalog), Memo(catalog.words)
         self._inflections = {label: Inflection(words) for label, words in tolerance.written.items()}
         self._known: dict[tuple[str, ...], tuple[Vocabulary, Mapping[str, Value]]] = {}
 
@@ -152,9 +154,10 @@ class Near:
                         known["".join(words_of(said))] = value
                         known.setdefault("".join(words_of(str(value))), value)
                         words.update(words_of(said), words_of(str(value)))
-            for phrase, labels in self._catalog.phrases.items():
-                words.update(() if labels.keys().isdisjoint(slot.catalogs) else phrase)
-            self._known[key] = Vocabulary(words), known
+            self._known[key] = (
+                Vocabulary(words, *map(self._words.__getitem__, slot.catalogs)),
+                known,
+            )
         return self._known[key]
 
 

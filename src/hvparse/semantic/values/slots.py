@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from hvparse.semantic.gazetteer import Gazetteer
 from hvparse.semantic.symbols import Path
 from hvparse.semantic.values.edges import Edges
 from hvparse.semantic.values.likeness import Vocabulary
-from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.text.tokens import tokenize, words_of
 from hvparse.trees.meaning import NULL, Value, comparable
@@ -63,12 +63,12 @@ class Tolerance(NamedTuple):
 
 
 def learn_slots(
-    copies: Mapping[Path, Sequence[Copy]], catalog: Catalog, numbers: Numbers
+    copies: Mapping[Path, Sequence[Copy]], catalog: Gazetteer, numbers: Numbers
 ) -> dict[Path, Slot]:
     return {path: _habits(path[-1], own, catalog, numbers) for path, own in copies.items()}
 
 
-def learn_tolerance(copies: Mapping[Path, Sequence[Copy]], catalog: Catalog) -> Tolerance:
+def learn_tolerance(copies: Mapping[Path, Sequence[Copy]], catalog: Gazetteer) -> Tolerance:
     """For listed labels, and those with few values unless near ones are kept apart."""
     by_label: dict[str, Counter[tuple[tuple[str, ...], str]]] = defaultdict(Counter)
     for path, own in copies.items():
@@ -81,7 +81,7 @@ def learn_tolerance(copies: Mapping[Path, Sequence[Copy]], catalog: Catalog) -> 
         listed = inflected = 0
         for (words, value), count in said.items():
             values[comparable(value)] += count
-            if words in catalog.phrases:
+            if catalog.labels and catalog.meanings[words]:
                 listed += count
             elif not words[-1][-1].isdecimal() or len(words) > 1:
                 spelling = words_of(value)
@@ -115,14 +115,14 @@ def _is_closed(counts: Counter[Any]) -> bool:
     return sum(count == 1 for count in counts.values()) + 1 <= _CLOSED * counts.total()
 
 
-def _habits(label: str, copies: Sequence[Copy], catalog: Catalog, numbers: Numbers) -> Slot:
+def _habits(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers: Numbers) -> Slot:
     edges = Edges.learn(copy[:4] for copy in copies)
     # With its type, a value cannot be mistaken for its equal: 1 for 1.0 or for true.
     pairs = Counter(
         (comparable(text[slice(*edges.widen(text, start, end))]), value, type(value))
         for text, start, end, value, *_ in copies
     )
-    catalogs = {label: None}
+    catalogs, borrows = {label: None}, catalog.labels and label not in catalog.labels
     forms: Counter[str] = Counter()
     for *_, value, words, _ in copies:
         if type(value) in (int, float):
@@ -131,8 +131,8 @@ def _habits(label: str, copies: Sequence[Copy], catalog: Catalog, numbers: Numbe
             isinstance(value, str) and words[0] in numbers.small and numbers.read(words) is not None
         ):
             forms["digits" if value[-1:].isdecimal() else ""] += 1
-        for name, values in catalog.phrases.get(tuple(words), {}).items():
-            if label not in catalog.entries and comparable(value) in map(comparable, values):
+        for name, values in catalog.meanings[tuple(words)].items() if borrows else ():
+            if comparable(value) in map(comparable, values):
                 catalogs[name] = None
     form = max(forms, key=forms.__getitem__, default="")
     return Slot(

@@ -1,0 +1,45 @@
+"""What `inspect` shows of each concept. Parsing does not use it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.semantic.symbols import BOTTOM, Symbol
+from hvparse.work.kernel import Floats, Ints
+
+_LEAST_SHARE = 1e-5
+
+
+class Glossary(NamedTuple):
+    words: list[str]
+    """The training words, commonest first."""
+    said: Ints
+    """[pair, (symbol, word)], with each symbol's likeliest words first."""
+    shares: Floats
+    """[pair]: P(word | symbol)."""
+    negatives: Ints
+    """[pair, (symbol, word)]: the negative examples that training started from."""
+
+    @classmethod
+    def of_counts(cls, words: list[str], said: Ints, counts: Floats, negatives: Ints) -> "Glossary":
+        symbols = said[:, 0]
+        shares = counts / np.maximum(np.bincount(symbols, counts)[symbols], 1e-300)
+        order = np.lexsort((-shares, symbols))
+        kept = order[shares[order] > _LEAST_SHARE]
+        return cls(words, said[kept], shares[kept].astype(np.float16), negatives)
+
+    def likeliest_words(
+        self, symbols: Sequence[Symbol], count: int
+    ) -> dict[str, list[tuple[str, float]]]:
+        found: list[list[tuple[str, float]]] = [[] for _ in symbols]
+        for (symbol, word), share in zip(self.said.tolist(), self.shares.tolist(), strict=True):
+            found[symbol].append((self.words[word], share))
+        return {str(s): own[:count] for s, own in zip(symbols, found, strict=True) if s != BOTTOM}
+
+    def negative_examples(self, symbols: Sequence[Symbol]) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for symbol, word in self.negatives.tolist():
+            found[symbol].append(self.words[word])
+        return {str(symbols[symbol]): words for symbol, words in found.items()}

@@ -1,0 +1,96 @@
+"""The catalog's arrays and the search for slips, against plain loops over what was listed."""
+
+import itertools
+import random
+from pathlib import Path
+
+import pytest
+from corpora import lamps
+
+import hvparse
+from hvparse.semantic.gazetteer import Gazetteer
+from hvparse.semantic.hvs.classes import longest
+from hvparse.semantic.sentences import Sentences
+from hvparse.semantic.values.likeness import Vocabulary, is_form, is_slip
+from hvparse.text.catalog import Catalog
+from hvparse.text.tokens import words_of
+
+PIECES = ["a", "B", "é", "½", "-5", "上海", "\n", "\0", "-$7"]
+
+
+def random_catalog(draw):
+    def name():
+        return " ".join(draw.choices(PIECES, k=draw.randint(0, 2)))
+
+    def values():
+        return {name(): [name() for _ in range(draw.randint(0, 2))] for _ in range(6)}
+
+    return Catalog({label: values() for label in draw.sample("XYZ", 2)})
+
+
+def listed(catalog, words):
+    """For each label, the values that have a name with these words, the first choice first."""
+    found = {}
+    for label, values in catalog.entries.items():
+        own = [value for value in sorted(values) if words_of(value) == words]
+        aliased = [v for v in sorted(values) if words in map(words_of, values[v])]
+        if own or aliased:
+            found[label] = list(dict.fromkeys(own + aliased))
+    return found
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_merged_and_stored_gazetteer_says_what_its_catalogs_do(seed, monkeypatch):
+    monkeypatch.setattr("hvparse.semantic.gazetteer._NAMES_AT_ONCE", 4)
+    draw = random.Random(seed)
+    old, new = random_catalog(draw), random_catalog(draw)
+    merged = Gazetteer.of(old).merged_with(Gazetteer.of(new))
+    gazetteer, catalog = Gazetteer.from_stored(*merged.to_stored()), old.merged_with(new)
+    text = " ".join(draw.choices(PIECES, k=25))
+    words, expected = words_of(text), []
+    for first, last in itertools.combinations(range(len(words) + 1), 2):
+        meant = listed(catalog, words[first:last]) if last - first < 6 else {}
+        found = gazetteer.meanings[tuple(words[first:last])]
+        assert {label: list(dict.fromkeys(own)) for label, own in found.items()} == meant
+        expected += sorted([first, last, gazetteer.labels.index(label)] for label in meant)
+    sentences = Sentences.of_texts([text])
+    assert gazetteer.find(sentences).tolist() == expected != []
+    assert gazetteer.spans(words) == {(first, last) for first, last, _ in expected}
+    rest = gazetteer.without(gazetteer.labels[:1])
+    assert rest.find(sentences).tolist() == [match for match in expected if match[2]]
+
+
+def test_the_longest_phrase_wins():
+    catalog = Catalog({"X": ["new", "new york", "york road"], "Y": ["new", "new york"]})
+    found = Gazetteer.of(catalog).find(Sentences.of_texts(["new york road new"]))
+    assert longest(found).tolist() == [[0, 2, 0], [0, 2, 1], [3, 4, 0], [3, 4, 1]]
+
+
+@pytest.mark.parametrize("alike", [is_slip, is_form])
+def test_the_vocabulary_finds_every_word_that_is_near(alike):
+    draw, found = random.Random(0), 0
+    words = ["".join(draw.choices("abé", k=draw.randint(1, 9))) for _ in range(400)]
+    vocabulary = Vocabulary(words[:100], words[100:300])
+    for word in words[250:]:
+        expected = {other for other in words[:300] if other != word and alike(word, other)}
+        assert set(vocabulary.others_near(word, inflected=alike is is_form)) == expected
+        found += len(expected)
+    assert found > 100
+
+
+def test_a_word_model_that_is_not_mixed_in_is_not_kept(tmp_path, monkeypatch):
+    examples, catalog = lamps()[:20], {"room": {"hall": ["lobby"]}}
+    whole = hvparse.train(examples, catalog=catalog)
+    monkeypatch.setattr("hvparse.semantic.hvs.training._MOST_WORDS_TO_MIX", 0)
+    for parser in (whole, hvparse.train(examples, catalog=catalog)):
+        parser.save(tmp_path / "model")
+        opened = hvparse.load(tmp_path / "model")
+        assert opened._model.hvs.word_model is None
+        assert opened.likeliest_words() == whole.likeliest_words()
+        assert opened.parse("turn on the lobby lamp") == whole.parse("turn on the lobby lamp")
+
+
+def test_the_first_format_can_still_be_inspected():
+    parser = hvparse.load(Path(__file__).with_name("format-1.hvp"))
+    assert parser.likeliest_words(1)["TO"] == [("to", pytest.approx(0.94, abs=0.01))]
+    assert parser.negative_examples()["to=1"] == ["to", "dim", "2"]
