@@ -1,6 +1,8 @@
 """One example as a constraint: the graph of the paths that agree with its annotation."""
 
 import functools
+import itertools
+import math
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -40,13 +42,33 @@ def constrain(
     fillers: bool,
 ) -> Constraint:
     """Siblings go in the order of their `ranks`, or in any order if there are none."""
+    # Only the order of the pins matters, and which symbols are equal. Many examples share those.
+    edges = sorted({edge for spans in pins for span in spans for edge in span})
+    place = dict(zip(edges, itertools.count())).__getitem__
+    order = tuple([tuple([(place(start), place(end)) for start, end in spans]) for spans in pins])
+    twins = tuple(map(symbols.index, symbols))
+    ranks = None if ranks is None else tuple(ranks)
+    return Constraint(
+        _ordered_shape(tuple(parents), twins, order, ranks, max_pushes, fillers), length, pins
+    )
+
+
+@functools.lru_cache(maxsize=4096)
+def _ordered_shape(
+    parents: tuple[int, ...],
+    symbols: tuple[int, ...],
+    pins: tuple[tuple[Span, ...], ...],
+    ranks: tuple[float, ...] | None,
+    max_pushes: int,
+    fillers: bool,
+) -> Shape:
     nodes = range(len(parents))
     children: list[list[int]] = [[] for _ in nodes]
     for node in nodes[1:]:
         children[parents[node]].append(node)
 
     # A node cannot start after `latest_start`, nor end before `earliest_end`.
-    latest_start = [max(spans)[0] if spans else length for spans in pins]
+    latest_start = [max(spans)[0] if spans else math.inf for spans in pins]
     earliest_end = [min([end for _, end in spans]) if spans else 0 for spans in pins]
     identities = [0] * len(nodes)
     seen: dict[object, int] = {}
@@ -64,12 +86,10 @@ def constrain(
                     precedes = earliest_end[child] > latest_start[other]
                 after[child] |= precedes << other
         below = tuple(sorted([identities[child] for child in children[node]]))
-        identities[node] = seen.setdefault((symbols[node], tuple(pins[node]), below), len(seen))
+        identities[node] = seen.setdefault((symbols[node], pins[node], below), len(seen))
 
     placed = sum(1 << node for node in nodes if ranks or latest_start[node] < earliest_end[node])
-    return Constraint(
-        _shape(tuple(parents), tuple(after), placed, max_pushes, fillers), length, pins
-    )
+    return _shape(parents, tuple(after), placed, max_pushes, fillers)
 
 
 @functools.lru_cache(maxsize=4096)

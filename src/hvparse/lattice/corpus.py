@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.lattice.constraint import Constraint
+from hvparse.lattice.constraint import Constraint, Shape
 from hvparse.lattice.forward_backward import best_moves, marginals
 from hvparse.lattice.graph import Graph
 from hvparse.lattice.stacks import EMPTY, Stacks
@@ -34,34 +34,37 @@ class Corpus:
     """Cells are listed by example, then by step. Nodes and words are numbered across examples."""
 
     def __init__(self, constraints: Sequence[Constraint]) -> None:
-        trees = [constraint.shape.tree for constraint in constraints]
-        self._graphs = graphs = _pack_graphs(constraints)
-        self.word_starts = starts_of(graphs.steps // 2)
-        self.node_starts = starts_of([len(tree) for tree in trees])
-        pins = [
-            (example, node, *span)
-            for example, constraint in enumerate(constraints)
-            for node, spans in enumerate(constraint.pins)
-            for span in spans
-        ]
+        shapes = {id(constraint.shape): constraint.shape for constraint in constraints}
+        numbers = dict(zip(shapes, itertools.count()))
+        shape_of = np.array([numbers[id(constraint.shape)] for constraint in constraints], np.int64)
+        lengths = np.array([constraint.length for constraint in constraints], np.int64)
+        trees = [shape.tree for shape in shapes.values()]
+        self._graphs = graphs = _pack_graphs(list(shapes.values()), shape_of, lengths)
+        tree_starts = starts_of([len(tree) for tree in trees])
+        self.word_starts = starts_of(lengths)
+        self.node_starts = starts_of(np.diff(tree_starts)[shape_of])
+        by_node = [spans for constraint in constraints for spans in constraint.pins]
+        edges = itertools.chain.from_iterable(itertools.chain.from_iterable(by_node))
+        nodes = np.repeat(np.arange(len(by_node)), list(map(len, by_node)))
         grid_starts = starts_of(graphs.steps * graphs.state_counts)
         live = np.zeros(grid_starts[-1], dtype=np.bool_)
         _mark_live_moves(
             graphs,
             self.node_starts,
+            tree_starts[shape_of],
             _joined(tree.parents for tree in trees),
             _joined(tree.depths for tree in trees),
-            np.array(pins, dtype=np.int64).reshape(-1, 4),
+            np.column_stack([nodes, np.fromiter(edges, np.int64).reshape(-1, 2)]),
             live,
         )
         cells = np.flatnonzero(live)
         self.cell_starts = np.searchsorted(cells, grid_starts)
         self.satisfiable: Flags = np.diff(self.cell_starts) > 0
 
-        examples = np.repeat(np.arange(len(trees)), np.diff(self.cell_starts))
+        examples = np.repeat(np.arange(len(constraints)), np.diff(self.cell_starts))
         self._places = cells - grid_starts[examples]
         steps, states = np.divmod(self._places, graphs.state_counts[examples])
-        states += starts_of(graphs.state_counts)[examples]
+        states += starts_of([tree.state_count for tree in trees])[shape_of[examples]]
         self.cell_steps: Ints = steps
         self.cell_pops: Flags = (steps & 1).astype(np.bool_)
         self.cell_words: Ints = self.word_starts[examples] + steps // 2
@@ -104,19 +107,13 @@ def _joined(arrays: Iterable[Ints]) -> Ints:
     return np.concatenate([np.zeros(0, dtype=np.int64), *arrays])
 
 
-def _pack_graphs(constraints: Sequence[Constraint]) -> _Graphs:
-    tables: list[Ints] = [np.zeros((0, 3), dtype=np.uint32)]
-    size = 0
-    bounds: dict[int, tuple[int, int, int]] = {}
-    rows = []
-    for (tree, graph, _), length, _ in constraints:
-        if id(graph) not in bounds:
-            middle = size + len(graph.pushes)
-            bounds[id(graph)] = size, middle, (size := middle + len(graph.pops))
-            tables += [graph.pushes, graph.pops]
-        rows.append((*bounds[id(graph)], graph.width, 2 * length, tree.state_count))
-    table = np.array(rows, dtype=np.int64).reshape(-1, 6)
-    return _Graphs(np.concatenate(tables), table[:, :3].copy(), *table[:, 3:].T.copy())
+def _pack_graphs(shapes: Sequence[Shape], shape_of: Ints, lengths: Ints) -> _Graphs:
+    tables = [table for _, graph, _ in shapes for table in (graph.pushes, graph.pops)]
+    bounds = starts_of(list(map(len, tables)))[2 * shape_of[:, None] + np.arange(3)]
+    widths = np.array([graph.width for _, graph, _ in shapes], np.int64)[shape_of]
+    state_counts = np.array([tree.state_count for tree, *_ in shapes], np.int64)[shape_of]
+    arcs = np.concatenate([np.zeros((0, 3), dtype=np.uint32), *tables])
+    return _Graphs(arcs, bounds, widths, 2 * lengths, state_counts)
 
 
 @kernel
@@ -128,17 +125,28 @@ def _graph(graphs: _Graphs, example: int) -> Graph:
 
 @kernel
 def _mark_live_moves(
-    graphs: _Graphs, node_starts: Ints, parents: Ints, depths: Ints, pins: Ints, live: Flags
+    graphs: _Graphs,
+    node_starts: Ints,
+    tree_starts: Ints,
+    parents: Ints,
+    depths: Ints,
+    pins: Ints,
+    live: Flags,
 ) -> None:
-    """`pins` rows are (example, node, start, end); `live` holds each example's [step, state]."""
+    """`pins` rows are (node, start, end); `live` holds each example's [step, state].
+
+    Examples share the nodes of `parents` and `depths`, from their `tree_starts`.
+    """
     first_pin = cell = 0
     for example in range(len(graphs.steps)):
         last_pin = first_pin
-        while last_pin < len(pins) and pins[last_pin, 0] == example:
+        while last_pin < len(pins) and pins[last_pin, 0] < node_starts[example + 1]:
             last_pin += 1
-        first, last = node_starts[example], node_starts[example + 1]
+        first = tree_starts[example]
+        last = first + node_starts[example + 1] - node_starts[example]
         grid = np.zeros((graphs.steps[example], graphs.state_counts[example]))
-        _allow_moves(parents[first:last], depths[first:last], pins[first_pin:last_pin], grid)
+        own = pins[first_pin:last_pin]
+        _allow_moves(parents[first:last], depths[first:last], own, node_starts[example], grid)
         for probability in marginals(_graph(graphs, example), grid)[1].flat:
             live[cell] = probability > 0.0
             cell += 1
@@ -146,7 +154,7 @@ def _mark_live_moves(
 
 
 @kernel
-def _allow_moves(parents: Ints, depths: Ints, pins: Ints, grid: Floats) -> None:
+def _allow_moves(parents: Ints, depths: Ints, pins: Ints, first_node: int, grid: Floats) -> None:
     """Set to one the moves [step, state] that open, continue and close nodes as their pins say."""
     words = len(grid) // 2
     free = np.ones(len(parents), dtype=np.bool_)
@@ -154,7 +162,7 @@ def _allow_moves(parents: Ints, depths: Ints, pins: Ints, grid: Floats) -> None:
     may_move = np.zeros((2 * words, len(parents)), dtype=np.bool_)
     may_stay = np.zeros((2 * words, len(parents)), dtype=np.bool_)
     for pin in range(len(pins)):
-        node, start, end = pins[pin, 1], pins[pin, 2], pins[pin, 3]
+        node, start, end = pins[pin, 0] - first_node, pins[pin, 1], pins[pin, 2]
         free[node] = False
         if start < end:
             may_move[2 * start, node] = may_move[2 * end - 1, node] = True
@@ -194,6 +202,13 @@ def _expect(
 ) -> Floats:
     log_z = np.empty(len(examples))
     for number, example in enumerate(examples):
+        if cell_starts[example + 1] - cell_starts[example] == graphs.steps[example]:  # One path.
+            log_z[number] = 0.0
+            for cell in range(cell_starts[example], cell_starts[example + 1]):
+                log_z[number] += np.log(weights[cell])
+            for cell in range(cell_starts[example], cell_starts[example + 1]):
+                probabilities[cell] = log_z[number] > -np.inf
+            continue
         graph, grid = _unpack(graphs, cell_starts, places, weights, example)
         log_z[number], moves = marginals(graph, grid)
         for cell in range(cell_starts[example], cell_starts[example + 1]):

@@ -1,6 +1,7 @@
 """From an example's meaning to a constraint: which words, if any, each value can come from."""
 
 import dataclasses
+import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from hvparse.lattice.constraint import Constraint, constrain
 from hvparse.semantic.gazetteer import Gazetteer
 from hvparse.semantic.settings import Settings
-from hvparse.semantic.symbols import BOTTOM, OUT_OF_SCOPE, Kind, Path, Symbol
+from hvparse.semantic.symbols import BOTTOM, OUT_OF_SCOPE, Kind, Path, Symbol, Tree
 from hvparse.semantic.values.resolvers import Near, resolvers
 from hvparse.semantic.values.templates import fit_template
 from hvparse.text.numbers import Numbers
@@ -42,6 +43,9 @@ class Node(NamedTuple):
     """Set if those hold only the value's numbers."""
 
 
+_ABOVE_THE_ROOTS = Node(0, (), Concept(""), None, ())
+
+
 @dataclass(slots=True)
 class Annotation:
     """An example's words and concepts. Parents come first; node 0 stands above the roots."""
@@ -62,14 +66,20 @@ class Spoken:
     annotation: Annotation
     sources: list[int]
     """The annotation's node for each of these."""
-    parents: list[int]
-    symbols: list[Symbol]
+    parents: tuple[int, ...]
+    symbols: tuple[Symbol, ...]
     pins: list[tuple[Span, ...]]
+
+    @property
+    def tree(self) -> Tree:
+        return self.parents, self.symbols
 
     def has_fillers(self, settings: Settings) -> bool:
         """Whether words may stand outside every root. An intent that is always alone takes all."""
-        roots = (node for node in self.annotation.nodes[1:] if node.parent == 0)
-        return settings.several_roots or any(r.marked or r.concept.value is not None for r in roots)
+        for node in self.annotation.nodes[1:]:
+            if node.parent == 0 and (node.marked or node.concept.value is not None):
+                return True
+        return settings.several_roots
 
     def constraint(self, settings: Settings, ranks: Sequence[float] | None) -> Constraint:
         return constrain(
@@ -91,26 +101,32 @@ class Annotator:
 
     def annotate(self, example: Example, *, loosely: bool = True) -> Annotation:
         """`loosely` also finds values that are inflected or mistyped."""
-        tokens = tokenize(example.text)
-        nodes = [Node(0, (), Concept(""), None, ())]
-        latest = {0: 0}
-        for path, concept in example.meaning.walk():
-            marked = None
-            copies: tuple[Span, ...] = ()
-            if concept.start is not None and concept.end is not None:
-                marked = tokens.covering(concept.start, concept.end)
-            if concept.value is not None:
-                copies = _within(marked, self._copies(concept.value, tokens.words, loosely))
-            latest[len(path)] = len(nodes)
-            nodes.append(Node(latest[len(path) - 1], path, concept, marked, copies))
-        return Annotation(example, tokens, nodes)
+        annotation = Annotation(example, tokenize(example.text), [_ABOVE_THE_ROOTS])
+        self._add_nodes(annotation, example.meaning, 0, loosely)
+        return annotation
+
+    def _add_nodes(
+        self, annotation: Annotation, siblings: Sequence[Concept], parent: int, loosely: bool
+    ) -> None:
+        nodes, tokens = annotation.nodes, annotation.tokens
+        above = nodes[parent].path
+        for concept in siblings:
+            label, value, start, end, children = concept
+            marked = None if start is None or end is None else tokens.covering(start, end)
+            copies = () if value is None else self._copies(value, tokens.words, loosely)
+            copies = _within(marked, copies) if marked else copies
+            nodes.append(Node(parent, (*above, label), concept, marked, copies))
+            if children:
+                self._add_nodes(annotation, children, len(nodes) - 1, loosely)
 
     def _copies(self, value: Value, words: list[str], loosely: bool) -> tuple[Span, ...]:
         spelling = words_of(as_text(value))
-        spans = set(_equal_spans("".join(spelling), words) if isinstance(value, str) else ())
+        spans = _equal_spans("".join(spelling), words) if isinstance(value, str) else []
         for resolver in self._resolvers:
-            spans.update(resolver.spans(value, spelling, words))
-        return tuple(sorted(spans or (Near.spans(value, spelling, words) if loosely else ())))
+            spans += resolver.spans(value, spelling, words)
+        if loosely and not spans:
+            spans += Near.spans(value, spelling, words)
+        return tuple(sorted(set(spans)) if len(spans) > 1 else spans)
 
     def fit_templates(
         self, annotations: Sequence[Annotation], known: Collection[tuple[str, str]] | None = None
@@ -143,44 +159,49 @@ def _within(marked: Span | None, copies: tuple[Span, ...]) -> tuple[Span, ...]:
     return (marked,) if any(marked[0] <= s < e <= marked[1] for s, e in copies) else ()
 
 
-def _equal_spans(spelling: str, words: list[str]) -> Iterator[Span]:
-    for start, joined in enumerate(words):
-        end = start + 1
-        while spelling.startswith(joined):
-            if joined == spelling:
-                yield start, end
-            if end == len(words):
+def _equal_spans(spelling: str, words: list[str]) -> list[Span]:
+    spans = []
+    for start in itertools.compress(itertools.count(), map(spelling.startswith, words)):
+        matched, end = len(words[start]), start + 1
+        while matched < len(spelling) and end < len(words):
+            if not spelling.startswith(words[end], matched):
                 break
-            joined += words[end]
-            end += 1
+            matched, end = matched + len(words[end]), end + 1
+        if matched == len(spelling):
+            spans.append((start, end))
+    return spans
 
 
 def spoken_part(annotation: Annotation, defaults: Defaults) -> Spoken:
-    spoken = Spoken(annotation, [0], [0], [BOTTOM], [()])
-    renumbered = {0: 0}
+    if len(annotation.nodes) == 1:
+        return Spoken(annotation, [0, 0], (0, 0), (BOTTOM, OUT_OF_SCOPE), [(), ()])
+    sources, parents, symbols, renumbered = [0], [0], [BOTTOM], {0: 0}
+    pins: list[tuple[Span, ...]] = [()]
     for source, node in enumerate(annotation.nodes[1:], start=1):
         parent, path, concept, marked, copies, template = node
-        if copies:
-            symbol = Symbol(concept.label, Kind.COPIED, template)
-        elif concept.value is None:
-            symbol = Symbol(concept.label, Kind.PLAIN)
+        if copies or concept.value is None:
+            symbol = _symbol(concept.label, bool(copies), template)
         else:
             symbol = Symbol(concept.label, Kind.EVOKED, literal(concept.value))
             if not marked and path in defaults and defaults[path].literal == symbol.literal:
                 continue
             if not marked and annotation.implied and parent:
-                above = spoken.symbols[renumbered[parent]]
+                above = symbols[renumbered[parent]]
                 implied = ", ".join(filter(None, [above.literal, str(concept)]))
-                spoken.symbols[renumbered[parent]] = above._replace(literal=implied)
+                symbols[renumbered[parent]] = above._replace(literal=implied)
                 continue
-        renumbered[source] = len(spoken.sources)
-        spoken.sources.append(source)
-        spoken.parents.append(renumbered[parent])
-        spoken.symbols.append(symbol)
-        spoken.pins.append((marked,) if marked else copies)
-    if len(annotation.nodes) == 1:
-        return Spoken(annotation, [0, 0], [0, 0], [BOTTOM, OUT_OF_SCOPE], [(), ()])
-    return spoken
+        renumbered[source] = len(sources)
+        sources.append(source)
+        parents.append(renumbered[parent])
+        symbols.append(symbol)
+        pins.append((marked,) if marked else copies)
+    return Spoken(annotation, sources, tuple(parents), tuple(symbols), pins)
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _symbol(label: str, copied: bool, template: str) -> Symbol:
+    """Examples share these, so that their trees compare quickly."""
+    return Symbol(label, Kind.COPIED, template) if copied else Symbol(label, Kind.PLAIN)
 
 
 def compromises(annotation: Annotation) -> Iterator[Annotation]:

@@ -26,6 +26,7 @@ from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import Example
 from hvparse.work.folds import split_into_folds
+from hvparse.work.garbage import collector_paused
 from hvparse.work.kernel import Flags, Ints
 from hvparse.work.progress import Progress
 
@@ -41,6 +42,7 @@ class Split(NamedTuple):
 class Course:
     """Dev examples follow the others, only to be aligned: they are never flagged for `training`."""
 
+    @collector_paused()
     def __init__(
         self,
         examples: Sequence[Example],
@@ -70,7 +72,7 @@ class Course:
         for warning in value_warnings(self.spoken):
             progress.warn(warning)
 
-        self.inventory = Inventory.of_trees((item.parents, item.symbols) for item in self.spoken)
+        self.inventory = Inventory.of_trees(item.tree for item in self.spoken)
         self._node_stacks = node_stacks(usable, self.inventory)
         if compose:
             self.inventory = self.inventory.composed(np.bincount(self._node_stacks))
@@ -104,6 +106,7 @@ class Course:
         nodes = np.repeat(chosen, np.diff(self.corpus.node_starts))
         return np.bincount(self._node_stacks[nodes], minlength=len(self.inventory.tops))
 
+    @collector_paused()
     def values(self, chosen: Flags) -> Values:
         return learn_values(self.annotations(chosen), self.catalog, self.numbers)
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from hvparse.semantic.annotation import Annotation, Default
+from hvparse.semantic.annotation import Annotation, Default, Node
 from hvparse.semantic.symbols import Path
 from hvparse.trees.meaning import literal
 
@@ -16,33 +16,29 @@ _TELLING = 0.8
 
 def find_defaults(annotations: Sequence[Annotation]) -> dict[Path, Default]:
     """For a slot that is always there: its commonest uncopied value, if no words give it away."""
-    sentences: dict[Path, list[list[str]]] = defaultdict(list)
-    filled: Counter[Path] = Counter()
-    values: dict[Path, set[str]] = defaultdict(set)
     # For each slot and uncopied value: how much more often each sibling follows than precedes.
     follows: dict[tuple[Path, str], Counter[str]] = defaultdict(Counter)
     uncopied: dict[Path, dict[str, list[list[str]]]] = defaultdict(lambda: defaultdict(list))
+    holders: dict[Path, list[tuple[Annotation, Node]]] = defaultdict(list)
     for annotation in annotations:
-        words = annotation.tokens.words
-        filled.update(path for _, path in {node[:2] for node in annotation.nodes})
-        nodes = annotation.nodes[1:]
-        for number, (parent, path, concept, marked, copies, _) in enumerate(nodes):
-            sentences[path].append(words)
-            if concept.value is not None and len(path) > 1:
-                value = literal(concept.value)
-                values[path].add(value)
-                if not (copies or marked):
-                    uncopied[path][value].append(words)
-                    for other, node in enumerate(nodes):
-                        if node.parent == parent and other != number:
-                            follows[path, value][node.concept.label] += 1 if other > number else -1
+        for number, node in enumerate(annotation.nodes):
+            holders[node.path].append((annotation, node))
+            if not (node.copies or node.concept.value is None or node.marked) and node.parent:
+                value = literal(node.concept.value)
+                uncopied[node.path][value].append(annotation.tokens.words)
+                for at, other in enumerate(annotation.nodes):
+                    if other.parent == node.parent and at != number:
+                        follows[node.path, value][other.concept.label] += 1 if at > number else -1
 
     defaults = {}
     for path, by_value in uncopied.items():
-        parents = sentences[path[:-1]]
+        parents = holders[path[:-1]]
+        if len({(id(own), node.parent) for own, node in holders[path]}) < _REQUIRED * len(parents):
+            continue
         value, having = max(by_value.items(), key=lambda item: len(item[1]))
-        constant = len(values[path]) == 1
-        if filled[path] >= _REQUIRED * len(parents) and (constant or _untold(having, parents)):
+        values = (node.concept.value for _, node in holders[path])
+        constant = all(other is None or literal(other) == value for other in values)
+        if constant or _untold(having, [own.tokens.words for own, _ in parents]):
             defaults[path] = Default(value, sorted(+follows[path, value]))
     return defaults
 

@@ -1,5 +1,6 @@
 """What a user should hear about a corpus before trusting the parser trained on it."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -31,11 +32,11 @@ def value_warnings(examples: Sequence[Spoken]) -> Iterator[str]:
         )
     copied: Counter[str] = Counter()
     evoked: dict[str, Counter[str]] = defaultdict(Counter)
-    for spoken in examples:
-        for label, kind, literal in spoken.symbols:
-            if kind == Kind.EVOKED:
-                evoked[label][literal] += 1
-            copied[label] += kind == Kind.COPIED
+    symbols = Counter(itertools.chain.from_iterable(spoken.symbols for spoken in examples))
+    for (label, kind, literal), count in symbols.items():
+        if kind == Kind.EVOKED:
+            evoked[label][literal] += count
+        copied[label] += count * (kind == Kind.COPIED)
     for label, values in evoked.items():
         if len(values) >= _MANY_VALUES and values.total() > copied[label]:
             yield (

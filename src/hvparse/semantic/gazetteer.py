@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,7 +24,6 @@ from hvparse.text.tokens import Span
 from hvparse.trees.hashing import mix
 from hvparse.work.kernel import Ints
 from hvparse.work.memo import Memo
-from hvparse.work.pool import batches
 
 _END = b"\xff"  # Ends each text; UTF-8 has no such byte.
 _NAMES_AT_ONCE = 20_000
@@ -50,16 +49,19 @@ class Gazetteer:
     def of(cls, catalog: Catalog) -> "Gazetteer":
         entries: list[Ints] = [np.empty((0, 2), np.int64)]
         spellings, texts, sizes = [], [], list[int]()
-        for values in catalog.entries.values():
+        for listed in catalog.entries.values():
+            values, first = [value for value in listed if value != REGEX], sum(sizes)
+            aliases = [own for value, own in listed.items() if value != REGEX]
+            names = [*values, *itertools.chain.from_iterable(aliases)]
+            numbers = 2 * np.arange(first, first + len(values))
+            numbers = np.append(numbers, np.repeat(numbers + 1, list(map(len, aliases))))
             spellings.append(list[bytes]())
-            first = sum(sizes)
-            for batch in batches(_numbered_names(values, first), _NAMES_AT_ONCE):
-                names, numbers = zip(*batch, strict=True)
-                sentences = Sentences.of_texts(names)
-                entries.append(entries_of(sentences, np.array(numbers)))
+            for at in range(0, len(names), _NAMES_AT_ONCE):
+                sentences = Sentences.of_texts(names[at : at + _NAMES_AT_ONCE])
+                entries.append(entries_of(sentences, numbers[at : at + _NAMES_AT_ONCE]))
                 spellings[-1].append(sentences.spelling.encode())
-                texts.append(b"".join([name.encode() + _END for name, n in batch if not n & 1]))
-            sizes.append(len(values) - (REGEX in values))
+            texts.append(_ended(values))
+            sizes.append(len(values))
         return cls(
             list(catalog.entries),
             [list(values.get(REGEX, ())) for values in catalog.entries.values()],
@@ -113,11 +115,10 @@ class Gazetteer:
         """
         return Memo(self._meanings)
 
-    def words(self, label: str) -> list[str]:
-        """Those of the label's names, sorted."""
-        chunks = self.spellings[self.labels.index(label)] if label in self.labels else []
-        lines = (chunk.decode(errors="replace").split("\n") for chunk in chunks)
-        return sorted(dict.fromkeys(itertools.chain.from_iterable(lines)))
+    @functools.cached_property
+    def words(self) -> Mapping[str, Sequence[str]]:
+        """For any label: the words of its names, sorted."""
+        return Memo(self._words)
 
     def entries(self, classes: Ints) -> Ints:
         """For a table of `Phrases`, given the class of each label."""
@@ -150,7 +151,7 @@ class Gazetteer:
         return any(self.patterns)
 
     def to_stored(self) -> tuple[Fields, Arrays]:
-        words = b"".join("\n".join(self.words(label)).encode() + _END for label in self.labels)
+        words = _ended("\n".join(self.words[label]) for label in self.labels)
         return {"labels": self.labels, "patterns": self.patterns}, {
             "words": np.frombuffer(words, np.uint8),
             "values": np.frombuffer(self.values, np.uint8),
@@ -196,6 +197,11 @@ class Gazetteer:
             meanings.setdefault(label, []).append(meant)
         return meanings
 
+    def _words(self, label: str) -> list[str]:
+        chunks = self.spellings[self.labels.index(label)] if label in self.labels else []
+        lines = (chunk.decode(errors="replace").split("\n") for chunk in chunks)
+        return sorted(dict.fromkeys(itertools.chain.from_iterable(lines)))
+
     @functools.cached_property
     def _value_ends(self) -> Ints:
         return np.flatnonzero(np.frombuffer(self.values, np.uint8) == ord(_END))
@@ -205,11 +211,8 @@ class Gazetteer:
         return Phrases.of_entries(self.entries(np.arange(len(self.labels))))
 
 
-def _numbered_names(values: Mapping[str, Sequence[str]], first: int) -> Iterator[tuple[str, int]]:
-    for number, value in enumerate(filter(REGEX.__ne__, values), start=first):
-        yield value, 2 * number
-        for alias in values[value]:
-            yield alias, 2 * number + 1
+def _ended(texts: Iterable[str]) -> bytes:
+    return "\udcff".join([*texts, ""]).encode(errors="surrogateescape")  # Which gives `_END`.
 
 
 def _sorted_by_key(keys: Ints, names: Ints) -> tuple[Ints, Ints]:

@@ -33,9 +33,9 @@ class Habits:
         leaves: set[int] = set()
         present: Counter[Path] = Counter()
         repeated: Counter[Path] = Counter()
-        trees = Counter((tuple(spoken.parents), tuple(spoken.symbols)) for spoken in examples)
+        trees = Counter(spoken.tree for spoken in examples)
         for (parents, symbols), times in trees.items():
-            stacks = inventory.locate(parents, symbols)
+            stacks = inventory.locate((parents, symbols))
             leaves.update(stacks[node] for node in set(range(len(stacks))) - set(parents))
             siblings = Counter(
                 zip(parents[1:], (paths[stack] for stack in stacks[1:]), strict=True)
@@ -43,7 +43,7 @@ class Habits:
             for (_, path), count in siblings.items():
                 present[path] += times
                 repeated[path] += times * (count > 1)
-        met = {stack for tree in trees for stack in inventory.locate(*tree)}
+        met = {stack for tree in trees for stack in inventory.locate(tree)}
         childless = {inventory.tops[stack] for stack in leaves}
         leaves.update(
             s for s, top in enumerate(inventory.tops) if s not in met and top in childless

@@ -1,5 +1,6 @@
 """Sorts examples into those that can be aligned with their meanings and those that cannot."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from hvparse.lattice.corpus import Corpus
 from hvparse.semantic.annotation import Annotation, Defaults, Spoken, compromises, spoken_part
 from hvparse.semantic.settings import MAX_WORDS, Settings
 from hvparse.semantic.symbols import Inventory
-from hvparse.trees.examples import Example
+from hvparse.trees.examples import MAX_LETTERS, Example
 from hvparse.work.kernel import Ints
 
 
@@ -56,9 +57,7 @@ def prepare(
 
 def known_to(inventory: Inventory, item: Alignable | Unaligned) -> Alignable | Unaligned:
     """Rule out an example that needs a stack which training never met."""
-    if isinstance(item, Alignable) and not inventory.locate(
-        item.spoken.parents, item.spoken.symbols
-    ):
+    if isinstance(item, Alignable) and not inventory.locate(item.spoken.tree):
         reason = "training had no such nesting of concepts, or no such uncopied value"
         return Unaligned(item.spoken.annotation.example, reason)
     return item
@@ -66,8 +65,8 @@ def known_to(inventory: Inventory, item: Alignable | Unaligned) -> Alignable | U
 
 def node_stacks(examples: Sequence[Alignable], inventory: Inventory) -> Ints:
     """The model's stack for every node of these examples, end to end."""
-    located = (inventory.locate(spoken.parents, spoken.symbols) for spoken, _ in examples)
-    return np.array([stack for stacks in located for stack in stacks], dtype=np.int64)
+    located = (inventory.locate(spoken.tree) for spoken, _ in examples)
+    return np.fromiter(itertools.chain.from_iterable(located), np.int64)
 
 
 def _unsatisfiable(prepared: Sequence[Alignable | Unaligned]) -> list[int]:
@@ -80,7 +79,9 @@ def _out_of_bounds(spoken: Spoken, settings: Settings) -> str:
     words, nodes = len(spoken.annotation.tokens.words), spoken.annotation.nodes
     if not 0 < words <= MAX_WORDS:
         return f"it has {words} words; give 1 to {MAX_WORDS}"
-    depth = max(len(nodes[source].path) for source in spoken.sources)
+    if (letters := len(spoken.annotation.example.text)) > MAX_LETTERS:
+        return f"it has {letters:,} characters; give up to {MAX_LETTERS:,}"
+    depth = max([len(nodes[source].path) for source in spoken.sources])
     if depth > settings.depth:
         return f"its meaning is {depth} deep; raise the depth limit of {settings.depth}"
     return ""

@@ -4,7 +4,7 @@ import enum
 import functools
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from hvparse.lattice.stacks import EMPTY, Stacks
 from hvparse.trees.meaning import Concept
 from hvparse.work.kernel import Ints
+from hvparse.work.memo import Memo
 
 Path = tuple[str, ...]
 
@@ -45,6 +46,9 @@ class Symbol(NamedTuple):
         return {Kind.COPIED: f"{name}=…", Kind.NOTHING: "(nothing)"}.get(self.kind, name)
 
 
+Tree = tuple[tuple[int, ...], tuple[Symbol, ...]]
+"""Each node's parent, and its symbol."""
+
 BOTTOM = Symbol("", Kind.NOTHING)
 OUT_OF_SCOPE = Symbol("out of scope", Kind.NOTHING)
 
@@ -59,12 +63,14 @@ class Inventory:
         self.symbols = sorted(set(tops))
         numbers = {symbol: number for number, symbol in enumerate(self.symbols)}
         self.symbol_of_stack: Ints = np.array([numbers[top] for top in tops])
+        self.locate: Callable[[Tree], list[int]] = Memo(self._locate).__getitem__
+        """The stack of each node of a tree; none if the model lacks one."""
 
     @classmethod
-    def of_trees(cls, trees: Iterable[tuple[Sequence[int], Sequence[Symbol]]]) -> "Inventory":
-        """The stacks that occur in these trees, each a node's parents and symbols."""
+    def of_trees(cls, trees: Iterable[Tree]) -> "Inventory":
+        """The stacks that occur in these trees."""
         found = {(EMPTY, BOTTOM): EMPTY}
-        for parents, symbols in trees:
+        for parents, symbols in dict.fromkeys(trees):
             stacks = [EMPTY]
             for parent, symbol in zip(parents[1:], symbols[1:], strict=True):
                 stacks.append(found.setdefault((stacks[parent], symbol), len(found)))
@@ -101,9 +107,8 @@ class Inventory:
                 offer(len(tops) - 1, -expected)
         return Inventory(parents, tops)
 
-    def locate(self, parents: Sequence[int], symbols: Sequence[Symbol]) -> list[int]:
-        """The stack of each node of a tree; empty if the model lacks one."""
-        stacks = [EMPTY]
+    def _locate(self, tree: Tree) -> list[int]:
+        (parents, symbols), stacks = tree, [EMPTY]
         for parent, symbol in zip(parents[1:], symbols[1:], strict=True):
             if (stack := self._children.get((stacks[parent], symbol))) is None:
                 return []

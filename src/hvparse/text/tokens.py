@@ -50,6 +50,8 @@ def tokenize(text: str) -> Tokens:
 
 
 def words_of(text: str) -> list[str]:
+    if text.isascii() and text.replace(" ", "").isalpha():  # Most values; this takes a fifth.
+        return text.lower().split()
     return list(map(_fold, _WORD.findall(text)))
 
 

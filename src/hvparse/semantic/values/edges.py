@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hvparse.text.tokens import Span, tokenize
@@ -20,23 +20,22 @@ class Edges(NamedTuple):
     trailing: str
 
     @classmethod
-    def learn(cls, copies: Iterable[tuple[str, int, int, Value]]) -> "Edges":
+    def learn(cls, copies: Sequence[tuple[str, int, int, Value]]) -> "Edges":
         """From each text, the offsets of the words, and the value that they gave."""
         votes: tuple[Counter[str], Counter[str]] = Counter(), Counter()
-        total = 0
         for text, first, last, value in copies:
-            (start, end), (left, right) = (
-                _finished(text, first, last),
-                fitted(text, first, last, value),
-            )
-            votes[0].update(set(text[left:start]))
-            votes[1].update(set(text[end:right]))
+            left, right = fitted(text, first, last, value)
+            if (left, right) != (first, last):
+                start, end = _finished(text, first, last)
+                votes[0].update(set(text[left:start]))
+                votes[1].update(set(text[end:right]))
             votes[0][text[left - 1 : left]] -= 1
             votes[1][text[right : right + 1]] -= 1
-            total += 1
         leading = (mark for mark, count in votes[0].items() if count > 0)
         # A full stop after a value usually belongs to the sentence, whatever a few values say.
-        trailing = (m for m, count in votes[1].items() if 2 * count > total * (m in _ENDS_A_CLAUSE))
+        trailing = (
+            m for m, count in votes[1].items() if 2 * count > len(copies) * (m in _ENDS_A_CLAUSE)
+        )
         return cls(*("".join(sorted(filter(str.strip, marks))) for marks in (leading, trailing)))
 
     def widen(self, text: str, start: int, end: int) -> Span:
@@ -71,9 +70,9 @@ def enclosing(start: int, end: int, children: Iterable[Concept]) -> Span:
 
 def _finished(text: str, start: int, end: int) -> Span:
     """Take in the other half of a bracket, or the last dot of p.m."""
-    inside = text[start:end]
-    if not _MAY_BE_UNFINISHED.search(inside):
+    if not _MAY_BE_UNFINISHED.search(text, start, end):
         return start, end
+    inside = text[start:end]
     end += inside[-2:-1] == "." and inside[-1].isalpha() and text.startswith(".", end)
     for opener, closer in _BRACKETS.items():
         unclosed = inside.count(opener) - inside.count(closer)

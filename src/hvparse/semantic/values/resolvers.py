@@ -6,7 +6,7 @@ says. A new kind of value, such as a date, is one more class in `resolvers`.
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 from hvparse.semantic.gazetteer import Gazetteer
@@ -22,7 +22,7 @@ _MOST_GUESSES = 16
 
 
 class Resolver(Protocol):
-    def spans(self, value: Value, spelling: list[str], words: list[str]) -> Iterator[Span]:
+    def spans(self, value: Value, spelling: list[str], words: list[str]) -> Iterable[Span]:
         """Where these words say the value, whose own words are `spelling`."""
 
     def value(self, slot: Slot, surface: str, words: list[str]) -> Value | None:
@@ -31,18 +31,18 @@ class Resolver(Protocol):
 
 def resolvers(catalog: Gazetteer, numbers: Numbers) -> list[Resolver]:
     """The exact ones, in the order that parsing tries them."""
-    return [Listed(catalog), Numeral(numbers)]
+    return [Listed(catalog), Numeral(numbers)] if catalog.labels else [Numeral(numbers)]
 
 
 class Listed:
     """A catalog's values and their aliases."""
 
     def __init__(self, catalog: Gazetteer) -> None:
-        self._catalog, self._lists = catalog, bool(catalog.labels)
+        self._catalog = catalog
         self._named = Memo(self._values_named)
 
-    def spans(self, value: Value, spelling: list[str], words: list[str]) -> Iterator[Span]:
-        return iter(self._named[tuple(words)].get(comparable(value), ()) if self._lists else ())
+    def spans(self, value: Value, spelling: list[str], words: list[str]) -> Iterable[Span]:
+        return self._named[tuple(words)].get(comparable(value), ())
 
     def _values_named(self, words: tuple[str, ...]) -> dict[str, list[Span]]:
         named = defaultdict(list)
@@ -73,11 +73,14 @@ class Numeral:
     def __init__(self, numbers: Numbers) -> None:
         self._numbers = numbers
 
-    def spans(self, value: Value, spelling: list[str], words: list[str]) -> Iterator[Span]:
-        number = value if type(value) in (int, float) else None
-        typed = len(spelling) == 1 and spelling[0][-1].isdecimal()
-        if isinstance(value, str) and typed and spelling[0] not in words:
-            number = self._numbers.read(spelling)
+    def spans(self, value: Value, spelling: list[str], words: list[str]) -> Iterable[Span]:
+        if not isinstance(value, str):
+            return self._saying(value, words) if type(value) in (int, float) else ()
+        if len(spelling) == 1 and spelling[0][-1].isdecimal() and spelling[0] not in words:
+            return self._saying(self._numbers.read(spelling), words)
+        return ()
+
+    def _saying(self, number: object, words: list[str]) -> Iterator[Span]:
         for start, word in enumerate(words if number is not None else ()):
             if self._numbers.is_part(word):
                 for end in range(start + 1, min(start + LONGEST_NUMBER, len(words)) + 1):
@@ -98,8 +101,8 @@ class Near:
         self, slots: Sequence[Slot], tolerance: Tolerance, catalog: Gazetteer, numbers: Numbers
     ) -> None:
         self._numbers = numbers
-        self._slots, self._tolerance = slots, tolerance
-        self._listed, self._words = Listed(catalog), Memo(catalog.words)
+        self._slots, self._tolerance, self._catalog = slots, tolerance, catalog
+        self._listed = Listed(catalog)
         self._inflections = {label: Inflection(words) for label, words in tolerance.written.items()}
         self._known: dict[tuple[str, ...], tuple[Vocabulary, Mapping[str, Value]]] = {}
 
@@ -155,7 +158,7 @@ class Near:
                         known.setdefault("".join(words_of(str(value))), value)
                         words.update(words_of(said), words_of(str(value)))
             self._known[key] = (
-                Vocabulary(words, *map(self._words.__getitem__, slot.catalogs)),
+                Vocabulary(words, *(self._catalog.words[name] for name in slot.catalogs)),
                 known,
             )
         return self._known[key]

@@ -26,7 +26,7 @@ class Copy(NamedTuple):
     start: int
     end: int
     value: Value
-    words: Sequence[str]
+    words: tuple[str, ...]
     word_before: str
 
 
@@ -72,21 +72,20 @@ def learn_tolerance(copies: Mapping[Path, Sequence[Copy]], catalog: Gazetteer) -
     """For listed labels, and those with few values unless near ones are kept apart."""
     by_label: dict[str, Counter[tuple[tuple[str, ...], str]]] = defaultdict(Counter)
     for path, own in copies.items():
-        by_label[path[-1]].update(
-            (tuple(c.words), c.value) for c in own if isinstance(c.value, str)
-        )
+        by_label[path[-1]].update([(c.words, c.value) for c in own if isinstance(c.value, str)])
     labels, written = [], {}
     for label, said in by_label.items():
         values: Counter[str] = Counter()
         listed = inflected = 0
         for (words, value), count in said.items():
-            values[comparable(value)] += count
+            key = comparable(value)
+            values[key] = values.get(key, 0) + count
             if catalog.labels and catalog.meanings[words]:
                 listed += count
-            elif not words[-1][-1].isdecimal() or len(words) > 1:
+            elif (run_together := "".join(words)) != key and not value.isdecimal():
                 spelling = words_of(value)
-                changed = "".join(words) != "".join(spelling) and len(words) == len(spelling)
-                inflected += count * (changed and not value.isdecimal())
+                changed = run_together != "".join(spelling) and len(words) == len(spelling)
+                inflected += count * (changed and (len(words) > 1 or not words[0][-1].isdecimal()))
         if inflected >= max(2, _INFLECTED * said.total()):
             written[label] = _written_words(said)
         closed = _is_closed(values) and not _has_near_twins(values)
@@ -112,26 +111,29 @@ def _has_near_twins(values: Counter[str]) -> bool:
 
 
 def _is_closed(counts: Counter[Any]) -> bool:
-    return sum(count == 1 for count in counts.values()) + 1 <= _CLOSED * counts.total()
+    return list(counts.values()).count(1) + 1 <= _CLOSED * counts.total()
 
 
 def _habits(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers: Numbers) -> Slot:
-    edges = Edges.learn(copy[:4] for copy in copies)
+    edges = Edges.learn([copy[:4] for copy in copies])
     # With its type, a value cannot be mistaken for its equal: 1 for 1.0 or for true.
-    pairs = Counter(
-        (comparable(text[slice(*edges.widen(text, start, end))]), value, type(value))
-        for text, start, end, value, *_ in copies
+    sayings = Counter(
+        (text[slice(*edges.widen(text, start, end))], words, value, type(value))
+        for text, start, end, value, words, _ in copies
     )
+    pairs: Counter[tuple[str, Value, type]] = Counter()
     catalogs, borrows = {label: None}, catalog.labels and label not in catalog.labels
     forms: Counter[str] = Counter()
-    for *_, value, words, _ in copies:
-        if type(value) in (int, float):
-            forms[type(value).__name__] += 1
+    for (surface, words, value, kind), count in sayings.items():
+        pair = comparable(surface), value, kind
+        pairs[pair] = pairs.get(pair, 0) + count
+        if kind in (int, float):
+            forms[kind.__name__] += count
         elif (
             isinstance(value, str) and words[0] in numbers.small and numbers.read(words) is not None
         ):
-            forms["digits" if value[-1:].isdecimal() else ""] += 1
-        for name, values in catalog.meanings[tuple(words)].items() if borrows else ():
+            forms["digits" if value[-1:].isdecimal() else ""] += count
+        for name, values in catalog.meanings[words].items() if borrows else ():
             if comparable(value) in map(comparable, values):
                 catalogs[name] = None
     form = max(forms, key=forms.__getitem__, default="")
@@ -143,7 +145,7 @@ def _habits(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers: Num
         catalogs=list(catalogs),
         number_form="int" if form == "float" and forms["int"] else form,
         mostly_numbers=2 * (forms["int"] + forms["float"]) > len(copies),
-        signed=not any(copy.word_before in numbers.minus for copy in copies),
+        signed={copy.word_before for copy in copies}.isdisjoint(numbers.minus),
         takes_text=any(isinstance(copy.value, str) for copy in copies),
         closed=_is_closed(pairs),
         edges=edges,
