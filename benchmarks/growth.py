@@ -87,8 +87,8 @@ def write_corpus(case, folder):
     for name, count, misspelt in (("train", case.examples, 0), ("test", _TESTS, 0.1)):
         lines = (json.dumps(language.example(misspelt)) + "\n" for _ in range(count))
         (folder / f"{name}.jsonl").write_text("".join(lines))
-    catalog = {"slot0": language.values[0]} if case.catalog else {}
-    (folder / "catalog.json").write_text(json.dumps(catalog))
+    for name, values in (("catalog", language.values[0]), ("more", language.names(case.catalog))):
+        (folder / f"{name}.json").write_text(json.dumps({"slot0": values} if case.catalog else {}))
 
 
 def cost(work):
@@ -106,20 +106,27 @@ def train_and_save(folder):
     return training, cost(lambda: parser.save(model))[1], f"{model.stat().st_size / 1e6:.1f} MB"
 
 
+def answering(parser, folder):
+    with (folder / "test.jsonl").open() as lines:
+        parser.parse(json.loads(next(lines))["text"])
+    return parser
+
+
 def load_and_use(folder):
     examples = hvparse.read(folder / "test.jsonl")
     texts = [example.text for example in examples]
 
-    def first_answer():
-        parser = hvparse.load(folder / "model.hvp")
-        parser.parse(texts[0])
-        return parser
-
-    parser, loading = cost(first_answer)
+    parser, loading = cost(lambda: answering(hvparse.load(folder / "model.hvp"), folder))
     results, parsing = cost(lambda: parser.parse_many(texts, jobs=1))
     _, aligning = cost(lambda: parser.align(examples))
     right = sum(r.meaning.matches(e.meaning) for r, e in zip(results, examples, strict=True))
     return loading, parsing, aligning, 100 * right / len(examples)
+
+
+def add_a_catalog(folder):
+    """As `parse --catalog` does, with as many entries again."""
+    parser = hvparse.load(folder / "model.hvp")
+    return cost(lambda: answering(parser.with_catalog(folder / "more.json"), folder))[1]
 
 
 def measure(case):
@@ -128,7 +135,8 @@ def measure(case):
         multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as fresh,
     ):
         fresh.apply(write_corpus, (case, folder := Path(name)))
-        return *fresh.apply(train_and_save, (folder,)), *fresh.apply(load_and_use, (folder,))
+        cells = *fresh.apply(train_and_save, (folder,)), *fresh.apply(load_and_use, (folder,))
+        return *cells, fresh.apply(add_a_catalog, (folder,)) if case.catalog else ""
 
 
 def main():
@@ -139,6 +147,7 @@ def main():
     print_header(
         "examples", "words", "intents", "slots", "catalog", "train", "save", "model",
         "load and answer", f"parse {_TESTS:,}", f"align {_TESTS:,}", "exact match",
+        "double the catalog",
     )  # fmt: skip
     for case in (case for axis in axes for case in CASES[axis]):
         slots = _SLOTS_AN_INTENT * case.intents if case.own_slots else _SHARED_SLOTS

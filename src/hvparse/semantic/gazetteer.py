@@ -23,7 +23,7 @@ from hvparse.text.patterns import compile_pattern
 from hvparse.text.tokens import Span
 from hvparse.trees.hashing import mix
 from hvparse.work.kernel import Ints
-from hvparse.work.memo import Memo
+from hvparse.work.memo import Memo, letters_in
 
 _END = b"\xff"  # Ends each text; UTF-8 has no such byte.
 _NAMES_AT_ONCE = 20_000
@@ -113,7 +113,7 @@ class Gazetteer:
 
         A value's own name comes before another value's alias, and then the order is alphabetical.
         """
-        return Memo(self._meanings)
+        return Memo(self._meanings, letters_in)
 
     @functools.cached_property
     def words(self) -> Mapping[str, Sequence[str]]:

@@ -21,7 +21,7 @@ from hvparse.semantic.symbols import Kind, Path
 from hvparse.work.kernel import Flags, Floats, Ints
 
 # The CRF is trained to suit a narrow beam; the HVS model often changes its mind late.
-_CRF_EFFORT, _HVS_EFFORT = Effort(8.0, 5.0, 24), Effort(30.0, 7.0, 24)
+_CRF_EFFORT, _HVS_EFFORT = Effort(8.0, 5.0, 24), Effort(20.0, 7.0, 24)
 _PATHS_AN_ALTERNATIVE = 8
 _SELDOM_REPEATED = 0.05
 

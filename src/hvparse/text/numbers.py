@@ -11,6 +11,7 @@ from decimal import Decimal
 
 from hvparse.errors import InputError
 from hvparse.text.tokens import words_of
+from hvparse.work.memo import Memo, letters_in
 
 Number = int | float
 
@@ -94,6 +95,13 @@ class Numbers:
 
     def read(self, words: Sequence[str]) -> Number | None:
         """The number that these words spell, if they are one number and nothing else."""
+        return self._readings[tuple(words)]
+
+    @functools.cached_property
+    def _readings(self) -> Memo[tuple[str, ...], Number | None]:
+        return Memo(self._read_words, letters_in)
+
+    def _read_words(self, words: Sequence[str]) -> Number | None:
         if len(words) > 1:
             if words[0] in self.minus and unicodedata.category(words[1][0]) == "Sc":  # -$7
                 words = [words[0], *words[2:]]

@@ -1,22 +1,33 @@
 """Remembering a method's answers, in an object that still pickles and that threads can share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 Key = TypeVar("Key")
 Answer = TypeVar("Answer")
 
-_MOST_ANSWERS = 1 << 15
+_ROOM, _AN_ANSWER = 1 << 21, 100  # In letters.
 
 
 class Memo(dict[Key, Answer]):
-    """`memo[key]` is `function(key)`. When it is full, it forgets everything."""
+    """`memo[key]` is `function(key)`. When it is full, it forgets everything.
 
-    def __init__(self, function: Callable[[Key], Answer]) -> None:
-        self._function = function
+    Keys that come from a user's text can be long, so their `letters` count too.
+    """
+
+    def __init__(
+        self, function: Callable[[Key], Answer], letters: Callable[[Key], int] | None = None
+    ) -> None:
+        self._function, self._letters, self._used = function, letters, 0
 
     def __missing__(self, key: Key) -> Answer:
-        if len(self) >= _MOST_ANSWERS:
+        if self._used > _ROOM:
             self.clear()
+            self._used = 0
+        self._used += _AN_ANSWER + (self._letters(key) if self._letters else 0)
         answer = self[key] = self._function(key)
         return answer
+
+
+def letters_in(words: Iterable[str]) -> int:
+    return sum(map(len, words))

@@ -114,7 +114,7 @@ class Lexicon:
 
     @functools.cached_property
     def _descriptions(self) -> Memo[str, bytes]:
-        return Memo(self._describe)
+        return Memo(self._describe, len)
 
     def _describe(self, word: str) -> bytes:
         """The outcomes of a word that stands alone."""

@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import unicodedata
 from collections import ChainMap, defaultdict
 from collections.abc import Mapping
 
@@ -15,6 +14,11 @@ from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import LONGEST_NUMBER, Numbers
 from hvparse.text.tokens import Span, Tokens
 from hvparse.trees.meaning import Value, comparable
+from hvparse.trees.normal_forms import normalised
+from hvparse.work.memo import Memo
+
+_Saying = tuple[Slot, str, tuple[str, ...]]
+"""A slot, and the text and words of a span."""
 
 
 class Values:
@@ -28,10 +32,10 @@ class Values:
             self.shared[slot.label, slot.number_form].update(slot.known)
         self._resolvers = resolvers(catalog, numbers)
         self._near = Near(list(slots.values()), tolerance, catalog, numbers)
+        self._readings = Memo(self._read, _letters)
 
     def slot_at(self, path: Path) -> Slot:
         """For a path that training lacked, the slot whose path ends most like it."""
-
         if path in self.slots:
             return self.slots[path]
 
@@ -86,22 +90,17 @@ class Values:
         """
         words, starts, ends = tokens
         start, end = slot.edges.widen(text, starts[first], ends[last - 1])
-        surface, corrected = text[start:end], False
-        if (value := self._look_up(slot, surface, words[first:last])) is None:
-            value = self._near.value(slot, surface, words[first:last])
-            corrected = slot.label not in self.tolerance.written
-        if value is not None:
-            return value, *fitted(text, start, end, value), corrected
-        return unicodedata.normalize("NFC", surface) if slot.takes_text else None, start, end, False
+        value, corrected, found = self._readings[slot, text[start:end], tuple(words[first:last])]
+        if found and value is not None:
+            start, end = fitted(text, start, end, value)
+        return value, start, end, corrected
 
     def may_be_part(self, slot: Slot, words: list[str], first: int, last: int) -> bool:
         """Whether these words may be more or less than the number that the slot wants."""
         if not slot.mostly_numbers:
             return False
-        alone = last - first == 1 and self.numbers.is_part(words[first])
-        if alone and not any(
-            map(self.numbers.is_part, words[max(first - 2, 0) : first] + words[last : last + 2])
-        ):
+        is_part, around = self.numbers.is_part, words[max(first - 2, 0) : last + 2]
+        if last - first == 1 and is_part(words[first]) and sum(map(is_part, around)) == 1:
             return False
         return self.catalog.meanings[tuple(words[first:last])].keys().isdisjoint(slot.catalogs)
 
@@ -123,12 +122,20 @@ class Values:
         ]
         return max(found, key=lambda number: number[1] - number[0], default=span)
 
-    def _look_up(self, slot: Slot, surface: str, words: list[str]) -> Value | None:
+    def _read(self, saying: _Saying) -> tuple[Value | None, bool, bool]:
+        """The value, whether a slip was corrected, and whether it was found or is as typed."""
+        slot, surface, words = saying
         key = comparable(surface)
         for known in (slot.known, self.shared[slot.label, slot.number_form]):
             if key in known:
-                return known[key]
+                return known[key], False, True
         for resolver in self._resolvers:
-            if (value := resolver.value(slot, surface, words)) is not None:
-                return value
-        return None
+            if (value := resolver.value(slot, surface, list(words))) is not None:
+                return value, False, True
+        if (value := self._near.value(slot, surface, list(words))) is not None:
+            return value, slot.label not in self.tolerance.written, True
+        return normalised("NFC", surface) if slot.takes_text else None, False, False
+
+
+def _letters(saying: _Saying) -> int:
+    return len(saying[1])

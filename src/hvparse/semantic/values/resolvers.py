@@ -15,7 +15,7 @@ from hvparse.semantic.values.slots import Slot, Tolerance
 from hvparse.text.numbers import LONGEST_NUMBER, Number, Numbers
 from hvparse.text.tokens import Span, tokenize, words_of
 from hvparse.trees.meaning import NULL, Value, comparable
-from hvparse.work.memo import Memo
+from hvparse.work.memo import Memo, letters_in
 
 _CONSTANTS: dict[str, Value] = {"true": True, "false": False, "null": NULL}
 _MOST_GUESSES = 16
@@ -39,7 +39,7 @@ class Listed:
 
     def __init__(self, catalog: Gazetteer) -> None:
         self._catalog = catalog
-        self._named = Memo(self._values_named)
+        self._named = Memo(self._values_named, letters_in)
 
     def spans(self, value: Value, spelling: list[str], words: list[str]) -> Iterable[Span]:
         return self._named[tuple(words)].get(comparable(value), ())

@@ -30,7 +30,7 @@ class Copy(NamedTuple):
     word_before: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Slot:
     """The habits of one path of labels."""
 
