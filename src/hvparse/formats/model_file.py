@@ -18,6 +18,7 @@ from hvparse.formats.files import naming_faults, write_atomically
 FORMAT_VERSION = 2
 # One key only: safetensors writes several in random order.
 _HEADER_KEY = "hvparse"
+_LARGEST = 1e6
 
 Model = TypeVar("Model")
 
@@ -56,25 +57,28 @@ def read_model(path: PathLike, openers: Mapping[str, Callable[[StoredModel], Mod
             header = json.loads(file.metadata()[_HEADER_KEY])
             if header["format"] > FORMAT_VERSION:
                 raise InputError(
-                    f"{place(path)}: a newer hvparse saved this model (format {header['format']}; "
+                    f"a newer hvparse saved this model (format {header['format']}; "
                     f"this one reads up to {FORMAT_VERSION}); upgrade hvparse"
                 )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header.pop("checksum") != _checksum(header, arrays):
             raise ValueError("wrong checksum")
+        for array in arrays.values():  # Sums of larger weights could overflow.
+            if array.dtype in (np.float32, np.float64) and not (abs(array) <= _LARGEST).all():
+                raise ValueError("a weight is too large")
         if header["kind"] not in openers:
-            raise InputError(
-                f"{place(path)}: this model is a {header['kind']}; give a {' or a '.join(openers)}"
-            )
+            raise InputError(f"this model is a {header['kind']}; give a {' or a '.join(openers)}")
         return openers[header["kind"]](StoredModel(header["kind"], header["fields"], arrays))
-    except InputError:
-        raise
+    except InputError as error:
+        raise InputError(f"{place(path)}: {error}") from error.__cause__
     except (
         safetensors.SafetensorError,
         ValueError,
         LookupError,
         TypeError,
         AttributeError,
+        ArithmeticError,
+        RecursionError,
     ) as error:
         raise InputError(
             f"{place(path)}: damaged, or not an hvparse model; copy it again or retrain"

@@ -52,8 +52,8 @@ class Factors(NamedTuple):
 
 class HiddenModel:
     def __init__(self, domain: Domain) -> None:
-        if not domain.classes or not set(domain.classes) <= set(WORD_ATTRIBUTES):
-            raise ValueError("the classes are not word attributes")
+        if not 0 < len(domain.classes) == len(set(domain.classes) & set(WORD_ATTRIBUTES)):
+            raise ValueError("the classes are not distinct word attributes")
         if not all(type(count) is int and 1 <= count <= MOST_VALUES for count in domain[1:3]):
             raise ValueError("the number of hidden values is out of range")
         self.domain = domain

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.model_file import StoredModel, arrays_under, read_model, write_model
+from hvparse.formats.typed_json import typed
 from hvparse.rerank.blas import one_blas_thread
 from hvparse.rerank.hidden import HiddenModel
 from hvparse.rerank.lessons import Expert, FirstStage
@@ -119,28 +120,24 @@ class Reranker:
         """Raises `ValueError`, `LookupError` or `TypeError` if the parts do not fit together."""
         header, arrays = stored.fields, stored.arrays
         experts = {name: _open_expert(name, fields, arrays) for name, fields in header["experts"]}
-        spread = header["spread"]
+        spread = typed(float | None, header["spread"])
         if (
             arrays["weights"].shape != (len(FirstStage.COLUMNS) + len(experts),)
             or not all(np.isfinite(array).all() for array in arrays.values())
             or not (spread is None or 0 < spread < math.inf)
         ):
             raise ValueError("a weight is missing or not finite")
-        rules = {label: _rows(Search, rule) for label, rule in header["head_rules"].items()}
+        rules = typed(dict[str, list[Search]], header["head_rules"])
         return cls(
             str(header["method"]),
             FirstStage(HeadRules(rules), spread),
             experts,
             arrays["weights"],
-            {system: float(score) for system, score in header["held_out_f"].items()},
-            {name: _rows(ValueUsage, rows) for name, rows in header["usage"].items()},
+            typed(dict[str, float], header["held_out_f"]),
+            typed(dict[str, list[ValueUsage]], header["usage"]),
         )
 
 
 def _open_expert(name: str, fields: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Expert:
     own = arrays_under(name, arrays)
     return (SpanExpert if name == "spans" else SparseExpert).from_stored(fields, own)
-
-
-def _rows(kind: Any, rows: Sequence[Sequence[Any]]) -> list[Any]:
-    return [kind(*row) for row in rows]

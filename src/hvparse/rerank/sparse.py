@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hvparse.formats.typed_json import typed
 from hvparse.rerank.hidden import Domain, HiddenModel
 from hvparse.rerank.lessons import FirstStage, Lesson
 from hvparse.rerank.linear import LinearModel
@@ -43,9 +44,9 @@ class SparseExpert:
     @classmethod
     def from_stored(cls, fields: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> "SparseExpert":
         model = (
-            HiddenModel(Domain(**fields["domain"]))
+            HiddenModel(typed(Domain, fields["domain"]))
             if "domain" in fields
-            else LinearModel([Family(*family) for family in fields["families"]])
+            else LinearModel(typed(list[Family], fields["families"]))
         )
         vocabulary = Vocabulary(arrays["keys"], model.widths)
         if arrays["weights"].shape != (vocabulary.size,):

@@ -40,7 +40,7 @@ class Parser:
 
     @classmethod
     def from_stored(cls, stored: StoredModel) -> "Parser":
-        return cls(storage.from_stored(stored), schema=Schema(**stored.fields.get("schema", {})))
+        return cls(storage.from_stored(stored), schema=storage.schema_from_stored(stored))
 
     def save(self, path: PathLike) -> None:
         stored = storage.to_stored(self._model)

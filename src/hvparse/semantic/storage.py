@@ -1,10 +1,12 @@
 """A model as the fields and arrays of a model file."""
 
 import dataclasses
+from typing import TypedDict
 
 import numpy as np
 
 from hvparse.formats.model_file import StoredModel, arrays_under
+from hvparse.formats.typed_json import typed
 from hvparse.semantic.annotation import Default
 from hvparse.semantic.crf import storage as crf_storage
 from hvparse.semantic.habits import Habits
@@ -12,16 +14,26 @@ from hvparse.semantic.hvs import storage as hvs_storage
 from hvparse.semantic.judging import storage as judge_storage
 from hvparse.semantic.model import Model
 from hvparse.semantic.settings import Settings
-from hvparse.semantic.stored import require
-from hvparse.semantic.symbols import Inventory, Kind, Symbol
-from hvparse.semantic.values.edges import Edges
+from hvparse.semantic.stored import Fields, require
+from hvparse.semantic.symbols import BOTTOM, Inventory, Kind, Path, Symbol
 from hvparse.semantic.values.reading import Values
 from hvparse.semantic.values.slots import Slot, Tolerance
 from hvparse.text.numbers import Numbers
 from hvparse.trees.meaning import MAX_DEPTH
+from hvparse.trees.notation import parse_meaning
+from hvparse.trees.schema import Schema
 from hvparse.work.extras import needing_extra
 
 KIND = "parser"
+
+
+class _Shape(TypedDict, total=False):
+    type: str
+    nullable: bool
+    required: list[str]
+    enum: list[str | int | float | bool]
+    items: "_Shape"
+    properties: dict[str, "_Shape"]
 
 
 def to_stored(model: Model) -> StoredModel:
@@ -52,19 +64,17 @@ def to_stored(model: Model) -> StoredModel:
 def from_stored(stored: StoredModel) -> Model:
     """Format 1 has only the HVS model, and no tolerance for slips."""
     fields, arrays = stored.fields, stored.arrays
-    settings, numbers = Settings(**fields["settings"]), Numbers(**fields["numbers"])
-    tops = [Symbol(label, Kind(kind), literal) for label, kind, literal in fields["tops"]]
-    inventory, habits = Inventory(fields["parents"], tops), Habits(**fields["habits"])
-    require(inventory.stacks.depths, np.int64, (len(tops),), MAX_DEPTH)
-    require(np.array(habits.repeat_weights), np.float64, (len(tops),), 1)
+    settings, numbers = typed(Settings, fields["settings"]), typed(Numbers, fields["numbers"])
+    inventory, habits = _inventory(fields), typed(Habits, fields["habits"])
+    require(np.array(habits.repeat_weights), np.float64, (len(inventory.tops),), 1)
+    require(np.array(habits.needs_child), np.bool_, (len(inventory.tops),))
+    _check_numbers(numbers)
     hvs, catalog = hvs_storage.from_stored(fields, arrays, inventory, settings, numbers)
-    slots = {
-        tuple(path): Slot(**slot | {"edges": Edges(*slot["edges"])})
-        for path, slot in fields["slots"]
-    }
-    tolerance = Tolerance(*fields.get("tolerance", ()))
-    values = Values(slots, tolerance, catalog, numbers)
-    defaults = {tuple(path): Default(*default) for path, default in fields["defaults"]}
+    slots = dict(typed(list[tuple[Path, Slot]], fields["slots"]))
+    defaults = dict(typed(list[tuple[Path, Default]], fields["defaults"]))
+    if () in slots or () in defaults:
+        raise ValueError("a slot has no label")
+    values = Values(slots, typed(Tolerance, fields.get("tolerance", ())), catalog, numbers)
     model = Model(settings, inventory, habits, values, defaults, hvs)
     if "crf" not in fields:
         return model
@@ -79,3 +89,33 @@ def from_stored(stored: StoredModel) -> Model:
         from hvparse.semantic.encoder.runtime import Encoder
     encoder = Encoder.from_stored(fields["encoder"], arrays_under("encoder", arrays), inventory)
     return dataclasses.replace(model, encoder=encoder)
+
+
+def schema_from_stored(stored: StoredModel) -> Schema:
+    schema: Schema = typed(Schema, stored.fields.get("schema", {}))
+    typed(dict[str, _Shape], schema.shapes)
+    typed(dict[str, list[tuple[str, str]]], schema.joint)
+    return schema
+
+
+def _inventory(fields: Fields) -> Inventory:
+    parents, tops = typed(list[int], fields["parents"]), typed(list[Symbol], fields["tops"])
+    depths = [0]
+    for parent in parents[1:]:  # Before the stacks are spelt out, which costs their depths.
+        depths.append(depths[parent] + 1)
+    require(np.array(depths), np.int64, (len(tops),), MAX_DEPTH)
+    if tops[0] != BOTTOM or len(tops) < 2:
+        raise ValueError("there is no empty stack, or no other")
+    for _, kind, literal in tops:
+        if literal and kind != Kind.PLAIN:  # One value, or a template of one.
+            parse_meaning(f"value={literal.replace('#', '1')}")
+    return Inventory(parents, tops)
+
+
+def _check_numbers(numbers: Numbers) -> None:
+    """Reading a number takes a word off at each step, and goes down through the scales."""
+    words = [*numbers.parts, *numbers.point, *numbers.gap]
+    if not all(words) or not all(0 <= size < 1000 for size in numbers.small.values()):
+        raise ValueError("a number word is empty, or too large")
+    if not {size for _, size in numbers.scales} <= {10**power for power in range(10)}:
+        raise ValueError("a scale is no power of ten")

@@ -99,7 +99,8 @@ class ChartParser:
         rules = self.rules
         scores = np.zeros(len(edges))
         for grammar in self.grammars:
-            posteriors = edge_posteriors(edges, leaves.scores, grammar) + 1e-12
+            # A grammar that rules out every parse gives NaN.
+            posteriors = np.nan_to_num(edge_posteriors(edges, leaves.scores, grammar)) + 1e-12
             of_items = np.bincount(edges[:, PARENT], posteriors)[edges[:, PARENT]]
             scores += np.log(posteriors / of_items)
         parses, totals = best_parses(edges, scores / len(self.grammars), len(words), count)

@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hvparse.errors import InputError
 from hvparse.syntax.cleaning import usual_wrapper
 from hvparse.syntax.hypergraph import LEAF, LEFT, NOTHING, PARENT, RIGHT, RULE
 from hvparse.trees.tree import Tree, top_phrases
 from hvparse.work.kernel import Ints
 
+MAX_SYMBOLS = 10_000  # The chart parser keeps tables of symbols by symbols.
 ROOT = 0  # The symbol above every tree.
 _ROOT, _PHRASE, _PART, _TAG = range(4)  # Symbols are numbered in this order.
 
@@ -52,6 +54,8 @@ def binarise(trees: Sequence[Tree]) -> tuple[Rules, Derivations]:
     rule_counts = Counter(rule for _, rule, _, _ in everything if rule)
     used = {symbol for symbol, _, _, _ in everything}
     names = sorted(used.union(*(chain for _, _, _, chain in rule_counts)))
+    if len(names) > MAX_SYMBOLS:
+        raise InputError(f"the trees need over {MAX_SYMBOLS:,} symbols; use coarser labels or tags")
     number: dict[_Symbol | None, int] = {name: at for at, name in enumerate([*names, None])}
     ordered = sorted(rule_counts, key=lambda rule: (number[rule[1]], number[rule[2]], rule))
     rule_number: dict[_Rule | None, int] = {rule: at for at, rule in enumerate(ordered)}

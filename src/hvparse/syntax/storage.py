@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from hvparse.syntax.first_stage import ChartParser
 from hvparse.syntax.inside_outside import Grammar
 from hvparse.syntax.lanes import LANES
-from hvparse.syntax.rules import ROOT, Rules
+from hvparse.syntax.rules import MAX_SYMBOLS, ROOT, Rules
 from hvparse.syntax.tagger import Tagger
+from hvparse.trees.tree import TRACE
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -69,6 +70,7 @@ def from_stored(fields: dict[str, Any], arrays: Arrays) -> ChartParser:
 
 def _check_rules(rules: Rules) -> None:
     size, first_part, first_tag = len(rules.labels), rules.first_part, rules.first_tag
+    _require(size <= MAX_SYMBOLS and TRACE not in rules.labels[first_tag:])
     _require(ROOT <= rules.usual_top < first_part <= first_tag < size)
     parents, lefts, rights = rules.symbols.T.astype(np.int64)
     unary = rights == size
@@ -83,6 +85,7 @@ def _check_rules(rules: Rules) -> None:
         unary[:, None] | (rules.chains < 0),
         (rules.counts > 0) & (rules.counts <= rules.symbol_counts[parents]),
         rules.symbol_counts[first_tag:] > 0,
+        (rules.symbol_counts >= 0) & (rules.symbol_counts < 2**40),
     ):
         _require(np.all(holds))
 

@@ -18,14 +18,13 @@ from tokenizers import Tokenizer
 
 from hvparse.errors import InputError, excerpt
 from hvparse.lattice.moves import OPENS, PARTS
-from hvparse.semantic.encoder.pieces import Pieces
+from hvparse.semantic.encoder.pieces import LONGEST_WINDOW, Pieces
 from hvparse.work.kernel import Floats
 
 _RATE = 1.5e-4  # For an encoder of the usual width; wider ones need less.
 _USUAL_WIDTH = 384
 _RATE_OF_HEAD = 2e-3
 _DROPOUT = 0.1
-_LONGEST_WINDOW = 512
 
 
 class _Scorer(torch.nn.Module):  # type: ignore[misc]
@@ -83,9 +82,9 @@ class Pretrained:
             ) from error
         self.model = model.get_encoder() if config.is_encoder_decoder else model
         # Some models keep their first two positions for padding.
-        window = getattr(config, "max_position_embeddings", _LONGEST_WINDOW) - 2
+        window = getattr(config, "max_position_embeddings", LONGEST_WINDOW) - 2
         self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(min(window, _LONGEST_WINDOW))
+        self.tokenizer.enable_truncation(min(window, LONGEST_WINDOW))
 
 
 class EncoderLearner:

@@ -9,6 +9,8 @@ from tokenizers import Tokenizer
 from hvparse.semantic.sentences import Sentences
 from hvparse.work.kernel import Floats
 
+LONGEST_WINDOW = 512
+
 
 class Phrasing(NamedTuple):
     words: Sequence[str]

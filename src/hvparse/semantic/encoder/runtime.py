@@ -9,9 +9,10 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
+from hvparse.errors import InputError
 from hvparse.lattice.moves import PARTS
 from hvparse.semantic.crf.units import Units
-from hvparse.semantic.encoder.pieces import cut, phrasings
+from hvparse.semantic.encoder.pieces import LONGEST_WINDOW, Phrasing, cut, phrasings
 from hvparse.semantic.sentences import Sentences
 from hvparse.semantic.stored import Arrays, Fields, require
 from hvparse.semantic.symbols import Inventory
@@ -42,18 +43,31 @@ class Encoder:
         nowhere = "session.model_external_initializers_file_folder_path", os.devnull
         options.add_session_config_entry(*nowhere)
         session = onnxruntime.InferenceSession(self.graph, options, ["CPUExecutionProvider"])
-        return Tokenizer.from_str(self.tokenizer.decode()), session
+        tokenizer = Tokenizer.from_str(self.tokenizer.decode())
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(min(tokenizer.truncation["max_length"], LONGEST_WINDOW))
+        return tokenizer, session
 
     def mix_into(self, concepts: Floats, sentences: Sentences) -> None:
         """Each text runs alone: in a batch, quantising would let its neighbours sway it."""
         concepts *= np.float32(1 - self.share)
         for first, phrasing in zip(sentences.starts, phrasings(sentences), strict=False):
             if phrasing.words:
-                windows, pooling = cut(self._running[0], phrasing)
-                scores = pooling @ np.concatenate(list(map(self._scores, windows)))
+                scores = self._word_scores(phrasing)
                 concepts[first : first + len(scores)] += self.share * scores.reshape(
                     len(scores), -1, PARTS
                 )
+
+    def _word_scores(self, phrasing: Phrasing) -> Floats:
+        """[word, unit x part]. A graph is a program, so loading cannot vouch for every text."""
+        try:
+            windows, pooling = cut(self._running[0], phrasing)
+            scores = pooling @ np.concatenate(list(map(self._scores, windows)))
+            return require(scores, np.float32, scores.shape)
+        except (KeyboardInterrupt, SystemExit, MemoryError):
+            raise
+        except BaseException as error:  # The tokenizer's panics are not even an `Exception`.
+            raise InputError("the model's encoder is damaged; copy it again or retrain") from error
 
     def _scores(self, pieces: list[int]) -> Floats:
         (scores,) = self._running[1].run(None, {"pieces": np.array([pieces], np.int64)})
@@ -76,9 +90,7 @@ class Encoder:
             require(arrays["steps"], np.float32, (2, inventory.stacks.state_count)),
             float(described["share"]),
         )
-        try:
-            scores = encoder._scores([0, 0])
-        except Exception as error:  # Both libraries raise plain exceptions.
-            raise ValueError("the encoder does not run") from error
+        require(np.array(encoder.share), np.float64, (), 1)
+        scores = encoder._word_scores(Phrasing(["a", "test"], [False, True]))
         require(scores, np.float32, (2, Units(inventory).count * PARTS))
         return encoder

@@ -1,0 +1,114 @@
+"""A model that is changed under a right checksum is refused, or works. CI checks bounds here.
+
+`FUZZ_MODEL=my.hvp` fuzzes that model in place of the saved ones.
+"""
+
+import contextlib
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from fuzzing import mutate_json, rounds
+
+import hvparse
+from hvparse import InputError
+from hvparse.formats.model_file import read_model, write_model
+from hvparse.formats.names import RESULT_FORMATS
+from hvparse.formats.result_forms import in_form
+from hvparse.rerank import NBestList, Reranker, parse_tree
+
+SAVED = sorted(Path(__file__).parents[1].glob("*/format-*.hvp"))
+MODELS = [Path(os.environ["FUZZ_MODEL"])] if "FUZZ_MODEL" in os.environ else SAVED
+KINDS = ("parser", "reranker", "treebank parser")
+TEXTS = [
+    "turn on the lobby lamp",
+    "switch off the (kitchn) lamp, please",
+    "a train from oslo to bern at dusk",
+    "dim to minus twenty-one point five",
+    "dim to two hundred and 7",
+    "dim",
+    "two to Oslo or Riga AB-12",
+    "zxq 中",
+    "",
+]
+TREES = [
+    "(S1 (S (NP (PRP She)) (VP (VBD lifted) (NP (DT the) (NN kite))) (. .)))",
+    "(S1 (S (NP (PRP She)) (VP (VBD lifted) (DT the) (NP (NN kite))) (. .)))",
+]
+TYPES = [np.bool_, np.uint8, np.int8, np.uint32, np.int32, np.int64, np.float16, np.float64]
+
+
+def mutate_array(array, chance):
+    array, roll = array.copy(), chance.random()
+    if array.tobytes().startswith(b'{"'):  # An encoder's tokenizer.
+        content = mutate_json(json.loads(array.tobytes()), chance)
+        return np.frombuffer(json.dumps(content).encode(), np.uint8)
+    if roll < 0.1:
+        return array.astype(chance.choice(TYPES))
+    if roll < 0.15:
+        return chance.choice([array.ravel(), array[None], array.T, array[::-1]])
+    if roll < 0.3 or not array.size:
+        axis = chance.randrange(array.ndim)
+        size = chance.choice([0, 1, 16, max(array.shape[axis] - 1, 0), array.shape[axis] + 1])
+        return np.resize(array, (*array.shape[:axis], size, *array.shape[axis + 1 :]))
+    limits = np.finfo(array.dtype) if array.dtype.kind == "f" else np.iinfo(array.dtype)
+    flat = array.reshape(-1)
+    near = [flat.max(), flat.min(), chance.choice(flat), flat.max() + 1, flat.min() - 1]
+    value = np.array(chance.choice([0, 1, -1, 60_000, np.nan, limits.min, limits.max, *near]))
+    places = [0, -1, chance.randrange(len(flat)), slice(None), slice(None, None, 3)]
+    flat[chance.choice(places)] = value.astype(array.dtype)
+    return array
+
+
+def mutated(stored, chance):
+    fields, arrays = stored.fields, dict(stored.arrays)
+    name, roll = chance.choice(sorted(arrays)), chance.random()
+    with np.errstate(all="ignore"):
+        if roll < 0.5:
+            fields = mutate_json(fields, chance)
+        elif roll < 0.9:
+            arrays[name] = mutate_array(arrays[name], chance)
+        else:  # Arrays that share a length change together, which gets past checks of shapes.
+            old = chance.choice(arrays[name].shape)
+            new = chance.choice([0, 1, old // 2, old + 1, 2 * old])
+            for name, array in stored.arrays.items():
+                if old in array.shape:
+                    arrays[name] = np.resize(array, [new if n == old else n for n in array.shape])
+    return type(stored)(stored.kind, fields, arrays)
+
+
+def use(model):
+    if isinstance(model, Reranker):
+        nbest = NBestList.of(map(parse_tree, TREES), scores=[-20.0, -21.0])
+        assert model.rerank(nbest).probabilities.sum() == pytest.approx(1)
+        model.hidden_values(nbest, 0)
+    elif isinstance(model, hvparse.Parser):
+        results = model.parse_many(TEXTS, nbest=3, jobs=1)
+        for result in results:
+            assert 0 <= result.confidence <= 1 + 1e-6
+            for form in RESULT_FORMATS:
+                with contextlib.suppress(InputError):
+                    json.dumps(in_form(result, form, model.schema, True), allow_nan=False)
+        model.align([(result.text, str(result.meaning)) for result in results])
+    else:
+        for text in ("“Noor vlorped a Green kite with the dent”.", "kite"):
+            parse = model.parse(text, raw=True, nbest=2)
+            assert len(parse.tree.words) <= len(text) and 0 <= parse.confidence <= 1
+            parse_tree(str(parse.tree))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("source", MODELS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_mutated_model_is_refused_or_works(source, tmp_path, run):
+    stored, path = read_model(source, dict.fromkeys(KINDS, lambda s: s)), tmp_path / "model.hvp"
+    if "encoder" in stored.fields:
+        pytest.importorskip("onnxruntime")
+    use(hvparse.load(source))
+    for seed, chance in rounds(15):
+        print("round", seed)
+        write_model(path, mutated(stored, chance))
+        with contextlib.suppress(InputError):
+            use(hvparse.load(path))
+            assert run("inspect", path, "--words", 1).exit_code == 0
