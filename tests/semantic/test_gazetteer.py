@@ -1,6 +1,7 @@
 """The catalog's arrays and the search for slips, against plain loops over what was listed."""
 
 import itertools
+import pickle
 import random
 from pathlib import Path
 
@@ -9,11 +10,14 @@ from corpora import lamps
 
 import hvparse
 from hvparse.semantic.gazetteer import Gazetteer
-from hvparse.semantic.hvs.classes import longest
+from hvparse.semantic.hvs.classes import NONE, SILENT, UNKNOWN, longest
+from hvparse.semantic.hvs.lexicon import Lexicon, Stream
 from hvparse.semantic.sentences import Sentences
 from hvparse.semantic.values.likeness import Vocabulary, is_form, is_slip
 from hvparse.text.catalog import Catalog
+from hvparse.text.numbers import Numbers
 from hvparse.text.tokens import words_of
+from hvparse.work.memo import Memo
 
 PIECES = ["a", "B", "é", "½", "-5", "上海", "\n", "\0", "-$7"]
 
@@ -64,6 +68,34 @@ def test_the_longest_phrase_wins():
     catalog = Catalog({"X": ["new", "new york", "york road"], "Y": ["new", "new york"]})
     found = Gazetteer.of(catalog).find(Sentences.of_texts(["new york road new"]))
     assert longest(found).tolist() == [[0, 2, 0], [0, 2, 1], [3, 4, 0], [3, 4, 1]]
+
+
+def test_a_word_is_observed_with_its_class_and_its_neighbours():
+    def gazetteer(**entries):
+        return Gazetteer.of(Catalog(entries))
+
+    catalog = gazetteer(X=["a", "b c"], Y=["a"], Z=["z"])
+    training, numbers = Sentences.of_texts(["a b c"]), Numbers.of_language("en")
+    lexicon = Lexicon.learn(training, numbers, catalog, gazetteer(), neighbours=True)
+    added = gazetteer(Y=["y"])
+    lexicon = lexicon.with_catalog(catalog.merged_with(added), added)
+    outcomes, new = lexicon.observe(Sentences.of_texts(["b c a b", "c y z q 7"]))
+    (x, in_x, x_and_y), (a, b, c) = (2, 3, 4), (2, 3, 4)
+    classes = [x, in_x, x_and_y, NONE, NONE, x_and_y, SILENT, NONE, NONE]
+    assert outcomes[:, Stream.CATALOG].tolist() == classes
+    assert outcomes[:, Stream.WORD].tolist() == [b, c, a, b, c, SILENT, *[UNKNOWN] * 3]
+    assert outcomes[:6, Stream.PREVIOUS].tolist() == [NONE, b, c, a, NONE, c]
+    assert outcomes[:5, Stream.NEXT].tolist() == [c, a, b, NONE, UNKNOWN]
+    assert new.nonzero()[0].tolist() == [6, 7]
+
+
+def test_a_memo_is_bounded_and_travels_empty():
+    memo = Memo(str.upper, len)
+    for number in range(300):
+        assert memo[f"{number}a" * 9000] == f"{number}A" * 9000
+    assert 0 < len(memo) < 100
+    copy = pickle.loads(pickle.dumps(memo))
+    assert (len(copy), copy["a"]) == (0, "A")
 
 
 @pytest.mark.parametrize("alike", [is_slip, is_form])

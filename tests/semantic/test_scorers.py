@@ -198,6 +198,10 @@ def test_a_batch_has_the_words_that_each_text_has_alone():
     sentences, alone = Sentences.of_texts(texts), list(map(tokenize, texts))
     assert sentences.words() == [tokens.words for tokens in alone]
     assert sentences.offsets.tolist() == [[at for t in alone for at in t[side]] for side in (1, 2)]
+    assert sentences.tokens() == alone
+    chosen = np.arange(len(texts)) % 3 != 1
+    some = Sentences.of_texts([text for text, kept in zip(texts, chosen, strict=True) if kept])
+    assert all(map(np.array_equal, sentences.only(chosen), some))
 
 
 def test_every_phrase_is_found_and_none_crosses_a_text():

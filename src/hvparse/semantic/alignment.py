@@ -1,6 +1,7 @@
 """Finding the words of each concept, when the meaning is known."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -12,12 +13,12 @@ from hvparse.semantic.preparation import Alignable, Unaligned, known_to, node_st
 from hvparse.semantic.reader import Reader
 from hvparse.semantic.sentences import Sentences
 from hvparse.semantic.values.edges import enclosing, fitted
+from hvparse.text.tokens import tokenize
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning
 from hvparse.work.kernel import Floats, Ints
-from hvparse.work.pool import batches
 
-_BATCH = 128
+_LETTERS_A_BATCH = 6000
 
 
 def align(reader: Reader, examples: Sequence[Example]) -> Iterator[Example | Unaligned]:
@@ -25,13 +26,17 @@ def align(reader: Reader, examples: Sequence[Example]) -> Iterator[Example | Una
     model = reader.model
     annotator = Annotator(model.values.catalog, model.values.numbers)
     templates = model.inventory.templates
-    for batch in batches(map(annotator.annotate, examples), _BATCH):
+    letters = itertools.accumulate(len(example.text) + 1 for example in examples)
+    for _, some in itertools.groupby(examples, lambda _: next(letters) // _LETTERS_A_BATCH):
+        batch = [annotator.annotate(example, tokenize(example.text)) for example in some]
         annotator.fit_templates(batch, templates)
         prepared = prepare(batch, model.defaults, model.settings)
         for number, item in enumerate(prepared):
             if isinstance(known_to(model.inventory, item), Unaligned):
                 # Training may have had a value evoked or framed, where it now seems to be copied.
-                strict = annotator.annotate(batch[number].example, loosely=False)
+                strict = annotator.annotate(
+                    batch[number].example, batch[number].tokens, loosely=False
+                )
                 for at, node in enumerate(strict.nodes):
                     if (node.concept.label, "") not in templates:
                         strict.nodes[at] = node._replace(copies=())

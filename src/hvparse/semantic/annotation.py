@@ -15,7 +15,7 @@ from hvparse.semantic.symbols import BOTTOM, OUT_OF_SCOPE, Kind, Path, Symbol, T
 from hvparse.semantic.values.resolvers import Near, resolvers
 from hvparse.semantic.values.templates import fit_template
 from hvparse.text.numbers import Numbers
-from hvparse.text.tokens import Span, Tokens, tokenize, words_of
+from hvparse.text.tokens import Span, Tokens, words_of
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Value, as_text, literal
 
@@ -99,9 +99,9 @@ class Annotator:
     def __init__(self, catalog: Gazetteer, numbers: Numbers) -> None:
         self._numbers, self._resolvers = numbers, resolvers(catalog, numbers)
 
-    def annotate(self, example: Example, *, loosely: bool = True) -> Annotation:
+    def annotate(self, example: Example, tokens: Tokens, *, loosely: bool = True) -> Annotation:
         """`loosely` also finds values that are inflected or mistyped."""
-        annotation = Annotation(example, tokenize(example.text), [_ABOVE_THE_ROOTS])
+        annotation = Annotation(example, tokens, [_ABOVE_THE_ROOTS])
         self._add_nodes(annotation, example.meaning, 0, loosely)
         return annotation
 

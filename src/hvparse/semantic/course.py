@@ -26,7 +26,6 @@ from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import Example
 from hvparse.work.folds import split_into_folds
-from hvparse.work.garbage import collector_paused
 from hvparse.work.kernel import Flags, Ints
 from hvparse.work.progress import Progress
 
@@ -42,7 +41,6 @@ class Split(NamedTuple):
 class Course:
     """Dev examples follow the others, only to be aligned: they are never flagged for `training`."""
 
-    @collector_paused()
     def __init__(
         self,
         examples: Sequence[Example],
@@ -60,10 +58,13 @@ class Course:
         several_roots = any(len(example.meaning) > 1 for example in examples)
         self.settings = settings = dataclasses.replace(settings, several_roots=several_roots)
         annotator = Annotator(self.catalog, numbers)
-        annotations = list(map(annotator.annotate, progress.track(examples, "Reading examples")))
+        sentences = Sentences.of_texts([example.text for example in (*examples, *dev)])
+        tokens, read = sentences.tokens(), progress.track(examples, "Reading examples")
+        annotations = list(map(annotator.annotate, read, tokens))
         annotator.fit_templates(annotations)
         self.defaults = find_defaults(annotations)
-        usable, self.unaligned = _sort_out(prepare(annotations, self.defaults, settings))
+        prepared = prepare(annotations, self.defaults, settings)
+        usable, self.unaligned = _sort_out(prepared)
         if not usable:
             raise InputError(f"no example can be aligned; the first is {self.unaligned[0]}")
         if self.unaligned:
@@ -78,13 +79,15 @@ class Course:
             self.inventory = self.inventory.composed(np.bincount(self._node_stacks))
         self.habits = Habits.learn(self.spoken, self.inventory, settings)
 
-        annotations = list(map(annotator.annotate, dev))
+        annotations = list(map(annotator.annotate, dev, tokens[len(examples) :]))
         annotator.fit_templates(annotations, self.inventory.templates)
-        prepared = prepare(annotations, self.defaults, settings)
-        usable_dev, _ = _sort_out([known_to(self.inventory, item) for item in prepared])
+        prepared += [
+            known_to(self.inventory, item) for item in prepare(annotations, self.defaults, settings)
+        ]
+        usable_dev, _ = _sort_out(prepared[len(examples) :])
         self.examples = usable + usable_dev
         self.training: Flags = np.arange(len(self.examples)) < len(usable)
-        self.sentences = Sentences.of_texts([s.annotation.example.text for s, _ in self.examples])
+        self.sentences = sentences.only(np.array([isinstance(i, Alignable) for i in prepared]))
         self.corpus = Corpus([example.constraint for example in self.examples])
         self._node_stacks = np.concatenate(
             [self._node_stacks, node_stacks(usable_dev, self.inventory)]
@@ -106,7 +109,6 @@ class Course:
         nodes = np.repeat(chosen, np.diff(self.corpus.node_starts))
         return np.bincount(self._node_stacks[nodes], minlength=len(self.inventory.tops))
 
-    @collector_paused()
     def values(self, chosen: Flags) -> Values:
         return learn_values(self.annotations(chosen), self.catalog, self.numbers)
 

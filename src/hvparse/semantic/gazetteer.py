@@ -167,7 +167,7 @@ class Gazetteer:
         described = zip(fields["labels"], fields["patterns"], spellings, strict=True)
         checked = Catalog({label: {REGEX: sources} for label, sources, _ in described}).entries
         count, keys, names = values.count(_END), arrays["keys"], arrays["names"]
-        require(names - ONLY_A_BEGINNING, np.int32, (len(keys),), 2 * count)
+        require(names + 1, np.int32, (len(keys),), 2 * count)
         if len(checked) != len(spellings) or (keys[1:] < keys[:-1]).any():
             raise ValueError("the catalog has a label twice, or its keys are out of order")
         return cls(

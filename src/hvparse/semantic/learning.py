@@ -19,9 +19,11 @@ from hvparse.trees.meaning import MAX_DEPTH
 from hvparse.trees.notation import as_labels
 from hvparse.trees.schema import Schema
 from hvparse.work.extras import needing_extra
+from hvparse.work.garbage import collector_paused
 from hvparse.work.progress import QUIET, Progress
 
 
+@collector_paused()
 def train(
     examples: Examples,
     *,

@@ -1,13 +1,14 @@
 """A batch of texts as arrays: where the words are, and keys for their spellings."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.text.tokens import split_joined
+from hvparse.text.tokens import Tokens, split_joined
 from hvparse.trees.hashing import mix
-from hvparse.work.kernel import Ints, kernel, signed
+from hvparse.work.kernel import Flags, Ints, kernel, signed
 
 # Rows of `Sentences.forms`.
 WORD, SHAPE, STEM, PREFIX, SUFFIX, ENDING = range(6)
@@ -39,6 +40,19 @@ class Sentences(NamedTuple):
     def words(self) -> list[list[str]]:
         every, starts = self.spelling.split("\n"), self.starts.tolist()
         return list(map(every.__getitem__, map(slice, starts, starts[1:])))
+
+    def tokens(self) -> list[Tokens]:
+        cuts = list(itertools.starmap(slice, itertools.pairwise(self.starts.tolist())))
+        starts, ends = (map(side.__getitem__, cuts) for side in self.offsets.tolist())
+        return list(map(Tokens, self.words(), starts, ends))
+
+    def only(self, chosen: Flags) -> "Sentences":
+        """Those that are `chosen` [sentence]."""
+        lengths = np.diff(self.starts)
+        kept = np.repeat(chosen, lengths)
+        spelling = "\n".join(itertools.compress(self.spelling.split("\n"), kept.tolist()))
+        offsets, forms = (rows.compress(kept, axis=1) for rows in (self.offsets, self.forms))
+        return Sentences(np.append(0, np.cumsum(lengths[chosen])), offsets, forms, spelling)
 
 
 @kernel

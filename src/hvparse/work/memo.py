@@ -28,6 +28,10 @@ class Memo(dict[Key, Answer]):
         answer = self[key] = self._function(key)
         return answer
 
+    def __reduce__(self) -> tuple[type, tuple[object, object]]:
+        """It travels empty."""
+        return Memo, (self._function, self._letters)
+
 
 def letters_in(words: Iterable[str]) -> int:
     return sum(map(len, words))

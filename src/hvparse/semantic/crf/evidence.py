@@ -19,7 +19,7 @@ from hvparse.semantic.crf.phrases import (
     known_values,
 )
 from hvparse.semantic.keys import index_of
-from hvparse.semantic.sentences import PREFIX, SHAPE, STEM, SUFFIX, WORD, Sentences
+from hvparse.semantic.sentences import PREFIX, SHAPE, STEM, SUFFIX, WORD
 from hvparse.work.kernel import Flags, Floats, Ints
 
 _MANY_WORDS = 30_000
@@ -38,7 +38,7 @@ class Blur(NamedTuple):
 class Evidence:
     def __init__(self, course: Course, chosen: Flags) -> None:
         annotations = course.annotations(chosen)
-        self.sentences = sentences = Sentences.of_texts([a.example.text for a in annotations])
+        self.sentences = sentences = course.sentences.only(chosen)
         values = [
             (first + start, first + end, class_of(node.concept.label, KNOWN))
             for first, annotation in zip(sentences.starts.tolist(), annotations, strict=False)

@@ -48,8 +48,10 @@ class Classes:
 
     @functools.cached_property
     def _mixes(self) -> tuple[Flags, Ints]:
-        holds = np.array([[label in mix for mix in self.seen] for label in self.catalog.labels])
-        holds = holds.reshape(-1, len(self.seen)).astype(np.bool_)
+        numbers = {label: number for number, label in enumerate(self.catalog.labels)}
+        holds = np.zeros((len(numbers), len(self.seen)), np.bool_)
+        for mix, labels in enumerate(self.seen):
+            holds[[numbers[label] for label in labels], mix] = True
         return holds, holds.sum(axis=0)
 
 

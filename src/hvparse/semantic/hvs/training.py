@@ -36,14 +36,15 @@ class HvsTraining:
     ) -> None:
         """Unless it is to parse `alone`, its main job is to start a CRF's alignments."""
         self._course, self._jobs, paper = course, jobs, course.settings.paper
-        starts = course.sentences.starts[: len(course.spoken) + 1]
-        self.scores_words = alone or bool(starts[-1] < _MOST_WORDS_TO_MIX)
+        sentences = course.sentences.only(course.training)
+        count = int(sentences.starts[-1])
+        self.scores_words = alone or count < _MOST_WORDS_TO_MIX
         """Whether its models can parse, alone or mixed into a CRF."""
         known_values = Catalog()
         if self.scores_words and not paper:
             known_values = repeated_values(course.annotations(course.training))
         lexicon = Lexicon.learn(
-            course.sentences._replace(starts=starts),
+            sentences,
             course.numbers,
             course.catalog,
             Gazetteer.of(known_values),
@@ -53,7 +54,7 @@ class HvsTraining:
         if idle := ", ".join(label for label in course.catalog.labels if label not in used):
             progress.warn(f"no example has a concept or an entry for the catalog's {idle}")
         self.estimator = estimator = Estimator(course, lexicon, jobs)
-        own = slice(starts[-1])
+        own = slice(count)
         self._novelty_limit = novelty_limit(estimator.words[own], estimator.example_of_word[own])
         self.extractor = Extractor(self.estimator, dominating)
         self._splits = course.splits(_FOLDS, _HELD_OUT, _SMALLEST_DEV, _HELD_OUT)

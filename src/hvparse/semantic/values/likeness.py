@@ -52,41 +52,45 @@ class Vocabulary:
     def __init__(self, *words: Iterable[str]) -> None:
         self._words = sorted(itertools.chain(*words))
 
-    def __contains__(self, word: str) -> bool:
-        return self._first_from(word) == word
+    def _among(self, tried: Iterable[str]) -> set[str]:
+        words, last = self._words, len(self._words) - 1
+        return {w for w in tried if words and words[bisect.bisect_left(words, w, 0, last)] == w}
 
     def nearest(self, word: str, *, inflected: bool) -> list[str]:
         """The word itself if it is here; else those that it may be a form of, likeliest first."""
-        return [word] if word in self else self.others_near(word, inflected=inflected)
+        return [word] if self._among([word]) else self.others_near(word, inflected=inflected)
 
     def others_near(self, word: str, *, inflected: bool) -> list[str]:
-        tried = {*self._edits(word), *(self._forms(word) if inflected else ())} - {word}
-        near = (w for w in tried if w in self and (is_form if inflected else is_slip)(word, w))
+        if len(word) < _SHORTEST_STEM:
+            return []
+        tried = itertools.chain(self._edits(word), self._forms(word) if inflected else ())
+        alike = is_form if inflected else is_slip
+        near = [w for w in self._among(tried) - {word} if alike(word, w)]
         return sorted(near, key=lambda w: (not is_slip(word, w), -shared_start(word, w), w))
 
     def _edits(self, word: str) -> Iterator[str]:
         """With a letter lost, swapped, added or changed, while some word begins in that way."""
-        for at in range(len(word) + 1 if len(word) >= _SHORTEST_STEM else 0):
+        for at in range(len(word) + 1):
             start, rest = word[:at], word[at:]
             yield from (start + rest[1:], start + rest[1::-1] + rest[2:])
-            following = self._first_from(start + "\0")
-            if not following.startswith(start):
+            first, last = self._longer_than(start)
+            if first == last:
                 return
-            while following and following.startswith(start):
-                longer = following[: at + 1]
+            while first < last:
+                longer = self._words[first][: at + 1]
                 yield from (longer + rest, longer + rest[1:])
-                following = self._first_from(longer + _LAST_LETTER)
+                first = bisect.bisect_left(self._words, longer + _LAST_LETTER, first + 1, last)
 
     def _forms(self, word: str) -> list[str]:
         """With another ending, or with less in front."""
         stem = word[: max(_SHORTEST_STEM, len(word) - _LONGEST_AFFIX)]
-        first, last = (bisect.bisect_left(self._words, w) for w in (stem, stem + _LAST_LETTER))
-        alike = self._words[first:last] if len(word) >= _SHORTEST_STEM else []
-        return alike + [word[cut + 1 :] for cut in range(_LONGEST_AFFIX)]
+        shortened = [word[cut + 1 :] for cut in range(_LONGEST_AFFIX)]
+        return [stem, *self._words[slice(*self._longer_than(stem))], *shortened]
 
-    def _first_from(self, word: str) -> str:
-        at = bisect.bisect_left(self._words, word)
-        return self._words[at] if at < len(self._words) else ""
+    def _longer_than(self, start: str) -> tuple[int, int]:
+        """Where the words that go on from this beginning start and end."""
+        first = bisect.bisect_right(self._words, start)
+        return first, bisect.bisect_left(self._words, start + _LAST_LETTER, first)
 
 
 class _Edit(NamedTuple):
