@@ -61,6 +61,7 @@ def test_a_program_gets_each_answer_before_it_sends_the_next():
         for text in (b"open the blinds\n", b"turn off the lamp\n", b"\xff\n"):
             process.stdin.write(text)
             answers.append(process.stdout.readline().strip())
+        process.stdin.close()
         watchdog.cancel()
         assert answers == [b"open", b"off", b""]
         assert b"standard input:3: not UTF-8" in process.stderr.read()
@@ -168,7 +169,6 @@ def test_a_dev_file_inside_the_folder_is_not_trained_on(run, tmp_path):
         ("train data.jsonl -o m --catalog data.jsonl", "data.jsonl:2: not valid JSON"),
         ("parse data.jsonl hello", "not an hvparse model"),
         ("parse absent hello", "absent: cannot read"),
-        ("parse model.hvp -i model.hvp", "not UTF-8"),
         ("eval model.hvp data.jsonl --html data.jsonl", "is not a page"),
         ("convert data.jsonl --to bio", "do not fit BIO"),
         ("convert data.jsonl --split test", "no partition 'test'"),

@@ -1,6 +1,7 @@
 import itertools
 import os
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -9,6 +10,8 @@ from distributed import Client, LocalCluster
 
 import hvparse
 from hvparse.app import bulk
+from hvparse.semantic import parser
+from hvparse.work import processes
 
 TEXTS = [f"{text} {number}" for number in range(90) for text, _ in lamps()]
 
@@ -32,16 +35,27 @@ def cluster():
 @pytest.fixture(autouse=True)
 def small_tasks(folder, monkeypatch):
     monkeypatch.chdir(folder)
-    monkeypatch.setattr(bulk, "_TEXTS_A_TASK", 100)
+    monkeypatch.setattr(parser, "_LETTERS_A_TASK", 3000)
+    monkeypatch.setitem(processes._SECONDS_TO_START, "fork", 0)
 
 
-def test_threads_processes_and_dask_print_what_a_series_does(run, cluster):
-    assert len(TEXTS) > 100 * bulk._TASKS_BEFORE_PROCESSES
+def test_processes_and_dask_print_what_a_series_does(run, request):
     command = ("parse", "model", "-i", "texts")
     series = run(*command, "--jobs", 1).stdout.splitlines()
     assert len(series) == len(TEXTS)
     assert run(*command, "--jobs", 2).stdout.splitlines() == series
-    assert run(*command, "--scheduler", cluster.scheduler_address).stdout.splitlines() == series
+    piped = [sys.executable, "-m", "hvparse", "parse", "model", "--jobs", "2"]
+    assert subprocess.check_output(piped, input="\n".join(TEXTS), text=True).splitlines() == series
+    address = request.getfixturevalue("cluster").scheduler_address  # Its threads forbid forks.
+    assert run(*command, "--scheduler", address).stdout.splitlines() == series
+
+
+def test_a_bad_line_keeps_its_place_and_fails_the_run_at_the_end(run, folder):
+    (folder / "bad").write_bytes(b"open the blinds\n\xff\nopen the blinds\n")
+    result = run("parse", "model", "-i", "bad", "--format", "meaning")
+    first, second, third = result.stdout.splitlines()
+    assert (result.exit_code, second) == (1, "") and first == third != ""
+    assert "bad:2: not UTF-8" in result.stderr
 
 
 def test_folds_and_training_on_dask(run, cluster, folder):
@@ -64,7 +78,7 @@ def test_a_worker_may_die_midway(cluster):
 def test_input_is_read_only_a_little_ahead():
     printer, numbers = bulk.Printer(hvparse.load("model"), "meaning", False, {}), itertools.count()
     lines = printer.stream((f"open the blinds {number}" for number in numbers), 2, None)
-    assert len(list(itertools.islice(lines, 1000))) == 1000 and next(numbers) <= 1300
+    assert len(list(itertools.islice(lines, 1000))) == 1000 and next(numbers) <= 2200
 
 
 def test_a_bad_address_and_a_missing_extra_are_named(run, monkeypatch):

@@ -140,7 +140,9 @@ def test_a_few_trees_give_a_first_stage_and_a_warning():
 def test_no_training_list_comes_from_a_parser_that_saw_its_tree():
     """Each tree has a label of its own, which no other tree can teach."""
     trees = [parse_tree(f"(S (P{number} (A a) (B b)) (C c))") for number in range(20)]
-    lessons = training._jackknife(trees, 1, 0, 1, None, Warnings())
+    folds = training.folds_of_runs(len(trees), 5, 20, 0)
+    parsed = [training._parse_fold(trees, 1, 0, fold) for fold in folds]
+    lessons = training._in_order(parsed, Warnings())
     assert [lesson.gold[0] for lesson in lessons] == trees
     assert all(len(own.nbest) == 16 and own.gold[0] not in list(own.nbest.trees) for own in lessons)
 
@@ -181,7 +183,7 @@ def test_without_the_reranker_the_first_stage_chooses(parser):
         (lambda parser: parser.parse_many(SENTENCE), "one string"),
         (lambda parser: parser.parse(["a", ""]), "non-empty strings"),
         (lambda parser: parser.parse(None), "as a string"),
-        (lambda parser: parser.parse("a", nbest=0), "1 or more"),
+        (lambda parser: parser.parse("a", nbest=0), "from 1 to 1,000"),
         (lambda parser: syntax.train([]), "no trees"),
         (lambda parser: syntax.train([TREE]), "not all trees"),
         (lambda parser: syntax.train([clean(parse_tree(TREE))], grammars=0), "1 or more"),

@@ -1,4 +1,4 @@
-"""Parsing a long stream of texts into lines of output, on threads, processes or a cluster."""
+"""Parsing a long stream of texts into lines of output, on every core or on a cluster."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -9,18 +9,14 @@ from typing import Any
 from hvparse.app.terminal import printable
 from hvparse.formats.result_forms import in_form
 from hvparse.formats.results import write_json
-from hvparse.semantic.parser import Parser
+from hvparse.semantic.parser import Parser, tasks_of
 from hvparse.trees.examples import Example, Result
-from hvparse.work.executors import process_pool
-from hvparse.work.pool import batches, ordered_map, thread_count
-
-_TEXTS_A_TASK = 2000
-_TASKS_BEFORE_PROCESSES = 25  # A shorter input is done before processes could start.
+from hvparse.work.processes import stream_map
 
 
 @dataclass(frozen=True)
 class Printer:
-    """Turns texts into lines. Workers do the writing too: it costs as much as the parsing."""
+    """Turns texts into lines. Workers do the writing too: results are slow to send back."""
 
     parser: Parser
     form: str
@@ -39,12 +35,4 @@ class Printer:
     def stream(
         self, texts: Iterable[str], jobs: int | None, executor: Executor | None
     ) -> Iterator[str]:
-        """Threads share one interpreter, so a long input moves on to processes."""
-        tasks, workers = batches(texts, _TEXTS_A_TASK), thread_count(jobs)
-        moves_on = executor is None and workers > 1
-        opening = itertools.islice(tasks, _TASKS_BEFORE_PROCESSES if moves_on else None)
-        yield from itertools.chain.from_iterable(ordered_map(self, opening, workers, executor))
-        if following := next(tasks, None):
-            with process_pool(workers) as pool:
-                rest = ordered_map(self, itertools.chain([following], tasks), workers, pool)
-                yield from itertools.chain.from_iterable(rest)
+        return itertools.chain.from_iterable(stream_map(self, tasks_of(texts), jobs, executor))

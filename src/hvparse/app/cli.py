@@ -16,6 +16,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise click.ClickException(str(error)) from None
+        except MemoryError:
+            raise click.ClickException(
+                "out of memory; give less at once, or lower --jobs"
+            ) from None
         except BrokenPipeError:
             raise  # Click ends quietly, as `| head` expects.
         except OSError as error:  # Named files have their own messages, so this is the output.

@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from hvparse.app import options, treebank
-from hvparse.app.streaming import as_they_come, is_a_file
+from hvparse.app.faults import carrying_on
+from hvparse.app.streaming import as_they_come, is_live
 from hvparse.formats.names import RESULT_FORMATS
 
 _SUSPECTS_SHOWN = 5
@@ -82,14 +83,14 @@ def parse(
     if catalog:
         parser = parser.with_catalog(catalog)
     source = source or (None if texts else "-")
-    lines = itertools.chain(texts, read_texts(source) if source else ())
     settings["nbest"] = nbest or usual_nbest(form)
     printer = Printer(parser, form, nbest is not None, settings)
-    is_live = source == "-" and not scheduler and not is_a_file(sys.stdin)
-    progress = QUIET if is_live or sys.stdout.isatty() else TerminalProgress()
-    with cluster(scheduler) as (executor, workers):
+    is_awaited = is_live(source) and not scheduler
+    progress = QUIET if is_awaited or sys.stdout.isatty() else TerminalProgress()
+    with carrying_on() as on_fault, cluster(scheduler) as (executor, workers):
+        lines = itertools.chain(texts, read_texts(source, on_fault) if source else ())
         jobs = jobs or workers
-        for batch in as_they_come(lines) if is_live else [lines]:
+        for batch in as_they_come(lines) if is_awaited else [lines]:
             if form == "tree":
                 for result in parser.parse_stream(batch, jobs=jobs, executor=executor, **settings):
                     print_tree(result)

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from hvparse.app import options
+from hvparse.app.faults import carrying_on
 from hvparse.errors import place
 
 _FILE = click.Path(dir_okay=False, allow_dash=True)
@@ -80,20 +81,19 @@ def train(
 @rerank.command()
 @click.argument("model", type=click.Path(dir_okay=False, path_type=Path))
 @click.argument("nbest", type=_FILE)
-@options.jobs(default=1)
+@options.jobs()
 def apply(model: Path, nbest: str, jobs: int | None) -> None:
     """Print the best tree of each list in NBEST, one to a line; (()) for an empty list."""
+    import hvparse.rerank
     from hvparse.app.terminal import TerminalProgress
-    from hvparse.rerank import Reranker, read_nbest
 
-    progress = TerminalProgress()
-    rankings = Reranker.load(model).rerank_many(read_nbest(nbest), jobs)
-    if not sys.stdout.isatty():  # A bar would be drawn over the trees.
-        rankings = progress.track(rankings, "Reranking")
-    ranking = None
-    for ranking in rankings:
-        print(ranking.best)
-        if ranking.choice is None:
-            progress.warn(f"{ranking.nbest.origin}: this list has no parse; (()) keeps its place")
-    if ranking is None:
+    reranker, progress, tree = hvparse.rerank.Reranker.load(model), TerminalProgress(), None
+    with carrying_on() as on_fault:
+        trees = hvparse.rerank.apply(
+            reranker, nbest, jobs=jobs, on_fault=on_fault, progress=progress
+        )
+        # On a terminal, a bar would be drawn over the trees.
+        for tree in trees if sys.stdout.isatty() else progress.track(trees, "Reranking"):
+            print(tree)
+    if tree is None:
         progress.warn(f"{place(nbest)}: no lists")

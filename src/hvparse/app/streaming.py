@@ -3,41 +3,70 @@
 import os
 import queue
 import stat
+import sys
 import threading
 from collections.abc import Iterable, Iterator
-from typing import TextIO
+from typing import Generic, TypeVar
 
-_MOST_WAITING = 4096
+Line = TypeVar("Line")
+
+_LINES_A_CHUNK = 1024
+# Seconds of silence that end a burst: at its start, and once a whole chunk has poured in.
+_PAUSE, _LONG_PAUSE = 0.0002, 0.1
 
 
-def is_a_file(stream: TextIO) -> bool:
-    """Whether nobody can be waiting at the other end, as with `< texts.txt`."""
+def is_live(source: str | None) -> bool:
+    """Whether someone may be waiting at the other end, as nobody is with `< texts.txt`."""
     try:
-        return stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+        return source == "-" and not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
     except OSError:
-        return False
+        return True
 
 
-def as_they_come(lines: Iterable[str]) -> Iterator[list[str]]:
-    """Batches of whichever lines have arrived: one when they trickle, thousands when they pour."""
-    arrived: queue.SimpleQueue[str | BaseException | None] = queue.SimpleQueue()
-    room = threading.Semaphore(_MOST_WAITING)
+def as_they_come(lines: Iterable[Line]) -> Iterator[Iterator[Line]]:
+    """Bursts of lines with no pause in them: one line when they trickle, all when they pour."""
+    listener = _Listener(lines)
+    while not listener.has_ended:
+        yield listener.burst()
+    if listener.error:
+        raise listener.error
 
-    def listen() -> None:
+
+class _Listener(Generic[Line]):
+    """A thread reads each chunk and then ends, so that workers can be forked between chunks."""
+
+    def __init__(self, lines: Iterable[Line]) -> None:
+        self._lines = iter(lines)
+        self._arrived: queue.SimpleQueue[Line | None] = queue.SimpleQueue()
+        self._thread: threading.Thread | None = None
+        self._is_dry = self.has_ended = False
+        self.error: Exception | None = None
+
+    def burst(self) -> Iterator[Line]:
+        pause = None  # The first line may take any time.
+        while not self.has_ended:
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._read_chunk, daemon=True)
+                self._thread.start()
+            chunk = []
+            try:
+                while (line := self._arrived.get(timeout=pause)) is not None:
+                    chunk.append(line)
+                    pause = pause or _PAUSE
+            except queue.Empty:
+                yield from chunk
+                return
+            self._thread.join()
+            self._thread, self.has_ended = None, self._is_dry
+            pause = _LONG_PAUSE if len(chunk) == _LINES_A_CHUNK else _PAUSE
+            yield from chunk
+
+    def _read_chunk(self) -> None:
         try:
-            for line in lines:
-                room.acquire()
-                arrived.put(line)
-            arrived.put(None)
+            for _ in range(_LINES_A_CHUNK):
+                self._arrived.put(next(self._lines))
+        except StopIteration:
+            self._is_dry = True
         except Exception as error:  # Raised again in the thread that can report it.
-            arrived.put(error)
-
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
-        items = [arrived.get(), *(arrived.get() for _ in range(arrived.qsize()))]
-        room.release(len(items))
-        yield [item for item in items if isinstance(item, str)]
-        if isinstance(items[-1], BaseException):
-            raise items[-1]
-        if items[-1] is None:
-            return
+            self._is_dry, self.error = True, error
+        self._arrived.put(None)

@@ -1,25 +1,31 @@
-"""What commands draw: progress on standard error, tables on standard output."""
+"""What commands draw: progress on standard error, tables on standard output.
 
+Rich is imported only to draw, as a command in a pipeline should not wait for it.
+"""
+
+import functools
 import sys
+import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from typing import TypeVar
-
-from rich import box, progress
-from rich.cells import cell_len, set_cell_size
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from typing import TYPE_CHECKING, TypeVar
 
 from hvparse.trees.drawing import draw
 from hvparse.trees.examples import Example, Result
 from hvparse.work.progress import Progress
 
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_SECONDS_A_FRAME = 0.1
+
 Item = TypeVar("Item")
 
 
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
     """A console on which users' text is never read as markup."""
+    from rich.console import Console
+
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
@@ -35,6 +41,9 @@ def printable(text: str) -> str:
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
     """Numbers are set right; floats get two decimals."""
+    from rich import box
+    from rich.table import Table
+
     rows = list(rows)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for position, name in enumerate(columns):
@@ -50,6 +59,9 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str 
 
 def print_tree(item: Result | Example) -> None:
     """A text, then each of its meanings in the notation and as a tree beside its words."""
+    from rich.cells import cell_len, set_cell_size
+    from rich.text import Text
+
     output = console()
     output.print(printable(item.text), style="bold")
     for reading in (item, *getattr(item, "alternatives", ())):
@@ -69,28 +81,38 @@ def print_tree(item: Result | Example) -> None:
 class TerminalProgress(Progress):
     """Bars when standard error is a terminal, and plain messages always."""
 
-    def __init__(self) -> None:
-        self._console = console(stderr=True)
+    @functools.cached_property
+    def _console(self) -> "Console":
+        return console(stderr=True)
 
     def track(self, items: Iterable[Item], task: str, total: int | None = None) -> Iterator[Item]:
         if not sys.stderr.isatty():
             yield from items
             return
+        from rich import progress
+
         columns = (
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),
             progress.MofNCompleteColumn(),
-            progress.TimeElapsedColumn(),
+            progress.TimeRemainingColumn(),
         )
         if total is None and isinstance(items, Sized):
             total = len(items)
+        # Rich's own refreshing takes a thread, beside which no worker could be forked.
         with progress.Progress(
-            *columns, console=self._console, transient=True, redirect_stdout=False
+            *columns,
+            console=self._console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
         ) as bars:
-            bar = bars.add_task(task, total=total)
-            for item in items:
+            bar, due = bars.add_task(task, total=total), 0.0
+            for done, item in enumerate(items, start=1):
                 yield item
-                bars.advance(bar)
+                if time.monotonic() > due:
+                    bars.update(bar, completed=done, refresh=True)
+                    due = time.monotonic() + _SECONDS_A_FRAME
 
     def note(self, message: str) -> None:
         self._console.print(printable(message))

@@ -8,9 +8,11 @@ from typing import Any
 
 import click
 
-from hvparse.app.streaming import as_they_come, is_a_file
+from hvparse.app.faults import carrying_on
+from hvparse.app.streaming import as_they_come, is_live
 from hvparse.app.terminal import TerminalProgress, printable
 from hvparse.app.treebank import FORMS, typed
+from hvparse.errors import OnFault
 from hvparse.formats.nbest import berkeley_list, bllip_list
 from hvparse.formats.penn import holds_trees, read_treebank
 from hvparse.formats.results import write_json
@@ -30,29 +32,30 @@ def parse(parser: TreebankParser, texts: Sequence[str]) -> None:
         settings.setdefault("nbest", CANDIDATES)
     is_reranked = bool(parser.reranker and settings.get("rerank", True))
     source = settings.pop("source", None if texts else "-")
-    sentences = itertools.chain(texts, _read_sentences(source) if source else ())
-    is_live = source == "-" and not scheduler and not is_a_file(sys.stdin)
+    is_awaited = is_live(source) and not scheduler
     progress, on_terminal, fallbacks, number = TerminalProgress(), sys.stdout.isatty(), 0, 0
-    with cluster(scheduler) as (executor, workers):
+    with carrying_on() as on_fault, cluster(scheduler) as (executor, workers):
+        sentences = itertools.chain(texts, _read_sentences(source, on_fault) if source else ())
         settings = {"jobs": workers, "executor": executor} | settings
-        for batch in as_they_come(sentences) if is_live else [sentences]:  # type: ignore[arg-type]
+        for batch in as_they_come(sentences) if is_awaited else [sentences]:
             parses = parser.parse_stream(batch, **settings)
-            for found in parses if is_live or on_terminal else progress.track(parses, "Parsing"):
+            for found in parses if is_awaited or on_terminal else progress.track(parses, "Parsing"):
                 number += 1
                 text = _written(found, number, form, "nbest" in settings, is_reranked)
                 sys.stdout.write(printable(text.expandtabs()) if on_terminal else text)
                 fallbacks += bool(found.fallback)
                 if found.fallback and fallbacks <= _MOST_WARNINGS:
-                    progress.warn(f"sentence {number:,} has a flat tree, as {found.fallback}")
+                    kind = "a flat" if found.tree.children else "no"
+                    progress.warn(f"sentence {number:,} has {kind} tree, as {found.fallback}")
             sys.stdout.flush()
-    if fallbacks:
-        progress.note(f"Sentences with only a fallback tree: {fallbacks:,} of {number:,}.")
+        if fallbacks:
+            progress.note(f"Sentences with only a fallback tree: {fallbacks:,} of {number:,}.")
 
 
-def _read_sentences(source: str) -> Iterator[Sentence]:
+def _read_sentences(source: str, on_fault: OnFault) -> Iterator[Sentence]:
     if holds_trees(source):
         return (tree.words for tree in read_treebank(source))
-    return read_lines(source)
+    return read_lines(source, on_fault)
 
 
 def _written(best: Parse, number: int, form: str, as_list: bool, is_reranked: bool) -> str:

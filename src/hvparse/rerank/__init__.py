@@ -8,6 +8,7 @@ for ranking in reranker.rerank_many(read_nbest("new.nbest")):
 from hvparse.formats.head_rules import read_head_rules
 from hvparse.formats.nbest import read_nbest
 from hvparse.formats.penn import parse_tree, read_trees
+from hvparse.rerank.applying import apply
 from hvparse.rerank.lessons import Lesson
 from hvparse.rerank.reranker import Ranking, Reranker
 from hvparse.rerank.training import train_on_lessons
@@ -22,6 +23,7 @@ __all__ = [
     "Ranking",
     "Reranker",
     "Tree",
+    "apply",
     "judge",
     "parse_tree",
     "read_head_rules",

@@ -1,10 +1,8 @@
 """Train one expert until held-out lists stop gaining."""
 
 import math
-import threading
 from collections.abc import Sequence
-from concurrent.futures import CancelledError
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -38,11 +36,9 @@ class Course:
     base: dict[int, Floats]  # The first stage's evidence on each held-out list.
     values: int | None
     seed: int
-    abandoned: threading.Event = field(default_factory=threading.Event)
 
     def teach(self, name: str) -> Outcome:
         """The expert learns from every training list; its scores are of lists that it had not."""
-        self._go_on()
         random = np.random.default_rng([self.seed, *name.encode()])
         learner = self._learner(name)
         outcomes = [self._stop_early(learner, kept, held, random) for kept, held in self.splits]
@@ -55,7 +51,7 @@ class Course:
         for _ in range(passes):
             # With many, the learner only catches up on what it was denied, among as many others.
             others = kept if len(outcomes) > 1 else random.permutation(kept)[: len(held)]
-            self._pass(learner, np.concatenate([held, others]), random)
+            learner.learn(random.permutation(np.concatenate([held, others])))
         scores = [own for outcome in outcomes for own in outcome.scores]
         return Outcome(learner.expert(), passes, scores)
 
@@ -79,7 +75,7 @@ class Course:
         errors = [self.lessons[position].errors for position in held]
         lowest = math.inf
         for passes in range(1, learner.most_passes + 1):
-            self._pass(learner, kept, random)
+            learner.learn(random.permutation(kept))
             scores = learner.score(held)
             pairs = zip(held, scores, strict=True)
             evidence = [np.column_stack([self.base[position], own]) for position, own in pairs]
@@ -89,11 +85,3 @@ class Course:
             elif passes == best.passes + _PATIENCE:
                 break
         return best
-
-    def _pass(self, learner: Learner, positions: Ints, random: np.random.Generator) -> None:
-        self._go_on()
-        learner.learn(random.permutation(positions))
-
-    def _go_on(self) -> None:
-        if self.abandoned.is_set():
-            raise CancelledError

@@ -68,16 +68,19 @@ class FirstStage:
         spreads = [nbest.scores.std() for nbest in lists if nbest.scores is not None]
         return cls(head_rules, float(np.median([spread for spread in spreads if spread] or [1.0])))
 
-    def base_scores(self, nbest: NBestList) -> Floats:
-        """[candidate]: 0 for the parser's favourite, and in units that suit any parser."""
-        if self.spread is None:
-            ranks = np.arange(len(nbest)) if nbest.scores is None else _ranks(nbest.scores)
-            return np.asarray(-np.log1p(ranks))
-        if nbest.scores is None:
+    def require_scores(self, nbest: NBestList) -> None:
+        if self.spread is not None and nbest.scores is None:
             raise InputError(
                 f"{nbest.origin}: this list has no scores, but the training lists have; make the "
                 "parser print its scores for every list, or for none"
             )
+
+    def base_scores(self, nbest: NBestList) -> Floats:
+        """[candidate]: 0 for the parser's favourite, and in units that suit any parser."""
+        self.require_scores(nbest)
+        if self.spread is None or nbest.scores is None:
+            ranks = np.arange(len(nbest)) if nbest.scores is None else _ranks(nbest.scores)
+            return np.asarray(-np.log1p(ranks))
         return np.asarray(np.maximum((nbest.scores - nbest.scores.max()) / self.spread, -_FARTHEST))
 
     def evidence(self, nbest: NBestList) -> Floats:

@@ -1,5 +1,6 @@
 """A trained reranker: choosing among candidates, saving and loading."""
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,10 +23,11 @@ from hvparse.trees.heads import HeadRules, Search
 from hvparse.trees.nbest import NBestList
 from hvparse.trees.tree import Tree
 from hvparse.work.kernel import Floats
-from hvparse.work.pool import batches, ordered_map
+from hvparse.work.pool import batches
+from hvparse.work.processes import stream_map
 
 KIND = "reranker"
-_BATCH = 16
+BATCH = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,19 +58,19 @@ class Reranker:
     usage: dict[str, list[ValueUsage]]  # For each hidden-value domain.
 
     def rerank(self, nbest: NBestList) -> Ranking:
-        return self._rerank_batch([nbest])[0]
+        return Ranking(nbest, self._probabilities([nbest])[0])
 
-    def rerank_many(self, lists: Iterable[NBestList], jobs: int | None = 1) -> Iterator[Ranking]:
-        """Stream a ranking for each list, in order. Threads gain little, as much holds the GIL."""
-        for rankings in ordered_map(self._rerank_batch, batches(lists, _BATCH), jobs):
-            yield from rankings
+    def rerank_many(self, lists: Iterable[NBestList], jobs: int | None = None) -> Iterator[Ranking]:
+        """Stream a ranking for each list, in order."""
+        sent, kept = itertools.tee(lists)
+        probabilities = stream_map(self._probabilities, batches(sent, BATCH), jobs)
+        pairs = zip(itertools.chain.from_iterable(probabilities), kept, strict=True)
+        return (Ranking(nbest, own) for own, nbest in pairs)
 
-    def _rerank_batch(self, lists: Sequence[NBestList]) -> list[Ranking]:
+    def _probabilities(self, lists: Sequence[NBestList]) -> list[Floats]:
         parsed = [nbest for nbest in lists if len(nbest)]
         scores = ((own * self.weights).sum(axis=1) for own in self.evidence(parsed))
-        return [
-            Ranking(nbest, softmax(next(scores)) if len(nbest) else np.empty(0)) for nbest in lists
-        ]
+        return [softmax(next(scores)) if len(nbest) else np.empty(0) for nbest in lists]
 
     def evidence(self, lists: Sequence[NBestList]) -> list[Floats]:
         """[candidate, column] for each of a few lists: base score, size, and experts' scores."""

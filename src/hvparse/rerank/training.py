@@ -1,26 +1,27 @@
 """Train a method's experts, then mix them on held-out lists."""
 
+import functools
 import math
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from hvparse.errors import InputError, excerpt
 from hvparse.formats.head_rules import collins_head_rules
 from hvparse.rerank.blas import one_blas_thread
-from hvparse.rerank.course import Course
+from hvparse.rerank.course import Course, Outcome
 from hvparse.rerank.features import DOMAINS
 from hvparse.rerank.hidden import MOST_VALUES
 from hvparse.rerank.lessons import FirstStage, Lesson, matches_of
 from hvparse.rerank.mixing import ENOUGH_LISTS, fit_mixture
 from hvparse.rerank.reranker import Reranker
 from hvparse.rerank.sparse import SparseExpert
-from hvparse.rerank.usage import survey_usage
+from hvparse.rerank.usage import ValueUsage, survey_usage
 from hvparse.trees.heads import HeadRules
 from hvparse.work.folds import split_into_folds
 from hvparse.work.kernel import Ints
 from hvparse.work.pool import thread_count
+from hvparse.work.processes import process_map
 from hvparse.work.progress import QUIET, Progress
 
 # Each method's experts, the slowest to train first.
@@ -53,7 +54,7 @@ def train_on_lessons(
         raise InputError(f"no method {excerpt(method)}; choose from {', '.join(METHODS)}")
     if values is not None and values not in range(1, MOST_VALUES + 1):
         raise InputError(f"values is {values}; give a number from 1 to {MOST_VALUES}")
-    threads = thread_count(jobs)
+    thread_count(jobs)
     training = _usable(lessons, "training", 2, progress)
     everything = training + ([] if dev is None else _usable(dev, "dev", 1, progress))
     rules = head_rules or collins_head_rules()
@@ -69,16 +70,17 @@ def train_on_lessons(
     base = {position: first_stage.evidence(everything[position].nbest) for position in positions}
     course = Course(everything, len(training), first_stage, splits, base, values, seed)
 
-    experts, columns = {}, [list(base.values())]
-    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
-        try:
-            pending = {name: pool.submit(course.teach, name) for name in METHODS[method]}
-            for name in progress.track(pending, "Training experts"):
-                experts[name], passes, scores = pending[name].result()
-                progress.note(f"Trained the {name} expert; it was best after pass {passes}.")
-                columns.append(scores)
-        finally:  # An interrupt must not wait for minutes of training.
-            course.abandoned.set()
+    names, experts, columns = METHODS[method], {}, [list(base.values())]
+    usage: dict[str, list[ValueUsage]] = {}
+    with one_blas_thread():
+        taught = process_map(functools.partial(_teach, course), names, jobs)
+        tracked = progress.track(taught, "Training experts", len(names))
+        for name, ((experts[name], passes, scores), values_used) in zip(
+            names, tracked, strict=True
+        ):
+            progress.note(f"Trained the {name} expert; it was best after pass {passes}.")
+            columns.append(scores)
+            usage |= values_used
         evidence = [np.column_stack(own) for own in zip(*columns, strict=True)]
         weights = fit_mixture(evidence, [lesson.errors for lesson in held_out]).weights
 
@@ -90,12 +92,14 @@ def train_on_lessons(
     held_out_f = {name: matches_of(held_out, chosen).f.percent for name, chosen in choices.items()}
     figures = ", ".join(f"{name} {score:.2f}" for name, score in held_out_f.items())
     progress.note(f"F1 on the {len(held_out):,} held-out lists that tuned the mixture: {figures}.")
-    usage = {
-        name: survey_usage(expert, training, first_stage)
-        for name, expert in experts.items()
-        if name in DOMAINS and isinstance(expert, SparseExpert)
-    }
     return Reranker(method, first_stage, experts, weights, held_out_f, usage)
+
+
+def _teach(course: Course, name: str) -> tuple[Outcome, dict[str, list[ValueUsage]]]:
+    outcome, lessons = course.teach(name), course.lessons[: course.training_count]
+    if name in DOMAINS and isinstance(outcome.expert, SparseExpert):
+        return outcome, {name: survey_usage(outcome.expert, lessons, course.first_stage)}
+    return outcome, {}
 
 
 def _usable(lessons: Iterable[Lesson], role: str, needed: int, progress: Progress) -> list[Lesson]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from hvparse.errors import InputError, PathLike, excerpt
+from hvparse.formats.files import rereadable
 from hvparse.formats.reading import holds_examples, read
 from hvparse.scoring.meanings import MeaningScores
 from hvparse.scoring.parseval import score_tree_files
@@ -81,6 +82,7 @@ def compare(
 
 
 def _score_each(gold: Source, tests: list[Source], ordered: bool) -> list[Scores]:
+    gold = rereadable(gold) if isinstance(gold, str | os.PathLike) else gold
     if isinstance(gold, str | os.PathLike) and not holds_examples(gold):
         if not all(isinstance(test, str | os.PathLike) for test in tests):
             raise InputError(f"{gold} holds trees; give the parses as a file of trees too")

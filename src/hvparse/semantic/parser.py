@@ -16,13 +16,13 @@ from hvparse.semantic.model import Model
 from hvparse.semantic.preparation import Unaligned
 from hvparse.semantic.suspects import Suspect, find_suspects
 from hvparse.text.catalog import Catalog
-from hvparse.trees.examples import Example, Examples, Result, as_examples
+from hvparse.trees.examples import MAX_NBEST, Example, Examples, Result, as_examples
 from hvparse.trees.notation import as_labels
 from hvparse.trees.schema import Schema
 from hvparse.work.pool import batches, ordered_map
 from hvparse.work.progress import QUIET, Progress
 
-_TEXTS_A_TASK = 2000
+_LETTERS_A_TASK = 50_000
 
 
 class Parser:
@@ -96,7 +96,7 @@ class Parser:
             parse_batch = functools.partial(
                 self.parse_many, nbest=nbest, min_confidence=min_confidence, roots=roots, jobs=1
             )
-            parsed = ordered_map(parse_batch, batches(texts, _TEXTS_A_TASK), jobs, executor)
+            parsed = ordered_map(parse_batch, tasks_of(texts), jobs, executor)
             return itertools.chain.from_iterable(parsed)
         results = self._decoder.parse(texts, nbest, min_confidence, roots, jobs)
         return map(self._checked, results) if self.schema.shapes else results
@@ -139,6 +139,13 @@ class Parser:
         return self._model.hvs.glossary.negative_examples(self._model.inventory.symbols)
 
 
+def tasks_of(texts: Iterable[str]) -> Iterator[list[str]]:
+    """Batches that are worth the journey to another process."""
+    return batches(texts, _LETTERS_A_TASK, lambda text: len(str(text)) + 8)
+
+
 def _require_sense(nbest: int, min_confidence: float) -> None:
-    if not isinstance(nbest, int) or nbest < 1 or not 0 <= min_confidence <= 1:
-        raise InputError("give a whole nbest of 1 or more, and a min_confidence from 0 to 1")
+    if not isinstance(nbest, int) or not 1 <= nbest <= MAX_NBEST or not 0 <= min_confidence <= 1:
+        raise InputError(
+            f"give a whole nbest from 1 to {MAX_NBEST:,}, and a min_confidence from 0 to 1"
+        )

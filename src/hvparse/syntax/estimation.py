@@ -1,7 +1,7 @@
 """From clean trees to a first stage."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -14,13 +14,13 @@ from hvparse.syntax.spelling import spell
 from hvparse.syntax.states import Counts
 from hvparse.syntax.tagger import train_tagger
 from hvparse.trees.tree import Tree
-from hvparse.work.pool import ordered_map
-from hvparse.work.progress import QUIET, Progress
 
 _SIEVE_ROUNDS = 2
 # A small treebank cannot support many states. These are words, and rounds of splitting for them.
 _SIZES, _ROUNDS = (7_000, 60_000, 240_000, 1_000_000), (4, 5, 7, 8)
 _TYPICAL_WORDS = 20
+
+Refined = tuple[Counts, Counts]  # For the sieve, and in full.
 
 
 class Estimation:
@@ -43,17 +43,12 @@ class Estimation:
             np.random.default_rng(seed),
         )
 
-    def first_stage(
-        self, grammars: int, jobs: int | None, progress: Progress = QUIET
-    ) -> tuple[ChartParser, Counts]:
-        """Also returns the counts behind its first grammar."""
-        refined = ordered_map(self._refine, range(grammars), jobs)
-        rough, full = zip(*progress.track(refined, "Training grammars", grammars), strict=True)
+    def first_stage(self, refined: Iterable[Refined]) -> ChartParser:
+        rough, full = zip(*refined, strict=True)
         final = [counts.grammar() for counts in full]
-        parser = ChartParser(self._rules, self._lexicon, self._tagger, rough[0].grammar(), final)
-        return parser, full[0]
+        return ChartParser(self._rules, self._lexicon, self._tagger, rough[0].grammar(), final)
 
-    def _refine(self, number: int) -> tuple[Counts, Counts]:
+    def refine(self, number: int) -> Refined:
         """Grammars differ only in their random choices, and that is enough to vary their errors."""
         random = np.random.default_rng([*self._seed, number + 1])
         unsplit = Counts.unsplit(self._rules, self._backoff, self._entries)

@@ -17,7 +17,8 @@ from hvparse.syntax.parser import CANDIDATES, TreebankParser
 from hvparse.syntax.training import train
 from hvparse.trees.forest import Forest
 from hvparse.trees.tree import Tree
-from hvparse.work.pool import batches, ordered_map
+from hvparse.work.pool import batches
+from hvparse.work.processes import stream_map
 from hvparse.work.progress import QUIET, Progress
 
 _BATCH = 16
@@ -62,7 +63,7 @@ def evaluate(
     """Parse the words of gold trees, and score the parses against them."""
     golds = usable_trees(trees, "gold", progress)
     score = functools.partial(_score, parser, rerank)
-    scored = ordered_map(score, batches(golds, _BATCH), jobs, executor)
+    scored = stream_map(score, batches(golds, _BATCH), jobs, executor)
     outcomes = (outcome for batch in scored for outcome in batch)
     return TreebankScores(list(progress.track(outcomes, "Parsing", len(golds))))
 

@@ -17,12 +17,15 @@ from hvparse.rerank.reranker import Ranking, Reranker
 from hvparse.syntax import storage
 from hvparse.syntax.first_stage import ChartParser
 from hvparse.syntax.habits import Habits
+from hvparse.trees.examples import MAX_NBEST
 from hvparse.trees.tree import Tree, unescape
-from hvparse.work.pool import batches, ordered_map
+from hvparse.work.pool import batches
+from hvparse.work.processes import stream_map
 
 KIND = "treebank parser"
 CANDIDATES = 50  # The length of the lists that the reranker chooses from.
 _BATCH = 16
+_MOST_LETTERS = 1_000_000  # Of a sentence that is still tagged, for a flat tree.
 
 Sentence = str | Sequence[str]
 
@@ -35,7 +38,10 @@ class Parse:
     confidence: float = 0.0  # Its probability among the candidates.
     score: float = 0.0  # The first stage's natural log-probability, given the words.
     alternatives: tuple["Parse", ...] = ()
-    fallback: str = ""  # Why the tree is only a flat row of tags, if it is.
+    fallback: str = ""  # Why the tree is only a flat row of tags, or empty, if it is.
+
+
+_REFUSED = Parse(Tree(""), fallback=f"it is over the limit of {_MOST_LETTERS:,} characters")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,21 +77,28 @@ class TreebankParser:
         jobs: int | None = None,
         executor: Executor | None = None,
     ) -> Iterator[Parse]:
-        """`parse_many` in constant memory. An `executor` takes the place of the `jobs` threads."""
+        """`parse_many` in constant memory. An `executor` takes the place of the `jobs` workers."""
         if isinstance(sentences, str):
             raise InputError("got one string, where a list of sentences belongs; use parse(text)")
-        if not isinstance(nbest, int) or nbest < 1:
-            raise InputError(f"nbest is {nbest!r}; give a whole number, 1 or more")
+        if not isinstance(nbest, int) or not 1 <= nbest <= MAX_NBEST:
+            raise InputError(f"nbest is {nbest!r}; give a whole number from 1 to {MAX_NBEST:,}")
         parse_batch = functools.partial(self._parse_batch, nbest=nbest, raw=raw, rerank=rerank)
-        parsed = ordered_map(parse_batch, batches(sentences, _BATCH), jobs, executor)
+        parsed = stream_map(parse_batch, batches(sentences, _BATCH), jobs, executor)
         return itertools.chain.from_iterable(parsed)
 
     def _parse_batch(
         self, sentences: list[Sentence], nbest: int, raw: bool, rerank: bool
     ) -> list[Parse]:
-        tokenised = [self.tokens(sentence, raw=raw) for sentence in sentences]
+        too_long = [_letters(sentence) > _MOST_LETTERS for sentence in sentences]
+        tokenised = [
+            [] if refused else self.tokens(sentence, raw=raw)
+            for sentence, refused in zip(sentences, too_long, strict=True)
+        ]
         rankings = self.rank(tokenised, max(nbest, CANDIDATES), rerank)
-        return [self.choose(*pair, nbest) for pair in zip(tokenised, rankings, strict=True)]
+        return [
+            _REFUSED if refused else self.choose(words, ranking, nbest)
+            for words, ranking, refused in zip(tokenised, rankings, too_long, strict=True)
+        ]
 
     def tokens(self, sentence: Sentence, *, raw: bool = False) -> list[str]:
         """The words that the sentence's tree will have."""
@@ -101,7 +114,7 @@ class TreebankParser:
         """Each sentence's candidates, in the first stage's order and the treebank's spelling."""
         lists = [self.first_stage.k_best(self.habits.respell(words), count) for words in sentences]
         if rerank and self.reranker:
-            return list(self.reranker.rerank_many(lists))
+            return list(self.reranker.rerank_many(lists, jobs=1))
         return [
             Ranking(nbest, np.empty(0) if nbest.scores is None else softmax(nbest.scores))
             for nbest in lists
@@ -154,3 +167,8 @@ class TreebankParser:
                 for tag, states in fields["tag_states"].items()
             },
         )
+
+
+def _letters(sentence: object) -> int:
+    tokens = sentence if isinstance(sentence, list | tuple) else [sentence]
+    return sum(len(str(token)) for token in tokens)

@@ -1,10 +1,11 @@
 """From a treebank to a reranked parser: the first stage, jackknifed lists, then the reranker."""
 
 import dataclasses
-import functools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
+from functools import partial
+from typing import Any
 
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.head_rules import read_head_rules
@@ -20,11 +21,13 @@ from hvparse.syntax.parser import CANDIDATES, TreebankParser
 from hvparse.trees.heads import HeadRules
 from hvparse.trees.tree import Tree
 from hvparse.work.kernel import Ints
-from hvparse.work.pool import ordered_map, thread_count
+from hvparse.work.pool import batches, thread_count
+from hvparse.work.processes import process_map, stream_map
 from hvparse.work.progress import QUIET, Progress
 
 _FOLDS, _RUNS, _GRAMMARS_A_FOLD = 5, 20, 2
 _FEWEST_LISTS = 50  # Fewer teach the reranker nothing.
+_BATCH = 16
 
 
 def train(
@@ -44,7 +47,7 @@ def train(
 
     `dev` is for stopping and mixing the reranker, and is never trained on. `head_rules` are the
     reranker's. `function_tags` keeps labels such as NP-SBJ whole. `grammars` is how many the first
-    stage multiplies. An `executor` jackknifes the folds in place of the `jobs` threads.
+    stage multiplies. An `executor` trains the grammars and folds in place of the `jobs` workers.
     """
     if not isinstance(grammars, int) or grammars < 1:
         raise InputError(f"grammars is {grammars!r}; give a whole number, 1 or more")
@@ -56,22 +59,36 @@ def train(
     words = [word for tree in training for word in tree.words]
     progress.note(f"Training the first stage on {len(training):,} trees of {len(words):,} words.")
     estimation = Estimation(training, [seed, 0])
-    first_stage, counts = estimation.first_stage(grammars, jobs, progress)
+    folds = folds_of_runs(len(training), _FOLDS, _RUNS, seed) if rerank else []
+    folds = folds if len(training) >= _FEWEST_LISTS else []
+    if folds:
+        progress.note(
+            f"Parsing each of {len(folds)} folds with a first stage trained on the others."
+        )
+    # The short tasks come last, to fill the time while the last fold ends.
+    tasks: list[Callable[[], Any]] = [
+        *(partial(_parse_fold, training, min(grammars, _GRAMMARS_A_FOLD), seed, f) for f in folds),
+        *(partial(estimation.refine, number) for number in range(grammars)),
+    ]
+    outcomes = process_map(partial(_run, tasks), range(len(tasks)), jobs, executor)
+    done = list(progress.track(outcomes, "Training grammars", len(tasks)))
+    parsed, refined = done[: len(folds)], done[len(folds) :]
     # Rounded as the model file rounds it, so that saving changes no answer.
-    first_stage = storage.from_stored(*storage.to_stored(first_stage))
-    parser = TreebankParser(first_stage, None, Habits.of(words), estimation.tag_states(counts))
+    first_stage = storage.from_stored(*storage.to_stored(estimation.first_stage(refined)))
+    parser = TreebankParser(
+        first_stage, None, Habits.of(words), estimation.tag_states(refined[0][1])
+    )
     if not rerank:
         return parser
 
-    enough = len(training) >= _FEWEST_LISTS
-    lessons = _jackknife(training, grammars, seed, jobs, executor, progress) if enough else []
+    lessons = _in_order(parsed, progress)
     if len(lessons) < _FEWEST_LISTS:
         progress.warn(
             f"the reranker needs {_FEWEST_LISTS} trees that the others' rules can parse, so the "
             "model has only its first stage; give more trees"
         )
         return parser
-    dev_lessons = held_out and _lessons(first_stage, held_out)
+    dev_lessons = held_out and _lessons(first_stage, held_out, jobs)
     if held_out and not dev_lessons:
         raise InputError("none of the dev sentences can be parsed; give trees like the treebank's")
     progress.note("Training the reranker.")
@@ -81,38 +98,32 @@ def train(
     return dataclasses.replace(parser, reranker=reranker)
 
 
-def _jackknife(
-    trees: list[Tree],
-    grammars: int,
-    seed: int,
-    jobs: int | None,
-    executor: Executor | None,
-    progress: Progress,
-) -> list[Lesson]:
-    """Each tree's list, in order, from a first stage that has learnt nothing from that tree."""
-    folds = folds_of_runs(len(trees), _FOLDS, _RUNS, seed)
-    progress.note(f"Parsing each of {len(folds)} folds with a first stage trained on the others.")
-    run = functools.partial(_parse_fold, trees, min(grammars, _GRAMMARS_A_FOLD), seed)
-    parsed = progress.track(ordered_map(run, folds, jobs, executor), "Jackknifing", len(folds))
-    by_position = {position: lesson for fold in parsed for position, lesson in fold}
-    lessons = [by_position[at] for at in range(len(trees)) if len(by_position[at].nbest)]
-    if failed := len(trees) - len(lessons):
+def _run(tasks: Sequence[Callable[[], Any]], number: int) -> Any:
+    return tasks[number]()
+
+
+def _in_order(parsed: Iterable[dict[int, Lesson]], progress: Progress) -> list[Lesson]:
+    by_position = {position: lesson for fold in parsed for position, lesson in fold.items()}
+    lessons = [lesson for _, lesson in sorted(by_position.items()) if len(lesson.nbest)]
+    if failed := len(by_position) - len(lessons):
         progress.note(f"Trees with no list, which teach only the first stage: {failed:,}.")
     return lessons
 
 
 def _parse_fold(
     trees: Sequence[Tree], grammars: int, seed: int, fold: tuple[Ints, Ints]
-) -> list[tuple[int, Lesson]]:
+) -> dict[int, Lesson]:
+    """The held-out trees' lists, from a first stage that has learnt nothing from them."""
     kept, held = (part.tolist() for part in fold)
     estimation = Estimation([trees[at] for at in kept], [seed, 1 + held[0]])
-    first_stage, _ = estimation.first_stage(grammars, jobs=1)
-    return list(zip(held, _judged(first_stage, [trees[at] for at in held]), strict=True))
+    first_stage = estimation.first_stage(map(estimation.refine, range(grammars)))
+    return dict(zip(held, _judged(first_stage, [trees[at] for at in held]), strict=True))
 
 
-def _lessons(first_stage: ChartParser, trees: Sequence[Tree]) -> list[Lesson]:
-    return [lesson for lesson in _judged(first_stage, trees) if len(lesson.nbest)]
+def _lessons(first_stage: ChartParser, trees: Sequence[Tree], jobs: int | None) -> list[Lesson]:
+    judged = stream_map(partial(_judged, first_stage), batches(trees, _BATCH), jobs)
+    return [lesson for batch in judged for lesson in batch if len(lesson.nbest)]
 
 
-def _judged(first_stage: ChartParser, trees: Sequence[Tree]) -> Iterable[Lesson]:
-    return judge((first_stage.k_best(tree.words, CANDIDATES) for tree in trees), trees)
+def _judged(first_stage: ChartParser, trees: Sequence[Tree]) -> list[Lesson]:
+    return list(judge((first_stage.k_best(tree.words, CANDIDATES) for tree in trees), trees))

@@ -1,13 +1,9 @@
-"""The executors that the command line sets up: local processes, and a Dask cluster."""
+"""The executor of a Dask cluster."""
 
 import contextlib
 import importlib.metadata
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor
+from concurrent.futures import CancelledError, Executor
 from typing import Any
 
 from hvparse.errors import InputError
@@ -15,28 +11,6 @@ from hvparse.work.extras import needing_extra
 
 PATIENCE = 30
 """Seconds to wait for a scheduler, and then for its first worker."""
-
-
-@contextlib.contextmanager
-def process_pool(workers: int) -> Iterator[Executor]:
-    """Spawned, because a fork would copy the locks of running threads."""
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent) as pool:
-        try:
-            yield pool
-        except BrokenExecutor:
-            raise InputError("a worker was killed, perhaps for memory; lower --jobs") from None
-
-
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=wait, daemon=True).start()
 
 
 @contextlib.contextmanager

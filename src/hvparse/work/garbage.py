@@ -15,3 +15,8 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def collect_seldom() -> None:
+    """For a process of our own. Little here makes cycles, so looking for them often is waste."""
+    gc.set_threshold(200_000)

@@ -1,6 +1,5 @@
 """Share work among threads or workers so that the result never depends on their number."""
 
-import itertools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -17,7 +16,8 @@ Outcome = TypeVar("Outcome")
 def thread_count(jobs: int | None) -> int:
     """The number of threads to run; `None` means one for each core."""
     if jobs is None:
-        return os.cpu_count() or 1
+        usable = getattr(os, "sched_getaffinity", None)  # A process may be held to a few cores.
+        return len(usable(0)) if usable else os.cpu_count() or 1
     if jobs < 1:
         raise InputError(f"jobs is {jobs}; give 1 or more, or leave it out to use every core")
     return jobs
@@ -69,8 +69,16 @@ def _in_order(
             future.cancel()
 
 
-def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    """Consecutive lists of `size` items; the last may be shorter."""
-    remaining = iter(items)
-    while batch := list(itertools.islice(remaining, size)):
+def batches(
+    items: Iterable[Item], size: int, weigh: Callable[[Item], int] = lambda _: 1
+) -> Iterator[list[Item]]:
+    """Consecutive lists, each ended by the item that brings its weight to `size`."""
+    batch, weight = [], 0
+    for item in items:
+        batch.append(item)
+        weight += weigh(item)
+        if weight >= size:
+            yield batch
+            batch, weight = [], 0
+    if batch:
         yield batch
