@@ -84,8 +84,9 @@ class Gazetteer:
                 patterns[numbers[label]] += sources
                 spellings[numbers[label]] += words
 
-        aliases, named = np.flatnonzero((self.names >= 0) & self.names), other.names >= 0
-        lost = np.isin(
+        aliases = np.flatnonzero((self.names != ONLY_A_BEGINNING) & (self.names % 2 == 1))
+        named = other.names != ONLY_A_BEGINNING
+        lost = np.isin(  # A key plus a label's number is as good a key for the pair.
             self.keys[aliases] + self.label_of_value[self.names[aliases] // 2],
             other.keys[named] + renumbered[other.label_of_value[other.names[named] // 2]],
         )

@@ -63,24 +63,25 @@ def _names(values: dict[str, list[str]]) -> Iterator[str]:
 
 
 def _aliases_by_value(label: str, values: object) -> dict[str, list[str]]:
-    place = f"values of {excerpt(label)}"
     if isinstance(values, list | tuple | set | frozenset):
-        return dict.fromkeys([_text(value, place) for value in values], _NO_ALIASES)
+        return dict.fromkeys([_text(value, "values", label) for value in values], _NO_ALIASES)
     if not isinstance(values, Mapping):
-        raise InputError(f"the {place} are neither a list nor an object; write {_SHAPE}")
+        fault = f"the values of {excerpt(label)} are neither a list nor an object"
+        raise InputError(f"{fault}; write {_SHAPE}")
     return {
-        _text(value, place): [
-            _text(alias, f"aliases of {excerpt(str(value))}")
-            for alias in (aliases if isinstance(aliases, list | tuple) else [aliases])
-        ]
-        or _NO_ALIASES
-        for value, aliases in values.items()
+        _text(value, "values", label): _aliases(value, aliases) for value, aliases in values.items()
     }
 
 
-def _text(item: object, place: str) -> str:
+def _aliases(value: object, aliases: object) -> list[str]:
+    listed = aliases if isinstance(aliases, list | tuple) else [aliases]
+    return [_text(alias, "aliases", value) for alias in listed] or _NO_ALIASES
+
+
+def _text(item: object, kind: str, owner: object = None) -> str:
     if isinstance(item, str) and (item.isascii() or not _SURROGATE.search(item)):
         return item
     if isinstance(item, int) or (isinstance(item, float) and math.isfinite(item)):
         return as_text(item)
+    place = kind if owner is None else f"{kind} of {excerpt(str(owner))}"
     raise InputError(f"{excerpt(repr(item))} is among the {place}; give strings or numbers")
