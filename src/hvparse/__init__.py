@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from hvparse.work.garbage import collector_paused
+
 if TYPE_CHECKING:
     from hvparse import rerank as rerank
     from hvparse import syntax as syntax
@@ -77,13 +79,14 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Names load on first use, so that `hvparse --help` does not wait for Numba."""
-    if name in ("rerank", "syntax"):
-        return importlib.import_module(f"hvparse.{name}")
-    for module, names in _HOMES.items():
-        if name in names:
-            globals()[name] = getattr(importlib.import_module(f"hvparse.{module}"), name)
-            return globals()[name]
+    """Names load on first use, so that no job waits for the libraries of another."""
+    with collector_paused():
+        if name in ("rerank", "syntax"):
+            return importlib.import_module(f"hvparse.{name}")
+        for module, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(f"hvparse.{module}"), name)
+                return globals()[name]
     raise AttributeError(f"module 'hvparse' has no attribute {name!r}")
 
 

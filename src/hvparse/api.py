@@ -9,27 +9,25 @@ from typing import TYPE_CHECKING, Any, overload
 
 import hvparse
 from hvparse.errors import InputError, PathLike, place
-from hvparse.formats import reading
 from hvparse.formats.material import gather, of_split, resolved
 from hvparse.formats.model_file import StoredModel, read_model
-from hvparse.formats.penn import holds_trees, read_treebank
 from hvparse.scoring.data_check import check as check
-from hvparse.scoring.evaluation import Evaluation
-from hvparse.semantic import learning, storage
-from hvparse.semantic.parser import Parser as Parser
 from hvparse.trees.examples import Example, Examples, Result, as_examples
 from hvparse.trees.tree import Tree
 from hvparse.work.folds import split_into_folds
+from hvparse.work.garbage import collector_paused
 from hvparse.work.pool import ordered_map
 from hvparse.work.progress import QUIET, Progress, Warnings
 
 if TYPE_CHECKING:
+    from hvparse.semantic.parser import Parser
     from hvparse.syntax import TreebankParser
 
-# `hvparse.rerank` and `hvparse.syntax` load on first use, so a parser does not wait for them.
-_PARSERS: dict[str, Callable[[StoredModel], Any]] = {
-    storage.KIND: Parser.from_stored,
+# Readers, trainers and each kind of model are imported on first use, to start sooner.
+_OPENERS: dict[str, Callable[[StoredModel], Any]] = {
+    "parser": lambda stored: hvparse.Parser.from_stored(stored),
     "treebank parser": lambda stored: hvparse.syntax.TreebankParser.from_stored(stored),
+    "reranker": lambda stored: hvparse.rerank.Reranker.from_stored(stored),
 }
 
 
@@ -38,13 +36,17 @@ def read(*paths: PathLike, **options: Any) -> list[Any]:
 
     `format` names a reader, and `split` a partition. `without` is a file or folder to pass over.
     """
+    from hvparse.formats import penn, reading
+
     if options.get("format") or options.get("split") or not is_treebank(paths):
         return reading.read(*paths, **options)
-    return read_treebank(*paths, without=options.get("without"))
+    return penn.read_treebank(*paths, without=options.get("without"))
 
 
 def is_treebank(paths: Iterable[PathLike]) -> bool:
     """Whether files or folders hold Penn trees, and not examples."""
+    from hvparse.formats.penn import holds_trees
+
     kinds = {holds_trees(path): path for path in paths}
     if len(kinds) > 1:
         trees, others = place(kinds[True]), place(kinds[False])
@@ -53,11 +55,13 @@ def is_treebank(paths: Iterable[PathLike]) -> bool:
 
 
 @overload
-def train(examples: Examples, **options: Any) -> Parser: ...
+def train(examples: Examples, **options: Any) -> "Parser": ...
 @overload
 def train(examples: Iterable[Tree], **options: Any) -> "TreebankParser": ...
 def train(examples: Any, **options: Any) -> Any:
     """Learn a parser from examples, pairs or trees. The options are `hvparse train`'s."""
+    from hvparse.semantic import learning
+
     examples = examples if isinstance(examples, str | os.PathLike) else list(examples)
     return (hvparse.syntax.train if _are_trees(examples) else learning.train)(examples, **options)
 
@@ -68,18 +72,22 @@ def _are_trees(examples: Any) -> bool:
 
 def load(path: PathLike) -> Any:
     """Open a saved parser, treebank parser or reranker."""
-    reranker = {"reranker": lambda stored: hvparse.rerank.Reranker.from_stored(stored)}
-    return read_model(path, _PARSERS | reranker)
+    return _load(path, *_OPENERS)
 
 
 def load_any_parser(path: PathLike) -> "Parser | TreebankParser":
     """Open a saved parser of meanings or of trees, and refuse a reranker."""
-    return read_model(path, _PARSERS)  # type: ignore[no-any-return]
+    return _load(path, "parser", "treebank parser")  # type: ignore[no-any-return]
 
 
-def load_parser(path: PathLike) -> Parser:
+def load_parser(path: PathLike) -> "Parser":
     """Open a saved parser, and refuse any other kind of model."""
-    return read_model(path, {storage.KIND: Parser.from_stored})
+    return _load(path, "parser")  # type: ignore[no-any-return]
+
+
+def _load(path: PathLike, *kinds: str) -> Any:
+    with collector_paused():
+        return read_model(path, {kind: _OPENERS[kind] for kind in kinds})
 
 
 def evaluate(
@@ -96,13 +104,15 @@ def evaluate(
     Unless `ordered` is given, sibling order counts if it did in training. A treebank parser takes
     trees, and gives `TreebankScores`.
     """
-    if not isinstance(parser, Parser):
+    if not isinstance(parser, hvparse.Parser):
         score: Callable[..., Any] = hvparse.syntax.evaluate
         return score(parser, examples, jobs=jobs, executor=executor, progress=progress)
     ordered = parser.ordered if ordered is None else ordered
     gold = resolved(of_split(as_examples(examples), "test", progress), parser.schema)
     results = parser.parse_stream((e.text for e in gold), jobs=jobs, executor=executor)
-    return Evaluation(gold, list(progress.track(results, "Parsing", len(gold))), ordered=ordered)
+    return hvparse.Evaluation(
+        gold, list(progress.track(results, "Parsing", len(gold))), ordered=ordered
+    )
 
 
 def cross_validate(
@@ -138,7 +148,7 @@ def cross_validate(
     for warning in kinds.values():
         progress.warn(f"in a fold, {warning}")
     results = {at: result for fold in parsed for at, result in fold.items()}
-    return Evaluation(gold, [results[at] for at in range(len(gold))], ordered=ordered[0])
+    return hvparse.Evaluation(gold, [results[at] for at in range(len(gold))], ordered=ordered[0])
 
 
 def _run_fold(

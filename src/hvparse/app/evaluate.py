@@ -57,7 +57,7 @@ def evaluate(
     **settings: Any,
 ) -> None:
     """Score a parser on examples or on a treebank, or cross-validate."""
-    from hvparse import api
+    from hvparse import Parser, api
     from hvparse.app.terminal import TerminalProgress
     from hvparse.formats.files import write_atomically
     from hvparse.formats.reading import read
@@ -73,7 +73,7 @@ def evaluate(
         if len(paths) < 2:
             raise click.UsageError("give a MODEL and then DATA, or --folds K and DATA")
         parser = api.load_any_parser(paths[0])
-        if not isinstance(parser, api.Parser):
+        if not isinstance(parser, Parser):
             treebank.evaluate(parser, paths[1:])
             return
         if "catalog" in settings:

@@ -65,7 +65,7 @@ def parse(
     **settings: Any,
 ) -> None:
     """Find the meaning of each text, or with a treebank model its tree."""
-    from hvparse import api
+    from hvparse import Parser, api
     from hvparse.app.bulk import Printer
     from hvparse.app.terminal import TerminalProgress, print_tree
     from hvparse.formats.result_forms import usual_nbest
@@ -74,7 +74,7 @@ def parse(
     from hvparse.work.progress import QUIET
 
     parser = api.load_any_parser(model)
-    if not isinstance(parser, api.Parser):
+    if not isinstance(parser, Parser):
         from hvparse.app import treebank_parse
 
         treebank_parse.parse(parser, texts)

@@ -19,32 +19,26 @@ from hvparse.work.fingerprint import fingerprint
 from hvparse.work.garbage import collector_paused
 
 
-class _Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
-        usual = {"nopython": True, "nogil": True, "no_cfunc_wrapper": True}
-        super().__init__(function, targetoptions=usual | options)
+class Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        super().__init__(function, targetoptions=options)
         self._cache = _Cache(self)
 
     def compile(self, signature: Any) -> Any:
         with collector_paused():
             return super().compile(signature)
 
-
-class Kernel(_Dispatcher):
-    """A function for Python to call. Other kernels see its callee in its place."""
-
     @functools.cached_property
-    def _numba_type_(self) -> Any:
-        self._callee = _Callee(self)  # The type holds it only weakly.
-        return numba.types.Dispatcher(self._callee)
+    def callee(self) -> "_Callee":
+        return _Callee(self)
 
 
-class _Callee(_Dispatcher):
+class _Callee(Dispatcher):
     """It needs no wrapper to unpack Python's objects, and one version serves every constant."""
 
-    def __init__(self, kernel: Kernel) -> None:
-        super().__init__(kernel.py_func, **kernel.targetoptions, no_cpython_wrapper=True)
-        self._wrapped = kernel.overloads
+    def __init__(self, wrapped: Dispatcher) -> None:
+        super().__init__(wrapped.py_func, wrapped.targetoptions | {"no_cpython_wrapper": True})
+        self._wrapped = wrapped.overloads
 
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         signature = tuple(map(numba.types.unliteral, arguments))
@@ -54,7 +48,7 @@ class _Callee(_Dispatcher):
 
 
 class _Cache(caching.NullCache):  # type: ignore[misc]
-    def __init__(self, dispatcher: _Dispatcher) -> None:
+    def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
 
     def load_overload(self, signature: Any, context: Any) -> Any:

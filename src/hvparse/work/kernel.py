@@ -1,12 +1,13 @@
 """The decorator that compiles a kernel, and the array types that kernels take."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hvparse.work.dispatch import Kernel
+from hvparse.work.garbage import collector_paused
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
@@ -25,7 +26,7 @@ def kernel(function: Function) -> Function:
 
     Threads share out kernels; Numba's own `parallel` aborts under threads and after a fork.
     """
-    return cast(Function, Kernel(function, error_model="numpy"))
+    return cast(Function, _Kernel(function))
 
 
 def subroutine(function: Function) -> Function:
@@ -33,4 +34,31 @@ def subroutine(function: Function) -> Function:
 
     It then need not count references to those it is given, which can cost more than its work.
     """
-    return cast(Function, Kernel(function, error_model="numpy", _nrt=False))
+    return cast(Function, _Kernel(function, _nrt=False))
+
+
+class _Kernel:
+    """Numba is imported at the first call, so a job that runs no kernel does not wait for it."""
+
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        functools.update_wrapper(self, function)
+        usual = {"nopython": True, "nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+        self.py_func, self.targetoptions = function, usual | options
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._dispatcher(*arguments, **keywords)
+
+    def __reduce__(self) -> str:
+        return self.py_func.__qualname__
+
+    @functools.cached_property
+    def _dispatcher(self) -> Any:
+        with collector_paused():
+            from hvparse.work.dispatch import Dispatcher
+
+            return Dispatcher(self.py_func, self.targetoptions)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What another kernel calls."""
+        return self._dispatcher.callee._numba_type_
