@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hvparse.app.terminal import printable
-from hvparse.formats.result_forms import in_form
-from hvparse.formats.results import write_json
+from hvparse.formats.result_forms import PLAIN_FORMS, in_form
 from hvparse.semantic.parser import Parser, tasks_of
 from hvparse.trees.examples import Example, Result
 from hvparse.work.processes import stream_map
@@ -28,9 +27,9 @@ class Printer:
 
     def line(self, item: Result | Example) -> str:
         content = in_form(item, self.form, self.parser.schema, self.alternatives)
-        if isinstance(content, str):
-            return "\t".join(map(printable, content.split("\t"))) + "\n"
-        return write_json(content) + "\n"
+        if self.form in PLAIN_FORMS:
+            content = "\t".join(map(printable, content.split("\t")))
+        return content + "\n"
 
     def stream(
         self, texts: Iterable[str], jobs: int | None, executor: Executor | None

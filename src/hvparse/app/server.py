@@ -17,7 +17,7 @@ from hvparse.app.serve import MAX_BATCH, MAX_BODY
 from hvparse.errors import InputError, excerpt
 from hvparse.formats.files import parse_json
 from hvparse.formats.names import RESULT_FORMATS
-from hvparse.formats.result_forms import in_form, usual_nbest
+from hvparse.formats.result_forms import PLAIN_FORMS, in_form, usual_nbest
 from hvparse.formats.results import write_json
 from hvparse.semantic.parser import Parser
 from hvparse.trees.drawing import STYLE, draw_html
@@ -88,7 +88,7 @@ class _Answers:
         self._parser, self._min_confidence, self._max_batch = parser, min_confidence, max_batch
         self._gatherer = Gatherer(parser)
 
-    async def parse(self, body: Body) -> Any:
+    async def parse(self, body: Body) -> str:
         if unknown := [key for key in body if key not in _FIELDS]:
             raise InputError(f"there is no field {excerpt(unknown[0])}; use {', '.join(_FIELDS)}")
         form = body.get("format", "jsonl")
@@ -98,22 +98,24 @@ class _Answers:
             in_form(result, form, self._parser.schema, "nbest" in body)
             for result in await self._results(body, body.get("nbest", usual_nbest(form)))
         ]
-        return {"results": replies} if "texts" in body else replies[0]
+        replies = list(map(write_json, replies)) if form in PLAIN_FORMS else replies
+        return f'{{"results": [{", ".join(replies)}]}}' if "texts" in body else replies[0]
 
-    async def rasa(self, body: Body) -> Any:
+    async def rasa(self, body: Body) -> str:
         """Rasa's clients also send fields such as `message_id`."""
         return await self.parse({"text": body.get("text"), "format": "rasa"})
 
-    async def drawing(self, body: Body) -> Any:
+    async def drawing(self, body: Body) -> str:
         """For the page: each reading as escaped HTML."""
         (result,) = await self._results({"text": body.get("text")}, nbest=4)
         readings = (Reading(result.meaning, result.confidence), *result.alternatives)
-        return [
+        drawings = [
             f"<p><meter value='{confidence:.3f}'></meter> <b>{confidence:.2f}</b> "
             f"<code>{html.escape(str(meaning))}</code></p>"
             + draw_html(meaning, result.text, _lacks(self._parser.schema.missing(meaning)))
             for meaning, confidence in readings
         ]
+        return write_json(drawings)
 
     async def _results(self, body: Body, nbest: Any) -> list[Result]:
         texts: Any = body["texts"] if "texts" in body else [body.get("text")]
@@ -173,13 +175,13 @@ def _decoded(content: bytes) -> Body:
     return body
 
 
-def _json(content: Any, status: int = 200) -> Response:
-    return Response(write_json(content), status, _HEADERS, "application/json")
+def _json(content: str, status: int = 200) -> Response:
+    return Response(content, status, _HEADERS, "application/json")
 
 
 async def _fault(request: Request, error: Exception) -> Response:
     if not isinstance(error, HTTPException):
-        return _json({"error": str(error)}, 400)
-    response = _json({"error": error.detail}, error.status_code)
+        return _json(write_json({"error": str(error)}), 400)
+    response = _json(write_json({"error": error.detail}), error.status_code)
     response.headers.update(error.headers or {})
     return response

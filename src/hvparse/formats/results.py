@@ -1,48 +1,44 @@
-"""Results in JSON Lines. A line of results is also a line of examples."""
+"""Results in JSON Lines. A line of results is also a line of examples.
+
+They are written straight to text: going through dictionaries took a quarter of bulk parsing.
+"""
 
 import json
-from typing import Any
+from json.encoder import encode_basestring as quoted
 
 from hvparse.trees.examples import Example, Reading, Result
-from hvparse.trees.meaning import NULL, Concept
+from hvparse.trees.meaning import Concept, literal
 
 write_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def to_json(item: Result | Example, *, alternatives: bool = False) -> str:
     """One line of JSON. `alternatives` writes that field even when there are none."""
-    return write_json(as_record(item, alternatives=alternatives))
-
-
-def as_record(item: Result | Example, *, alternatives: bool = False) -> dict[str, Any]:
-    record: dict[str, Any] = {"text": item.text}
     if isinstance(item, Example):
-        record |= {"meaning": str(item.meaning), "concepts": _concepts(item.meaning)}
-        return record | {"partition": item.split} if item.split else record
-    record |= _reading(item)
-    if item.missing:
-        record["missing"] = item.missing
-    if alternatives or item.alternatives:
-        record["alternatives"] = [_reading(reading) for reading in item.alternatives]
-    return record
+        fields = f'"meaning": {quoted(str(item.meaning))}, "concepts": [{_concepts(item.meaning)}]'
+        fields += f', "partition": {quoted(item.split)}' if item.split else ""
+    else:
+        fields = _reading(item)
+        if item.missing:
+            fields += f', "missing": {write_json(item.missing)}'
+        if alternatives or item.alternatives:
+            others = ", ".join(f"{{{_reading(reading)}}}" for reading in item.alternatives)
+            fields += f', "alternatives": [{others}]'
+    return f'{{"text": {quoted(item.text)}, {fields}}}'
 
 
-def _reading(reading: Reading | Result) -> dict[str, Any]:
-    return {
-        "meaning": str(reading.meaning),
-        "confidence": reading.confidence,
-        "concepts": _concepts(reading.meaning),
-    }
+def _reading(reading: Reading | Result) -> str:
+    return (
+        f'"meaning": {quoted(str(reading.meaning))}, "confidence": {reading.confidence}, '
+        f'"concepts": [{_concepts(reading.meaning)}]'
+    )
 
 
-def _concepts(concepts: tuple[Concept, ...]) -> list[dict[str, Any]]:
-    return [
-        {
-            "label": label,
-            "value": None if value is NULL else value,
-            "start": start,
-            "end": end,
-            "children": _concepts(children) if children else [],
-        }
+def _concepts(concepts: tuple[Concept, ...]) -> str:
+    written = [
+        f'{{"label": {quoted(label)}, "value": {"null" if value is None else literal(value)}, '
+        f'"start": {"null" if start is None else start}, "end": {"null" if end is None else end}, '
+        f'"children": [{_concepts(children) if children else ""}]}}'
         for label, value, start, end, children in concepts
     ]
+    return ", ".join(written)

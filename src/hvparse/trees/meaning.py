@@ -1,10 +1,12 @@
 """Meanings: forests of concepts, how they are written, and when two of them match."""
 
 import enum
+import functools
 import json
 import math
 import re
 from collections.abc import Iterator, Sequence
+from json.encoder import encode_basestring
 from typing import NamedTuple
 
 from hvparse.errors import InputError, excerpt
@@ -38,10 +40,7 @@ class Concept(NamedTuple):
     children: tuple["Concept", ...] = ()
 
     def __str__(self) -> str:
-        label = self.label if BARE_LABEL.fullmatch(self.label) else literal(self.label)
-        if self.children:
-            return f"{label}({', '.join(map(str, self.children))})"
-        return label if self.value is None else f"{label}={literal(self.value)}"
+        return _notation((self,))
 
 
 class Meaning(tuple[Concept, ...]):
@@ -50,7 +49,7 @@ class Meaning(tuple[Concept, ...]):
     __slots__ = ()
 
     def __str__(self) -> str:
-        return ", ".join(map(str, self))
+        return _notation(self)
 
     def __repr__(self) -> str:
         return f"<Meaning {self}>"
@@ -108,12 +107,27 @@ def outline(
     return tuple(outlines if ordered else sorted(outlines))
 
 
-_write_json = json.JSONEncoder(ensure_ascii=False).encode
-
-
 def literal(value: Value) -> str:
     """A value as the notation writes it."""
-    return "null" if value is NULL else _write_json(value)
+    if isinstance(value, str):
+        return encode_basestring(value)
+    return "null" if value is NULL else json.dumps(value)
+
+
+def _notation(concepts: tuple[Concept, ...]) -> str:
+    written = []
+    for label, value, _, _, children in concepts:
+        name = _written_label(label)
+        if children:
+            written.append(f"{name}({_notation(children)})")
+        else:
+            written.append(name if value is None else f"{name}={literal(value)}")
+    return ", ".join(written)
+
+
+@functools.lru_cache(maxsize=4096)
+def _written_label(label: str) -> str:
+    return label if BARE_LABEL.fullmatch(label) else literal(label)
 
 
 def from_literal(text: str) -> Value:
