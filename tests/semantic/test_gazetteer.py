@@ -5,10 +5,12 @@ import pickle
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 from corpora import lamps
 
 import hvparse
+from hvparse.semantic.crf.listed import charge_unlisted
 from hvparse.semantic.gazetteer import Gazetteer
 from hvparse.semantic.hvs.classes import NONE, SILENT, UNKNOWN, longest
 from hvparse.semantic.hvs.lexicon import Lexicon, Stream
@@ -108,6 +110,13 @@ def test_the_vocabulary_finds_every_word_that_is_near(alike):
         assert set(vocabulary.others_near(word, inflected=alike is is_form)) == expected
         found += len(expected)
     assert found > 100
+
+
+def test_the_rest_of_a_misspelt_entry_is_not_charged():
+    concepts, new = np.zeros((7, 1, 4), np.float32), np.arange(7) == 3
+    matches, starts, listed = np.array([[6, 7, 9]]), np.array([0, 4, 7]), np.array([[0, 8]])
+    charge_unlisted(concepts, matches, new, starts, listed)
+    assert concepts.any(axis=(1, 2)).nonzero()[0].tolist() == [0, 1, 4, 5]
 
 
 def test_a_word_model_that_is_not_mixed_in_is_not_kept(tmp_path, monkeypatch):

@@ -99,7 +99,7 @@ class Reader:
         if self.model.encoder:
             self.model.encoder.mix_into(concepts, sentences)
         if len(self._listed):
-            charge_unlisted(concepts, matches, new, self._listed)
+            charge_unlisted(concepts, matches, new, sentences.starts, self._listed)
         return Scores(steps, concepts, columns, matches, new)
 
     def weigh(self, sentences: Sentences, scores: Scores, effort: Effort) -> Weighed:

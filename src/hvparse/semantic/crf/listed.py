@@ -27,9 +27,15 @@ def listed_units(inventory: Inventory, units: Ints, values: Values) -> Ints:
 
 
 @kernel
-def charge_unlisted(concepts: Floats, matches: Ints, new: Flags, listed: Ints) -> None:
-    """A `new` word is free: it may be a slip for an entry."""
-    covered = np.zeros(len(concepts), np.bool_)
+def charge_unlisted(
+    concepts: Floats, matches: Ints, new: Flags, starts: Ints, listed: Ints
+) -> None:
+    """A `new` word may be a slip in an entry, so it is free, and so are the words beside it."""
+    covered, free = np.zeros(len(new), np.bool_), new.copy()
+    for sentence in range(len(starts) - 1):
+        for word in range(starts[sentence] + 1, starts[sentence + 1]):
+            free[word - 1] |= new[word]
+            free[word] |= new[word - 1]
     for row in range(len(listed)):
         for match in range(len(matches)):
             if matches[match, CLASS] & ~7 == listed[row, 1]:
@@ -37,5 +43,6 @@ def charge_unlisted(concepts: Floats, matches: Ints, new: Flags, listed: Ints) -
                     covered[word] = True
         if row + 1 == len(listed) or listed[row + 1, 0] != listed[row, 0]:
             for word in range(len(concepts)):
-                concepts[word, listed[row, 0], SAYS] -= 0.0 if covered[word] or new[word] else _COST
+                if not (covered[word] or free[word]):
+                    concepts[word, listed[row, 0], SAYS] -= _COST
                 covered[word] = False
