@@ -29,11 +29,17 @@ class Peer:
         for example, root in zip(examples, roots, strict=True):
             words = _WORD.findall(example.text)
             trainer.append(_features(words, root), _tags(words, example.meaning))
-        self.tagger = pycrfsuite.Tagger()
         with tempfile.TemporaryDirectory() as folder:
             model = Path(folder, "model")
             trainer.train(str(model))
-            self.model = model.read_bytes()  # The tagger reads from it, without keeping it alive.
+            self.__setstate__((self.classifier, model.read_bytes()))
+
+    def __getstate__(self):
+        return self.classifier, self.model
+
+    def __setstate__(self, state):
+        self.classifier, self.model = state  # The tagger reads the model without keeping it alive.
+        self.tagger = pycrfsuite.Tagger()
         self.tagger.open_inmemory(self.model)
 
     def parse_many(self, texts):

@@ -40,10 +40,10 @@ def read_tasks(data, names):
         )
 
 
-def timed(work, repeats=3):
+def timed(work, repeats=3, patience=20):
     """The result, and the fewest CPU seconds. Work that takes long is done once."""
     seconds = []
-    while len(seconds) < repeats and sum(seconds) < 20:
+    while len(seconds) < repeats and sum(seconds) < patience:
         started = time.process_time()
         result = work()
         seconds.append(time.process_time() - started)

@@ -1,0 +1,1 @@
+"""The parts of speed.py. Each has a `run(bench)` that prints Markdown."""

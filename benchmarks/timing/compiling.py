@@ -1,0 +1,18 @@
+"""First runs, each with no compiled kernels."""
+
+import os
+import tempfile
+
+from tasks import print_header, print_row
+
+from timing.costs import HVPARSE, command
+
+
+def run(bench):
+    runs = {"`demo`": ["demo"], "`parse`": ["parse", bench.model(bench.task), "hello"]}
+    print_header("command", "first run, CPU s", "second run, CPU s")
+    for title, arguments in runs.items():
+        with tempfile.TemporaryDirectory() as empty:
+            environment = os.environ | {"NUMBA_CACHE_DIR": empty}
+            costs = [command(*HVPARSE, *arguments, repeats=1, env=environment) for _ in range(2)]
+        print_row(title, *(cost.cpu for cost in costs))

@@ -1,0 +1,68 @@
+"""The parser against string matching + CRFsuite + logistic regression, on one core."""
+
+import pickle
+
+from peer import Peer
+from tasks import print_row, read_tasks, timed
+
+import hvparse
+from timing.costs import HVPARSE, PEER, command, print_race, print_race_header, seconds
+
+_SINGLES = 250
+_LINES = 20_000
+
+
+def run(bench):
+    bench.compile_parser()
+    print_race_header()
+    for task in read_tasks(bench.given.data, bench.given.tasks):
+        parser, peer = _train(bench, task)
+        _use(task, parser, peer)
+        _use_commands(bench, task)
+
+
+def _train(bench, task):
+    parser, ours = timed(lambda: bench.train(task), patience=5)
+    peer, theirs = timed(lambda: Peer(task.train), patience=5)
+    print_race("**train**", f"{task.name}, {len(task.train):,} examples", ours, theirs)
+    parser.save(model := bench.folder / f"{task.name}.hvp")
+    (peer_model := model.with_suffix(".peer")).write_bytes(pickle.dumps(peer))
+    sizes = (path.stat().st_size / 1e6 for path in (model, peer_model))
+    print_row("model file", task.name, "MB", *sizes, "")
+    loads = (lambda: hvparse.load(model), lambda: pickle.loads(peer_model.read_bytes()))
+    print_race("load", task.name, *map(seconds, loads))
+    return parser, peer
+
+
+def _use(task, parser, peer):
+    texts = [example.text for example in task.test]
+    found = parser.parse_many(texts), zip(texts, peer.parse_many(texts), strict=True)
+    exact = (hvparse.score(task.test, own)["exact_match"] for own in found)
+    print_row("exact match", task.name, "%", *exact, "")
+    few = texts[:_SINGLES]
+    races = {
+        "`parse_many`": (
+            texts,
+            lambda: parser.parse_many(texts, jobs=1),
+            lambda: peer.parse_many(texts),
+        ),
+        "`parse`, one at a time": (
+            few,
+            lambda: [parser.parse(text) for text in few],
+            lambda: [peer.parse_many([text]) for text in few],
+        ),
+        "`parse_many`, 5-best": (few, lambda: parser.parse_many(few, nbest=5, jobs=1)),
+        "`align`": (few, lambda: parser.align(task.test[:_SINGLES])),
+    }
+    for job, (own, *calls) in races.items():
+        print_race(job, task.name, *map(seconds, calls), count=len(own), unit="texts")
+
+
+def _use_commands(bench, task):
+    model, lines, test = bench.model(task), bench.texts(task, _LINES), bench.file(task, "test")
+    ours = command(*HVPARSE, "parse", model, "-i", lines, "--jobs", 1)
+    theirs = command(*PEER, "parse", bench.peer_model(task), lines)
+    print_race("`hvparse parse -i`", f"{task.name}, {_LINES:,} lines", ours.cpu, theirs.cpu)
+    given = f"{task.name}, {len(task.test):,} examples"
+    print_race("`hvparse eval`", given, command(*HVPARSE, "eval", model, test, "--jobs", 1).cpu)
+    print_race("`hvparse align`", given, command(*HVPARSE, "align", model, test).cpu)
