@@ -3,6 +3,7 @@
 Commands import the library inside their bodies, so that `--help` never waits for Numba.
 """
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +21,8 @@ def _fresh_model_path(context: click.Context, option: click.Parameter, path: Pat
 
     if not path.resolve().parent.is_dir():
         raise click.BadParameter(f"the folder {path.parent} does not exist; make it first")
+    if not (path.is_char_device() or path.is_fifo() or os.access(path.resolve().parent, os.W_OK)):
+        raise click.BadParameter(f"the folder {path.parent} is not writable; choose another")
     if path.is_file() and path.stat().st_size and not looks_like_model(path):
         raise click.BadParameter(f"{path} exists and is not a model; choose another name")
     return path
@@ -70,11 +73,10 @@ def reading(command: Command) -> Command:
     return source_format(split(command))
 
 
-def jobs(default: int | None = None) -> Callable[[Command], Command]:
+def jobs() -> Callable[[Command], Command]:
     return click.option(
         "--jobs",
         metavar="N",
         type=click.IntRange(min=1),
-        default=default,
-        help=f"Cores; any number gives the same result.  [default: {default or 'every core'}]",
+        help="Cores; any number gives the same result.  [default: every core]",
     )

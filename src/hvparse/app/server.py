@@ -15,16 +15,17 @@ from starlette.routing import Route
 from hvparse.app.gathering import Gatherer, Options
 from hvparse.app.serve import MAX_BATCH, MAX_BODY
 from hvparse.errors import InputError, excerpt
-from hvparse.formats.files import parse_json
+from hvparse.formats.files import HALF_A_PAIR, is_unicode, parse_json
 from hvparse.formats.names import RESULT_FORMATS
 from hvparse.formats.result_forms import PLAIN_FORMS, in_form, usual_nbest
 from hvparse.formats.results import write_json
 from hvparse.semantic.parser import Parser
+from hvparse.semantic.settings import excess
 from hvparse.trees.drawing import STYLE, draw_html
 from hvparse.trees.examples import Reading, Result
 
 _PAGE = Path(__file__).with_name("page")
-_MOST_READINGS = 20
+MAX_READINGS = 20
 _BRIEF = 500  # Characters. A shorter text is parsed sooner than a thread could be given it.
 _FIELDS = ("text", "texts", "nbest", "min_confidence", "roots", "format")
 _CURE = 'send {"text": "..."} or {"texts": ["...", ...]}'
@@ -94,12 +95,14 @@ class _Answers:
         form = body.get("format", "jsonl")
         if form not in RESULT_FORMATS:
             raise InputError(f'give "format" as one of {", ".join(RESULT_FORMATS)}')
+        texts, faults = self._batch(body) if "texts" in body else ([_text(body)], [])
         replies = [
             in_form(result, form, self._parser.schema, "nbest" in body)
-            for result in await self._results(body, body.get("nbest", usual_nbest(form)))
+            for result in await self._results(texts, body, body.get("nbest", usual_nbest(form)))
         ]
         replies = list(map(write_json, replies)) if form in PLAIN_FORMS else replies
-        return f'{{"results": [{", ".join(replies)}]}}' if "texts" in body else replies[0]
+        errors = f', "errors": {write_json(faults)}' if faults else ""
+        return f'{{"results": [{", ".join(replies)}]{errors}}}' if "texts" in body else replies[0]
 
     async def rasa(self, body: Body) -> str:
         """Rasa's clients also send fields such as `message_id`."""
@@ -107,7 +110,7 @@ class _Answers:
 
     async def drawing(self, body: Body) -> str:
         """For the page: each reading as escaped HTML."""
-        (result,) = await self._results({"text": body.get("text")}, nbest=4)
+        (result,) = await self._results([_text(body)], {}, nbest=4)
         readings = (Reading(result.meaning, result.confidence), *result.alternatives)
         drawings = [
             f"<p><meter value='{confidence:.3f}'></meter> <b>{confidence:.2f}</b> "
@@ -117,15 +120,20 @@ class _Answers:
         ]
         return write_json(drawings)
 
-    async def _results(self, body: Body, nbest: Any) -> list[Result]:
-        texts: Any = body["texts"] if "texts" in body else [body.get("text")]
-        least, roots = body.get("min_confidence", self._min_confidence), body.get("roots")
-        if not _are_strings(texts) or ("text" in body and "texts" in body):
+    def _batch(self, body: Body) -> tuple[list[str], list[Body]]:
+        """The texts, with a blank one for each item that is none; and the items' faults."""
+        if not isinstance(items := body["texts"], list) or "text" in body:
             raise InputError(_CURE)
-        if len(texts) > self._max_batch:
-            raise HTTPException(413, f"{len(texts)} texts; send at most {self._max_batch} at once")
-        if type(nbest) is not int or not 1 <= nbest <= _MOST_READINGS:
-            raise InputError(f'give "nbest" as a whole number from 1 to {_MOST_READINGS}')
+        if len(items) > self._max_batch:
+            raise HTTPException(413, f"{len(items)} texts; send at most {self._max_batch} at once")
+        faults = ((index, _flaw(item) or excess(item)) for index, item in enumerate(items))
+        texts = ["" if _flaw(item) else item for item in items]
+        return texts, [{"index": index, "error": fault} for index, fault in faults if fault]
+
+    async def _results(self, texts: list[str], body: Body, nbest: Any) -> list[Result]:
+        least, roots = body.get("min_confidence", self._min_confidence), body.get("roots")
+        if type(nbest) is not int or not 1 <= nbest <= MAX_READINGS:
+            raise InputError(f'give "nbest" as a whole number from 1 to {MAX_READINGS}')
         if type(least) not in (int, float) or not 0 <= least <= 1:
             raise InputError('give "min_confidence" as a number from 0 to 1')
         if roots is not None and not _are_strings(roots):
@@ -134,6 +142,18 @@ class _Answers:
         if len(texts) == 1 and len(texts[0]) <= _BRIEF:
             return [await self._gatherer.parse(texts[0], options)]
         return await run_in_threadpool(self._parser.parse_many, texts, jobs=1, **options._asdict())
+
+
+def _text(body: Body) -> str:
+    if flaw := _flaw(body.get("text")):
+        raise InputError(flaw)
+    return str(body["text"])
+
+
+def _flaw(item: Any) -> str:
+    if not isinstance(item, str):
+        return f"a text is not a string; {_CURE}"
+    return "" if is_unicode(item) else HALF_A_PAIR
 
 
 def _lacks(missing: tuple[str, ...]) -> str:
@@ -167,7 +187,7 @@ async def _content(request: Request, limit: int) -> bytes:
 
 def _decoded(content: bytes) -> Body:
     try:
-        body = parse_json(content.decode("utf-8-sig"), "the body", 1, _CURE)
+        body = parse_json(content.decode("utf-8-sig"), "the body", 1, _CURE, lenient=True)
     except UnicodeDecodeError:
         raise InputError("the body is not UTF-8; encode it as UTF-8") from None
     if not isinstance(body, dict):

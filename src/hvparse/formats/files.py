@@ -25,6 +25,7 @@ MAX_LINE = 10_000_000
 MAX_FILE_LETTERS, MAX_FILE_LINES = 250_000_000, 10_000_000
 """Of a file that is held whole."""
 NOT_TEXT = "not UTF-8 text; save the file as UTF-8"
+HALF_A_PAIR = "a string holds half a \\u pair; retype it"
 
 _MARK = "\ufeff"  # Files joined with `cat` keep their byte-order marks.
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
@@ -60,8 +61,8 @@ def _opened(path: PathLike) -> Iterator[IO[str]]:
             raise InputError(f"{place(path)}: {fault}") from error
 
 
-def streamed_lines(path: PathLike) -> Lines:
-    """Lines without their ends, for `checked` to judge. Of an overlong one, only the start."""
+def _lines(path: PathLike) -> Lines:
+    """Without their ends. Of an overlong one, only the start."""
     with _opened(path) as file:
         next_piece = functools.partial(file.readline, MAX_LINE + 1)
         for number, line in enumerate(iter(next_piece, ""), start=1):
@@ -69,6 +70,14 @@ def streamed_lines(path: PathLike) -> Lines:
             while len(piece) > MAX_LINE and not piece.endswith("\n"):
                 piece = next_piece()
             yield number, line.rstrip("\n").lstrip(_MARK) if piece is line else line
+
+
+def streamed_lines(path: PathLike) -> Lines:
+    """Stream lines for `checked` to judge, unless the whole file is plainly not text."""
+    opening = [line for _, line in opening_lines(path, 10)]
+    if sum("\0" in line for line in opening) > max(len(opening) / 2, 1):
+        raise InputError(f"{place(path, 1)}: {NOT_TEXT}")
+    return _lines(path)
 
 
 def checked(line: str, path: PathLike, number: int) -> str:
@@ -132,7 +141,7 @@ def opening_lines(path: PathLike, count: int) -> list[NumberedLine]:
     """The first lines, to tell a format by; none if looking would use them up."""
     if isinstance(path, _Kept):
         return list(enumerate(path.text.split("\n", count)[:count], start=1))
-    return list(itertools.islice(streamed_lines(path), count if Path(path).is_file() else 0))
+    return list(itertools.islice(_lines(path), count if Path(path).is_file() else 0))
 
 
 def peek(lines: Lines, count: int = 1) -> tuple[list[str], Lines]:
@@ -160,10 +169,13 @@ def is_unicode(text: str) -> bool:
     return True
 
 
-def parse_json(text: str, path: PathLike, line: int, cure: str) -> Any:
-    """Read JSON that starts on `line` of `path`. A repeated key loses data, so it is refused."""
+def parse_json(text: str, path: PathLike, line: int, cure: str, *, lenient: bool = False) -> Any:
+    """Read JSON that starts on `line` of `path`. A repeated key loses data, so it is refused.
+
+    If `lenient`, the caller has to look for strings that are not `is_unicode`.
+    """
     try:
-        return _decode(text)
+        return _DECODER.decode(text) if lenient else _decode(text)
     except json.JSONDecodeError as error:
         where = place(path, line + error.lineno - 1)
         fault = f"{error.msg.removesuffix(' at')} at column {error.colno}"
@@ -186,7 +198,7 @@ def decode_json(text: str, what: str) -> Any:
 def _decode(text: str) -> Any:
     content = _DECODER.decode(text)
     if _SURROGATE.search(text) and not is_unicode(json.dumps(content, ensure_ascii=False)):
-        raise ValueError("a string holds half a \\u pair; retype it")
+        raise ValueError(HALF_A_PAIR)
     return content
 
 
@@ -221,12 +233,29 @@ def write_atomically(path: PathLike, content: bytes) -> None:
             target.write_bytes(content)
             return
         try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
+            if not _written_unnamed(draft, content, target):
+                with draft.open("xb") as file:
+                    _fill(file, content, target)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _written_unnamed(draft: Path, content: bytes, target: Path) -> bool:
+    """Linux can name a file after it is whole, so that even a killed process leaves no draft."""
+    try:
+        with os.fdopen(os.open(draft.parent, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb") as file:
+            _fill(file, content, target)
+            # Given any `src_dir_fd`, Python follows the link in /proc.
+            os.link(f"/proc/self/fd/{file.fileno()}", draft, src_dir_fd=file.fileno())
+    except (AttributeError, OSError):
+        return False
+    return True
+
+
+def _fill(file: IO[bytes], content: bytes, target: Path) -> None:
+    if target.exists() and hasattr(os, "fchmod"):
+        os.fchmod(file.fileno(), target.stat().st_mode)
+    file.write(content)
+    file.flush()
+    os.fsync(file.fileno())

@@ -48,7 +48,8 @@ def write_model(path: PathLike, model: StoredModel) -> None:
 def read_model(path: PathLike, openers: Mapping[str, Callable[[StoredModel], Model]]) -> Model:
     """Open a model with the opener for its kind.
 
-    Kernels check no bounds, so an opener validates its arrays and raises `ValueError` on a fault.
+    Every number is finite. Kernels check no bounds, so an opener validates the rest, and raises
+    `ValueError` on a fault.
     """
     with naming_faults(path), Path(path).open("rb"):
         pass  # safetensors' own messages do not say why a file will not open.
@@ -63,9 +64,8 @@ def read_model(path: PathLike, openers: Mapping[str, Callable[[StoredModel], Mod
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header.pop("checksum") != _checksum(header, arrays):
             raise ValueError("wrong checksum")
-        for array in arrays.values():  # Sums of larger weights could overflow.
-            if array.dtype in (np.float32, np.float64) and not (abs(array) <= _LARGEST).all():
-                raise ValueError("a weight is too large")
+        if not all(map(_is_moderate, arrays.values())):
+            raise ValueError("a weight is too large, or not a number")
         if header["kind"] not in openers:
             raise InputError(f"this model is a {header['kind']}; give a {' or a '.join(openers)}")
         return openers[header["kind"]](StoredModel(header["kind"], header["fields"], arrays))
@@ -90,6 +90,15 @@ def looks_like_model(path: PathLike) -> bool:
     start = f'{{"__metadata__":{{"{_HEADER_KEY}"'.encode()
     with naming_faults(path), Path(path).open("rb") as file:
         return file.read(8 + len(start)).endswith(start)  # Eight bytes of length come first.
+
+
+def _is_moderate(array: NDArray[Any]) -> bool:
+    """Whether sums of these numbers stay finite."""
+    if array.dtype == np.float16:  # NumPy is slow with these, and only the exponent matters.
+        return bool((array.view(np.uint16) & 0x7C00 != 0x7C00).all())
+    if array.dtype.kind == "f":
+        return bool((abs(array) <= _LARGEST).all())
+    return array.dtype.kind in "biu"
 
 
 def _sorted_json(header: Mapping[str, Any]) -> str:

@@ -9,7 +9,7 @@ import yaml
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.collector import Collector
-from hvparse.formats.files import NumberedLine, is_unicode
+from hvparse.formats.files import HALF_A_PAIR, NumberedLine, is_unicode
 from hvparse.formats.marked import label_of, one_line, under
 from hvparse.formats.rasa_entities import FALLBACK, read_markup
 from hvparse.text.catalog import REGEX, Catalog
@@ -46,8 +46,7 @@ class _Loader(yaml.BaseLoader):
         node: Any = super().compose_node(parent, index)
         self._repeated += self._sizes.get(node, 0)
         if self._repeated > MAX_REPEATED:
-            fault = f"its aliases repeat over {MAX_REPEATED:,} characters"
-            raise yaml.MarkedYAMLError(problem=fault, problem_mark=node.start_mark)
+            raise InputError(f"its aliases repeat over {MAX_REPEATED:,} characters; use fewer")
         written = node.end_mark.index - node.start_mark.index if node.end_mark else MAX_REPEATED
         self._sizes.setdefault(node, written + self._repeated - before)
         return node
@@ -63,6 +62,8 @@ def _documents(lines: Sequence[NumberedLine], path: PathLike) -> list[yaml.Node]
         line, fault = mark.line + 1 if mark else None, error.problem
     except yaml.reader.ReaderError as error:
         line, fault = text.count("\n", 0, error.position) + 1, "a control character"
+    except InputError as error:
+        raise InputError(f"{place(path)}: {error}") from None
     except (ValueError, OverflowError):
         line, fault = None, "an escape or a number is out of range"
     except RecursionError:
@@ -83,7 +84,7 @@ def _read_item(item: yaml.Node, path: PathLike, found: Collector) -> None:
     for source, entry in _entries(fields["examples"], path, found):
         with found.one_example() if kind == "intent" else nullcontext(), found.at(source):
             if not is_unicode(name + entry):
-                raise InputError("the text holds half a \\u pair; retype it")
+                raise InputError(HALF_A_PAIR)
             if kind == "intent":
                 text, slots = read_markup(entry, background.schema)
                 found.add(text, under("" if name == FALLBACK else name, slots))

@@ -78,7 +78,8 @@ def _texts_of_document(path: PathLike, on_fault: OnFault) -> Iterator[str]:
         record = {"text": item} if isinstance(item, str) else item
         return _texts_of(record, f"{place(path)}, item {number}")
 
-    document = parse_json(whole_text(path, lenient=True), path, 1, "correct it there")
+    content = whole_text(path, lenient=True)
+    document = parse_json(content, path, 1, "correct it there", lenient=True)
     if snips.is_snips(document):
         return _texts_of_examples(path, on_fault)
     items = document if isinstance(document, list) else [document]

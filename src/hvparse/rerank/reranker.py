@@ -1,7 +1,6 @@
 """A trained reranker: choosing among candidates, saving and loading."""
 
 import itertools
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -123,12 +122,9 @@ class Reranker:
         header, arrays = stored.fields, stored.arrays
         experts = {name: _open_expert(name, fields, arrays) for name, fields in header["experts"]}
         spread = typed(float | None, header["spread"])
-        if (
-            arrays["weights"].shape != (len(FirstStage.COLUMNS) + len(experts),)
-            or not all(np.isfinite(array).all() for array in arrays.values())
-            or not (spread is None or 0 < spread < math.inf)
-        ):
-            raise ValueError("a weight is missing or not finite")
+        columns = len(FirstStage.COLUMNS) + len(experts)
+        if arrays["weights"].shape != (columns,) or (spread is not None and spread <= 0):
+            raise ValueError("a weight is missing, or the scores have no spread")
         rules = typed(dict[str, list[Search]], header["head_rules"])
         return cls(
             str(header["method"]),

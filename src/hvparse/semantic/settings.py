@@ -2,11 +2,22 @@
 
 from dataclasses import dataclass
 
+from hvparse.text.tokens import words_of
+from hvparse.trees.examples import MAX_LETTERS
 from hvparse.trees.meaning import MAX_DEPTH
 
 # Longer texts are refused: time and memory grow with length, and no command is this long.
 MAX_WORDS = 500
 PAPER_DEPTH = 4
+
+
+def excess(text: str) -> str:
+    """Why a text is too long to parse, or "" if it is not."""
+    if len(text) > MAX_LETTERS:
+        return f"it has over {MAX_LETTERS:,} characters; split it"
+    if len(text) > MAX_WORDS and len(words_of(text)) > MAX_WORDS:
+        return f"it has over {MAX_WORDS} words; split it"
+    return ""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Fields = dict[str, Any]
@@ -12,8 +11,8 @@ Arrays = dict[str, NDArray[Any]]
 def require(
     array: NDArray[Any], dtype: DTypeLike, shape: tuple[int, ...], most: float | None = None
 ) -> NDArray[Any]:
-    """The array, if it is finite; and from 0 to `most`, if that is given."""
-    fits = np.isfinite(array) if most is None else (array >= 0) & (array <= most)
-    if array.dtype != dtype or array.shape != shape or not fits.all():
+    """The array, if it has this type and shape; and is from 0 to `most`, if that is given."""
+    fits = most is None or ((array >= 0) & (array <= most)).all()
+    if array.dtype != dtype or array.shape != shape or not fits:
         raise ValueError("an array has the wrong type, shape or range")
     return array

@@ -34,8 +34,8 @@ def from_stored(fields: dict[str, Any], arrays: Arrays) -> ChartParser:
         """None in `shape` is any length."""
         array = arrays[name]
         _require(all(size in (None, found) for size, found in zip(shape, array.shape, strict=True)))
-        _require(np.can_cast(array.dtype, kind) and np.isfinite(array).all())
-        return array.astype(kind)
+        _require(np.can_cast(array.dtype, kind))
+        return array.astype(kind, copy=False)
 
     labels = list(map(str, fields["labels"]))
     symbols = take("symbols", np.int32, None, 3)

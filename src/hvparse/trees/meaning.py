@@ -25,7 +25,7 @@ Value = str | int | float | bool | Null
 BARE_LABEL = re.compile(r'[^\s(),="]+')
 # Code that walks a meaning recurses, so deeper ones are refused where they are read.
 MAX_DEPTH = 100
-MAX_CONCEPTS = 2000
+MAX_CONCEPTS = 1000
 MAX_WRITTEN = 1_000_000
 """Characters of an example's text, and of its meaning as it is written."""
 

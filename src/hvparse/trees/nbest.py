@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hvparse.errors import InputError
-from hvparse.trees.forest import Forest
+from hvparse.trees.forest import END, Forest
 from hvparse.trees.tree import Tree
 from hvparse.work.kernel import Floats
 
@@ -14,6 +14,7 @@ from hvparse.work.kernel import Floats
 MAX_CANDIDATES = 2000
 MAX_BRANCHES = 50_000
 """A subtree that several candidates share counts once."""
+MAX_LIST_WORDS = 2000
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -33,11 +34,14 @@ class NBestList:
     ) -> "NBestList":
         """Failed parses are left out. A score of minus infinity ties with the lowest other."""
         forest = trees if isinstance(trees, Forest) else Forest.of(trees)
-        if len(forest) > MAX_CANDIDATES or len(forest.links) > MAX_BRANCHES:
-            raise InputError(
-                f"{origin}: the list has over {MAX_CANDIDATES:,} candidates or {MAX_BRANCHES:,} "
-                "distinct branches; keep fewer candidates, or split the sentence"
-            )
+        for size, most, what in (
+            (len(forest), MAX_CANDIDATES, "candidates"),
+            (len(forest.links), MAX_BRANCHES, "distinct branches"),
+            (forest.nodes[forest.roots, END].max(initial=0), MAX_LIST_WORDS, "words"),
+        ):
+            if size > most:
+                cure = "keep fewer candidates, or split the sentence"
+                raise InputError(f"{origin}: the list has over {most:,} {what}; {cure}")
         if scores is not None and len(scores) != len(forest):
             raise InputError(f"{origin}: {len(forest)} trees, {len(scores)} scores; give one each")
         parsed = np.flatnonzero(forest.sentence_keys)

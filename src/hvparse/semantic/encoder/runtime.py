@@ -63,7 +63,7 @@ class Encoder:
         try:
             windows, pooling = cut(self._running[0], phrasing)
             scores = pooling @ np.concatenate(list(map(self._scores, windows)))
-            return require(scores, np.float32, scores.shape)
+            return np.asarray_chkfinite(scores)
         except (KeyboardInterrupt, SystemExit, MemoryError):
             raise
         except BaseException as error:  # The tokenizer's panics are not even an `Exception`.
