@@ -63,7 +63,7 @@ class Encoder:
         try:
             windows, pooling = cut(self._running[0], phrasing)
             scores = pooling @ np.concatenate(list(map(self._scores, windows)))
-            return np.asarray_chkfinite(scores)
+            return np.asarray_chkfinite(scores, np.float32)
         except (KeyboardInterrupt, SystemExit, MemoryError):
             raise
         except BaseException as error:  # The tokenizer's panics are not even an `Exception`.
