@@ -1,8 +1,10 @@
 """The `hvparse` command's process, also run as `python -m hvparse`."""
 
+import contextlib
 import gc
 import os
 import sys
+import threading
 
 from hvparse.app.cli import main
 from hvparse.work.garbage import collect_seldom
@@ -18,6 +20,12 @@ def run() -> None:
         multiprocessing.set_start_method("spawn")
     try:
         main(prog_name="hvparse")
+    except SystemExit as end:
+        if end.code == 1 and threading.active_count() > 1:  # As on Ctrl-C. Python would join them.
+            with contextlib.suppress(OSError):
+                sys.stdout.flush()
+            os._exit(1)
+        raise
     finally:
         gc.freeze()  # Or Python would walk every object several times before it exits.
 

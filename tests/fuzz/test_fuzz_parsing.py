@@ -1,12 +1,15 @@
 """Any text and any list gets an answer that holds together. CI checks bounds here."""
 
+import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from fuzzing import rounds
 
 import hvparse
 from hvparse.rerank import NBestList, parse_tree
+from hvparse.trees.forest import Forest
 from hvparse.trees.tree import Tree
 
 TESTS = Path(__file__).parents[1]
@@ -16,6 +19,13 @@ PIECES = [
     *' \n\t\r\0()[]"\\#,\u0301\u200d\u00ad\ufe0f\ufdfa\u2028\ud83c\ufeff\x1cİßŉ中ก한🎉',
     *("-NONE-", "-LRB-", "n't", "kite "),
 ]
+
+
+@pytest.mark.skipif(os.environ.get("NUMBA_BOUNDSCHECK") != "1", reason="bounds are not checked")
+def test_bounds_checks_take_effect():
+    forest = Forest.of([Tree("NN", word="kite")])
+    with pytest.raises(IndexError):
+        forest.count(np.array([1]), kind_count=1)
 
 
 def texts(chance):
@@ -58,6 +68,7 @@ def tree_over(words, chance):
     return parse_tree(str(Tree("S", tuple(row))))
 
 
+@pytest.mark.filterwarnings("ignore:overflow")
 def test_any_list_gets_probabilities():
     reranker = hvparse.load(TESTS / "rerank" / "format-1.hvp")
     for seed, chance in rounds(15):

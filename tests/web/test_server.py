@@ -91,3 +91,11 @@ def test_a_taken_port_and_a_missing_extra_are_named(run, port, lamp_model, monke
     assert "choose another --host or --port" in run("serve", lamp_model, "--port", port).stderr
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert 'pip install ".[serve]"' in run("serve", lamp_model).stderr
+
+
+def test_a_bad_item_keeps_its_place_in_a_batch(ask):
+    status, reply = ask({"texts": [None, TEXT, "\ud83c", "a " * 501, TEXT], "format": "meaning"})
+    meaning = 'open(room="hall")'
+    assert (status, reply["results"]) == (200, ["", meaning, "", "", meaning])
+    faults = {fault["index"]: fault["error"] for fault in reply["errors"]}
+    assert faults.keys() == {0, 2, 3} and "over 500 words" in faults[3]

@@ -1,6 +1,7 @@
 """Reading text files and replacing files, for every format."""
 
 import contextlib
+import errno
 import functools
 import itertools
 import json
@@ -29,6 +30,7 @@ HALF_A_PAIR = "a string holds half a \\u pair; retype it"
 
 _MARK = "\ufeff"  # Files joined with `cat` keep their byte-order marks.
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FARTHEST_PEEK = 1000
 _REQUIRED: Any = object()
 _KINDS: dict[type, str] = {str: "string", list: "list", dict: "object"}
@@ -42,7 +44,8 @@ def naming_faults(path: PathLike, action: str = "read") -> Iterator[None]:
         yield
     except OSError as error:
         cause = error.strerror or error
-        raise InputError(f"{place(path)}: cannot {action} it ({cause}); check the path") from None
+        cure = "make room" if error.errno in _NO_ROOM else "check the path"
+        raise InputError(f"{place(path)}: cannot {action} it ({cause}); {cure}") from None
 
 
 @contextlib.contextmanager

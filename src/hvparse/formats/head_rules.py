@@ -31,7 +31,10 @@ def read_head_rules(path: PathLike) -> HeadRules:
             )
     if not searches:
         raise InputError(f"{place(path)}: no head rules; write lines such as VP left VBD VB")
-    return HeadRules(searches)
+    try:
+        return HeadRules(searches)
+    except InputError as error:
+        raise InputError(f"{place(path)}: {error}") from None
 
 
 @functools.cache

@@ -98,7 +98,7 @@ def _rows(
 
     def next_line() -> str:
         if len(taken) == (1 if waiting else MAX_ROW_LINES):  # No line is swallowed twice.
-            raise csv.Error("a quote is not closed")
+            raise csv.Error(f"a quote is not closed within {len(taken):,} lines")
         number, line = waiting.popleft() if waiting else next(below)
         taken.append((number, line))
         return _quoted(checked(line, path, number), header) + "\n"

@@ -14,7 +14,7 @@ from hvparse.work.kernel import Floats
 MAX_CANDIDATES = 2000
 MAX_BRANCHES = 50_000
 """A subtree that several candidates share counts once."""
-MAX_LIST_WORDS = 2000
+MAX_LIST_WORDS = 5000
 
 
 @dataclass(frozen=True, eq=False, slots=True)

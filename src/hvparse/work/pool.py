@@ -1,6 +1,7 @@
 """Share work among threads or workers so that the result never depends on their number."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -38,8 +39,11 @@ def ordered_map(
     if executor is None and workers == 1:
         yield from map(function, items)
     elif executor is None:
-        with ThreadPoolExecutor(workers) as pool:
+        pool = ThreadPoolExecutor(workers)
+        try:
             yield from ordered_map(function, items, workers, pool)
+        finally:  # A thread cannot be stopped, but Ctrl-C need not wait for it.
+            pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt))
     elif isinstance(executor, ThreadPoolExecutor):
         yield from _in_order(
             lambda item: executor.submit(function, item), lambda f, _: f.result(), items, workers

@@ -9,7 +9,9 @@ import logging
 import logging.handlers
 import multiprocessing
 import multiprocessing.connection
+import os
 import signal
+import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from types import SimpleNamespace
@@ -78,10 +80,18 @@ def _noticing_deaths() -> Iterator[None]:
         raise InputError("a worker was killed, perhaps for memory; lower --jobs") from None
 
 
+def _end_with_parent() -> None:
+    """Even if it is killed, and even in the middle of a task."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
 def _work(function: Callable[[Any], Any], parent: Any, inherited: list[Any]) -> None:
     for connection in inherited:  # Or they would stay open when the parent is killed.
         connection.close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.freeze()  # The parent's objects stay in shared pages, and its garbage is not finalised.
     collect_seldom()
     log, to_parent = logging.getLogger("hvparse"), SimpleNamespace(put_nowait=parent.send)
