@@ -69,12 +69,15 @@ class Bench:
         """The model file of a "reranker" or a "treebank parser", and what training it cost."""
         lists, golds = self.first_trees(count or self.given.trees)
         model = golds.with_name(f"{golds.stem} {kind} {jobs}.hvp")
-        start = ["rerank", "train", lists] if kind == "reranker" else ["train"]
+        dev = self.treebank / "dev.nbest.gz", self.treebank / "dev.gold.mrg"
+        given = ["train", golds, "--dev", dev[1]]
+        if kind == "reranker":
+            given = ["rerank", "train", lists, golds, "--dev", *dev]
 
         def train(path):
             if not count:
                 self.train_on_trees(kind, 1, 60)  # Compiles the kernels.
-            cost = command(*HVPARSE, *start, golds, "-o", model, "--jobs", jobs, repeats=1)
+            cost = command(*HVPARSE, *given, "-o", model, "--jobs", jobs, repeats=1)
             path.write_bytes(pickle.dumps(cost))
 
         return model, pickle.loads(self.made(f"{model.stem}.cost", train).read_bytes())

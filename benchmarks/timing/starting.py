@@ -33,7 +33,7 @@ def run(bench):
 
 
 def _cpu(*arguments):
-    return command(*arguments, repeats=5).cpu
+    return command(*arguments, repeats=3).cpu
 
 
 def _save_pipeline(task, path):

@@ -3,10 +3,11 @@
 import itertools
 import os
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from hvparse.errors import InputError, PathLike, place
 from hvparse.formats.head_rules import read_head_rules
-from hvparse.formats.nbest import read_nbest
+from hvparse.formats.nbest import UnreadList, unread_lists
 from hvparse.formats.penn import one_tree_each, read_entries
 from hvparse.rerank.lessons import Lesson
 from hvparse.rerank.reranker import Reranker
@@ -16,10 +17,14 @@ from hvparse.trees.forest import Forest
 from hvparse.trees.heads import HeadRules
 from hvparse.trees.nbest import NBestList
 from hvparse.trees.tree import Tree
+from hvparse.work.pool import batches
+from hvparse.work.processes import stream_map
 from hvparse.work.progress import QUIET, Progress
 
 Lists = PathLike | Iterable[NBestList]
 Golds = PathLike | Iterable[Tree]
+
+_BATCH = 32
 
 
 def train(
@@ -41,8 +46,8 @@ def train(
     `values` sets how many hidden values each class of words has; with 1, nothing is hidden.
     """
     return train_on_lessons(
-        progress.track(judge(lists, golds), "Reading training lists"),
-        dev and progress.track(judge(*dev), "Reading dev lists"),
+        progress.track(judge(lists, golds, jobs), "Reading training lists"),
+        dev and progress.track(judge(*dev, jobs), "Reading dev lists"),
         method=method,
         head_rules=(
             read_head_rules(head_rules) if isinstance(head_rules, str | os.PathLike) else head_rules
@@ -54,10 +59,17 @@ def train(
     )
 
 
-def judge(lists: Lists, golds: Golds) -> Iterator[Lesson]:
+def judge(lists: Lists, golds: Golds, jobs: int | None = 1) -> Iterator[Lesson]:
     """Score each list's candidates against its gold tree. Lists out of step are refused."""
-    stream = read_nbest(lists) if isinstance(lists, str | os.PathLike) else lists
-    for sentence, (nbest, entry) in enumerate(itertools.zip_longest(stream, _placed(golds)), 1):
+    stream = unread_lists(lists) if isinstance(lists, str | os.PathLike) else lists
+    numbered = enumerate(itertools.zip_longest(stream, _placed(golds)), 1)
+    return itertools.chain.from_iterable(stream_map(_lessons, batches(numbered, _BATCH), jobs))
+
+
+def _lessons(numbered: list[tuple[int, tuple[Any, Any]]]) -> list[Lesson]:
+    lessons = []
+    for sentence, (given, entry) in numbered:
+        nbest = given.read() if isinstance(given, UnreadList) else given
         if nbest is None:
             raise InputError(
                 f"{entry[1]}: sentence {sentence} has no n-best list, as the lists end before it; "
@@ -73,7 +85,8 @@ def judge(lists: Lists, golds: Golds) -> Iterator[Lesson]:
         gold, origin = entry
         if len(nbest):
             require_same_words(gold, nbest.trees, sentence, origin, nbest.origin)
-        yield Lesson(nbest, match_brackets(gold, nbest.trees), gold)
+        lessons.append(Lesson(nbest, match_brackets(gold, nbest.trees), gold))
+    return lessons
 
 
 def _placed(golds: Golds) -> Iterator[tuple[Forest, str]]:

@@ -13,13 +13,16 @@ from hvparse.semantic import storage
 from hvparse.semantic.alignment import align
 from hvparse.semantic.decoder import Decoder
 from hvparse.semantic.model import Model
+from hvparse.semantic.parcel import Parcel
 from hvparse.semantic.preparation import Unaligned
 from hvparse.semantic.suspects import Suspect, find_suspects
 from hvparse.text.catalog import Catalog
 from hvparse.trees.examples import MAX_NBEST, Example, Examples, Result, as_examples
 from hvparse.trees.notation import as_labels
 from hvparse.trees.schema import Schema
-from hvparse.work.pool import batches, ordered_map
+from hvparse.work.garbage import collector_paused
+from hvparse.work.pool import batches, thread_count
+from hvparse.work.processes import stream_map
 from hvparse.work.progress import QUIET, Progress
 
 _LETTERS_A_TASK = 50_000
@@ -72,7 +75,9 @@ class Parser:
 
     def parse_many(self, texts: Iterable[str], **options: Any) -> list[Result]:
         """One result for each text, in order. Takes the options of `parse_stream`."""
-        return list(self.parse_stream(texts, **options))
+        results = self.parse_stream(texts if isinstance(texts, str) else list(texts), **options)
+        with collector_paused():
+            return list(results)
 
     def parse_stream(
         self,
@@ -84,22 +89,24 @@ class Parser:
         jobs: int | None = None,
         executor: Executor | None = None,
     ) -> Iterator[Result]:
-        """`parse_many` in constant memory. It reads ahead by a few thousand words.
+        """`parse_many` in constant memory. It reads ahead by a few thousand texts.
 
-        An `executor` parses batches of texts in place of the `jobs` threads.
+        An `executor` parses batches of texts in place of the `jobs` workers.
         """
         if isinstance(texts, str):
             raise InputError("got one string, where a list of texts belongs; use parse(text)")
         _require_sense(nbest, min_confidence)
         roots = None if roots is None else as_labels(roots)
-        if executor is not None:
-            parse_batch = functools.partial(
-                self.parse_many, nbest=nbest, min_confidence=min_confidence, roots=roots, jobs=1
-            )
-            parsed = ordered_map(parse_batch, tasks_of(texts), jobs, executor)
-            return itertools.chain.from_iterable(parsed)
-        results = self._decoder.parse(texts, nbest, min_confidence, roots, jobs)
-        return map(self._checked, results) if self.schema.shapes else results
+        if executor is None and thread_count(jobs) == 1:
+            results = self._decoder.parse(texts, nbest, min_confidence, roots, 1)
+            return map(self._checked, results) if self.schema.shapes else results
+        parse = functools.partial(
+            self._parcel, nbest=nbest, min_confidence=min_confidence, roots=roots
+        )
+        return itertools.chain.from_iterable(stream_map(parse, tasks_of(texts), jobs, executor))
+
+    def _parcel(self, texts: list[str], **options: Any) -> Parcel:
+        return Parcel(self.parse_stream(texts, jobs=1, **options))
 
     def _checked(self, result: Result) -> Result:
         result.missing = self.schema.missing(result.meaning)

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 @contextlib.contextmanager
 def collector_paused() -> Iterator[None]:
     """For work that makes many lasting objects, which the collector would walk again and again."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():  # Whoever paused it resumes it.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()
 
 
 def collect_seldom() -> None:
