@@ -57,7 +57,7 @@ def test_a_damaged_or_newer_model_is_refused(
 def test_swapped_files_get_one_message(run, corpus, tmp_path):
     lists, golds = corpus["train"]
     result = run("rerank", "train", golds, lists, "-o", tmp_path / "model")
-    assert result.exit_code == 1 and "train.mrg:1: candidate 2 has other words" in result.stderr
+    assert result.exit_code == 1 and "train.nbest:1: expected a tree" in result.stderr
 
 
 def test_the_command_offers_the_librarys_methods():
