@@ -11,6 +11,7 @@ from hvparse.formats.files import numbered_lines, opening_lines
 from hvparse.formats.reading import BY_EXTENSION, extension_of
 from hvparse.trees.forest import Forest
 from hvparse.trees.tree import Tree
+from hvparse.work.garbage import collector_paused
 
 # Between trees: the Penn Treebank's banner, comments, and the Chinese Treebank's markup.
 _REMARKS = ("*x*", "#", "<")
@@ -18,6 +19,7 @@ _REMARKS = ("*x*", "#", "<")
 _TREE_START = re.compile(r"(\s*+\(\s*+[^\s()]*+)+?\s*+\([^\s()]++\s++[^\s()]++\s*+\)")
 _EXTENSIONS = ("mrg", "tree", "trees", "ptb", "penn")
 _OPENING_LINES = 200
+_LETTERS_AT_ONCE = 500_000  # Trees that are read together share their words and subtrees.
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +32,9 @@ class Entry:
 
 def read_trees(path: PathLike) -> list[Tree]:
     """Read a treebank as it stands, with its traces, function tags and roots."""
-    return [tree for entry in read_entries(path) for tree in entry.trees]
+    with collector_paused():
+        entries = read_entries(path, _LETTERS_AT_ONCE)
+        return [tree for entry in entries for tree in entry.trees]
 
 
 def read_treebank(*paths: PathLike, without: PathLike | None = None) -> list[Tree]:
@@ -79,24 +83,26 @@ def parse_tree(text: str) -> Tree:
     return trees[0]
 
 
-def read_entries(path: PathLike) -> Iterator[Entry]:
+def read_entries(path: PathLike, least: int = 0) -> Iterator[Entry]:
+    """An entry takes in those that follow it until it has `least` characters."""
     lines: list[str] = []
-    depth = number = 0
+    depth = number = size = 0
     no_trees = parse_brackets("", path, 1)
     for number, line in numbered_lines(path):
-        if not lines and line.lstrip().startswith(_REMARKS):
+        is_remark = depth <= 0 and line.lstrip().startswith(_REMARKS)
+        kept = line if line.strip() and not is_remark else ""
+        if not (lines or kept):
+            yield from () if is_remark else [Entry(number, no_trees)]
             continue
-        if not lines and not line.strip():
-            yield Entry(number, no_trees)
-            continue
-        lines.append(line if line.strip() else "")
-        depth += line.count("(") - line.count(")")
-        if depth <= 0:
+        lines.append(kept)
+        depth, size = depth + kept.count("(") - kept.count(")"), size + len(kept)
+        if depth < 0 or (depth == 0 and size >= least):
             first = number + 1 - len(lines)
             yield Entry(first, parse_brackets("\n".join(lines), path, first))
-            lines.clear()
+            lines, size = [], 0
     if lines:  # The scanner says what is wrong with a tree that is still open.
-        parse_brackets("\n".join(lines), path, number + 1 - len(lines))
+        first = number + 1 - len(lines)
+        yield Entry(first, parse_brackets("\n".join(lines), path, first))
 
 
 def one_tree_each(entries: Iterable[Entry]) -> Iterator[Entry]:

@@ -60,7 +60,14 @@ class Forest:
         )
 
     def __iter__(self) -> Iterator[Tree]:
-        return (self[position] for position in range(len(self)))
+        """Each distinct subtree is built once."""
+        symbols, links, built = self.symbols, self.links.tolist(), list[Tree]()
+        columns = self.nodes[:, [LABEL, WORD, ARITY, HEAD, FIRST_LINK]].T.tolist()
+        for label, word, arity, head, first in zip(*columns, strict=True):
+            children = tuple(map(built.__getitem__, links[first : first + arity])) if arity else ()
+            text = None if word < 0 else symbols[word]
+            built.append(Tree(symbols[label], children, text, None if head < 0 else head))
+        return map(built.__getitem__, self.roots.tolist())
 
     def members(self, position: int) -> Ints:
         """The nodes of one tree, from left to right, children before their parent."""

@@ -17,7 +17,7 @@ _ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-"} | dict.fromkeys(" \t\n\r\f
 _FUNCTION_TAGS = re.compile(r"(?<=.)[-=].*")
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, init=False, eq=False, repr=False)
 class Tree:
     """A phrase with `children`, or a tag with its `word`. `Tree("")` is a failed parse.
 
@@ -26,15 +26,25 @@ class Tree:
     """
 
     label: str
-    children: tuple["Tree", ...] = ()
-    word: str | None = None
-    head: int | None = None
+    children: tuple["Tree", ...]
+    word: str | None
+    head: int | None
 
-    def __post_init__(self) -> None:
-        if self.word is not None and self.children:
-            raise InputError(f"{excerpt(self.label)} has a word and children; tag the word apart")
-        if self.head is not None and not 0 <= self.head < len(self.children):
-            raise InputError(f"{excerpt(self.label)} has no child {self.head}; count heads from 0")
+    def __init__(
+        self,
+        label: str,
+        children: tuple["Tree", ...] = (),
+        word: str | None = None,
+        head: int | None = None,
+    ) -> None:
+        if word is not None and children:
+            raise InputError(f"{excerpt(label)} has a word and children; tag the word apart")
+        if head is not None and not 0 <= head < len(children):
+            raise InputError(f"{excerpt(label)} has no child {head}; count heads from 0")
+        _set_label(self, label)
+        _set_children(self, children)
+        _set_word(self, word)
+        _set_head(self, head)
 
     def nodes(self) -> list["Tree"]:
         """Every node, from left to right, children before their parent."""
@@ -84,6 +94,12 @@ class Tree:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return from_rows, (list(self.rows()),)
+
+
+# A frozen dataclass's own way to set fields takes twice as long.
+_set_label, _set_children, _set_word, _set_head = (
+    vars(Tree)[name].__set__ for name in Tree.__match_args__
+)
 
 
 def from_rows(rows: Iterable[Row]) -> Tree:
