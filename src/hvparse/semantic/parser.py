@@ -97,8 +97,9 @@ class Parser:
             raise InputError("got one string, where a list of texts belongs; use parse(text)")
         _require_sense(nbest, min_confidence)
         roots = None if roots is None else as_labels(roots)
-        if executor is None and thread_count(jobs) == 1:
-            results = self._decoder.parse(texts, nbest, min_confidence, roots, 1)
+        # An encoder's work leaves the GIL free, so threads suit it.
+        if executor is None and (thread_count(jobs) == 1 or self._model.encoder):
+            results = self._decoder.parse(texts, nbest, min_confidence, roots, jobs)
             return map(self._checked, results) if self.schema.shapes else results
         parse = functools.partial(
             self._parcel, nbest=nbest, min_confidence=min_confidence, roots=roots

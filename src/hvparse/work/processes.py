@@ -34,11 +34,11 @@ def stream_map(
 ) -> Iterator[Outcome]:
     """`ordered_map` for many short tasks. Items, outcomes and `function` must pickle.
 
-    It works alone for as long as workers take to start, so a short input never starts them.
+    It works alone for as long as workers take to start, so a short input never starts them,
+    and forked ones find the kernels loaded.
     """
     items = iter(items)
     if executor is None and thread_count(jobs) > 1:
-        yield from map(function, itertools.islice(items, 1))  # This loads the kernels.
         seconds = _SECONDS_TO_START["spawn" if _can_spawn() else "fork"]
         deadline = time.perf_counter() + seconds
         for item in items:
@@ -63,7 +63,9 @@ def _shared_out(
         if method and jobs > 1 and not multiprocessing.current_process().daemon:
             from hvparse.work.workers import Workers
 
-            with Workers(function, jobs, method) as workers:
+            with Workers() as workers:
+                for _ in range(jobs):
+                    workers.start_one(function, method)
                 yield from workers.map(items)
             return
     yield from ordered_map(function, items, jobs, executor)

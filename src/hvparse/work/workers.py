@@ -26,20 +26,20 @@ _AHEAD = 4  # Outcomes for each worker that may wait for an earlier one.
 class Workers(contextlib.ExitStack):
     """Leaving the context kills them."""
 
-    def __init__(self, function: Callable[[Any], Any], count: int, start_method: str) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        context: Any = multiprocessing.get_context(start_method)
         self._idle: list[Any] = []
         self._busy: dict[Any, int] = {}  # The number of each one's item.
-        for _ in range(count):
-            ours, theirs = context.Pipe()
-            self._idle.append(self.enter_context(ours))
-            inherited = self._idle if start_method == "fork" else []
-            worker = context.Process(target=_work, args=(function, theirs, inherited), daemon=True)
-            with theirs:
-                worker.start()
-            self.callback(worker.join)
-            self.callback(worker.kill)
+
+    def start_one(self, function: Callable[[Any], Any], start_method: str) -> None:
+        context: Any = multiprocessing.get_context(start_method)
+        ours, theirs = context.Pipe()
+        self._idle.append(self.enter_context(ours))
+        worker = context.Process(target=_work, args=(function, theirs), daemon=True)
+        with theirs, _noticing_deaths():
+            worker.start()
+        self.callback(worker.join)
+        self.callback(worker.kill)
 
     def map(self, items: Iterable[Any]) -> Iterator[Any]:
         finished: dict[int, tuple[Any, BaseException | None]] = {}
@@ -77,7 +77,9 @@ def _noticing_deaths() -> Iterator[None]:
     try:
         yield
     except (EOFError, OSError):
-        raise InputError("a worker was killed, perhaps for memory; lower --jobs") from None
+        raise InputError(
+            "a worker was killed or could not start, perhaps for memory; lower --jobs"
+        ) from None
 
 
 def _end_with_parent() -> None:
@@ -87,9 +89,7 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _work(function: Callable[[Any], Any], parent: Any, inherited: list[Any]) -> None:
-    for connection in inherited:  # Or they would stay open when the parent is killed.
-        connection.close()
+def _work(function: Callable[[Any], Any], parent: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.freeze()  # The parent's objects stay in shared pages, and its garbage is not finalised.
