@@ -8,6 +8,8 @@ import pytest
 from fuzzing import rounds
 
 import hvparse
+from hvparse.formats.names import RESULT_FORMATS
+from hvparse.formats.result_forms import in_form
 from hvparse.rerank import NBestList, parse_tree
 from hvparse.trees.forest import Forest
 from hvparse.trees.tree import Tree
@@ -42,6 +44,8 @@ def test_any_text_gets_spans_within_it(version):
         assert [result.text for result in results] == given
         for result in results:
             assert 0 <= result.confidence <= 1
+            for form in RESULT_FORMATS:
+                in_form(result, form, parser.schema, alternatives=True)
             for _, (_, _, start, end, _) in result.meaning.walk():
                 assert start is None or 0 <= start < end <= len(result.text)
 

@@ -1,8 +1,11 @@
 """The table in docs/limits.md is true, and what is far past a limit needs little memory."""
 
 import csv
+import gzip
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -122,6 +125,15 @@ def test_a_meaning_built_in_python_is_held_to_the_same_depth():
         hvparse.train([("a", Meaning([concept]))])
 
 
+def test_texts_at_the_limit_are_parsed_and_longer_ones_refused(caplog):
+    parser, most = hvparse.load(PARSER), examples.MAX_LETTERS
+    texts = ["dim to seven".ljust(most), "dim to seven".ljust(most + 1)]
+    assert [str(result.meaning) for result in parser.parse_many(texts)] == ["set(to=7)", ""]
+    assert "over 20,000 characters" in caplog.text
+    with pytest.raises(InputError, match="nbest"):
+        parser.parse("dim", nbest=examples.MAX_NBEST + 1)
+
+
 def test_a_long_run_of_marks_is_sorted_in_pieces():
     assert normalised("NFC", "e\u0301" * 500) == "é" * 500
     assert normalised("NFKC", "\u0301\u0323" * 250) == ("\u0323" * 125 + "\u0301" * 125) * 2
@@ -146,3 +158,37 @@ def test_a_pattern_that_backtracks_is_given_up_for_that_text_alone(monkeypatch, 
     assert list(pattern.matches(["x", "a" * 80 + "c"])) == [(0, 1)]
     assert "gave up on the pattern '(a|aa)+$b|x'" in caplog.text
     assert list(pattern.matches(["y", "x"])) == [(1, 1)]
+
+
+UNDER_A_CAP = """
+import resource, sys
+import hvparse
+from hvparse.formats.texts import read_texts
+
+parser = hvparse.load(sys.argv[1])
+parser.parse("dim")
+with open("/proc/self/statm") as sizes:
+    room = int(sizes.read().split()[0]) * resource.getpagesize() + 400_000_000
+resource.setrlimit(resource.RLIMIT_AS, (room, room))
+
+texts = ["a" * 50_000_000, "a" + "\\u0301\\u0323" * 500_000, "dim"]
+print(*(bool(result.meaning) for result in parser.parse_many(texts, jobs=1)))
+print(list(read_texts(sys.argv[2], print)))
+for path in sys.argv[2:]:
+    try:
+        hvparse.read(path, format="jsonl")
+    except hvparse.InputError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+def test_huge_inputs_are_refused_under_a_memory_cap(tmp_path):
+    for name, unit in (("letters.gz", b"a"), ("lines.gz", b"\n")):  # Each unpacks to 500 MB.
+        packed = gzip.compress(unit * 10_000_000, 1) * 50 + gzip.compress(b"\ndim")
+        (tmp_path / name).write_bytes(packed)
+    command = [sys.executable, "-c", UNDER_A_CAP, PARSER, *sorted(tmp_path.iterdir())]
+    parsed, fault, texts, *refusals = subprocess.check_output(command, text=True).splitlines()
+    assert (parsed, texts) == ("False False True", "['', 'dim']")
+    assert "letters.gz:1: the line has over 10,000,000" in fault
+    assert [refusal.endswith("split it into several files") for refusal in refusals] == [True] * 2

@@ -43,6 +43,22 @@ def test_a_model_of_each_format_still_opens(version):
 
 
 @pytest.mark.parametrize(
+    ("text", "spans", "readings"),
+    [
+        ("dim to seven", [(0, 12), (7, 12)], {"set(to=7)": 0.9654, "set": 0.0305}),
+        ("dim", [(0, 3), (0, 3)], {"set(to=1)": 0.6944, "set": 0.3055}),
+        ("the lamp", [(0, 8)], {"off": 0.5972, "on": 0.3985}),
+        ("zxq", [], {"": 0.4353, "set(to=1)": 0.2696}),
+    ],
+)
+def test_format_1_gives_the_first_releases_spans_and_confidences(text, spans, readings):
+    result = hvparse.load(Path(__file__).with_name("format-1.hvp")).parse(text, nbest=2)
+    found = [(result.meaning, result.confidence), *result.alternatives]
+    assert {str(meaning): share for meaning, share in found} == pytest.approx(readings, abs=0.005)
+    assert [(concept.start, concept.end) for _, concept in result.meaning.walk()] == spans
+
+
+@pytest.mark.parametrize(
     "damage",
     [
         lambda saved: b"",

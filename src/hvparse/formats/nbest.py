@@ -17,6 +17,7 @@ from hvparse.formats.files import (
     Lines,
     NumberedLine,
     checked,
+    is_text,
     is_unicode,
     parse_json,
     peek,
@@ -46,8 +47,10 @@ class UnreadList(NamedTuple):
 
     def read(self, on_fault: OnFault = stop) -> NBestList:
         try:
-            size = sum(len(checked(line, self.path, number)) for number, line in self.lines)
-            if size > MAX_LINE or len(self.lines) > _MOST_LINES:
+            if not is_text(text := "".join([line for _, line in self.lines])):
+                for number, line in self.lines:
+                    checked(line, self.path, number)
+            if len(text) > MAX_LINE or len(self.lines) > _MOST_LINES:
                 raise InputError(
                     f"{place(self.path, self.start)}: the list has over {MAX_CANDIDATES:,} "
                     f"candidates or {MAX_LINE:,} characters; keep fewer, and check that it ends"
@@ -111,7 +114,7 @@ def _cut_bllip(lines: Lines) -> _Cut:
     start, before, lacking = 0, -1, 0.0
     for (number, line), (_, following) in itertools.pairwise(itertools.chain(filled, [(0, "")])):
         # A whole-numbered score looks like a header, but a tree follows it.
-        header = not following.lstrip().startswith("(") and _BLLIP_HEADER.fullmatch(line)
+        header = line[0] not in "(-" and "(" not in following and _BLLIP_HEADER.fullmatch(line)
         if header or (lacking == 0 and number > before + 1):
             start, lacking = number, 2 * int(header[1]) + 1 if header else math.inf
         yield start, (number, line)

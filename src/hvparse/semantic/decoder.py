@@ -11,8 +11,7 @@ from hvparse.errors import InputError, excerpt
 from hvparse.semantic.model import Model
 from hvparse.semantic.reader import Reader, Weighed
 from hvparse.semantic.sentences import Sentences
-from hvparse.semantic.settings import MAX_WORDS
-from hvparse.text.tokens import words_of
+from hvparse.semantic.settings import excess
 from hvparse.trees.examples import Reading, Result
 from hvparse.trees.meaning import Meaning, outline
 from hvparse.work.kernel import Floats, Ints, kernel
@@ -134,8 +133,8 @@ def within_limits(text: str) -> str:
     """The text, or nothing if it is too long."""
     if not isinstance(text, str):
         raise InputError(f"cannot parse a {type(text).__name__}; give texts as strings")
-    if len(text) > MAX_WORDS and len(words_of(text)) > MAX_WORDS:
-        _log.warning(f"refused {excerpt(text)}: it has over {MAX_WORDS} words; split it")
+    if reason := excess(text):
+        _log.warning(f"refused {excerpt(text)}: {reason}")
         return ""
     return text
 

@@ -3,10 +3,11 @@
 import bisect
 import functools
 import itertools
-import unicodedata
 from typing import NamedTuple
 
 import regex
+
+from hvparse.trees.normal_forms import normalised
 
 Span = tuple[int, int]
 
@@ -65,7 +66,7 @@ def split_joined(text: str) -> tuple[list[int], str]:
 def _fold(word: str) -> str:
     if word.isascii():
         return word.lower()
-    word = unicodedata.normalize("NFKC", word).casefold()
+    word = normalised("NFKC", word).casefold()
     for written, meant in _RESPELT.items():
         word = word.replace(written, meant)
     return word
