@@ -89,8 +89,7 @@ def use(model):
         for result in results:
             assert 0 <= result.confidence <= 1 + 1e-6
             for form in RESULT_FORMATS:
-                with contextlib.suppress(InputError):
-                    json.dumps(in_form(result, form, model.schema, True), allow_nan=False)
+                assert "NaN" not in in_form(result, form, model.schema, True)
         model.align([(result.text, str(result.meaning)) for result in results])
     else:
         for text in ("“Noor vlorped a Green kite with the dent”.", "kite"):

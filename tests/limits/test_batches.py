@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from toy_treebank import berkeley_text, bllip_text, gold_text, json_text, make_sentences
 
+from hvparse import Concept, Meaning, Result, to_top
 from hvparse.formats import files
 from hvparse.formats.nbest import read_nbest
 
@@ -69,6 +70,11 @@ def test_parse_a_json_list(run, tmp_path):
     done = run("parse", PARSER, "-i", save(tmp_path / "a.json", '["a", 5, "\\ud83c", "b"]'))
     assert [json.loads(line)["text"] for line in done.stdout.splitlines()] == ["a", "", "", "b"]
     assert "item 2" in done.stderr and "item 3" in done.stderr
+
+
+def test_a_result_whose_spans_overlap_can_be_written_in_brackets():
+    meaning = Meaning([Concept("a", 1, 0, 7), Concept("b", 2, 4, 11)])
+    assert to_top(Result("one two six", meaning, 1.0)) == "[SL:a one two ] [SL:b six ]"
 
 
 def test_a_file_that_is_not_text_is_refused_whole(run, tmp_path):

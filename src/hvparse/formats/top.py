@@ -92,8 +92,14 @@ def _placed(concept: Concept, text: str, spans: Sequence[Span], marks: bool) -> 
 
 
 def to_top(item: Result | Example) -> str:
-    """The text in brackets. Labels get TOP's prefixes; an unspoken concept holds no words."""
+    """The text in brackets. Labels get TOP's prefixes; an unspoken concept holds no words.
+
+    Where a result's siblings overlap, the first has the words. An example's must not overlap.
+    """
     roots: tuple[Concept, ...] = item.meaning
+    if isinstance(item, Example):
+        for siblings in (roots, *(concept.children for _, concept in item.meaning.walk())):
+            require_apart((own for own in siblings if own.start is not None), item.text)
     if is_one_intent(roots) and roots[0].start is None:
         roots = (roots[0]._replace(start=0, end=len(item.text)),)
     words = [(start, item.text[start:end]) for start, end in cut(item.text, item.meaning)]
@@ -103,8 +109,6 @@ def to_top(item: Result | Example) -> str:
 def _bracketed(
     siblings: Sequence[Concept], words: list[tuple[int, str]], text: str, under_intent: bool
 ) -> Iterator[str]:
-    spoken = [concept for concept in siblings if concept.start is not None]
-    require_apart(spoken, text)
     for concept in sorted(siblings, key=lambda c: len(text) if c.start is None else c.start):
         start, end = concept.start or 0, concept.end or 0
         if concept.start is None:

@@ -2,7 +2,6 @@
 
 import functools
 import struct
-import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,11 +9,12 @@ import numpy as np
 from hvparse.rerank.supersenses import supersenses
 from hvparse.rerank.words import word_attributes
 from hvparse.trees.hashing import text_key
+from hvparse.trees.normal_forms import normalised
 from hvparse.work.kernel import Ints
 
 
 def _describe(word: str) -> dict[str, str]:
-    word = unicodedata.normalize("NFC", word)
+    word = normalised("NFC", word)
     lower = word.lower()
     return {
         "word": word,
