@@ -19,7 +19,8 @@ from hvparse.formats.names import RESULT_FORMATS
 from hvparse.formats.result_forms import in_form
 from hvparse.rerank import NBestList, Reranker, parse_tree
 
-SAVED = sorted(Path(__file__).parents[1].glob("*/format-*.hvp"))
+TESTS = Path(__file__).parents[1]
+SAVED = sorted(TESTS.glob("*/format-*.hvp"))
 MODELS = [Path(os.environ["FUZZ_MODEL"])] if "FUZZ_MODEL" in os.environ else SAVED
 KINDS = ("parser", "reranker", "treebank parser")
 TEXTS = [
@@ -37,6 +38,7 @@ TREES = [
     "(S1 (S (NP (PRP She)) (VP (VBD lifted) (NP (DT the) (NN kite))) (. .)))",
     "(S1 (S (NP (PRP She)) (VP (VBD lifted) (DT the) (NP (NN kite))) (. .)))",
 ]
+FOREIGN_TYPES = ["BF16", "F8_E4M3", "F4", "C64", "BOOL", "U64"]
 TYPES = [np.bool_, np.uint8, np.int8, np.uint32, np.int32, np.int64, np.float16, np.float64]
 
 
@@ -96,6 +98,22 @@ def use(model):
             parse = model.parse(text, raw=True, nbest=2)
             assert len(parse.tree.words) <= len(text) and 0 <= parse.confidence <= 1
             parse_tree(str(parse.tree))
+
+
+def test_a_mutated_table_of_contents_is_refused(tmp_path):
+    """This is safetensors' own part of the header, which says where each array lies."""
+    content = (TESTS / "semantic" / "format-1.hvp").read_bytes()
+    end = 8 + int.from_bytes(content[:8], "little")
+    sound = json.loads(content[8:end])
+    for seed, chance in rounds(30):
+        print("round", seed)
+        table, name = mutate_json(sound, chance), chance.choice(sorted(sound))
+        if chance.random() < 0.3:
+            table = sound | {name: sound[name] | {"dtype": chance.choice(FOREIGN_TYPES)}}
+        header = json.dumps(table).encode()
+        (tmp_path / "m").write_bytes(len(header).to_bytes(8, "little") + header + content[end:])
+        with contextlib.suppress(InputError):
+            hvparse.load(tmp_path / "m")
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

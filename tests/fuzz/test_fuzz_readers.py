@@ -94,8 +94,7 @@ def read_examples(path):
     examples, _, _, schema = gather(hvparse.read(path))
     for example in examples:
         for form in RESULT_FORMATS:
-            with contextlib.suppress(InputError):
-                json.dumps(in_form(example, form, schema, False), ensure_ascii=False).encode()
+            in_form(example, form, schema, False).encode()
     for form in WRITERS:
         with contextlib.suppress(InputError):
             hvparse.convert(examples, form, lossy=True).encode()

@@ -39,9 +39,9 @@ def convert(
     """Write examples in another format, to standard output."""
     from hvparse.app.terminal import TerminalProgress
     from hvparse.formats import writing
-    from hvparse.formats.files import write_atomically
     from hvparse.formats.material import background_of
     from hvparse.formats.reading import read
+    from hvparse.formats.replacing import write_atomically
 
     if folder and to != "bio":
         raise click.UsageError("only BIO comes as a folder; add --to bio, or leave out --folder")

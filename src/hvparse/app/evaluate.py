@@ -59,8 +59,8 @@ def evaluate(
     """Score a parser on examples or on a treebank, or cross-validate."""
     from hvparse import Parser, api
     from hvparse.app.terminal import TerminalProgress
-    from hvparse.formats.files import write_atomically
     from hvparse.formats.reading import read
+    from hvparse.formats.replacing import write_atomically
     from hvparse.work.executors import cluster
 
     progress, settings = TerminalProgress(), given(settings)

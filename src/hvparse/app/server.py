@@ -15,7 +15,8 @@ from starlette.routing import Route
 from hvparse.app.gathering import Gatherer, Options
 from hvparse.app.serve import MAX_BATCH, MAX_BODY
 from hvparse.errors import InputError, excerpt
-from hvparse.formats.files import HALF_A_PAIR, is_unicode, parse_json
+from hvparse.formats.files import is_unicode
+from hvparse.formats.json_text import HALF_A_PAIR, parse_json
 from hvparse.formats.names import RESULT_FORMATS
 from hvparse.formats.result_forms import PLAIN_FORMS, in_form, usual_nbest
 from hvparse.formats.results import write_json

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from hvparse.errors import InputError, PathLike, place
-from hvparse.formats.files import parse_json, whole_text
+from hvparse.formats.files import whole_text
+from hvparse.formats.json_text import parse_json
 from hvparse.text.catalog import Catalog
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from hvparse.errors import InputError, excerpt
 from hvparse.formats.collector import Collector
-from hvparse.formats.files import decode_json
 from hvparse.formats.json_meanings import json_meaning
+from hvparse.formats.json_text import decode_json
 from hvparse.formats.top import OPENING, read_tree
 from hvparse.trees.meaning import MAX_DEPTH, NULL, Concept, Meaning, Outline, is_scalar, outline
 from hvparse.trees.normal_forms import normalised

@@ -3,7 +3,7 @@
 from typing import Any
 
 from hvparse.errors import InputError, excerpt
-from hvparse.formats.files import decode_json
+from hvparse.formats.json_text import decode_json
 from hvparse.formats.marked import label_of
 from hvparse.trees.examples import Example, Result
 from hvparse.trees.meaning import Concept, require_small

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hvparse.errors import InputError, excerpt
-from hvparse.formats.files import part
+from hvparse.formats.json_text import part
 from hvparse.formats.marked import label_of
 from hvparse.trees.meaning import is_scalar
 from hvparse.trees.objects import Shape, merged

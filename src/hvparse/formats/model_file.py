@@ -13,7 +13,8 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from hvparse.errors import InputError, PathLike, place
-from hvparse.formats.files import naming_faults, write_atomically
+from hvparse.formats.files import naming_faults
+from hvparse.formats.replacing import write_atomically
 
 FORMAT_VERSION = 2
 # One key only: safetensors writes several in random order.

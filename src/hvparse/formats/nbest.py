@@ -19,10 +19,10 @@ from hvparse.formats.files import (
     checked,
     is_text,
     is_unicode,
-    parse_json,
     peek,
     streamed_lines,
 )
+from hvparse.formats.json_text import parse_json
 from hvparse.trees.nbest import MAX_CANDIDATES, NBestList
 from hvparse.trees.tree import Tree, top_phrases
 from hvparse.work.progress import QUIET

@@ -9,7 +9,8 @@ import yaml
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.collector import Collector
-from hvparse.formats.files import HALF_A_PAIR, NumberedLine, is_unicode
+from hvparse.formats.files import NumberedLine, is_unicode
+from hvparse.formats.json_text import HALF_A_PAIR
 from hvparse.formats.marked import label_of, one_line, under
 from hvparse.formats.rasa_entities import FALLBACK, read_markup
 from hvparse.text.catalog import REGEX, Catalog

@@ -11,7 +11,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hvparse.errors import InputError, excerpt
-from hvparse.formats.files import is_unicode, part
+from hvparse.formats.files import is_unicode
+from hvparse.formats.json_text import part
 from hvparse.formats.marked import label_of, one_line, slot
 from hvparse.trees.examples import Example, Reading, Result
 from hvparse.trees.meaning import NULL, Concept, Meaning, is_scalar, require_short

@@ -9,7 +9,8 @@ from typing import Any
 from hvparse.errors import InputError, OnFault, PathLike, excerpt, place, stop
 from hvparse.formats import bio, examples, massive, rasa, snips, table, tool_calls, top
 from hvparse.formats.collector import Collector
-from hvparse.formats.files import NumberedLine, opening_lines, parse_json
+from hvparse.formats.files import NumberedLine, opening_lines
+from hvparse.formats.json_text import parse_json
 from hvparse.formats.material import resolved
 from hvparse.formats.names import READERS
 from hvparse.trees.examples import Example

@@ -4,7 +4,7 @@ from typing import Any
 
 from hvparse.errors import InputError, PathLike, place
 from hvparse.formats.collector import Collector
-from hvparse.formats.files import part
+from hvparse.formats.json_text import part
 from hvparse.formats.marked import label_of, slot, under
 from hvparse.trees.meaning import require_short
 

@@ -14,11 +14,11 @@ from hvparse.formats.files import (
     Lines,
     checked,
     is_unicode,
-    parse_json,
     peek,
     streamed_lines,
     whole_text,
 )
+from hvparse.formats.json_text import parse_json
 from hvparse.formats.reading import BY_EXTENSION, detect, extension_of, read, read_record
 
 Item = TypeVar("Item")

@@ -6,9 +6,9 @@ from typing import Any
 
 from hvparse.errors import InputError
 from hvparse.formats.collector import Collector
-from hvparse.formats.files import decode_json, part
 from hvparse.formats.json_meanings import arguments_of, call
 from hvparse.formats.json_schema import declared_shape, enums
+from hvparse.formats.json_text import decode_json, part
 from hvparse.formats.marked import label_of
 from hvparse.trees.examples import Example, Result
 from hvparse.trees.meaning import Concept, as_text

@@ -8,12 +8,13 @@ from typing import TypeVar
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats import bio
-from hvparse.formats.files import naming_faults, write_atomically
+from hvparse.formats.files import naming_faults
 from hvparse.formats.marked import fully_marked, repeats_its_words
 from hvparse.formats.material import background_of
 from hvparse.formats.names import WRITERS
 from hvparse.formats.rasa import write_rasa
 from hvparse.formats.rasa_entities import write_markup
+from hvparse.formats.replacing import write_atomically
 from hvparse.formats.results import to_json
 from hvparse.formats.top import top_line
 from hvparse.text.catalog import Catalog
