@@ -33,8 +33,8 @@ def no_known_values(sentences, values):
     return tuple(part[:0] for part in _known_values(sentences, values))
 
 
-def unblurred(self, order, blur, random):
-    return _blurred(self, order, evidence.Blur(0, 0, 0), random)
+def unblurred(self, order, random, blur):
+    return _blurred(self, order, random, evidence.Blur(0, 0, 0, 0))
 
 
 def judged(**changes):
@@ -48,10 +48,7 @@ _VARIANTS = {
     "no network": untaught(network_learning.NetworkLearner),
     "no linear scorer": untaught(linear_learning.LinearLearner),
     "no known values": [patch.object(evidence, "known_values", no_known_values)],
-    "no blurring": [
-        patch.object(evidence.Evidence, "blurred", unblurred),
-        patch.object(evidence, "_RARITY", 0),
-    ],
+    "no blurring": [patch.object(evidence.Evidence, "blurred", unblurred)],
     "no composed stacks": [patch.object(symbols.Inventory, "composed", lambda self, _: self)],
     "no inflection or templates": [
         patch.object(annotation.Near, "spans", lambda *_: ()),

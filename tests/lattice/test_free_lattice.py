@@ -13,10 +13,17 @@ from enumeration import (
 from hvparse.lattice.forward_backward import marginals
 from hvparse.lattice.graph import STATE, free_graph
 from hvparse.lattice.k_best import best_paths
-from hvparse.lattice.moves import Lattice, credit_move, move_score
+from hvparse.lattice.moves import COLUMN, Lattice, credit_move, move_score
 from hvparse.lattice.readings import Effort, decode, path_scores
 from hvparse.lattice.stacks import Stacks
-from hvparse.lattice.trellis import CUT, STEP, arc_probabilities, arrivals, search
+from hvparse.lattice.trellis import (
+    CUT,
+    STEP,
+    arc_probabilities,
+    arrivals,
+    running_probabilities,
+    search,
+)
 from hvparse.semantic.hvs.repeats import charge_repeats
 
 NO_AIMS = np.zeros(0)
@@ -110,6 +117,24 @@ def test_a_trellis_with_no_beam_has_the_enumerated_marginals(seed):
     assert found == pytest.approx(expected / (expected[0].sum() or 1), abs=1e-5)
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_arc_lags_by_what_the_best_way_through_it_lacks(seed):
+    _, _, scored, _ = scored_lattice(seed)
+    (lattice, steps, concepts, columns), trellis = scored, search(*scored, 3.0, NO_AIMS)
+    best, scores = {0: 0.0}, []
+    for source, target, state, step in trellis.arcs.tolist():
+        own = move_score(lattice.states, concepts, step // 2, state, step % 2 == 1)
+        own += 0 if step % 2 else columns[step // 2, lattice.states[state, COLUMN]]
+        scores.append(best[source] + steps[step % 2, state] + own)
+        best[target] = max(best.get(target, -np.inf), scores[-1])
+    for step in set(trellis.arcs[:, STEP]):
+        own = np.array(scores)[at := trellis.arcs[:, STEP] == step]
+        assert trellis.lags[at] == pytest.approx(own.max() - own, abs=1e-4)
+        assert running_probabilities(trellis)[at] == pytest.approx(
+            np.exp(own) / np.exp(own).sum(), abs=1e-4
+        )
+
+
 @pytest.mark.parametrize("ties", [False, True])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_k_best_equals_enumeration(seed, ties):
@@ -151,7 +176,7 @@ def test_a_long_sentence_neither_overflows_nor_underflows(scale):
 
 
 def test_a_trellis_ends_where_the_right_path_leaves_the_beam():
-    trellis = search(*long_sentence(0), 5.0, np.array([0.0, -4.0, -6.0, 0.0]))
+    trellis = search(*long_sentence(0), 5.0, np.array([0.0, 0.0, -4.0, -4.0, -6.0, 0.0]))
     cut = trellis.arcs[:, STATE] == CUT
     assert set(trellis.arcs[cut, STEP]) == {trellis.arcs[-1, STEP]} == {5}
     assert arc_probabilities(trellis)[cut].sum() == pytest.approx(1)

@@ -191,7 +191,7 @@ def test_the_length_limit_does_not_stop_a_batch(method, caplog):
     lengths = [MAX_WORDS - 1, MAX_WORDS, 100 * MAX_WORDS, 2]
     results = parser.parse_many("open " * length for length in lengths)
     assert [str(result.meaning) for result in results] == ["open", "open", "", "open"]
-    assert f"over {MAX_WORDS} words" in caplog.text
+    assert "split it" in caplog.text
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

@@ -11,6 +11,7 @@ import pytest
 from corpora import lamps, write_examples
 
 import hvparse
+from hvparse.lattice.readings import Readings
 from hvparse.semantic.judging import census, events, tuning
 from hvparse.semantic.judging.choice import Lists, fit_choice
 from hvparse.semantic.judging.hearing import hear
@@ -66,9 +67,13 @@ def test_the_census_equals_witten_bell_by_hand_and_sees_whole_meanings():
     state = model.inventory.stacks.state
     for last in (state(stack["b"], 1), state(stack["a"], 1), state(stack["a"], 2)):
         path = np.array([state(stack["go"], 0), state(stack["a"], 1), last], np.int32)
-        one, three, none = np.array([0, 1]), np.array([0, 3]), np.empty((0, 3), np.int64)
-        seen = np.arange(3), three, none, np.zeros(3, bool), census.COLUMNS
-        (row,) = census.consult(model.judge.census, reader.lattice.states, one, three, path, *seen)
+        twice = np.array([0, 2]), np.ones(2), np.zeros((2, 2), int), np.array([0, 3, 6])
+        readings = Readings(*twice, np.tile(path, 2), np.zeros(3, int), np.empty((0, 5), np.int32))
+        seen = np.arange(3), np.array([0, 3]), np.empty((0, 3), int), np.zeros(3, bool)
+        stacks, _, _, table = model.judge.census
+        row, _ = census.consult(
+            stacks, table, reader.lattice.states, readings, *seen, census.COLUMNS
+        )
         rows.append(dict(zip(events.FAMILIES, row, strict=False)))
     whole, repeated, lacking = rows
     roots = np.log((11 + 2 * 0.01) / (12 + 2))  # Of twelve texts, eleven have this one of two sets.

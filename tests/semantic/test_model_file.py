@@ -1,5 +1,7 @@
 import os
+from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,14 +10,17 @@ from corpora import lamps, trips
 import hvparse
 from hvparse import InputError
 from hvparse.formats import model_file
+from hvparse.semantic import training
 
 TEXTS = ["turn on the lobby lamp", "a train to bern at dusk", "dim to seven", "zxq"]
 
 
 @pytest.fixture(scope="module")
 def parser():
+    """With the HVS model mixed in, so that its file has every part."""
     examples = [*lamps(), *trips(), ("dim to 2", "set(to=2)"), ("dim", "set(to=1)"), ("hm", "")]
-    return hvparse.train(examples, catalog={"room": {"hall": ["lobby"]}})
+    with patch.object(training, "tune", lambda judge, *_: replace(judge, hvs_share=0.2)):
+        return hvparse.train(examples, catalog={"room": {"hall": ["lobby"]}})
 
 
 @pytest.fixture
@@ -109,6 +114,7 @@ def test_a_newer_model_is_refused(parser, path, monkeypatch):
         "crf.counts",
         "crf.places",
         "crf.layers",
+        "crf.biases",
         "crf.by_word",
         "crf.steps",
         "judge.shares",

@@ -11,10 +11,10 @@ from hvparse.semantic.course import Course
 from hvparse.semantic.crf.clues import KINDS, Clues
 from hvparse.semantic.crf.linear import Linear, add_linear_scores, tally_size
 from hvparse.semantic.crf.linear_learning import LinearLearner, Manner
-from hvparse.semantic.crf.loss import Cells, find_slopes, weigh_cells
-from hvparse.semantic.crf.network import run_network
+from hvparse.semantic.crf.loss import Aim, Cells, find_slopes, weigh_cells
+from hvparse.semantic.crf.network import GRAIN, embed
 from hvparse.semantic.crf.network_learning import NetworkLearner, Size
-from hvparse.semantic.crf.phrases import KNOWN, Phrases, entries_of, find_phrases, known_values
+from hvparse.semantic.phrases import KNOWN, Phrases, entries_of, find_phrases, known_values
 from hvparse.semantic.sentences import Sentences
 from hvparse.semantic.settings import Settings
 from hvparse.text.catalog import Catalog
@@ -57,7 +57,7 @@ def test_the_product_takes_any_strides(rows):
     left, right, start = (
         random.random(shape, np.float32) for shape in [(rows, 5), (5, 32), (rows, 32)]
     )
-    for flat, strides in [(left.ravel(), (5, 1)), (left.T.ravel(), (1, rows))]:
+    for flat, strides in [(left, (5, 1)), (left.T.copy(), (1, rows))]:
         out = start.copy()
         add_product(out, flat, *strides, right)
         assert out == pytest.approx(start + left @ right, rel=1e-5)
@@ -95,24 +95,24 @@ def test_the_linear_scorer_learns_what_its_clues_can_tell(planes):
     )
     wanted = np.zeros((6, UNITS, 4), np.float32)
     wanted[0, 1, 3] = wanted[1:, 2, 3] = 1
+    says = np.array([0, 0, 0, 1], np.float32)
     for _ in range(300):
-        slopes = learner.scores(clues, 0, 1) - wanted
-        slopes[..., :3] = 0
-        learner.learn(slopes, 1.0)
+        learner.learn([learner.study(clues, 0, 1, lambda scores: (scores - wanted) * says)], 1.0)
     said = learner.scores(clues, 0, 1)[..., 3]
     assert said[0] == pytest.approx([0, 1, 0, 0], abs=0.25)
     assert (said[4].argmax() == 2 and said[4, 2] > 0.7) == (planes == 4)
 
 
-def network_by_definition(network, clues):
-    scores, channels = [], network.vectors.shape[1]
+def network_by_definition(vectors, network, clues):
+    scores, channels = [], vectors.shape[1]
+    reach = (network.layers.shape[1] - channels) // 2
     for _, length, pairs in sentences_of(clues):
         stream = np.zeros((length, channels))
         for word, clue in pairs:
-            stream[word] += network.vectors[clue] if clue < len(network.vectors) else 0
+            stream[word] += vectors[clue] if clue < len(vectors) else 0
         for weights, biases in zip(network.layers, network.biases, strict=True):
             wide = np.pad(stream, [(1, 1), (0, 0)])
-            sums = np.hstack([wide[:-2], wide[1:-1], wide[2:]]) @ weights + biases
+            sums = np.hstack([wide[:-2, -reach:], stream, wide[2:, :reach]]) @ weights + biases
             gates = 0.5 + 0.5 * sums[:, channels:] / (1 + abs(sums[:, channels:]))
             added = np.maximum(sums[:, :channels], 0)
             for channel in range(gates.shape[1]):
@@ -129,42 +129,75 @@ def network_by_definition(network, clues):
     return np.concatenate(scores)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_network_and_its_slopes_equal_the_definition(seed):
+@pytest.mark.parametrize("reach", [16, 48])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_network_and_its_slopes_equal_the_definition(seed, reach):
     random = np.random.default_rng(seed)
-    clues, learner = (
-        random_clues(random),
-        NetworkLearner(CLUES - 1, UNITS, Size(2, 32, 16, 0, 0), random),
-    )
+    clues = random_clues(random)
+    learner = NetworkLearner(CLUES - 1, UNITS, Size(2, 48, 32, reach, 0, 0, 0), random)
     for array in learner.network:
         array += random.normal(0, 0.1, array.shape)
+    vectors = learner.vectors.astype(float)
     exact = learner.network._make(array.astype(float) for array in learner.network)
-    found = np.zeros((clues.word_starts[-1], UNITS, 4), np.float32)
-    run_network(learner.network, clues, 0, 3, np.empty((0, 0, 0), np.float32), found)
-    assert found == pytest.approx(network_by_definition(exact, clues), abs=1e-4)
+    slopes = random.normal(size=(clues.word_starts[-1], UNITS, 4)).astype(np.float32)
 
-    slopes = random.normal(size=found.shape).astype(np.float32)
-    learner.scores(clues, 0, 3)
-    learner.find_slopes(slopes)
-    for weights, own in zip(exact, learner.slopes, strict=True):
+    def loss(scores):
+        assert scores == pytest.approx(network_by_definition(vectors, exact, clues), abs=1e-4)
+        return slopes
+
+    lesson, of_vectors = learner.study(clues, 0, 3, loss), np.zeros((CLUES, 48))
+    for first, _, pairs in sentences_of(clues):
+        for word, clue in pairs:
+            of_vectors[clue] += lesson.of_words[first + word]
+    found = of_vectors[:-1], *learner.laid_out(lesson.of_matrices)
+    for weights, own in zip((vectors, *exact), found, strict=True):
         direction, losses = random.normal(0, 1e-7, weights.shape), []
         for step in (1, -2):
             weights += step * direction
-            losses.append((network_by_definition(exact, clues) * slopes).sum())
+            losses.append((network_by_definition(vectors, exact, clues) * slopes).sum())
         assert (own * direction).sum() == pytest.approx((losses[0] - losses[1]) / 2, rel=0.01)
+
+
+def test_the_slopes_go_through_the_same_dropout_as_the_scores():
+    random = np.random.default_rng(0)
+    clues = random_clues(random)
+    learner = NetworkLearner(CLUES, UNITS, Size(2, 32, 32, 16, 0.5, 0, 0), random)
+    learner.network.by_word[:] = random.normal(0, 0.1, learner.network.by_word.shape)
+    slopes, losses = random.normal(size=(clues.word_starts[-1], UNITS, 4)).astype("f"), []
+
+    def loss(scores):
+        losses.append(float((scores * slopes).sum()))
+        return slopes
+
+    found = learner.laid_out(learner.study(clues, 0, 3, loss).of_matrices).layers[0]
+    learner.network.layers[0] += 1e-4 * found
+    learner.study(clues, 0, 3, loss)
+    assert losses[1] - losses[0] == pytest.approx(1e-4 * (found**2).sum(), rel=0.03)
+
+
+def test_vectors_in_bytes_embed_as_they_did_in_training():
+    random = np.random.default_rng(0)
+    clues = random_clues(random)
+    learner = NetworkLearner(CLUES, UNITS, Size(1, 32, 32, 16, 0, 0, 0), random)
+    exact = embed(learner.vectors, np.float32(1), clues, 1, 3)
+    assert embed(learner.model(1)[0], GRAIN, clues, 1, 3) == pytest.approx(exact, abs=0.07)
+    assert abs(exact).max() > 8 * GRAIN
 
 
 def test_the_slopes_are_those_of_log_z_free_minus_log_z_constrained():
     examples = as_examples([trips()[8], lamps()[0], trips()[-2]])
     course = Course(examples, [], Catalog(), Numbers.of_language("en"), Settings(), 0, Progress())
     corpus, lattice, random = course.corpus, course.lattice, np.random.default_rng(0)
-    cells, every = Cells(corpus.cell_starts, corpus.cell_steps, course.cell_states), np.arange(3)
+    cells, every = (
+        Cells(corpus.word_starts, corpus.cell_starts, corpus.cell_steps, course.cell_states),
+        np.arange(3),
+    )
     shapes = (2, len(lattice.states)), (corpus.word_starts[-1], course.units.count, 4)
     steps, concepts = (random.normal(size=shape).astype(np.float32) for shape in shapes)
 
     def constrained(steps, concepts):
         weights = np.zeros(len(cells.steps))
-        weigh_cells(lattice.states, cells, every, corpus.word_starts, steps, concepts, weights)
+        weigh_cells(lattice.states, cells, every, steps, concepts, weights)
         return corpus.expect(weights, 1)
 
     def loss(steps, concepts):
@@ -186,7 +219,7 @@ def test_the_slopes_are_those_of_log_z_free_minus_log_z_constrained():
 
     step_slopes, wanted = np.zeros_like(steps), constrained(steps, concepts)[1]
     slopes = find_slopes(
-        lattice, cells, wanted, every, corpus.word_starts, steps, concepts, 1e9, step_slopes
+        lattice, cells, wanted, every, steps, concepts, Aim(1e9, 0.0, np.zeros(0, int)), step_slopes
     )
     a, b = (random.normal(0, 0.01, shape).astype(np.float32) for shape in shapes)
     change = (loss(steps + a, concepts + b) - loss(steps - a, concepts - b)) / 2
@@ -195,6 +228,13 @@ def test_the_slopes_are_those_of_log_z_free_minus_log_z_constrained():
 
 def test_a_batch_has_the_words_that_each_text_has_alone():
     texts = ["", "Noor's 3pm, -5", " ?", "a\nb", "🎉 İpek", "明天去上海", "-", "$7", "ﬁn é", ""]
+    texts += [
+        "two  Spaces   apart ",
+        "plain words café au lait",
+        "a ¨ b ﷺ c",
+        "x\ud800 y",
+        "ab c\u0301",
+    ]
     sentences, alone = Sentences.of_texts(texts), list(map(tokenize, texts))
     assert sentences.words() == [tokens.words for tokens in alone]
     assert sentences.offsets.tolist() == [[at for t in alone for at in t[side]] for side in (1, 2)]

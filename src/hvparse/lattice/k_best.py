@@ -14,7 +14,7 @@ def best_paths(trellis: Trellis, count: int, beam: float) -> tuple[Ints, Floats]
     Every path after the first leaves an earlier one at some step, reading from the end, by the
     next best arc into the same node, and goes back from there by best arcs.
     """
-    arcs, regrets, last = trellis
+    arcs, regrets, _, last = trellis
     steps = signed(arcs[len(arcs) - 1, STEP]) + 1 if len(arcs) else 0
     states, costs = np.empty((count, steps // 2), np.uint32), np.empty(count)
     best_arc, next_arc = np.empty(last + 1, np.int64), np.empty(len(arcs), np.int64)

@@ -1,6 +1,6 @@
 """From scores to ranked readings: paths merged by what they mean."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,13 +46,8 @@ class Readings(NamedTuple):
     """[concept, 5] of those paths, children first: a stack, its words, and its offsets."""
 
 
-def decode(*given: Any) -> Readings:
-    """Takes what `_decode` does. A kernel is slow to hand a named tuple to Python."""
-    return Readings._make(_decode(*given))
-
-
 @kernel
-def _decode(
+def decode(
     lattice: Lattice,
     steps: Floats,
     concepts: Floats,
@@ -63,7 +58,7 @@ def _decode(
     wordings: Ints,
     ordered: bool,
     effort: Effort,
-) -> tuple[Ints, Floats, Ints, Ints, Ints, Ints, Ints]:
+) -> Readings:
     """Equal words have equal `word_keys`. `offsets` is [2, word], and `wordings` [stack, 2]."""
     room = (len(word_starts) - 1) * effort.paths
     starts, bracket_starts = np.zeros(len(word_starts), np.int64), np.zeros(room + 1, np.int64)
@@ -115,7 +110,7 @@ def _decode(
                 found += 1
                 path_starts[found], bracket_starts[found] = path_starts[twin] + last - first, end
         starts[sentence + 1] = found
-    return (
+    return Readings(
         starts,
         probabilities[:found],
         keys[:found],

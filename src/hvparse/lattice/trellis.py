@@ -1,4 +1,4 @@
-"""One sentence's part of the free lattice: the moves that lie on some good path.
+"""One sentence's part of the free lattice: the moves that were ever in the running.
 
 A trained scorer leaves a few of thousands of stacks in the running at each word. A beam finds
 those, and sums and k-best lists then cost next to nothing.
@@ -22,11 +22,12 @@ from hvparse.lattice.moves import (
     pop_score,
     stack_score,
 )
-from hvparse.work.kernel import Floats, Ints, kernel, subroutine, unsigned
+from hvparse.trees.hashing import Whole
+from hvparse.work.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
 
 STEP = 3  # A trellis's arcs have this column beside those of a graph's.
 CUT = 2**32 - 1
-_USUAL_ROOM = 2048
+_USUAL_ROOM = 512
 
 
 class Trellis(NamedTuple):
@@ -36,6 +37,8 @@ class Trellis(NamedTuple):
     """[arc, (source, target, state, step)], by step."""
     regrets: Floats
     """[arc]: how much less it scores than the best way to its target."""
+    lags: Floats
+    """[arc]: how far the best path through it is, so far, behind the best of all."""
     last: int
 
 
@@ -43,25 +46,22 @@ class Trellis(NamedTuple):
 def search(
     lattice: Lattice, steps: Floats, concepts: Floats, columns: Floats, beam: float, aims: Floats
 ) -> Trellis:
-    """Keep the paths that, after each word and at the end, are within `beam` of the best.
+    """Keep the moves that, when they are made, are within `beam` of the best.
 
-    In training, `aims` [word] are the right path's scores so far. If it falls out of the beam,
-    the trellis ends at that word, with arcs that have the state `CUT`.
+    In training, `aims` [step] are the right path's scores so far. If it falls out of the beam,
+    the trellis ends at that step, with arcs that have the state `CUT`.
     """
-    room = _USUAL_ROOM + len(lattice.resting)
+    room = _USUAL_ROOM + 2 * len(lattice.resting)
     while True:
-        arcs, regrets = np.empty((room, 4), np.uint32), np.empty(room)
-        vertices, best = np.empty(room + 1, np.uint32), np.empty(room + 1)
-        node_at = np.zeros(len(lattice.resting), np.uint32)
-        scratch = vertices, best, node_at, np.empty(len(lattice.resting), np.float32)
-        count, last = _sweep(lattice, steps, concepts, columns, beam, aims, arcs, regrets, scratch)
+        arcs, numbers = np.empty((room, 4), np.uint32), np.empty((4, room))
+        nodes = np.empty((2, room), np.uint32)
+        count, last = _sweep(lattice, steps, concepts, columns, beam, aims, arcs, numbers, nodes)
         if count < 0:
             room *= 8
         elif count == 0 and beam < np.inf:
             beam = np.inf  # Every path in the beam was a dead end.
         else:
-            first = _prune(arcs, regrets, count, last, beam, best)
-            return Trellis(arcs[first:count], regrets[first:count], last)
+            return Trellis(arcs[:count], numbers[0, :count], numbers[1, :count], last)
 
 
 @subroutine
@@ -73,110 +73,131 @@ def _sweep(
     beam: float,
     aims: Floats,
     arcs: Ints,
-    scores: Floats,
-    scratch: tuple[Ints, Floats, Ints, Floats],
+    numbers: Floats,
+    nodes: Ints,
 ) -> tuple[int, int]:
-    """Fill `arcs` and their regrets. Return their number, -1 if out of room, and the last node."""
-    pushes, pops, arc_starts, resting, states = lattice
-    # For each node, its vertex and best score; each vertex's latest node; each stack's score.
-    vertices, best, node_at, below = scratch
+    """Fill `arcs`, and return their number, or -1 if out of room; and the last node."""
+    # For each arc; each node's best score; and each stack's score, as it is built.
+    scores, lags, best, below = numbers[0], numbers[1], numbers[2], numbers[3]
+    vertices, node_at = nodes[0], nodes[1]  # Each node's vertex, and each vertex's latest node.
+    for vertex in range(len(lattice.resting)):
+        node_at[vertex] = 0
     vertices[0], best[0] = START, 0.0
-    first_node, nodes, count, has_columns = 0, 1, 0, columns.shape[1] > 0
+    first_node = count = leader = 0
+    next_node = 1
     for step in range(2 * len(concepts)):
-        word, popping, first_arc, top = step // 2, step % 2, count, -np.inf
-        ending, parts = word == len(concepts) - 1, concepts[word]
-        for node in range(first_node, nodes):
-            vertex = vertices[node]
-            leaving, next_leaving = arc_starts[popping, vertex], arc_starts[popping, vertex + 1]
-            if count + next_leaving - leaving > len(arcs):
+        word, first_arc, top = step // 2, count, -np.inf
+        for turn in range(first_node, next_node):
+            # The leader goes first, so that the others are soon seen to be behind.
+            node = leader if turn == first_node else first_node if turn == leader else turn
+            if count + len(lattice.resting) >= len(arcs):
                 return -1, 0
-            if popping:
-                for arc in range(leaving, next_leaving):
-                    target, state = pops[arc, TARGET], pops[arc, STATE]
-                    if (target == END) == ending:
-                        arcs[count, SOURCE], arcs[count, TARGET], arcs[count, STATE] = (
-                            node,
-                            target,
-                            state,
-                        )
-                        popped = pop_score(states, concepts, word, state)
-                        scores[count] = best[node] + steps[1, state] + popped
-                        count += 1
-                continue
-            prefix, so_far = states[resting[vertex], STACK], best[node]
-            below[prefix] = stack_score(states, concepts, word, resting[vertex])
-            for arc in range(unsigned(leaving), unsigned(next_leaving)):
-                state, stack, unit = (
-                    pushes[arc, STATE],
-                    pushes[arc, PUSHED],
-                    pushes[arc, PUSHED_UNIT],
-                )
-                held = below[prefix]
-                if stack != prefix:
-                    held = below[pushes[arc, PUSHED_ON]] + (parts[unit, OPENS] + parts[unit, HOLDS])
-                    below[stack] = held
-                score = so_far + (held + parts[unit, SAYS] + steps[0, state])
-                if has_columns:
-                    score += columns[word, states[state, COLUMN]]
-                if score > top - beam:
-                    target = pushes[arc, TARGET]
-                    if not ending or pops[arc_starts[1, target + 1] - 1, TARGET] == END:
-                        arcs[count, SOURCE], arcs[count, TARGET], arcs[count, STATE] = (
-                            node,
-                            target,
-                            state,
-                        )
-                        scores[count], top = score, max(top, score)
-                        count += 1
+            start = node, vertices[node], best[node]
+            if step % 2:
+                count, top = _pop(lattice, steps, concepts, word, start, arcs, scores, count, top)
+            else:
+                scored, found = (steps, concepts, columns), (arcs, scores, below)
+                count, top = _push(lattice, scored, word, start, beam, found, count, top)
 
-        first_node, found, count = nodes, count, first_arc
-        for arc in range(first_arc, found):
-            if scores[arc] > top - beam:  # Pops all stay: the next word may make up for them.
+        first_node, end, count = next_node, count, first_arc
+        for arc in range(first_arc, end):
+            if scores[arc] > top - beam:
                 vertex = arcs[arc, TARGET]
                 if node_at[vertex] < first_node:
-                    node_at[vertex], vertices[nodes], best[nodes] = nodes, vertex, scores[arc]
-                    nodes += 1
-                best[node_at[vertex]] = max(best[node_at[vertex]], scores[arc])
-                arcs[count, SOURCE], arcs[count, STATE] = arcs[arc, SOURCE], arcs[arc, STATE]
-                arcs[count, TARGET], arcs[count, STEP] = node_at[vertex], step
-                scores[count] = scores[arc]
+                    node_at[vertex], vertices[next_node] = next_node, vertex
+                    best[next_node] = scores[arc]
+                    next_node += 1
+                target = signed(node_at[vertex])
+                best[target] = max(best[target], scores[arc])
+                leader = target if scores[arc] == top else leader
+                _write(arcs, count, arcs[arc, SOURCE], target, arcs[arc, STATE])
+                arcs[count, STEP], scores[count], lags[count] = step, scores[arc], top - scores[arc]
                 count += 1
         if count == first_arc:
             return 0, 0
         for arc in range(first_arc, count):
             scores[arc] = best[arcs[arc, TARGET]] - scores[arc]
-        if not popping and word < len(aims) and aims[word] < top - beam:
-            if count + nodes - first_node > len(arcs):
+        if step < len(aims) and aims[step] < top - beam:
+            if count + next_node - first_node > len(arcs):
                 return -1, 0
-            for node in range(first_node, nodes):
-                arcs[count, SOURCE], arcs[count, TARGET], arcs[count, STATE] = node, nodes, CUT
-                arcs[count, STEP], scores[count] = step + 1, top - best[node]
+            for node in range(first_node, next_node):
+                _write(arcs, count, node, next_node, CUT)
+                arcs[count, STEP] = step + 1
+                scores[count] = lags[count] = top - best[node]
                 count += 1
-            return count, nodes
-    return count, nodes - 1
+            return count, next_node
+    return count, next_node - 1
 
 
 @subroutine
-def _prune(arcs: Ints, regrets: Floats, count: int, last: int, beam: float, to_end: Floats) -> int:
-    """Move to the back the arcs on a whole path within the beam; return where they start."""
-    for node in range(last):
-        to_end[node] = np.inf
-    to_end[last], first = 0.0, count
-    for arc in range(count - 1, -1, -1):
-        regret = regrets[arc] + to_end[arcs[arc, TARGET]]
-        if regret < beam:
-            to_end[arcs[arc, SOURCE]] = min(to_end[arcs[arc, SOURCE]], regret)
-            first -= 1
-            regrets[first] = regrets[arc]
-            for column in range(4):
-                arcs[first, column] = arcs[arc, column]
-    return first
+def _push(
+    lattice: Lattice,
+    scored: tuple[Floats, Floats, Floats],
+    word: int,
+    start: tuple[int, int, float],
+    beam: float,
+    found: tuple[Ints, Floats, Floats],
+    count: int,
+    top: float,
+) -> tuple[int, float]:
+    """List the pushes from a node that come within the beam of the `top` score so far."""
+    pushes, pops, arc_starts, resting, states = lattice
+    (steps, concepts, columns), (node, vertex, so_far), (arcs, scores, below) = scored, start, found
+    prefix, parts = states[resting[vertex], STACK], concepts[word]
+    below[prefix] = so_far + stack_score(states, concepts, word, signed(resting[vertex]))
+    for arc in range(unsigned(arc_starts[0, vertex]), unsigned(arc_starts[0, vertex + 1])):
+        state, stack, unit = pushes[arc, STATE], pushes[arc, PUSHED], pushes[arc, PUSHED_UNIT]
+        held = below[prefix]
+        if stack != prefix:
+            held = below[pushes[arc, PUSHED_ON]] + (parts[unit, OPENS] + parts[unit, HOLDS])
+            below[stack] = held
+        score = held + (parts[unit, SAYS] + steps[0, state])
+        if columns.shape[1]:
+            score += columns[word, states[state, COLUMN]]
+        if score > top - beam:
+            target = pushes[arc, TARGET]
+            if word + 1 < len(concepts) or pops[arc_starts[1, target + 1] - 1, TARGET] == END:
+                _write(arcs, count, node, target, state)
+                scores[count], top = score, max(top, score)
+                count += 1
+    return count, top
+
+
+@subroutine
+def _pop(
+    lattice: Lattice,
+    steps: Floats,
+    concepts: Floats,
+    word: int,
+    start: tuple[int, int, float],
+    arcs: Ints,
+    scores: Floats,
+    count: int,
+    top: float,
+) -> tuple[int, float]:
+    """List the pops from a node."""
+    (node, vertex, so_far), pops = start, lattice.pops
+    for arc in range(lattice.arc_starts[1, vertex], lattice.arc_starts[1, vertex + 1]):
+        target, state = pops[arc, TARGET], signed(pops[arc, STATE])
+        if (target == END) == (word + 1 == len(concepts)):
+            _write(arcs, count, node, target, state)
+            scores[count] = (
+                so_far + steps[1, state] + pop_score(lattice.states, concepts, word, state)
+            )
+            top = max(top, scores[count])
+            count += 1
+    return count, top
+
+
+@subroutine
+def _write(arcs: Ints, arc: int, source: Whole, target: Whole, state: Whole) -> None:
+    arcs[arc, SOURCE], arcs[arc, TARGET], arcs[arc, STATE] = source, target, state
 
 
 @kernel
 def arrivals(trellis: Trellis) -> tuple[float, Floats]:
     """The log of all paths' weight over the best one's; and each arc's share of its target's."""
-    arcs, regrets, last = trellis
+    arcs, regrets, _, last = trellis
     mass, shares = np.zeros(last + 1), np.empty(len(arcs))
     mass[0], scale, log_scale, most = 1.0, 1.0, 0.0, 1.0
     for arc in range(len(arcs)):
@@ -200,4 +221,19 @@ def arc_probabilities(trellis: Trellis) -> Floats:
     for arc in range(len(arcs) - 1, -1, -1):
         shares[arc] *= visits[arcs[arc, TARGET]]
         visits[arcs[arc, SOURCE]] += shares[arc]
+    return shares
+
+
+@kernel
+def running_probabilities(trellis: Trellis) -> Floats:
+    """[arc]: its share among those of its step, going by their `lags` alone."""
+    arcs, first = trellis.arcs, 0
+    shares, total = np.empty(len(arcs)), 0.0
+    for arc in range(len(arcs)):
+        shares[arc] = np.exp(-trellis.lags[arc])
+        total += shares[arc]
+        if arc + 1 == len(arcs) or arcs[arc + 1, STEP] != arcs[arc, STEP]:
+            for own in range(first, arc + 1):
+                shares[own] /= total
+            first, total = arc + 1, 0.0
     return shares

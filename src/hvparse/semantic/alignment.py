@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from hvparse.lattice.corpus import Corpus
 from hvparse.semantic.annotation import Annotator, Spoken
 from hvparse.semantic.crf.loss import Cells, weigh_cells
 from hvparse.semantic.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
-from hvparse.semantic.reader import Reader
+from hvparse.semantic.reading.reader import Reader
 from hvparse.semantic.sentences import Sentences
 from hvparse.semantic.values.edges import enclosing, fitted
 from hvparse.text.tokens import tokenize
@@ -21,7 +22,7 @@ from hvparse.work.kernel import Floats, Ints
 _LETTERS_A_BATCH = 6000
 
 
-def align(reader: Reader, examples: Sequence[Example]) -> Iterator[Example | Unaligned]:
+def align(reader: Reader[Any], examples: Sequence[Example]) -> Iterator[Example | Unaligned]:
     """Each example with the spans of its likeliest path."""
     model = reader.model
     annotator = Annotator(model.values.catalog, model.values.numbers)
@@ -56,21 +57,21 @@ def align(reader: Reader, examples: Sequence[Example]) -> Iterator[Example | Una
         yield from (next(aligned) if isinstance(item, Alignable) else item for item in prepared)
 
 
-def _weigh(reader: Reader, examples: Sequence[Alignable]) -> tuple[Corpus, Floats]:
+def _weigh(reader: Reader[Any], examples: Sequence[Alignable]) -> tuple[Corpus, Floats]:
     corpus, inventory = Corpus([example.constraint for example in examples]), reader.model.inventory
     states = corpus.cell_states(inventory.stacks, node_stacks(examples, inventory))
     texts = [spoken.annotation.example.text for spoken, _ in examples]
-    scores = reader.score(Sentences.of_texts(texts))
-    weights, cells = np.zeros(len(states)), Cells(corpus.cell_starts, corpus.cell_steps, states)
-    every = np.arange(len(examples)), corpus.word_starts
-    weigh_cells(reader.lattice.states, cells, *every, scores.steps, scores.concepts, weights)
-    if scores.columns.size:
-        said = scores.columns[corpus.cell_words, inventory.stacks.column_of_state[states]]
+    concepts, columns = reader.score(Sentences.of_texts(texts))
+    cells = Cells(corpus.word_starts, corpus.cell_starts, corpus.cell_steps, states)
+    weights, every = np.zeros(len(states)), np.arange(len(examples))
+    weigh_cells(reader.lattice.states, cells, every, reader.steps, concepts, weights)
+    if columns.size:
+        said = columns[corpus.cell_words, inventory.stacks.column_of_state[states]]
         weights *= np.exp(np.where(corpus.cell_pops, 0.0, said), dtype=np.float64)
     return corpus, weights
 
 
-def _in_order(reader: Reader, example: Alignable) -> Alignable:
+def _in_order(reader: Reader[Any], example: Alignable) -> Alignable:
     """A relaxed graph may skip or repeat concepts, so it only suggests an order for them."""
     spoken, constraint = example
     if not constraint.shape.relaxed:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hvparse.semantic.crf.phrases import (
+from hvparse.semantic.phrases import (
     ONLY_A_BEGINNING,
     Phrases,
     entries_of,

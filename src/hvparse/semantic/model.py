@@ -59,8 +59,9 @@ class Model:
         stacks = f"{len(self.inventory.tops):,} stacks"
         if not (crf and judge):
             return {"HVS model": stacks}
-        count, layers, _ = crf.networks.biases.shape
-        stages = {"CRF": f"{stacks}, {len(crf.keys):,} clues, {count} x {layers} network layers"}
+        scorers = f"{len(crf.network.layers)} network layers"
+        scorers += f", {len(crf.linear.places):,} linear votes" if len(crf.linear.places) else ""
+        stages = {"CRF": f"{stacks}, {len(crf.keys):,} clues, {scorers}"}
         if judge.hvs_share:
             stages["HVS model"] = f"mixed in at {judge.hvs_share}"
         if encoder:

@@ -11,10 +11,10 @@ from hvparse.formats.catalog import as_catalog
 from hvparse.formats.model_file import StoredModel, write_model
 from hvparse.semantic import storage
 from hvparse.semantic.alignment import align
-from hvparse.semantic.decoder import Decoder
 from hvparse.semantic.model import Model
 from hvparse.semantic.parcel import Parcel
 from hvparse.semantic.preparation import Unaligned
+from hvparse.semantic.reading.decoder import Decoder, room_for
 from hvparse.semantic.suspects import Suspect, find_suspects
 from hvparse.text.catalog import Catalog
 from hvparse.trees.examples import MAX_NBEST, Example, Examples, Result, as_examples
@@ -69,7 +69,8 @@ class Parser:
         A meaning less sure than `min_confidence` is refused. `roots` limits the root labels.
         """
         _require_sense(nbest, min_confidence)
-        steps = None if roots is None else self._decoder.reader.steps_within(as_labels(roots))
+        reader = self._decoder.reader
+        steps = reader.steps if roots is None else reader.steps_within(as_labels(roots))
         (result,) = self._decoder.results([text], nbest, min_confidence, steps)
         return self._checked(result) if self.schema.shapes else result
 
@@ -149,7 +150,7 @@ class Parser:
 
 def tasks_of(texts: Iterable[str]) -> Iterator[list[str]]:
     """Batches that are worth the journey to another process."""
-    return batches(texts, _LETTERS_A_TASK, lambda text: len(str(text)) + 8)
+    return batches(texts, _LETTERS_A_TASK, room_for)
 
 
 def _require_sense(nbest: int, min_confidence: float) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hvparse.errors import excerpt
-from hvparse.semantic.decoder import Decoder
+from hvparse.semantic.reading.decoder import Decoder
 from hvparse.trees.examples import Example, Reading, Result
 from hvparse.trees.meaning import Meaning
 

@@ -17,7 +17,8 @@ from hvparse.semantic.judging.tuning import USUAL_WEIGHTS, tune
 from hvparse.semantic.model import Model
 from hvparse.semantic.sentences import WORD
 from hvparse.work.kernel import Flags, Floats
-from hvparse.work.pool import ordered_map
+from hvparse.work.pool import thread_count
+from hvparse.work.processes import process_map
 from hvparse.work.progress import QUIET, Progress
 
 _FOLDS = 4
@@ -41,12 +42,13 @@ def train_crf(
     smoothing = hvs.fit(targets, course.training)[2] if splits and hvs.scores_words else None
     fit = functools.partial(_fit, course, hvs, targets, smoothing)
     if splits:
-        parts = ordered_map(fit, [whole, *splits], jobs, executor)
+        fit = functools.partial(fit, jobs=max(thread_count(jobs) // (len(splits) + 1), 1))
+        parts = process_map(fit, [whole, *splits], jobs, executor)
         fitted = list(progress.track(parts, "Training on all and on folds", len(splits) + 1))
     else:
-        fitted = [fit(whole, progress)]
+        fitted = [fit(whole, thread_count(jobs), progress)]
     model = fitted[0][0]
-    assert model.judge is not None
+    assert model and model.judge
     hearings = [list(own) for own in zip(*(heard for _, heard in fitted if heard), strict=True)]
     return dataclasses.replace(model, judge=tune(model.judge, hearings, course.seed, progress))
 
@@ -57,17 +59,18 @@ def _fit(
     targets: Collection[str],
     smoothing: Sequence[Floats] | None,
     split: Split,
+    jobs: int,
     progress: Progress = QUIET,
-) -> tuple[Model, list[Hearing]]:
-    """A model, and what it makes of the held-out examples without and with the HVS model."""
-    model, _ = fit_crf(course, hvs, targets, split.training, smoothing, progress)
+) -> tuple[Model | None, list[Hearing]]:
+    """A model, unless it is a fold's; and its held-out parses, without and with the HVS model."""
+    model, _ = fit_crf(course, hvs, targets, split.training, smoothing, jobs, progress)
     judge = model.judge
     assert judge is not None
     judges = [judge, dataclasses.replace(judge, hvs_share=_HVS_SHARE)][: 1 + hvs.scores_words]
     models = [dataclasses.replace(model, judge=each) for each in judges if split.examples]
     is_fold = bool((split.held_out & course.training).any())
     heard = [hear(each, split.examples, is_fold) for each in models]
-    return model, heard
+    return None if is_fold else model, heard
 
 
 def fit_crf(
@@ -76,11 +79,12 @@ def fit_crf(
     targets: Collection[str],
     training: Flags,
     smoothing: Sequence[Floats] | None,
+    jobs: int,
     progress: Progress,
 ) -> tuple[Model, Fitting]:
     """A model whose judge has the usual weights."""
     generative, expectation, _ = hvs.fit(targets, training, smoothing, progress)
-    fitting = Fitting(course, training, expectation.cells, progress)
+    fitting = Fitting(course, training, expectation.cells, jobs, progress)
     crf, model = fitting.crf(), Model.of_course(course, course.values(training), generative)
     judge = Judge(_census(course, training, fitting), USUAL_WEIGHTS)
     return dataclasses.replace(model, crf=crf, judge=judge), fitting

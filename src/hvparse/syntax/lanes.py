@@ -4,15 +4,13 @@ The parser's inner loops are too short for LLVM to vectorise by itself. A row is
 a contiguous float32 array, and supports `+`, `*` and `/` with another row.
 """
 
-import operator
-from collections.abc import Callable
 from typing import Any
 
 import numba
 from llvmlite import ir  # type: ignore[import-untyped]
-from numba.extending import intrinsic, lower_builtin, type_callable
+from numba.extending import intrinsic
 
-from hvparse.work.lanes import Lanes, vector_at
+from hvparse.work.lanes import Lanes, spread_out, vector_at
 
 LANES = 32  # Part of the model format.
 
@@ -55,8 +53,7 @@ def _spread(typing: Any, number: Any) -> Any:
     """A row with one number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_ROW.vector, None), values[0], _INDEX(0))
-        return _shuffle(builder, first, [0] * LANES)
+        return spread_out(builder, values[0], _ROW)
 
     return _ROW(numba.float32), emit
 
@@ -74,17 +71,4 @@ def _total(typing: Any, row: Any) -> Any:
     return numba.float32(_ROW), emit
 
 
-def _define(operation: Callable[..., Any], instruction: str) -> None:
-    type_callable(operation)(lambda _: lambda one, other: _ROW if one == other == _ROW else None)
-    lower_builtin(operation, Lanes, Lanes)(
-        lambda context, builder, signature, values: getattr(builder, instruction)(
-            *values, flags=["contract"]
-        )
-    )
-
-
 load, store, spread, total = map(intrinsic, (_load, _store, _spread, _total))
-_define(operator.add, "fadd")
-_define(operator.iadd, "fadd")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")

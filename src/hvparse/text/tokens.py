@@ -18,15 +18,16 @@ _UNSPACED = (
 _LETTER = rf"[\p{{L}}--{_UNSPACED}]"
 _HIDDEN = "\u00ad\u200c\u200d\u2060"  # Soft hyphen and joiners: inside a word, but not spelling.
 _SIGN = rf"(?<![{_LETTER}\p{{N}}\p{{M}}%)\-]) [-−–－]"  # Not the hyphen of 3-4 or A-1.
-_WORD = regex.compile(
-    rf"""(
-      [a-zA-Z]++ (?![^\x00-\x7f])   # The next line would do; this one is twice as fast.
-    | {_LETTER} [{_LETTER}\p{{M}}{_HIDDEN}]*
+_ANY_WORD = rf"""
+      {_LETTER} [{_LETTER}\p{{M}}{_HIDDEN}]*
     | (?: {_SIGN} )? (?: (?<![\w.]) \. )? \d+ (?: [.,:] \d+ )*   # -5, .5 and 7:30; but 3pm is two
     | {_SIGN} (?= \p{{Sc}} \d )
     | (?= [\p{{L}}\p{{N}}\p{{S}}%\#&@％＃＆＠] ) (?![`´^˜]) \X
-    )""",
-    regex.VERBOSE | regex.V1,
+"""
+# Plain letters come first, for speed alone. A run is plain words with spaces between them.
+_WORD, _RUN_OR_WORD = (
+    regex.compile(rf"( {plain} (?![^\x00-\x7f]) | {_ANY_WORD} )", regex.VERBOSE | regex.V1)
+    for plain in ("[a-zA-Z]++", r"[a-zA-Z] [a-zA-Z\x20]* (?<!\x20) (?![a-zA-Z])")
 )
 # Folding İ leaves a dot over the i, which would set it apart from the same word in lower case.
 _RESPELT = {"−": "-", "–": "-"} | dict.fromkeys(_HIDDEN + "\ufe0f", "") | {"i̇": "i"}
@@ -57,9 +58,12 @@ def words_of(text: str) -> list[str]:
 
 
 def split_joined(text: str) -> tuple[list[int], str]:
-    """For many texts in one: the lengths of gaps and words in turn, and a folded word a line."""
-    pieces = _WORD.split(text, concurrent=False)
-    return list(map(len, pieces)), _fold.__wrapped__("\n".join(pieces[1::2]))
+    """For many texts in one: the lengths of gaps and runs in turn, and a folded word a line.
+
+    A run is one word, or several with a single space between each.
+    """
+    pieces = _RUN_OR_WORD.split(text.replace("  ", " \t"), concurrent=False)
+    return list(map(len, pieces)), _fold.__wrapped__("\n".join(pieces[1::2]).replace(" ", "\n"))
 
 
 @functools.lru_cache(maxsize=1 << 16)

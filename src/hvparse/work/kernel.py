@@ -62,3 +62,19 @@ class _Kernel:
     def _numba_type_(self) -> Any:
         """What another kernel calls."""
         return self._dispatcher.callee._numba_type_
+
+
+class Pinned:
+    """Calls a kernel whose arguments have the same types every time, and checks them only once.
+
+    Checking many arrays takes Numba as long as parsing a short text.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._kernel, self._entry = cast(_Kernel, function), None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._entry is None:
+            dispatcher = self._kernel._dispatcher
+            self._entry = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
+        return self._entry(*arguments)

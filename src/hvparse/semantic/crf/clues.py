@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.semantic.crf.phrases import CLASS, FIRST, LAST, LISTED, matches_between
 from hvparse.semantic.keys import position_of, short_key
+from hvparse.semantic.phrases import CLASS, FIRST, LAST, LISTED, matches_between
 from hvparse.semantic.sentences import ENDING, PREFIX, SHAPE, STEM, SUFFIX, WORD
 from hvparse.trees.hashing import Whole, mix
 from hvparse.work.kernel import Flags, Ints, kernel, signed
@@ -101,14 +101,16 @@ def find_clues(forms: Ints, starts: Ints, matches: Ints, chosen: Ints, new: Flag
 
 
 @kernel
-def known_clues(index: Ints, forms: Ints, starts: Ints, matches: Ints) -> tuple[Clues, Flags]:
+def known_clues(
+    index: Ints, kinds: int, forms: Ints, starts: Ints, matches: Ints
+) -> tuple[Clues, Flags]:
     """The clues that `index` has, numbered; and the words that nothing vouches for."""
     new, every = np.empty(forms.shape[1], np.bool_), np.empty(len(starts) - 1, np.int64)
     for word in range(len(new)):
-        new[word] = position_of(index, clue_key(signed(WORD), forms[WORD, word])) < 0
+        new[word] = position_of(index, clue_key(WORD, forms[WORD, word])) < 0
     for sentence in range(len(every)):
         every[sentence] = sentence
-    clues = numbered(index, find_clues(forms, starts, matches, every, new))
+    clues = numbered(index, kinds, find_clues(forms, starts, matches, every, new))
     for word in range(len(new)):
         new[word] &= forms[SHAPE, word] < 0
     for match in range(len(matches)):
@@ -118,11 +120,11 @@ def known_clues(index: Ints, forms: Ints, starts: Ints, matches: Ints) -> tuple[
 
 
 @kernel
-def numbered(index: Ints, clues: Clues) -> Clues:
-    """Number the clues in place, and drop those that `index` lacks."""
+def numbered(index: Ints, kinds: int, clues: Clues) -> Clues:
+    """Number the clues in place, and drop those that `index` lacks or `kinds` has no bit for."""
     _, starts, words, keys = clues
     for clue in range(len(keys)):  # In a loop of their own, the look-ups overlap.
-        keys[clue] = position_of(index, keys[clue])
+        keys[clue] = position_of(index, keys[clue]) if kinds >> (keys[clue] & KINDS - 1) & 1 else -1
     count = first = 0
     for sentence in range(1, len(starts)):
         for clue in range(first, starts[sentence]):

@@ -1,13 +1,15 @@
 """The clues of a training corpus, and blurred views of them that prepare a scorer for new text."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hvparse.semantic.course import Course
-from hvparse.semantic.crf.clues import COVER, JOINT, KINDS, MARK, Clues, find_clues, numbered
+from hvparse.semantic.crf.clues import JOINT, KINDS, Clues, find_clues, numbered
 from hvparse.semantic.crf.listings import Listings
-from hvparse.semantic.crf.phrases import (
+from hvparse.semantic.keys import index_of
+from hvparse.semantic.phrases import (
     CLASS,
     FIRST,
     KNOWN,
@@ -18,13 +20,10 @@ from hvparse.semantic.crf.phrases import (
     in_order,
     known_values,
 )
-from hvparse.semantic.keys import index_of
-from hvparse.semantic.sentences import PREFIX, SHAPE, STEM, SUFFIX, WORD
+from hvparse.semantic.sentences import PREFIX, STEM, WORD
 from hvparse.work.kernel import Flags, Floats, Ints
 
 _MANY_WORDS = 30_000
-_RARITY = 0.7  # A word seen this many times is made to look new half the time.
-_EMBEDDED = WORD, SHAPE, STEM, PREFIX, SUFFIX, MARK, COVER
 
 
 class Blur(NamedTuple):
@@ -32,11 +31,14 @@ class Blur(NamedTuple):
 
     values: float
     words: float
+    rarity: float
+    """A word that was seen this many times is made to look new half the time."""
     clues: float
 
 
 class Evidence:
-    def __init__(self, course: Course, chosen: Flags) -> None:
+    def __init__(self, course: Course, chosen: Flags, embedded: Sequence[int]) -> None:
+        """The network has vectors for the common clues of the `embedded` kinds."""
         annotations = course.annotations(chosen)
         self.sentences = sentences = course.sentences.only(chosen)
         values = [
@@ -67,7 +69,7 @@ class Evidence:
             np.concatenate([plain, if_new[if_new != plain]]), return_counts=True
         )
         kinds = keys & (KINDS - 1)
-        common = np.isin(kinds, _EMBEDDED) & (counts > 1 + (len(word_of) > _MANY_WORDS))
+        common = np.isin(kinds, embedded) & (counts > 1 + (len(word_of) > _MANY_WORDS))
         kept = (counts > 1) | ~np.isin(kinds, JOINT) | (len(word_of) < _MANY_WORDS)
         self.keys: Ints = np.concatenate([keys[common], keys[kept & ~common]])
         """[clue]; those that the network has vectors for come first."""
@@ -79,7 +81,7 @@ class Evidence:
         common = np.arange(len(self.keys)) < self.common_count
         return np.flatnonzero(used | common | (self.keys & (KINDS - 1) == WORD))
 
-    def blurred(self, order: Ints, blur: Blur, random: np.random.Generator) -> Clues:
+    def blurred(self, order: Ints, random: np.random.Generator, blur: Blur) -> Clues:
         """The sentences in this order, with rare words and some whole values made to look new."""
 
         def by_chance(count: int, chance: float | Floats) -> Flags:
@@ -90,7 +92,7 @@ class Evidence:
         opened, closed = (
             np.bincount(veiled[:, end], minlength=length + 1) for end in (FIRST, LAST)
         )
-        new = by_chance(length, blur.words + _RARITY / (_RARITY + self._counts))
+        new = by_chance(length, blur.words + blur.rarity / (blur.rarity + self._counts))
         new |= np.cumsum(opened - closed)[:-1] > 0
         forms[STEM, new] = 0
         forms[PREFIX:, new & by_chance(length, 0.5)] = 0
@@ -102,4 +104,4 @@ class Evidence:
         )
         clues = find_clues(forms, self.sentences.starts, matches[~forgotten], order, new)
         clues.keys[by_chance(len(clues.keys), blur.clues)] = KINDS - 1  # No clue is of that kind.
-        return numbered(self._index, clues)
+        return numbered(self._index, 2 ** (KINDS - 1) - 1, clues)

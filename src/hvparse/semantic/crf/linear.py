@@ -7,7 +7,7 @@ import numpy as np
 from hvparse.lattice.moves import PARTS
 from hvparse.semantic.crf.clues import Clues
 from hvparse.work.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
-from hvparse.work.lanes import ONE, add_scaled, load_four, store
+from hvparse.work.lanes import load_four, store
 
 # A word's row of a tally has planes: for itself, and for the concepts that open anywhere in the
 # sentence. A model that is far-sighted also has one for all later words, and one for all earlier.
@@ -56,7 +56,7 @@ def add_linear_scores(model: Linear, clues: Clues, first: int, last: int, scores
             base, number = clues.words[clue] * row_size, unsigned(clues.keys[clue])
             for vote in range(unsigned(rows[number, 0]), unsigned(rows[number, 1])):
                 at, weight = base + places[vote] * PARTS, load_four(weights, signed(vote) * PARTS)
-                store(tally, at, add_scaled(load_four(tally, at), ONE, weight))
+                store(tally, at, load_four(tally, at) + weight)
 
         for row in range(top, bottom, row_size):
             _add(tally, everywhere, row + SENTENCE * plane, plane)
@@ -75,12 +75,12 @@ def add_linear_scores(model: Linear, clues: Clues, first: int, last: int, scores
                 at = ((start + word) * scores.shape[1] + unit) * PARTS
                 total = load_four(scores, at)
                 for group in (unit, signed(shared[unit, 0]), signed(shared[unit, 1])):
-                    total = add_scaled(total, ONE, load_four(tally, here + group * PARTS))
+                    total += load_four(tally, here + group * PARTS)
                 store(scores, at, total)
 
 
 @subroutine
 def _add(tally: Floats, target: int, source: int, size: int) -> None:
     for place in range(0, size, PARTS):
-        total = add_scaled(load_four(tally, target + place), ONE, load_four(tally, source + place))
+        total = load_four(tally, target + place) + load_four(tally, source + place)
         store(tally, target + place, total)

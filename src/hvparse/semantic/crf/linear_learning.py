@@ -3,6 +3,7 @@
 A vote is cast only where training needed it, so the model holds a small part of all the pairs.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +21,10 @@ from hvparse.semantic.crf.linear import (
     Linear,
     add_linear_scores,
 )
+from hvparse.semantic.crf.loss import Loss
 from hvparse.semantic.sentences import SHAPE, STEM, WORD
 from hvparse.work.kernel import Flags, Floats, Ints, kernel, signed, subroutine
-from hvparse.work.lanes import ONE, add_scaled, load_four, store
+from hvparse.work.lanes import load_four, store
 
 # For each kind of clue: the words that it speaks of, by distance, and its other planes.
 _REACHES = {
@@ -36,6 +38,8 @@ _ITS_OWN_WORD: tuple[range, list[int]] = range(1), []
 _DAMPING = np.float32(0.1)
 # A slope this small moves no vote, and one this large casts a new one.
 _FAINT, _TELLING = 0.01, 0.2
+
+_Lesson = tuple[Clues, int, int, Floats]
 
 
 class Manner(NamedTuple):
@@ -75,13 +79,24 @@ class LinearLearner:
         self._squares, self._used = self._model.weights, 0
 
     def scores(self, clues: Clues, first: int, last: int) -> Floats:
-        self._batch = clues, first, last
         words = clues.word_starts[last] - clues.word_starts[first]
         scores = np.zeros((words, self._units, PARTS), np.float32)
         add_linear_scores(self._model, clues, first, last, scores)
         return scores
 
-    def learn(self, slopes: Floats, pace: float) -> None:
+    def study(self, clues: Clues, first: int, last: int, loss: Loss) -> _Lesson:
+        return clues, first, last, loss(self.scores(clues, first, last))
+
+    def learn(self, lessons: Sequence[_Lesson], pace: float) -> None:
+        rates = self._rates * np.float32(pace)
+        for clues, first, last, slopes in lessons:
+            self._make_room()
+            votes = self._model, self._squares, self._used
+            self._used = _descend(
+                *votes, self._kinds, self._reaches, clues, first, last, slopes, rates
+            )
+
+    def _make_room(self) -> None:
         if (spare := 2 * self._used + 200_000 - len(self._squares)) > self._used // 2:
             places, weights = self._model.places, self._model.weights
             more = np.zeros((spare, PARTS), np.float32)
@@ -90,16 +105,6 @@ class LinearLearner:
                 places=np.concatenate([places, np.zeros(spare, np.uint32)]),
                 weights=np.concatenate([weights, more]),
             )
-        self._used = _descend(
-            self._model,
-            self._squares,
-            self._used,
-            self._kinds,
-            self._reaches,
-            *self._batch,
-            slopes,
-            self._rates * np.float32(pace),
-        )
 
     def voters(self) -> Flags:
         """[clue]: whether it has a vote that matters."""
@@ -136,14 +141,14 @@ def _slopes_of_tally(model: Linear, slopes: Floats) -> Floats:
             slope = load_four(slopes, (word * slopes.shape[1] + unit) * PARTS)
             for group in (signed(unit), signed(shared[unit, 0]), signed(shared[unit, 1])):
                 at = (word + WINDOW) * row_size + group * PARTS
-                store(tally, at, add_scaled(load_four(tally, at), ONE, slope))
+                store(tally, at, load_four(tally, at) + slope)
     for word in range(1, length if planes == FAR_SIGHTED else 0):
         for place in range(0, plane, PARTS):
             for row, toward, bag in ((word, -1, EARLIER), (length - 1 - word, 1, LATER)):
                 source = (row + toward + WINDOW) * row_size + place
                 carried = load_four(tally, source + bag * plane)
                 at = (row + WINDOW) * row_size + bag * plane + place
-                store(tally, at, add_scaled(carried, ONE, load_four(tally, source)))
+                store(tally, at, carried + load_four(tally, source))
     for group in range(model.groups):
         total = np.float32(0)
         for row in range(WINDOW, WINDOW + length):

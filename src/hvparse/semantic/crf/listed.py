@@ -6,7 +6,7 @@ Training cannot teach this: it never meets one label's unseen entries in another
 import numpy as np
 
 from hvparse.lattice.moves import SAYS
-from hvparse.semantic.crf.phrases import CLASS, FIRST, LAST, class_of
+from hvparse.semantic.phrases import CLASS, FIRST, LAST, class_of
 from hvparse.semantic.symbols import Inventory, Kind
 from hvparse.semantic.values.reading import Values
 from hvparse.work.kernel import Flags, Floats, Ints, kernel

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hvparse.semantic.crf.phrases import (
+from hvparse.semantic.gazetteer import Gazetteer
+from hvparse.semantic.phrases import (
     CLASS,
     GRADES,
     KNOWN,
@@ -18,7 +19,6 @@ from hvparse.semantic.crf.phrases import (
     find_phrases,
     in_order,
 )
-from hvparse.semantic.gazetteer import Gazetteer
 from hvparse.semantic.sentences import Sentences
 from hvparse.text.numbers import Numbers
 from hvparse.work.kernel import Ints

@@ -1,8 +1,8 @@
 """A small network that scores each word in the light of the whole sentence.
 
-A word starts as the sum of its clues' vectors. Each layer adds a convolution over three words,
-some channels of which are carried along the sentence through a gate: half forwards, half back.
-Sentences are laid end to end, with a row of zeros around each.
+A word starts as the sum of its clues' vectors. Each layer looks through a window: the word's own
+channels, between the last few of the word before and the first few of the word after. Some of
+what it adds is carried along the sentence through a gate: half forwards, half back.
 """
 
 from typing import NamedTuple
@@ -11,17 +11,18 @@ import numpy as np
 
 from hvparse.lattice.moves import OPENS
 from hvparse.semantic.crf.clues import Clues
-from hvparse.work.kernel import Floats, kernel, subroutine, unsigned
-from hvparse.work.lanes import ONE, WIDE, add_product, add_scaled, load_wide, store
+from hvparse.trees.hashing import mix
+from hvparse.work.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
+from hvparse.work.lanes import HALF, ONE, WIDE, ZERO, add_product, add_to, load_wide, store, zeros
 
-ZERO, HALF = np.float32(0), np.float32(0.5)
+GRAIN = np.float32(1 / 32)  # Trained vectors are bytes, which count these.
 
 
 class Network(NamedTuple):
-    vectors: Floats
-    """[clue, channel], for the commonest clues, which come first."""
+    """All but the vectors [clue, channel], which only the commonest clues have."""
+
     layers: Floats
-    """[layer, 3 x channel, channel + gate]"""
+    """[layer, window, channel + gate]"""
     biases: Floats
     """[layer, channel + gate]"""
     by_word: Floats
@@ -33,94 +34,131 @@ class Network(NamedTuple):
 class Activity(NamedTuple):
     """What a pass leaves behind, for its slopes."""
 
-    inputs: Floats
-    """[layer + 1, row, channel], after dropout; the last are the output layer's."""
+    starts: Ints
+    """[sentence + 1]"""
+    windows: Floats
+    """[layer, word, window], after dropout."""
     sums: Floats
-    """[layer, row, channel + gate]; gates are squashed."""
+    """[layer, word, channel + gate]; gates are squashed."""
     carried: Floats
-    """[layer, row, gate]"""
+    """[layer, word, gate]"""
+    final: Floats
+    """[word, channel], after dropout."""
     peaks: Floats
     """[sentence, channel]"""
 
 
 @kernel
-def run_network(
-    network: Network, clues: Clues, first: int, last: int, masks: Floats, scores: Floats
-) -> Activity:
-    """Add to `scores` [word, unit, part]. `masks` [layer + 1, row, channel] may have no rows."""
-    vectors, layers, biases, by_word, by_sentence = network
-    depth, channels, gates = len(layers), vectors.shape[1], layers.shape[2] - vectors.shape[1]
-    starts, origin = clues.word_starts, clues.word_starts[first] + first
-    rows = starts[last] + last - origin + 1
-    stream = np.zeros((rows, channels), np.float32)
+def embed(vectors: Floats | Ints, grain: np.float32, clues: Clues, first: int, last: int) -> Floats:
+    """[word, channel]: the sums of the clues' vectors, times their `grain`."""
+    channels, origin = vectors.shape[1], clues.word_starts[first]
+    stream = np.zeros((clues.word_starts[last] - origin, channels), np.float32)
     for sentence in range(first, last):
-        top = starts[sentence] + sentence - origin + 1
-        for clue in range(clues.starts[sentence], clues.starts[sentence + 1]):
+        top = clues.word_starts[sentence] - origin
+        for clue in range(unsigned(clues.starts[sentence]), unsigned(clues.starts[sentence + 1])):
             if clues.keys[clue] < len(vectors):
+                at, source = (top + clues.words[clue]) * channels, clues.keys[clue] * channels
                 for channel in range(0, channels, WIDE):
-                    at = (top + clues.words[clue]) * channels + channel
-                    vector = load_wide(vectors, clues.keys[clue] * channels + channel)
-                    store(stream, at, add_scaled(load_wide(stream, at), ONE, vector))
+                    add_to(stream, at + channel, grain * load_wide(vectors, source + channel))
+    return stream
 
-    inputs = np.empty((depth + 1, rows, channels), np.float32)
-    sums = np.empty((depth, rows, channels + gates), np.float32)
-    carried = np.zeros((depth, rows, gates), np.float32)
-    for layer in range(depth + 1):
-        seen, whole = inputs[layer].reshape(-1), stream.reshape(-1)
-        for at in range(len(whole)):
-            seen[at] = whole[at]
-        if masks.shape[1]:
-            mask = masks[layer].reshape(-1)
-            for at in range(len(whole)):
-                seen[at] *= mask[at]
-        if layer == depth:
-            break
-        own, memory = sums[layer], carried[layer]
-        for row in range(rows):
-            for channel in range(channels + gates):
-                own[row, channel] = biases[layer, channel]
-        add_product(own[1 : rows - 1], seen, channels, 1, layers[layer])
-        for sentence in range(first, last):
-            top = starts[sentence] + sentence - origin + 1
-            _activate(own, memory, stream, top, top + starts[sentence + 1] - starts[sentence])
 
-    final, peaks = inputs[depth], np.zeros((last - first, channels), np.float32)
-    words = np.empty((len(scores), channels), np.float32)
-    for sentence in range(first, last):
-        for word in range(starts[sentence] - starts[first], starts[sentence + 1] - starts[first]):
-            row, peak = unsigned(word + sentence - first + 1), unsigned(sentence - first)
-            for channel in range(channels):
-                words[unsigned(word), channel] = final[row, channel]
-                peaks[peak, channel] = max(peaks[peak, channel], final[row, channel])
-    add_product(
-        scores.reshape(len(scores), by_word.shape[1]), words.reshape(-1), channels, 1, by_word
-    )
-    anywhere = np.zeros((last - first, by_sentence.shape[1]), np.float32)
-    add_product(anywhere, peaks.reshape(-1), channels, 1, by_sentence)
-    for sentence in range(first, last):
-        for word in range(starts[sentence] - starts[first], starts[sentence + 1] - starts[first]):
+@kernel
+def run_network(
+    network: Network, stream: Floats, word_starts: Ints, noise: Floats, seed: int, scores: Floats
+) -> Activity:
+    """Add to `scores` [word, unit, part], from the embedded words. No `noise` means no dropout."""
+    layers, biases, by_word, by_sentence = network
+    (depth, width, outputs), (words, channels) = layers.shape, stream.shape
+    starts, sentences = np.empty(len(word_starts), np.int64), len(word_starts) - 1
+    for sentence in range(len(starts)):
+        starts[sentence] = word_starts[sentence] - word_starts[0]
+
+    windows = np.zeros((depth, words, width), np.float32)
+    sums = np.empty((depth, words, outputs), np.float32)
+    carried = np.empty((depth, words, outputs - channels), np.float32)
+    for layer in range(depth):
+        window, own = windows[layer], sums[layer]
+        pass_through_windows(stream, window, starts, False)
+        drop_out(window, noise, seed + layer)
+        for word in range(words):
+            for output in range(0, outputs, WIDE):
+                store(own, word * outputs + output, load_wide(biases, layer * outputs + output))
+        add_product(own, window, width, signed(1), layers[layer])
+        _activate(own, carried[layer], stream, starts)
+
+    drop_out(stream, noise, seed + depth)
+    peaks = np.zeros((sentences, channels), np.float32)
+    for sentence in range(sentences):
+        for channel in range(0, channels, WIDE):
+            peak = load_wide(peaks, sentence * channels + channel)
+            for word in range(starts[sentence], starts[sentence + 1]):
+                peak = max(peak, load_wide(stream, word * channels + channel))
+            store(peaks, sentence * channels + channel, peak)
+    add_product(scores.reshape(words, by_word.shape[1]), stream, channels, signed(1), by_word)
+    anywhere = np.zeros((sentences, by_sentence.shape[1]), np.float32)
+    add_product(anywhere, peaks, channels, signed(1), by_sentence)
+    for sentence in range(sentences):
+        for word in range(starts[sentence], starts[sentence + 1]):
             for unit in range(scores.shape[1]):
-                scores[unsigned(word), unit, OPENS] += anywhere[unsigned(sentence - first), unit]
-    return Activity(inputs, sums, carried, peaks)
+                scores[unsigned(word), unit, OPENS] += anywhere[unsigned(sentence), unit]
+    return Activity(starts, windows, sums, carried, stream, peaks)
 
 
 @subroutine
-def _activate(sums: Floats, carried: Floats, stream: Floats, top: int, bottom: int) -> None:
-    """Add one layer's output to the `stream`, for the sentence in these rows."""
-    channels, gates = unsigned(stream.shape[1]), unsigned(carried.shape[1])
-    half = gates >> unsigned(1)
-    for row in range(unsigned(top), unsigned(bottom)):
-        for gate in range(channels, channels + gates):
-            sums[row, gate] = HALF + HALF * sums[row, gate] / (ONE + abs(sums[row, gate]))
-        for channel in range(gates, channels):
-            stream[row, channel] += max(sums[row, channel], ZERO)
-    for step in range(bottom - top):
-        for at, toward, low in ((top + step, -1, unsigned(0)), (bottom - 1 - step, 1, half)):
-            row, earlier = unsigned(at), unsigned(at + toward)
-            for channel in range(low, low + half):
-                fresh, gate = sums[row, channel], sums[row, channels + channel]
-                carried[row, channel] = fresh + gate * (carried[earlier, channel] - fresh)
-                stream[row, channel] += carried[row, channel]
+def pass_through_windows(stream: Floats, windows: Floats, starts: Ints, backwards: bool) -> None:
+    """Add to each word's window what it sees of the stream; or `backwards`, the other way."""
+    channels, width = stream.shape[1], windows.shape[1]
+    for sentence in range(len(starts) - 1):
+        top, bottom = starts[sentence] * channels, starts[sentence + 1] * channels
+        for word in range(starts[sentence], starts[sentence + 1]):
+            edge = word * channels - (width - channels) // 2
+            for at in range(max(edge, top), min(edge + width, bottom), WIDE):
+                if backwards:
+                    add_to(stream, at, load_wide(windows, word * width + at - edge))
+                else:
+                    store(windows, word * width + at - edge, load_wide(stream, at))
+
+
+@subroutine
+def drop_out(rows: Floats, noise: Floats, seed: int) -> None:
+    """Scale each row by a stretch of `noise`, as drawing anew would take longer than the rest."""
+    width = rows.shape[1]
+    for row in range(len(rows) if len(noise) else 0):
+        start = (mix(seed, row) & 0xFFFFFFFF) * (len(noise) - width) >> 32
+        for at in range(0, width, WIDE):
+            kept = load_wide(rows, row * width + at) * load_wide(noise, start + at)
+            store(rows, row * width + at, kept)
+
+
+@subroutine
+def course_of(starts: Ints, sentence: int, forwards: bool) -> tuple[int, int, int]:
+    """The start, stop and step that go through a sentence's words."""
+    first, last = starts[sentence], starts[sentence + 1]
+    return (first, last, signed(1)) if forwards else (last - 1, first - 1, signed(-1))
+
+
+@subroutine
+def _activate(sums: Floats, carried: Floats, stream: Floats, starts: Ints) -> None:
+    """Add one layer's output to the `stream`."""
+    channels, gates, outputs = stream.shape[1], carried.shape[1], sums.shape[1]
+    for word in range(len(stream)):
+        for gate in range(word * outputs + channels, (word + 1) * outputs, WIDE):
+            raw = load_wide(sums, gate)
+            store(sums, gate, HALF + HALF * raw / (ONE + max(raw, ZERO - raw)))
+        for channel in range(gates, channels, WIDE):
+            fresh = load_wide(sums, word * outputs + channel)
+            add_to(stream, word * channels + channel, max(fresh, ZERO))
+    for sentence in range(len(starts) - 1):
+        for channel in range(0, gates, WIDE):
+            memory = zeros()
+            start, stop, step = course_of(starts, sentence, 2 * channel < gates)
+            for word in range(start, stop, step):
+                fresh = load_wide(sums, word * outputs + channel)
+                gate = load_wide(sums, word * outputs + channels + channel)
+                memory = fresh + gate * (memory - fresh)
+                store(carried, word * gates + channel, memory)
+                add_to(stream, word * channels + channel, memory)
 
 
 def padded(size: int, multiple: int = WIDE) -> int:

@@ -48,16 +48,15 @@ class StepFeatures:
 
 
 class StepLearner:
-    """AdaGrad. `scores` and `slopes` are [2, state]."""
+    """AdaGrad. `scores` and their slopes are [2, state]."""
 
     def __init__(self, features: StepFeatures) -> None:
         self._features = features
         self._weights = np.zeros((2, features.count))
         self.scores = np.zeros((2, (len(features.starts) - 1) // 2), np.float32)
-        self.slopes = np.zeros_like(self.scores)
 
-    def learn(self, pace: float) -> None:
-        features, flat = self._features, (self.scores.ravel(), self.slopes.ravel())
+    def learn(self, slopes: Floats, pace: float) -> None:
+        features, flat = self._features, (self.scores.ravel(), slopes.ravel())
         _descend(features.starts, features.features, self._weights, *flat, _RATE * pace)
 
 
@@ -65,13 +64,12 @@ class StepLearner:
 def _descend(
     starts: Ints, features: Ints, weights: Floats, scores: Floats, slopes: Floats, rate: float
 ) -> None:
-    """`weights` is [(weight, sum of squared slopes), feature]. The slopes are cleared."""
+    """`weights` is [(weight, sum of squared slopes), feature]."""
     own = np.zeros(weights.shape[1])
     for move in range(len(scores)):
         if slopes[move]:
             for use in range(starts[move], starts[move + 1]):
                 own[features[use]] += slopes[move]
-            slopes[move] = 0
     for feature in range(len(own)):
         weights[1, feature] += own[feature] * own[feature]
         weights[0, feature] -= rate * own[feature] / np.sqrt(weights[1, feature] + 0.1)

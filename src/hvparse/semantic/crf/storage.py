@@ -1,17 +1,19 @@
-"""The CRF in a model file. Weights are kept in 16 bits, to which training has rounded them."""
+"""The CRF in a model file. Weights are kept in 8 or 16 bits, to which training has rounded them."""
 
 import numpy as np
 
+from hvparse.formats.typed_json import typed
 from hvparse.lattice.moves import PARTS
 from hvparse.semantic.crf.linear import FAR_SIGHTED, NEAR_SIGHTED, Linear, tally_size
 from hvparse.semantic.crf.listings import Listings
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network import Network, padded
-from hvparse.semantic.crf.phrases import pack_entries, unpack_entries
 from hvparse.semantic.crf.units import Units
+from hvparse.semantic.phrases import pack_entries, unpack_entries
 from hvparse.semantic.stored import Arrays, Fields, require
 from hvparse.semantic.symbols import Inventory
 from hvparse.semantic.values.reading import Values
+from hvparse.work.lanes import WIDE
 
 
 def to_stored(crf: Crf) -> tuple[Fields, Arrays]:
@@ -20,12 +22,13 @@ def to_stored(crf: Crf) -> tuple[Fields, Arrays]:
     arrays = {
         "keys": crf.keys,
         "steps": crf.steps,
+        "vectors": crf.vectors,
         "counts": counts.astype(np.min_scalar_type(tally_size(groups, planes))),
         "places": places.astype(np.min_scalar_type(tally_size(groups, planes))),
         "weights": weights.astype(np.float16),
     }
     arrays |= pack_entries(crf.known_values)
-    arrays |= {name: array.astype(np.float16) for name, array in crf.networks._asdict().items()}
+    arrays |= {name: array.astype(np.float16) for name, array in crf.network._asdict().items()}
     return {"listed": crf.listings.trained, "far_sighted": planes == FAR_SIGHTED}, arrays
 
 
@@ -43,29 +46,30 @@ def from_stored(fields: Fields, arrays: Arrays, inventory: Inventory, values: Va
         units.groups,
         planes,
     )
-    (count, common, channels), (_, depth, outputs) = arrays["vectors"].shape, arrays["biases"].shape
-    if (
-        padded(channels) != channels
-        or padded(outputs) != outputs
-        or not 0 < channels <= outputs <= 2 * channels
-    ):
-        raise ValueError("the network's channels do not fill whole registers")
-    shapes = (
-        (common, channels),
-        (depth, 3 * channels, outputs),
-        (depth, outputs),
-        (channels, units.count * PARTS),
-        (channels, padded(units.count)),
-    )
-    network = (
-        require(arrays[name], np.float16, (count, *shape))
-        for name, shape in zip(Network._fields, shapes, strict=True)
-    )
     return Crf(
         require(arrays["keys"], np.int32, (clues,)),
         unpack_entries(arrays),
-        Listings(values.catalog, values.numbers, list(fields["listed"])),
+        Listings(values.catalog, values.numbers, typed(list[str], fields["listed"])),
         linear,
-        Network(*(array.astype(np.float32) for array in network)),
+        require(arrays["vectors"], np.int8, arrays["vectors"].shape),
+        _network(arrays, units.count),
         require(arrays["steps"], np.float32, (2, inventory.stacks.state_count)),
+    )
+
+
+def _network(arrays: Arrays, units: int) -> Network:
+    (_, channels), (depth, width, outputs) = arrays["vectors"].shape, arrays["layers"].shape
+    halves = (width - channels) / 2, (outputs - channels) / 2
+    if any(size < 0 or size % WIDE for size in (channels, *halves)) or outputs > 2 * channels:
+        raise ValueError("the network's channels do not fill whole registers")
+    if not channels or width > 3 * channels:
+        raise ValueError("a window is wider than three words")
+    shapes = {
+        "layers": (depth, width, outputs),
+        "biases": (depth, outputs),
+        "by_word": (channels, units * PARTS),
+        "by_sentence": (channels, padded(units)),
+    }
+    return Network(
+        *(require(arrays[name], np.float16, shapes[name]).astype(np.float32) for name in shapes),
     )

@@ -1,5 +1,6 @@
 """Which stacks share their scores at a word."""
 
+from collections import Counter
 from collections.abc import Hashable
 
 import numpy as np
@@ -19,13 +20,13 @@ class Units:
         self.count = -(-len(units) // 4) * 4
         """With spares, so that a row of scores fills whole vector registers."""
         self.roots = np.flatnonzero([is_root for _, is_root in units])
-        labels = [top.label for top, _ in units]
+        labels = Counter(top.label for top, _ in units)
         self.shared: Ints = np.array(
             [
                 [
                     numbers.setdefault(group, len(numbers))
                     for group in (
-                        top.label if labels.count(top.label) > 1 else None,
+                        top.label if labels[top.label] > 1 else None,
                         (top.kind == Kind.PLAIN, is_root),
                     )
                 ]

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnx
 import torch
 import transformers
@@ -18,8 +17,8 @@ from tokenizers import Tokenizer
 
 from hvparse.errors import InputError, excerpt
 from hvparse.lattice.moves import OPENS, PARTS
+from hvparse.semantic.crf.loss import Loss
 from hvparse.semantic.encoder.pieces import LONGEST_WINDOW, Pieces
-from hvparse.work.kernel import Floats
 
 _RATE = 1.5e-4  # For an encoder of the usual width; wider ones need less.
 _USUAL_WIDTH = 384
@@ -102,7 +101,7 @@ class EncoderLearner:
         self._optimiser = torch.optim.AdamW([{"params": group} for group in groups], fused=True)
         self._steps = 0
 
-    def scores(self, view: Sequence[Pieces], first: int, last: int) -> Floats:
+    def study(self, view: Sequence[Pieces], first: int, last: int, loss: Loss) -> None:
         batch, scorer = view[first:last], self._scorer.train()
         windows = [torch.tensor(window) for pieces in batch for window in pieces.windows]
         padded, mask = (
@@ -110,11 +109,11 @@ class EncoderLearner:
             for rows in (windows, list(map(torch.ones_like, windows)))
         )
         pooling = torch.block_diag(*(torch.from_numpy(pieces.pooling) for pieces in batch))
-        self._scores = pooling.to(self._device) @ scorer(padded, mask)[mask.bool()]
-        return np.asarray(self._scores.detach().cpu().numpy()).reshape(len(pooling), -1, PARTS)
+        scores = pooling.to(self._device) @ scorer(padded, mask)[mask.bool()]
+        slopes = loss(scores.detach().cpu().numpy().reshape(len(scores), -1, PARTS))
+        scores.backward(torch.from_numpy(slopes.reshape(len(slopes), -1)).to(self._device))
 
-    def learn(self, slopes: Floats, pace: float) -> None:
-        self._scores.backward(torch.from_numpy(slopes.reshape(len(slopes), -1)).to(self._device))
+    def learn(self, lessons: Sequence[None], pace: float) -> None:
         torch.nn.utils.clip_grad_norm_(self._scorer.parameters(), 10.0)
         self._steps += 1
         for group, rate in zip(self._optimiser.param_groups, self._rates, strict=True):

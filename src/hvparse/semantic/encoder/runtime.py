@@ -48,15 +48,11 @@ class Encoder:
         tokenizer.enable_truncation(min(tokenizer.truncation["max_length"], LONGEST_WINDOW))
         return tokenizer, session
 
-    def mix_into(self, concepts: Floats, sentences: Sentences) -> None:
-        """Each text runs alone: in a batch, quantising would let its neighbours sway it."""
-        concepts *= np.float32(1 - self.share)
-        for first, phrasing in zip(sentences.starts, phrasings(sentences), strict=False):
-            if phrasing.words:
-                scores = self._word_scores(phrasing)
-                concepts[first : first + len(scores)] += self.share * scores.reshape(
-                    len(scores), -1, PARTS
-                )
+    def score(self, sentences: Sentences, units: int) -> Floats:
+        """[word, unit, part]. Each text runs alone: quantising would let its neighbours sway it."""
+        scores = [self._word_scores(said) for said in phrasings(sentences) if said.words]
+        none = np.empty((0, units * PARTS), np.float32)
+        return np.concatenate([none, *scores]).reshape(-1, units, PARTS)
 
     def _word_scores(self, phrasing: Phrasing) -> Floats:
         """[word, unit x part]. A graph is a program, so loading cannot vouch for every text."""

@@ -47,7 +47,7 @@ def train_with_encoder(
     training, _, held_out = usable[0] if usable else (course.training, None, [])
     with seeded(course.seed, thread_count(jobs)):
         learner = EncoderLearner(pretrained, course.units.count)
-        model, fitting = fit_crf(course, hvs, targets, training, None, progress)
+        model, fitting = fit_crf(course, hvs, targets, training, None, thread_count(jobs), progress)
         steps = fitting.new_steps()
         _fine_tune(fitting, pretrained, learner, steps, _SCHEDULE)
         model = dataclasses.replace(model, encoder=_exported(pretrained, learner, steps))
@@ -58,7 +58,9 @@ def train_with_encoder(
         if (training == course.training).all():
             return dataclasses.replace(model, judge=judge)
 
-        whole, fitting = fit_crf(course, hvs, targets, course.training, None, progress)
+        whole, fitting = fit_crf(
+            course, hvs, targets, course.training, None, thread_count(jobs), progress
+        )
         _fine_tune(
             fitting, pretrained, learner, steps, _CATCHING_UP, ~training[: len(course.spoken)]
         )
@@ -78,13 +80,13 @@ def _fine_tune(
     missed: Flags | None = None,
 ) -> None:
     """On every example; or on the `missed` ones, among as many others."""
-    random, sentences = fitting.random, fitting.evidence.sentences
+    sentences = fitting.evidence.sentences
     words = np.array(sentences.spelling.split("\n"), object)
     alike: dict[tuple[int, int], list[int]] = defaultdict(list)
     for first, last, label in fitting.evidence.values.tolist():
         alike[label, last - first].append(first)
 
-    def with_values_swapped(order: Ints) -> list[Pieces]:
+    def with_values_swapped(order: Ints, random: np.random.Generator) -> list[Pieces]:
         """A value gives way to one of its label and length, which leaves the alignment true."""
         swapped = words.copy()
         for (_, length), firsts in alike.items():
@@ -95,9 +97,11 @@ def _fine_tune(
         return [cut(pretrained.tokenizer, said[number]) for number in order]
 
     every = np.arange(len(sentences.starts) - 1)
-    lengths = np.array([pieces.pooling.shape[1] for pieces in with_values_swapped(every)])
+    lengths = np.array(
+        [pieces.pooling.shape[1] for pieces in with_values_swapped(every, fitting.random)]
+    )
 
-    def in_even_batches(batch: int) -> Ints:
+    def in_even_batches(batch: int, random: np.random.Generator) -> Ints:
         """Texts of about one length go together, as padding costs as much as text."""
         order = random.permutation(every)
         if missed is not None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hvparse.semantic.crf.phrases import CLASS, FIRST, LAST
 from hvparse.semantic.gazetteer import Gazetteer
+from hvparse.semantic.phrases import CLASS, FIRST, LAST
 from hvparse.semantic.sentences import Sentences
 from hvparse.work.kernel import Flags, Ints, kernel
 

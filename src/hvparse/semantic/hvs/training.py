@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 
 from hvparse.scoring.meanings import MeaningScores
 from hvparse.semantic.course import Course, Split
-from hvparse.semantic.decoder import Decoder
 from hvparse.semantic.gazetteer import Gazetteer
 from hvparse.semantic.hvs.em import Estimator, Expectation
 from hvparse.semantic.hvs.lexicon import Lexicon
@@ -12,6 +11,7 @@ from hvparse.semantic.hvs.model import Hvs
 from hvparse.semantic.hvs.negatives import Extractor, choose_targets
 from hvparse.semantic.hvs.novelty import novelty_limit
 from hvparse.semantic.model import Model
+from hvparse.semantic.reading.decoder import Decoder
 from hvparse.semantic.values.learning import repeated_values
 from hvparse.text.catalog import Catalog
 from hvparse.trees.examples import Example

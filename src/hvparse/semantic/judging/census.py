@@ -11,11 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.lattice.moves import MOVED, STACK
+from hvparse.lattice.readings import Readings
 from hvparse.semantic.annotation import Spoken
-from hvparse.semantic.crf.phrases import (
-    class_of,
-    matches_between,
-)
 from hvparse.semantic.judging.events import (
     CARRIERS,
     COPIES,
@@ -30,6 +27,10 @@ from hvparse.semantic.judging.events import (
     tell,
 )
 from hvparse.semantic.keys import index_of, position_of, short_key
+from hvparse.semantic.phrases import (
+    class_of,
+    matches_between,
+)
 from hvparse.semantic.symbols import Inventory, Kind, Symbol
 from hvparse.trees.hashing import mix
 from hvparse.work.kernel import Flags, Floats, Ints, kernel, signed
@@ -39,6 +40,7 @@ CONCEPTS, CARRIER_COUNT, NEW_CARRIERS, NEW_VALUE_WORDS = range(len(FAMILIES), le
 COLUMNS = NEW_VALUE_WORDS + 1
 
 _UNSEEN = np.array([1e-6, 1e-6, 0.01, 0.01, 0.01, 0.01, 0.3, 0.5, 0.02])
+_WHOLE = 2**24  # Every share is a multiple of one over this.
 # These families count only what their finer contexts add to the coarsest.
 _RELATIVE = 1 << CARRIERS | 1 << VALUES | 1 << PAIRS
 
@@ -50,16 +52,26 @@ class Census(NamedTuple):
     keys: Ints
     shares: Floats
     table: Ints
+    """An index that has shares in place of positions, which saves a trip to memory."""
+
+    @classmethod
+    def of(cls, stacks: Ints, keys: Ints, shares: Floats) -> "Census":
+        """Shares are rounded as the model file rounds them, but never to nothing."""
+        rounded = np.maximum(shares.astype(np.float16), np.finfo(np.float16).smallest_subnormal)
+        table = index_of(keys)
+        table[:, 1] = np.append(rounded * np.float32(_WHOLE), -1)[table[:, 1]]
+        return cls(stacks, keys, rounded, table)
 
 
 def describe_stacks(inventory: Inventory, examples: Iterable[Spoken]) -> Ints:
     parents: Counter[Symbol] = Counter()
     children: dict[Symbol, Counter[str]] = defaultdict(Counter)
-    for spoken in examples:
-        parents.update(spoken.symbols)
-        labels = (symbol.label for symbol in spoken.symbols[1:])
-        for parent, label in dict.fromkeys(zip(spoken.parents[1:], labels, strict=True)):
-            children[spoken.symbols[parent]][label] += 1
+    for (above, symbols), times in Counter(spoken.tree for spoken in examples).items():
+        for symbol in symbols:
+            parents[symbol] += times
+        labels = (symbol.label for symbol in symbols[1:])
+        for parent, label in dict.fromkeys(zip(above[1:], labels, strict=True)):
+            children[symbols[parent]][label] += times
     rows = np.zeros((len(inventory.tops), STACK_COLUMNS), np.int64)
     for row, top, symbol in zip(rows, inventory.tops, inventory.symbol_of_stack, strict=True):
         commonest = children[top].most_common(MOST_USUAL)
@@ -81,7 +93,7 @@ def take_census(
     # In a large corpus, contexts met once would be half the table and tell little.
     kept = np.concatenate([totals[context_of], totals]) > (len(word_keys) > 30_000)
     keys = np.concatenate([events, contexts])[kept].astype(np.int32)
-    return Census(stacks, keys, shares[kept].astype(np.float16).astype(np.float32), index_of(keys))
+    return Census.of(stacks, keys, shares[kept])
 
 
 @kernel
@@ -97,7 +109,7 @@ def _context_and_event_keys(
             own = matches_between(matches, first, last)
             path = paths[first:last]
             events, _, _ = scratch = room_for(most_events(states, path))
-            for event in range(tell(stacks, states, path, word_keys, first, own, scratch)):
+            for event in range(tell(stacks, states, path, word_keys, first, own, scratch, True)):
                 for level in range(2, 2 + LEVELS):
                     context = events[event, level]
                     if context:
@@ -109,11 +121,10 @@ def _context_and_event_keys(
 
 @kernel
 def consult(
-    census: Census,
+    stacks: Ints,
+    index: Ints,
     states: Ints,
-    reading_starts: Ints,
-    path_starts: Ints,
-    paths: Ints,
+    readings: Readings,
     word_keys: Ints,
     starts: Ints,
     matches: Ints,
@@ -121,7 +132,7 @@ def consult(
     width: int,
 ) -> Floats:
     """[reading, `width`], with its own columns filled in."""
-    stacks, _, shares, index = census
+    reading_starts, path_starts, paths = readings.starts, readings.path_starts, readings.paths
     evidence = np.zeros((len(path_starts) - 1, width))
     most, products = signed(0), np.empty(CONCEPTS)
     for reading in range(len(evidence)):
@@ -134,9 +145,10 @@ def consult(
             starts[sentence],
             matches_between(matches, starts[sentence], starts[sentence + 1]),
         )
+        has_rivals = reading_starts[sentence + 1] - reading_starts[sentence] > 1
         for reading in range(reading_starts[sentence], reading_starts[sentence + 1]):
             path = paths[path_starts[reading] : path_starts[reading + 1]]
-            count = tell(stacks, states, path, word_keys, first, own, room)
+            count = tell(stacks, states, path, word_keys, first, own, room, has_rivals)
             for family in range(CONCEPTS):
                 products[family] = 1.0
             for event in range(count):
@@ -144,14 +156,14 @@ def consult(
                 chance, seen = _UNSEEN[family], signed(1)
                 for level in range(2, 2 + LEVELS):
                     context = events[event, level]
-                    at = position_of(index, short_key(context)) if context else -1
-                    if at < 0:
+                    share = position_of(index, short_key(context)) if context else -1
+                    if share < 0:
                         break
-                    chance *= shares[at]
+                    chance *= share / _WHOLE
                     if seen:  # What a context never had, no finer one had.
-                        at = position_of(index, short_key(mix(context, events[event, 1])))
-                        seen = signed(at >= 0)
-                        chance += shares[at] if seen else 0.0
+                        share = position_of(index, short_key(mix(context, events[event, 1])))
+                        seen = signed(share >= 0)
+                        chance += seen * share / _WHOLE
                     if level == 2 and _RELATIVE >> family & 1:
                         products[family] /= chance
                 products[family] *= chance

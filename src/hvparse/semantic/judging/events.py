@@ -3,7 +3,7 @@
 import numpy as np
 
 from hvparse.lattice.moves import KEPT, MOVED, PARENT, STACK
-from hvparse.semantic.crf.phrases import (
+from hvparse.semantic.phrases import (
     CLASS,
     FIRST,
     KNOWN,
@@ -63,8 +63,12 @@ def tell(
     first: int,
     matches: Ints,
     room: tuple[Ints, Ints, Ints],
+    whole: bool,
 ) -> int:
-    """Write the events of a path that starts at word `first`, and return their number."""
+    """Write the events of a path that starts at word `first`, and return their number.
+
+    Short of the `whole` story, it tells only what is said, which is all that novelty needs.
+    """
     events, labels, spine = room
     count = listed = depth = signed(0)
     spine[0, _OWN] = spine[0, _FIRST_CHILD] = 0
@@ -78,12 +82,12 @@ def tell(
         while depth > kept:
             own, children = spine[depth, _OWN], labels[spine[depth, _FIRST_CHILD] : listed]
             count = _say(events, count, stacks, spine, depth, signed(FRAMES), signed(_EDGE))
-            if stacks[own, COPIES]:
+            if whole and stacks[own, COPIES]:
                 standing = _standing(matches, spine[depth, _START], word, stacks[own, LABEL])
                 count = _note(
                     events, count, signed(_KNOWN), standing, signed(_EDGE), stacks[own, LABEL]
                 )
-            else:
+            elif whole:
                 count = _tell_family(events, count, stacks[own], children)
             listed, depth = spine[depth, _FIRST_CHILD], depth - 1
             spine[max(depth, 0), _LAST_END] = word
@@ -97,7 +101,8 @@ def tell(
             count = _say(events, count, stacks, spine, depth, signed(FRAMES), stacks[own, SYMBOL])
             before = labels[listed - 1] if listed > spine[depth, _FIRST_CHILD] else _EDGE
             outcome = stacks[own, LABEL] + (spine[depth, _LAST_END] == word)
-            count = _note(events, count, signed(_ORDER), outcome, above, before)
+            if whole:
+                count = _note(events, count, signed(_ORDER), outcome, above, before)
             labels[listed], listed, depth = stacks[own, LABEL], listed + 1, depth + 1
             spine[depth, _START] = spine[depth, _LAST_END] = word
             spine[depth, _FIRST_CHILD] = listed

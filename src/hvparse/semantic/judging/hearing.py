@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.lattice.readings import Readings
-from hvparse.semantic.decoder import Candidates, within_limits
 from hvparse.semantic.judging.choice import Lists
 from hvparse.semantic.model import Model
-from hvparse.semantic.reader import Reader
+from hvparse.semantic.reading.candidates import Candidates
+from hvparse.semantic.reading.crf_reader import CrfReader
+from hvparse.semantic.reading.decoder import within_limits
 from hvparse.semantic.sentences import Sentences
 from hvparse.semantic.symbols import Inventory
 from hvparse.trees.examples import Example
@@ -49,16 +50,20 @@ class Hearing(NamedTuple):
 
 
 def hear(model: Model, examples: Sequence[Example], jackknifed: bool = False) -> Hearing:
-    reader = Reader(model)
+    reader = CrfReader(model)
     return Hearing.joined([_hear(reader, batch, jackknifed) for batch in batches(examples, 256)])
 
 
-def _hear(reader: Reader, examples: Sequence[Example], jackknifed: bool) -> Hearing:
+def _hear(reader: CrfReader, examples: Sequence[Example], jackknifed: bool) -> Hearing:
     model, texts = reader.model, [within_limits(example.text) for example in examples]
     sentences = Sentences.of_texts(texts)
-    weighed = reader.weigh(sentences, reader.score(sentences), reader.effort())
-    found, starts = Candidates(reader, texts, weighed), weighed.readings.starts
-    right, twins, ordered = list[bool](), list[int](), model.settings.ordered
+    weighed = reader.read(sentences, reader.observe(sentences), reader.steps, reader.effort)
+    ordered = model.settings.ordered
+    found, starts = (
+        Candidates(reader.builder, ordered, texts, sentences, weighed),
+        weighed.readings.starts,
+    )
+    right, twins = list[bool](), list[int]()
     for number, example in enumerate(examples):
         own = range(starts[number], starts[number + 1])
         outlines = [outline(found.meaning(number, reading), ordered=ordered) for reading in own]

@@ -8,7 +8,7 @@ import numpy as np
 
 from hvparse.semantic.judging import census, events
 from hvparse.semantic.judging.census import Census
-from hvparse.work.kernel import Floats, Ints, kernel
+from hvparse.work.kernel import Floats, Ints, kernel, subroutine
 
 if TYPE_CHECKING:
     from hvparse.semantic.judging.hidden import HiddenExpert
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 FIRST_STAGE, HVS, HIDDEN = range(census.COLUMNS, census.COLUMNS + 3)
 COLUMNS = HIDDEN + 1
 _UNSURE = 1e-4
+
+Scale = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,21 @@ class Judge:
     novelty_limit: float = 8.0
     """Past this, a text is refused."""
 
-    def confidence(self, share: float, novelty: float) -> float:
-        by_odds, by_novelty, bias = self.calibration
-        odds = by_odds * log_odds(share) + by_novelty * novelty + bias
-        doubt = math.exp(self.doubted_novelty - novelty) if novelty > self.doubted_novelty else 1
-        return doubt / (1 + math.exp(-odds)) if odds > -50 else 0.0
+    @property
+    def scale(self) -> Scale:
+        by_odds, by_novelty, bias = map(float, self.calibration)
+        return by_odds, by_novelty, bias, float(self.doubted_novelty)
 
 
+@subroutine
+def confidence(scale: Scale, share: float, novelty: float) -> float:
+    """The chance that a reading with this share is right."""
+    by_odds, by_novelty, bias, doubted = scale
+    odds = by_odds * log_odds(share) + by_novelty * novelty + bias
+    return math.exp(min(doubted - novelty, 0.0)) / (1 + math.exp(min(-odds, 700.0)))
+
+
+@subroutine
 def log_odds(share: float) -> float:
     return math.log((share + _UNSURE) / (abs(1 - share) + _UNSURE))
 

@@ -6,7 +6,6 @@ from hvparse.formats.model_file import arrays_under
 from hvparse.semantic.judging.census import Census
 from hvparse.semantic.judging.events import STACK_COLUMNS
 from hvparse.semantic.judging.judge import COLUMNS, Judge
-from hvparse.semantic.keys import index_of
 from hvparse.semantic.stored import Arrays, Fields, require
 from hvparse.semantic.symbols import Inventory
 
@@ -25,7 +24,7 @@ def to_stored(judge: Judge) -> tuple[Fields, Arrays]:
 def from_stored(fields: Fields, arrays: Arrays, inventory: Inventory) -> Judge:
     stacks = require(arrays["stacks"], np.int64, (len(inventory.tops), STACK_COLUMNS))
     keys = require(arrays["keys"], np.int32, (len(arrays["keys"]),))
-    shares = require(arrays["shares"], np.float16, keys.shape, 1).astype(np.float32)
+    shares = require(arrays["shares"], np.float16, keys.shape, 1)
     share, by_odds, by_novelty, bias, *limits = require(
         arrays["numbers"], np.float64, (6,)
     ).tolist()
@@ -35,5 +34,5 @@ def from_stored(fields: Fields, arrays: Arrays, inventory: Inventory) -> Judge:
 
         hidden = HiddenExpert.from_stored(fields["hidden"], arrays_under("hidden", arrays))
     weights = require(arrays["weights"], np.float64, (COLUMNS,))
-    census = Census(stacks, keys, shares, index_of(keys))
+    census = Census.of(stacks, keys, shares)
     return Judge(census, weights, share, hidden, (by_odds, by_novelty, bias), *limits)

@@ -12,7 +12,7 @@ from hvparse.semantic.values.resolvers import Near, resolvers
 from hvparse.semantic.values.slots import Slot, Tolerance
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import LONGEST_NUMBER, Numbers
-from hvparse.text.tokens import Span, Tokens
+from hvparse.text.tokens import Span
 from hvparse.trees.meaning import Value, comparable
 from hvparse.trees.normal_forms import normalised
 from hvparse.work.memo import Memo
@@ -82,15 +82,15 @@ class Values:
         return shared if slot.known.items() <= shared.items() else shared | slot.known
 
     def read(
-        self, slot: Slot, text: str, tokens: Tokens, first: int, last: int
+        self, slot: Slot, text: str, start: int, end: int, words: list[str]
     ) -> tuple[Value | None, int, int, bool]:
         """The value of some words, its offsets, and whether a slip was corrected to get it.
 
-        The value is None if only a number will do, and none is there.
+        The value is None if only a number will do, and none is there. A verbatim slot needs no
+        `words`.
         """
-        words, starts, ends = tokens
-        start, end = slot.edges.widen(text, starts[first], ends[last - 1])
-        value, corrected, found = self._readings[slot, text[start:end], tuple(words[first:last])]
+        start, end = slot.edges.widen(text, start, end)
+        value, corrected, found = self._readings[slot, text[start:end], tuple(words)]
         if found and value is not None:
             start, end = fitted(text, start, end, value)
         return value, start, end, corrected

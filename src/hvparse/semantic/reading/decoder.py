@@ -1,0 +1,103 @@
+"""From texts to results: batching, building the best readings, and refusing."""
+
+import functools
+import itertools
+import logging
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+from hvparse.errors import InputError, excerpt
+from hvparse.semantic.model import Model
+from hvparse.semantic.reading.candidates import Candidates
+from hvparse.semantic.reading.crf_reader import CrfReader
+from hvparse.semantic.reading.hvs_reader import HvsReader
+from hvparse.semantic.reading.reader import Reader
+from hvparse.semantic.sentences import Sentences
+from hvparse.semantic.settings import excess
+from hvparse.trees.examples import Reading, Result
+from hvparse.trees.meaning import Meaning, outline
+from hvparse.work.kernel import Floats
+from hvparse.work.pool import batches, ordered_map
+
+_log = logging.getLogger("hvparse")
+_NOTHING = Meaning()
+_LETTERS_A_BATCH = 8000
+
+
+class Decoder:
+    """Holds no state that parsing changes, so threads can share it."""
+
+    def __init__(self, model: Model) -> None:
+        self.reader: Reader[Any] = CrfReader(model) if model.crf else HvsReader(model)
+
+    def parse(
+        self,
+        texts: Iterable[str],
+        nbest: int = 1,
+        min_confidence: float = 0.0,
+        roots: Collection[str] | None = None,
+        jobs: int | None = None,
+    ) -> Iterator[Result]:
+        steps = self.reader.steps if roots is None else self.reader.steps_within(roots)
+        results = functools.partial(self.results, nbest=nbest, least=min_confidence, steps=steps)
+        parsed = ordered_map(results, batches(texts, _LETTERS_A_BATCH, room_for), jobs)
+        return itertools.chain.from_iterable(parsed)
+
+    def results(
+        self, texts: Sequence[str], nbest: int, least: float, steps: Floats
+    ) -> list[Result]:
+        reader, sentences = self.reader, Sentences.of_texts(list(map(within_limits, texts)))
+        observed = reader.observe(sentences)
+        weighed = reader.read(sentences, observed, steps, reader.effort)
+        batch = reader.builder, reader.model.settings.ordered, texts, sentences
+        found = Candidates(*batch, weighed)
+        if nbest > 1:  # A search of its own, so that asking for alternatives changes no answer.
+            wider = reader.read(sentences, observed, steps, reader.effort_for(nbest - 1))
+            others = Candidates(*batch, wider)
+        build, tokens, brackets = reader.builder.build, found.tokens, weighed.brackets.tolist()
+        results, first = [], 0
+        for number, (share, novelty, confidence, twins, end) in enumerate(weighed.leaders.tolist()):
+            text, own, first = texts[number], brackets[first : int(end)], int(end)
+            if share < 0 or novelty > reader.novelty_limit:
+                results.append(Result(text, _NOTHING, 0.0))
+                continue
+            meaning, trust = build(text, own, tokens, number)
+            if twins:
+                meaning, share = found.best_of_twins(number, meaning)
+                confidence = reader.confidence(share, novelty)
+            result = Result(text, meaning, confidence * trust)
+            if nbest > 1:
+                result.alternatives = self._alternatives(result, share, others, number, nbest)
+            if result.confidence < least:
+                refused = (Reading(result.meaning, result.confidence), *result.alternatives)
+                result = Result(text, _NOTHING, 0.0, refused[: nbest - 1])
+            results.append(result)
+        return results
+
+    def _alternatives(
+        self, result: Result, share: float, others: Candidates, number: int, nbest: int
+    ) -> tuple[Reading, ...]:
+        """They share the doubt that calibration leaves, and none passes the best."""
+        merged = others.merged(number, others.ranked(number), {}, nbest)
+        merged.pop(outline(result.meaning, ordered=self.reader.model.settings.ordered), None)
+        rest = max(1 - share, sum(reading.confidence for reading in merged.values()), 1e-300)
+        scale = min(result.confidence / max(share, 1e-300), (1 - result.confidence) / rest)
+        ranked = sorted(merged.values(), key=lambda reading: -reading.confidence)[: nbest - 1]
+        return tuple(
+            Reading(meaning, min(own * scale, result.confidence)) for meaning, own in ranked
+        )
+
+
+def room_for(text: object) -> int:
+    """What a text weighs in a batch. Even an empty one takes some time."""
+    return len(text) + 8 if isinstance(text, str) else 0
+
+
+def within_limits(text: str) -> str:
+    """The text, or nothing if it is too long."""
+    if not isinstance(text, str):
+        raise InputError(f"cannot parse a {type(text).__name__}; give texts as strings")
+    if reason := excess(text):
+        _log.warning(f"refused {excerpt(text)}: {reason}")
+        return ""
+    return text

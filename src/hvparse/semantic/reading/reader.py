@@ -1,0 +1,66 @@
+"""What the readers of both kinds of model share. Each turns a batch into weighed readings."""
+
+import abc
+from collections.abc import Collection
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from hvparse.errors import InputError, excerpt
+from hvparse.lattice.readings import Effort
+from hvparse.semantic.model import Model
+from hvparse.semantic.reading.building import MeaningBuilder
+from hvparse.semantic.reading.candidates import Weighed
+from hvparse.semantic.sentences import Sentences
+from hvparse.semantic.symbols import Kind, Path
+from hvparse.work.kernel import Floats, Ints
+
+_PATHS_AN_ALTERNATIVE = 8
+
+Observed = TypeVar("Observed")
+
+
+class Reader(abc.ABC, Generic[Observed]):
+    effort: Effort
+    steps: Floats
+    novelty_limit: float
+
+    def __init__(self, model: Model, units: Ints, once: Collection[Path] = ()) -> None:
+        self.model = model
+        self.builder = MeaningBuilder(model.inventory, model.values, model.defaults, once)
+        self.lattice = model.habits.lattice(model.inventory, model.settings, units)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.model,)
+
+    @abc.abstractmethod
+    def observe(self, sentences: Sentences) -> Observed:
+        """The work that need not be done again for a wider search."""
+
+    @abc.abstractmethod
+    def score(self, sentences: Sentences) -> tuple[Floats, Floats]:
+        """The concepts and columns that the lattice reads."""
+
+    @abc.abstractmethod
+    def read(
+        self, sentences: Sentences, observed: Observed, steps: Floats, effort: Effort
+    ) -> Weighed:
+        """Search, and weigh the readings that are found."""
+
+    @abc.abstractmethod
+    def confidence(self, share: float, novelty: float) -> float:
+        """The chance that a reading with this share is right."""
+
+    def effort_for(self, alternatives: int) -> Effort:
+        beam = min(self.effort.beam + 8 + alternatives, 40.0)
+        return Effort(beam, beam, self.effort.paths + alternatives * _PATHS_AN_ALTERNATIVE)
+
+    def steps_within(self, roots: Collection[str]) -> Floats:
+        """The steps with which only these labels, or nothing in scope, can be roots."""
+        inventory = self.model.inventory
+        root_of = [inventory.tops[path[min(1, len(path) - 1)]] for path in inventory.stacks.paths]
+        known = sorted({root.label for root in root_of if root.kind != Kind.NOTHING})
+        if unknown := [root for root in roots or [""] if root not in known]:
+            raise InputError(f"{excerpt(unknown[0])} is not a root; choose from {', '.join(known)}")
+        allowed = np.array([root.kind == Kind.NOTHING or root.label in roots for root in root_of])
+        return np.where(allowed[inventory.stacks.stack_of_state], self.steps, np.float32(-np.inf))
