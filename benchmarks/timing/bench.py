@@ -17,6 +17,7 @@ class Bench:
     def __init__(self, given, folder):
         self.given, self.folder = given, folder
         self.treebank = given.data / "nbest" / given.treebank
+        self.sizes = {"reranker": given.lists, "treebank parser": given.trees}
         folder.mkdir(exist_ok=True)
 
     @functools.cached_property
@@ -40,7 +41,9 @@ class Bench:
         texts = itertools.cycle(example.text for example in task.test)
         return self.written(f"{task.name}-{count}.txt", itertools.islice(texts, count))
 
-    def compile_parser(self):
+    @staticmethod
+    @functools.cache
+    def compile_parser():
         examples = hvparse.read(TIMETABLE / "examples.jsonl")
         parser = hvparse.train(examples, catalog=TIMETABLE / "catalog.json", jobs=1)
         parser.parse("compile the kernels now", nbest=2)
@@ -67,7 +70,7 @@ class Bench:
 
     def train_on_trees(self, kind, jobs, count=None):
         """The model file of a "reranker" or a "treebank parser", and what training it cost."""
-        lists, golds = self.first_trees(count or self.given.trees)
+        lists, golds = self.first_trees(count or self.sizes[kind])
         model = golds.with_name(f"{golds.stem} {kind} {jobs}.hvp")
         dev = self.treebank / "dev.nbest.gz", self.treebank / "dev.gold.mrg"
         given = ["train", golds, "--dev", dev[1]]
@@ -83,5 +86,6 @@ class Bench:
         return model, pickle.loads(self.made(f"{model.stem}.cost", train).read_bytes())
 
     def sentences(self, part):
-        trees = hvparse.read(self.treebank / f"{part}.gold.mrg")
+        """A file of up to 1,500."""
+        trees = hvparse.read(self.treebank / f"{part}.gold.mrg")[-1500:]
         return self.written(f"{self.given.treebank}-{part}.txt", (" ".join(t.words) for t in trees))

@@ -1,6 +1,6 @@
 """Seconds by the clock, on one core and on two. Commands include their start."""
 
-import functools
+import itertools
 import os
 import tempfile
 import time
@@ -11,39 +11,41 @@ from tasks import print_header, print_row
 import hvparse
 from timing.costs import HVPARSE, Cost, command, figure
 
+_TEXTS, _SENTENCES = 100_000, 500  # For calls, which hold all their results.
+
 
 def run(bench):
-    task, lines = bench.task, bench.texts(bench.task, bench.given.lines)
-    model = bench.model(task)
-    reranker, treebank = (
-        bench.train_on_trees(own, 1)[0] for own in ("reranker", "treebank parser")
-    )
-    lists, sentences = bench.treebank / "train.nbest.gz", bench.sentences("train")
-    parser, texts = hvparse.load(model), lines.read_text(encoding="utf-8").splitlines()[:100_000]
-    bench.compile_parser()
-    treebank_parser, few = (
-        hvparse.load(treebank),
-        sentences.read_text(encoding="utf-8").splitlines()[:500],
-    )
-    treebank_parser.parse(few[0])
-    trees = f"up to {bench.given.trees:,} trees"
-    jobs = {
-        f"`train`, {task.name}": _call(functools.partial(bench.train, task)),
-        f"`hvparse parse`, {bench.given.lines:,} lines": _command("parse", model, "-i", lines),
-        f"`parse_many`, {len(texts):,} texts": _call(functools.partial(parser.parse_many, texts)),
-        f"`hvparse rerank train`, {trees}": _training(bench, "reranker"),
-        "`hvparse rerank apply`, the training lists": _command("rerank", "apply", reranker, lists),
-        f"`hvparse train`, {trees}": _training(bench, "treebank parser"),
-        "`hvparse parse`, the training sentences": _command("parse", treebank, "-i", sentences),
-        f"`parse_many`, {len(few)} sentences": _call(
-            functools.partial(treebank_parser.parse_many, few)
-        ),
-    }
     print_header("job", "one core, s", "two cores, s", "times as fast", "cores kept busy", "output")
-    for title, job in jobs.items():
+    for title, job in itertools.chain(_meanings(bench), _trees(bench)):
         one, two = job(1), job(2)
         figures = map(figure, (one.wall, two.wall, one.wall / two.wall, two.cpu / two.wall))
         print_row(title, *figures, "the same" if one.digest == two.digest else "DIFFERS")
+
+
+def _meanings(bench):
+    task, count = bench.task, bench.given.lines
+    bench.compile_parser()
+    yield f"`train`, {task.name}", _call(bench.train, task)
+    model, lines = bench.model(task), bench.texts(task, count)
+    yield f"`hvparse parse`, {count:,} lines", _command("parse", model, "-i", lines)
+    yield _many(model, lines, _TEXTS, "texts")
+
+
+def _trees(bench):
+    lists, trees = (f"up to {size:,} trees" for size in bench.sizes.values())
+    yield f"`hvparse rerank train`, {lists}", _training(bench, "reranker")
+    model, path = bench.train_on_trees("reranker", 1)[0], bench.treebank / "train.nbest.gz"
+    yield "`hvparse rerank apply`, the training lists", _command("rerank", "apply", model, path)
+    yield f"`hvparse train`, {trees}", _training(bench, "treebank parser")
+    model, lines = bench.train_on_trees("treebank parser", 1)[0], bench.sentences("train")
+    yield "`hvparse parse`, 1,500 sentences", _command("parse", model, "-i", lines)
+    yield _many(model, lines, _SENTENCES, "sentences")
+
+
+def _many(model, path, count, unit):
+    parser, lines = hvparse.load(model), path.read_text(encoding="utf-8").splitlines()[:count]
+    parser.parse(lines[0])
+    return f"`parse_many`, {len(lines):,} {unit}", _call(parser.parse_many, lines)
 
 
 def _command(*arguments):
@@ -58,10 +60,10 @@ def _training(bench, kind):
     return train
 
 
-def _call(function):
+def _call(function, given):
     def call(jobs):
         cpu, wall = sum(os.times()[:4]), time.perf_counter()
-        outcome = function(jobs=jobs)
+        outcome = function(given, jobs=jobs)
         cost = sum(os.times()[:4]) - cpu, time.perf_counter() - wall
         return Cost(*cost, 0, hash(_bytes(outcome) if hasattr(outcome, "save") else repr(outcome)))
 

@@ -48,7 +48,7 @@ def _treebank_parser(bench):
 
 def _trained(bench, kind, job):
     model, cost = bench.train_on_trees(kind, jobs=1)
-    given = f"{bench.given.treebank}, up to {bench.given.trees:,} trees"
+    given = f"{bench.given.treebank}, up to {bench.sizes[kind]:,} trees"
     _print_command(f"**{job}**", f"{given}; a model of {model.stat().st_size / 1e6:.0f} MB", cost)
     return model
 
