@@ -17,6 +17,10 @@ class Task(NamedTuple):
     test: list
     options: dict
 
+    @property
+    def texts(self):
+        return [example.text for example in (*self.test, *(self.dev or ()), *self.train)]
+
 
 def task_arguments(description):
     arguments = argparse.ArgumentParser(description=description)

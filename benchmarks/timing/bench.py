@@ -37,8 +37,8 @@ class Bench:
         return self.made(name, lambda path: path.write_text("".join(content), encoding="utf-8"))
 
     def texts(self, task, count):
-        """A file of the test texts, over and over."""
-        texts = itertools.cycle(example.text for example in task.test)
+        """A file of the task's texts, over again if they are too few."""
+        texts = itertools.cycle(task.texts)
         return self.written(f"{task.name}-{count}.txt", itertools.islice(texts, count))
 
     @staticmethod

@@ -1,6 +1,7 @@
 """The parser against string matching + CRFsuite + logistic regression, on one core."""
 
 import pickle
+import sys
 
 from peer import Peer
 from tasks import print_row, read_tasks, timed
@@ -9,15 +10,14 @@ import hvparse
 from timing.costs import HVPARSE, PEER, command, print_race, print_race_header, seconds
 
 _SINGLES = 250
-_LINES = 20_000
+_WARMING = 1000
 
 
 def run(bench):
     bench.compile_parser()
     print_race_header()
     for task in read_tasks(bench.given.data, bench.given.tasks):
-        parser, peer = _train(bench, task)
-        _use(task, parser, peer)
+        _use(bench, task, _train(bench, task))
         _use_commands(bench, task)
 
 
@@ -31,38 +31,59 @@ def _train(bench, task):
     print_row("model file", task.name, "MB", *sizes, "")
     loads = (lambda: hvparse.load(model), lambda: pickle.loads(peer_model.read_bytes()))
     print_race("load", task.name, *map(seconds, loads))
-    return parser, peer
+    return peer
 
 
-def _use(task, parser, peer):
-    texts = [example.text for example in task.test]
-    found = parser.parse_many(texts), zip(texts, peer.parse_many(texts), strict=True)
+def _use(bench, task, peer):
+    texts, model = [example.text for example in task.test], bench.model(task)
+    found = hvparse.load(model).parse_many(texts), zip(texts, peer.parse_many(texts), strict=True)
     exact = (hvparse.score(task.test, own)["exact_match"] for own in found)
     print_row("exact match", task.name, "%", *exact, "")
     few = texts[:_SINGLES]
-    races = {
-        "`parse_many`": (
+    races = [
+        (
+            "`parse_many`",
             texts,
-            lambda: parser.parse_many(texts, jobs=1),
+            lambda p: p.parse_many(texts, jobs=1),
             lambda: peer.parse_many(texts),
         ),
-        "`parse`, one at a time": (
+        (
+            "`parse`, one at a time",
             few,
-            lambda: [parser.parse(text) for text in few],
+            lambda p: [p.parse(text) for text in few],
             lambda: [peer.parse_many([text]) for text in few],
         ),
-        "`parse_many`, 5-best": (few, lambda: parser.parse_many(few, nbest=5, jobs=1)),
-        "`align`": (few, lambda: parser.align(task.test[:_SINGLES])),
-    }
-    for job, (own, *calls) in races.items():
-        print_race(job, task.name, *map(seconds, calls), count=len(own), unit="texts")
+        ("`parse_many`, 5-best", few, lambda p: p.parse_many(few, nbest=5, jobs=1), None),
+        ("`align`", few, lambda p: p.align(task.test[:_SINGLES]), None),
+    ]
+    for job, own, ours, theirs in races:
+        costs = min(_on_new_texts(model, task, ours) for _ in range(5)), theirs and seconds(theirs)
+        print_race(job, task.name, *costs, count=len(own), unit="texts")
+
+
+def _on_new_texts(model, task, use):
+    """A parser remembers the words and values that it has met, so this one has met only others."""
+    for name, module in list(sys.modules.items()):
+        for value in vars(module).values() if name.startswith("hvparse.") else ():
+            if hasattr(value, "cache_clear"):
+                value.cache_clear()
+    parser, others = hvparse.load(model), task.train[:_WARMING]
+    parser.parse_many((example.text for example in others), jobs=1)
+    parser.align(others[:5])
+    return timed(lambda: use(parser), 1)[1]
 
 
 def _use_commands(bench, task):
-    model, lines, test = bench.model(task), bench.texts(task, _LINES), bench.file(task, "test")
+    model, lines, test = (
+        bench.model(task),
+        bench.texts(task, len(task.texts)),
+        bench.file(task, "test"),
+    )
     ours = command(*HVPARSE, "parse", model, "-i", lines, "--jobs", 1)
     theirs = command(*PEER, "parse", bench.peer_model(task), lines)
-    print_race("`hvparse parse -i`", f"{task.name}, {_LINES:,} lines", ours.cpu, theirs.cpu)
+    print_race(
+        "`hvparse parse -i`", f"{task.name}, {len(task.texts):,} lines", ours.cpu, theirs.cpu
+    )
     given = f"{task.name}, {len(task.test):,} examples"
     print_race("`hvparse eval`", given, command(*HVPARSE, "eval", model, test, "--jobs", 1).cpu)
     print_race("`hvparse align`", given, command(*HVPARSE, "align", model, test).cpu)

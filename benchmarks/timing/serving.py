@@ -28,9 +28,9 @@ end
 
 def run(bench):
     task = bench.task
-    texts = [example.text for example in task.test]
+    texts = task.texts
     singles = [{"text": text} for text in texts]
-    batches = [{"texts": (texts * 100)[at : at + 100]} for at in range(0, len(texts), 100)]
+    batches = [{"texts": texts[at - 100 : at]} for at in range(100, len(texts), 100)]
     print_header(
         "request", "clients", "server", "a second", "a CPU s", "median ms", "99% ms", "errors"
     )
