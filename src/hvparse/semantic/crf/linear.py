@@ -7,13 +7,14 @@ import numpy as np
 from hvparse.lattice.moves import PARTS
 from hvparse.semantic.crf.clues import Clues
 from hvparse.work.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
-from hvparse.work.lanes import load_four, store
+from hvparse.work.lanes import ONE, load_four, store
 
 # A word's row of a tally has planes: for itself, and for the concepts that open anywhere in the
 # sentence. A model that is far-sighted also has one for all later words, and one for all earlier.
 HERE, SENTENCE, LATER, EARLIER = range(4)
 NEAR_SIGHTED, FAR_SIGHTED = 2, 4
 WINDOW = 2
+_SHORT = 20  # Words.
 
 
 class Linear(NamedTuple):
@@ -58,19 +59,20 @@ def add_linear_scores(model: Linear, clues: Clues, first: int, last: int, scores
                 at, weight = base + places[vote] * PARTS, load_four(weights, signed(vote) * PARTS)
                 store(tally, at, load_four(tally, at) + weight)
 
+        far = weight_of_far_votes(length)
         for row in range(top, bottom, row_size):
-            _add(tally, everywhere, row + SENTENCE * plane, plane)
+            _add(tally, everywhere, row + SENTENCE * plane, plane, far)
         if planes == FAR_SIGHTED:
             for passed in range(0, (length - 1) * row_size, row_size):
                 for row, onward, bag in (
                     (top + passed, row_size, LATER * plane),
                     (bottom - row_size - passed, -row_size, EARLIER * plane),
                 ):
-                    _add(tally, row + onward, row + bag, plane)
-                    _add(tally, row + onward + bag, row + bag, plane)
+                    _add(tally, row + onward, row + bag, plane, far)
+                    _add(tally, row + onward + bag, row + bag, plane, ONE)
         for word in range(length):
             here = top + word * row_size
-            _add(tally, here, everywhere, plane)
+            _add(tally, here, everywhere, plane, ONE)
             for unit in range(len(shared)):
                 at = ((start + word) * scores.shape[1] + unit) * PARTS
                 total = load_four(scores, at)
@@ -80,7 +82,13 @@ def add_linear_scores(model: Linear, clues: Clues, first: int, last: int, scores
 
 
 @subroutine
-def _add(tally: Floats, target: int, source: int, size: int) -> None:
+def weight_of_far_votes(length: int) -> np.float32:
+    """At full weight, a long text's many votes from afar would drown the few from nearby."""
+    return np.float32(min(_SHORT / max(length, 1), 1) ** 2)
+
+
+@subroutine
+def _add(tally: Floats, target: int, source: int, size: int, weight: np.float32) -> None:
     for place in range(0, size, PARTS):
-        total = load_four(tally, target + place) + load_four(tally, source + place)
+        total = load_four(tally, target + place) + weight * load_four(tally, source + place)
         store(tally, target + place, total)

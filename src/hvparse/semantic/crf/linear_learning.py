@@ -20,6 +20,7 @@ from hvparse.semantic.crf.linear import (
     WINDOW,
     Linear,
     add_linear_scores,
+    weight_of_far_votes,
 )
 from hvparse.semantic.crf.loss import Loss
 from hvparse.semantic.sentences import SHAPE, STEM, WORD
@@ -135,7 +136,7 @@ def _slopes_of_tally(model: Linear, slopes: Floats) -> Floats:
     length, shared, planes = len(slopes), model.shared, model.planes
     tally = np.zeros((length + 2 * WINDOW, planes, model.groups, PARTS), np.float32)
     plane = model.groups * PARTS
-    row_size = planes * plane
+    row_size, far = planes * plane, weight_of_far_votes(length)
     for word in range(length):
         for unit in range(len(shared)):
             slope = load_four(slopes, (word * slopes.shape[1] + unit) * PARTS)
@@ -148,13 +149,13 @@ def _slopes_of_tally(model: Linear, slopes: Floats) -> Floats:
                 source = (row + toward + WINDOW) * row_size + place
                 carried = load_four(tally, source + bag * plane)
                 at = (row + WINDOW) * row_size + bag * plane + place
-                store(tally, at, carried + load_four(tally, source))
+                store(tally, at, carried + far * load_four(tally, source))
     for group in range(model.groups):
         total = np.float32(0)
         for row in range(WINDOW, WINDOW + length):
             total += tally[row, HERE, group, OPENS]
         for row in range(WINDOW, WINDOW + length):
-            tally[row, SENTENCE, group, OPENS] = total
+            tally[row, SENTENCE, group, OPENS] = far * total
     return tally
 
 
