@@ -11,6 +11,7 @@ from hvparse.lattice.trellis import CUT, STEP, arc_probabilities, running_probab
 from hvparse.work.kernel import Floats, Ints, kernel, signed
 
 _NEGLIGIBLE = 1e-4
+_MOST_WORDS_LOST = 30  # Or a long text would be learnt a few words a pass.
 
 Loss = Callable[[Floats], Floats]
 """From a batch's scores [word, unit, part] to their slopes."""
@@ -86,6 +87,8 @@ def find_slopes(
                 aims[step] += wanted[cell] * (score + steps[step % 2, state])
         for step in range(1, len(aims)):
             aims[step] += aims[step - 1]
+        for step in range(len(aims) - 2 * _MOST_WORDS_LOST):
+            aims[step] = np.inf
 
         trellis = search(lattice, steps, own, np.empty((len(own), 0), np.float32), beam, aims)
         probabilities, reached = arc_probabilities(trellis), -1

@@ -75,7 +75,8 @@ _LARGE_AND_NESTED = _SMALL._replace(
 _LARGE_AND_FLAT = _LARGE_AND_NESTED._replace(
     embedded=(*_SMALL.embedded, ENDING, PLACE, PAIR, AROUND, PHRASE_START, PHRASE_END),
     size=_LARGE_AND_NESTED.size._replace(layers=2, dropout=0.15, decay=0.3),
-    network_blur=_SMALL.network_blur._replace(rarity=3),
+    teaching=_SMALL.teaching._replace(effort=1100, foresight=0.4),
+    network_blur=Blur(values=0.2, words=0.05, rarity=7, clues=0.2),
 )
 
 
