@@ -13,7 +13,7 @@ from hvparse.semantic.crf.linear import Linear, add_linear_scores, tally_size
 from hvparse.semantic.crf.linear_learning import LinearLearner, Manner
 from hvparse.semantic.crf.loss import Aim, Cells, find_slopes, weigh_cells
 from hvparse.semantic.crf.network import GRAIN, embed
-from hvparse.semantic.crf.network_learning import NetworkLearner, Size
+from hvparse.semantic.crf.network_learning import NetworkLearner, Size, rounded
 from hvparse.semantic.phrases import KNOWN, Phrases, entries_of, find_phrases, known_values
 from hvparse.semantic.sentences import Sentences
 from hvparse.semantic.settings import Settings
@@ -21,7 +21,7 @@ from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.text.tokens import tokenize
 from hvparse.trees.examples import as_examples
-from hvparse.work.lanes import add_product
+from hvparse.work.products import add_product, add_rounded_product, pair_up
 
 CLUES, UNITS = 7, 4
 
@@ -61,6 +61,16 @@ def test_the_product_takes_any_strides(rows):
         out = start.copy()
         add_product(out, flat, *strides, right)
         assert out == pytest.approx(start + left @ right, rel=1e-5)
+
+
+def test_the_rounded_product_is_close_and_does_not_wrap_around():
+    random = np.random.default_rng(0)
+    left, right = (random.standard_normal(shape, np.float32) for shape in [(7, 10), (10, 32)])
+    left[0, :2], right[4, 0] = (900, -900), 20
+    paired, out = np.empty((5, 32), np.int32), np.ones((7, 32), np.float32)
+    pair_up(right, paired)
+    add_rounded_product(out, left, paired)
+    assert out == pytest.approx(1 + left.clip(-128, 128) @ right.clip(-8, 8), abs=0.05)
 
 
 @pytest.mark.parametrize("planes", [2, 4])
@@ -135,14 +145,15 @@ def test_the_network_and_its_slopes_equal_the_definition(seed, reach):
     random = np.random.default_rng(seed)
     clues = random_clues(random)
     learner = NetworkLearner(CLUES - 1, UNITS, Size(2, 48, 32, reach, 0, 0, 0), random)
-    for array in learner.network:
+    for array in learner.weights:
         array += random.normal(0, 0.1, array.shape)
+    learner.network = rounded(learner.weights)
     vectors = learner.vectors.astype(float)
-    exact = learner.network._make(array.astype(float) for array in learner.network)
+    exact = learner.weights._make(array.astype(float) for array in learner.weights)
     slopes = random.normal(size=(clues.word_starts[-1], UNITS, 4)).astype(np.float32)
 
     def loss(scores):
-        assert scores == pytest.approx(network_by_definition(vectors, exact, clues), abs=1e-4)
+        assert scores == pytest.approx(network_by_definition(vectors, exact, clues), abs=0.02)
         return slopes
 
     lesson, of_vectors = learner.study(clues, 0, 3, loss), np.zeros((CLUES, 48))
@@ -155,14 +166,16 @@ def test_the_network_and_its_slopes_equal_the_definition(seed, reach):
         for step in (1, -2):
             weights += step * direction
             losses.append((network_by_definition(vectors, exact, clues) * slopes).sum())
-        assert (own * direction).sum() == pytest.approx((losses[0] - losses[1]) / 2, rel=0.01)
+        allowed = 0.05 * 1e-7 * np.linalg.norm(own)  # The kernel's products are rounded.
+        assert (own * direction).sum() == pytest.approx((losses[0] - losses[1]) / 2, abs=allowed)
 
 
 def test_the_slopes_go_through_the_same_dropout_as_the_scores():
     random = np.random.default_rng(0)
     clues = random_clues(random)
     learner = NetworkLearner(CLUES, UNITS, Size(2, 32, 32, 16, 0.5, 0, 0), random)
-    learner.network.by_word[:] = random.normal(0, 0.1, learner.network.by_word.shape)
+    learner.weights.by_word[:] = random.normal(0, 0.1, learner.weights.by_word.shape)
+    learner.network = rounded(learner.weights)
     slopes, losses = random.normal(size=(clues.word_starts[-1], UNITS, 4)).astype("f"), []
 
     def loss(scores):
@@ -170,9 +183,10 @@ def test_the_slopes_go_through_the_same_dropout_as_the_scores():
         return slopes
 
     found = learner.laid_out(learner.study(clues, 0, 3, loss).of_matrices).layers[0]
-    learner.network.layers[0] += 1e-4 * found
+    learner.weights.layers[0] += 2e-3 * found
+    learner.network = rounded(learner.weights)
     learner.study(clues, 0, 3, loss)
-    assert losses[1] - losses[0] == pytest.approx(1e-4 * (found**2).sum(), rel=0.03)
+    assert losses[1] - losses[0] == pytest.approx(2e-3 * (found**2).sum(), rel=0.1)
 
 
 def test_vectors_in_bytes_embed_as_they_did_in_training():

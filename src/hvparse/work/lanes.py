@@ -1,9 +1,10 @@
-"""Vector registers for kernels, and a matrix product written with them.
+"""Vector registers for kernels, whose inner loops are too short for LLVM to vectorise by itself.
 
-BLAS would be as fast on large batches. But its last digits depend on what else is in the batch,
-it starts threads of its own, and a kernel can only reach it through SciPy.
+Lanes of floats have arithmetic and `max`, with each other or with a number. Lanes of 32-bit
+integers can be added; and multiplied as pairs of 16-bit ones, which sums each pair's products.
 """
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -13,17 +14,21 @@ from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from hvparse.work.kernel import Floats, kernel, subroutine, unsigned
+from hvparse.work.kernel import Floats, subroutine
 
 WIDE = 16
 # Plain numbers would widen a kernel's arithmetic to 64 bits.
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
+_INTEGER = ir.IntType(32)
+
+_Emit = Callable[[Any, Any, Any], Any]
 
 
 class Lanes(types.Type):  # type: ignore[misc]
-    def __init__(self, width: int) -> None:
-        self.vector = ir.VectorType(ir.FloatType(), width)
-        super().__init__(f"lanes{width}")
+    def __init__(self, width: int, number: Any = types.float32) -> None:
+        element = ir.FloatType() if number == types.float32 else _INTEGER
+        self.number, self.vector = number, ir.VectorType(element, width)
+        super().__init__(f"lanes({width} x {number})")
 
 
 @register_model(Lanes)
@@ -38,21 +43,22 @@ def vector_at(context: Any, builder: Any, kind: Any, array: Any, index: Any, lan
     return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
 
 
-def _loader(lanes: Lanes) -> Any:
+def _loader(width: int) -> Any:
     def load(_: Any, array: Any, index: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
             address = vector_at(context, builder, array, given[0], given[1], lanes)
             loaded = builder.load(address, align=1)
             return builder.sitofp(loaded, lanes.vector) if array.dtype == types.int8 else loaded
 
-        fits = array.dtype in (types.float32, types.int8) and array.layout == "C"
+        lanes = Lanes(width, types.float32 if array.dtype == types.int8 else array.dtype)
+        fits = lanes.number in (types.float32, types.int32) and array.layout == "C"
         return (lanes(array, types.int64), emit) if fits else None
 
     return intrinsic(load)
 
 
-load_four, load_wide = _loader(Lanes(4)), _loader(Lanes(WIDE))
-"""`load(array, index)`: that many floats or bytes, from the array's first, whatever its shape."""
+load_four, load_wide = _loader(4), _loader(WIDE)
+"""`load(array, index)`: that many numbers, counting from the array's first. Bytes become floats."""
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -63,7 +69,7 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
         )
         return context.get_dummy_value()
 
-    return (types.void(array, types.int64, lanes), emit) if array.dtype == types.float32 else None
+    return (types.void(array, types.int64, lanes), emit) if array.dtype == lanes.number else None
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -73,70 +79,56 @@ def zeros(_: Any) -> Any:
 
 def spread_out(builder: Any, number: Any, lanes: Lanes) -> Any:
     """The number in every lane."""
-    vector, index = lanes.vector, ir.IntType(32)
+    vector, index = lanes.vector, _INTEGER
     first = builder.insert_element(vector(None), number, index(0))
     return builder.shuffle_vector(first, first, ir.VectorType(index, vector.count)(None))
 
 
-def _define(operation: Callable[..., Any], emit: Callable[[Any, Any, Any], Any]) -> None:
-    """Let an operation take two sets of lanes, or lanes and a 32-bit number."""
+def _define(
+    operation: Callable[..., Any], of_floats: _Emit, of_integers: _Emit | None = None
+) -> None:
+    emitters = {types.float32: of_floats, types.int32: of_integers}
 
     def result(one: Any, other: Any) -> Any:
         lanes = one if isinstance(one, Lanes) else other
-        return (
-            lanes if isinstance(lanes, Lanes) and {one, other} <= {lanes, types.float32} else None
-        )
+        fits = isinstance(lanes, Lanes) and {one, other} <= {lanes, lanes.number}
+        return lanes if fits and emitters[lanes.number] else None
 
     def lower(_: Any, builder: Any, signature: Any, given: Any) -> Any:
         lanes = signature.return_type
-        pairs = zip(given, signature.args, strict=True)
-        return emit(
-            builder, *(v if t == lanes else spread_out(builder, v, lanes) for v, t in pairs)
+        one, other = (
+            value if kind == lanes else spread_out(builder, value, lanes)
+            for value, kind in zip(given, signature.args, strict=True)
         )
+        return (emitters[lanes.number] or of_floats)(builder, one, other)
 
     type_callable(operation)(lambda _: result)
-    for operands in (Lanes, Lanes), (Lanes, types.float32), (types.float32, Lanes):
+    for operands in (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes):
         lower_builtin(operation, *operands)(lower)
 
 
-_FUSED = ["contract"]  # A product and a sum become one instruction.
-_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=_FUSED))
-_define(operator.iadd, lambda builder, a, b: builder.fadd(a, b, flags=_FUSED))
-_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=_FUSED))
-_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FUSED))
-_define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
+def _paired_product(builder: Any, one: Any, other: Any) -> Any:
+    """Written so that LLVM knows it for the one instruction that x86 has."""
+    count = 2 * one.type.count
+    short, long = ir.VectorType(ir.IntType(16), count), ir.VectorType(_INTEGER, count)
+    products = builder.mul(*(builder.sext(builder.bitcast(v, short), long) for v in (one, other)))
+    halves = (one.type(list(range(first, count, 2))) for first in (0, 1))
+    return builder.add(*(builder.shuffle_vector(products, products, half) for half in halves))
+
+
+def _fusing(instruction: _Emit) -> _Emit:
+    """A product and a sum may then become one instruction."""
+    return functools.partial(instruction, flags=["contract"])  # type: ignore[call-arg]
+
+
+_define(operator.add, _fusing(ir.IRBuilder.fadd), ir.IRBuilder.add)
+_define(operator.iadd, _fusing(ir.IRBuilder.fadd), ir.IRBuilder.add)
+_define(operator.sub, _fusing(ir.IRBuilder.fsub))
+_define(operator.mul, _fusing(ir.IRBuilder.fmul), _paired_product)
+_define(operator.truediv, ir.IRBuilder.fdiv)
 _define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 
 @subroutine
 def add_to(array: Floats, index: int, lanes: Any) -> None:
     store(array, index, load_wide(array, index) + lanes)
-
-
-@kernel
-def add_product(
-    out: Floats, left: Floats, row_stride: int, inner_stride: int, right: Floats
-) -> None:
-    """out [row, column] += left @ right [inner, column]. Columns come in multiples of `WIDE`.
-
-    `left` is read with these strides, so it may be transposed.
-    """
-    rows, (inners, columns), left = len(out), right.shape, left.reshape(-1)
-    for top in range(0, rows, 4):
-        # Past the last row, the last is worked out again.
-        a, b, c, d = top, min(top + 1, rows - 1), min(top + 2, rows - 1), min(top + 3, rows - 1)
-        for column in range(0, columns, WIDE):
-            first = load_wide(out, a * columns + column)
-            second = load_wide(out, b * columns + column)
-            third = load_wide(out, c * columns + column)
-            fourth = load_wide(out, d * columns + column)
-            for inner in range(inners):
-                weights, at = load_wide(right, inner * columns + column), inner * inner_stride
-                first += left[unsigned(a * row_stride + at)] * weights
-                second += left[unsigned(b * row_stride + at)] * weights
-                third += left[unsigned(c * row_stride + at)] * weights
-                fourth += left[unsigned(d * row_stride + at)] * weights
-            store(out, a * columns + column, first)
-            store(out, b * columns + column, second)
-            store(out, c * columns + column, third)
-            store(out, d * columns + column, fourth)

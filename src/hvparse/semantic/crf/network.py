@@ -5,29 +5,36 @@ channels, between the last few of the word before and the first few of the word 
 what it adds is carried along the sentence through a gate: half forwards, half back.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hvparse.lattice.moves import OPENS
 from hvparse.semantic.crf.clues import Clues
 from hvparse.trees.hashing import mix
 from hvparse.work.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
-from hvparse.work.lanes import HALF, ONE, WIDE, ZERO, add_product, add_to, load_wide, store, zeros
+from hvparse.work.lanes import HALF, ONE, WIDE, ZERO, add_to, load_wide, store, zeros
+from hvparse.work.products import add_rounded_product
 
 GRAIN = np.float32(1 / 32)  # Trained vectors are bytes, which count these.
 
+Matrix = NDArray[Any]
+
 
 class Network(NamedTuple):
-    """All but the vectors [clue, channel], which only the commonest clues have."""
+    """All but the vectors [clue, channel], which only the commonest clues have.
 
-    layers: Floats
+    To be run, its matrices are rounded and have their rows in pairs, which halves their number.
+    """
+
+    layers: Matrix
     """[layer, window, channel + gate]"""
     biases: Floats
     """[layer, channel + gate]"""
-    by_word: Floats
+    by_word: Matrix
     """[channel, unit x part]"""
-    by_sentence: Floats
+    by_sentence: Matrix
     """[channel, unit]: from each channel's peak, to the concepts that open anywhere."""
 
 
@@ -69,12 +76,12 @@ def run_network(
 ) -> Activity:
     """Add to `scores` [word, unit, part], from the embedded words. No `noise` means no dropout."""
     layers, biases, by_word, by_sentence = network
-    (depth, width, outputs), (words, channels) = layers.shape, stream.shape
+    (depth, pairs, outputs), (words, channels) = layers.shape, stream.shape
     starts, sentences = np.empty(len(word_starts), np.int64), len(word_starts) - 1
     for sentence in range(len(starts)):
         starts[sentence] = word_starts[sentence] - word_starts[0]
 
-    windows = np.zeros((depth, words, width), np.float32)
+    windows = np.zeros((depth, words, 2 * pairs), np.float32)
     sums = np.empty((depth, words, outputs), np.float32)
     carried = np.empty((depth, words, outputs - channels), np.float32)
     for layer in range(depth):
@@ -84,7 +91,7 @@ def run_network(
         for word in range(words):
             for output in range(0, outputs, WIDE):
                 store(own, word * outputs + output, load_wide(biases, layer * outputs + output))
-        add_product(own, window, width, signed(1), layers[layer])
+        add_rounded_product(own, window, layers[layer])
         _activate(own, carried[layer], stream, starts)
 
     drop_out(stream, noise, seed + depth)
@@ -95,9 +102,9 @@ def run_network(
             for word in range(starts[sentence], starts[sentence + 1]):
                 peak = max(peak, load_wide(stream, word * channels + channel))
             store(peaks, sentence * channels + channel, peak)
-    add_product(scores.reshape(words, by_word.shape[1]), stream, channels, signed(1), by_word)
+    add_rounded_product(scores.reshape(words, by_word.shape[1]), stream, by_word)
     anywhere = np.zeros((sentences, by_sentence.shape[1]), np.float32)
-    add_product(anywhere, peaks, channels, signed(1), by_sentence)
+    add_rounded_product(anywhere, peaks, by_sentence)
     for sentence in range(sentences):
         for word in range(starts[sentence], starts[sentence + 1]):
             for unit in range(scores.shape[1]):

@@ -12,6 +12,7 @@ from hvparse.semantic.crf.network import GRAIN, Network, embed, padded, run_netw
 from hvparse.semantic.crf.network_slopes import find_network_slopes
 from hvparse.work.kernel import Flags, Floats, Ints, kernel, subroutine
 from hvparse.work.lanes import ONE, WIDE, ZERO, add_to, load_wide
+from hvparse.work.products import pair_up
 
 _DECAY_OF_VECTORS = 0.1
 _NOISE = 4096
@@ -55,11 +56,12 @@ class NetworkLearner:
         self._matrices = np.zeros((4, 1, self._cuts[-1]), np.float32)
         self._vectors = np.zeros((4, clues, channels), np.float32)
         self._touched = np.zeros(clues, np.bool_)
-        self.vectors, self.network = self._vectors[0], self.laid_out(self._matrices[0, 0])
-        layers, biases, *_ = self.network
+        self.vectors, self.weights = self._vectors[0], self.laid_out(self._matrices[0, 0])
+        layers, biases, *_ = self.weights
         self.vectors += random.normal(0, 0.1, self.vectors.shape)
         layers += random.normal(0, width**-0.5, layers.shape)
         biases[:, channels:] = np.tile(np.linspace(0, 4, gates // 2), 2)  # Some remember long.
+        self.network = rounded(self.weights)
         self._noise = (random.random(_NOISE) >= dropout) / np.float32(1 - dropout)
 
     def laid_out(self, matrices: Floats) -> Network:
@@ -73,7 +75,7 @@ class NetworkLearner:
         starts, of_matrices = clues.word_starts[first : last + 1], np.zeros(self._cuts[-1], "f4")
         activity = run_network(self.network, stream, starts, *dropout, scores)
         slopes, found = loss(scores), self.laid_out(of_matrices)
-        of_words = find_network_slopes(self.network, activity, *dropout, slopes, found)
+        of_words = find_network_slopes(self.weights, activity, *dropout, slopes, found)
         return Lesson(clues, first, last, of_words, of_matrices)
 
     def learn(self, lessons: Sequence[Lesson], pace: float) -> None:
@@ -84,13 +86,26 @@ class NetworkLearner:
         rate = self._size.rate * pace * min(1.0, self._steps / 30) * (1 - 0.99**self._steps) ** 0.5
         _adam(self._matrices, np.ones(1, np.bool_), rate, 0.9, self._size.decay)
         _adam(self._vectors, self._touched, 2 * rate, 0.0, _DECAY_OF_VECTORS)
+        self.network = rounded(self.weights)
 
     def model(self, scale: float) -> tuple[Ints, Network]:
-        """The vectors, and the rest. Scores are scaled, and weights rounded as a file has them."""
-        layers, biases, by_word, by_sentence = self.network
-        matrices = layers, biases, by_word * scale, by_sentence * scale
+        """The vectors in bytes; and the rest, with its scores scaled."""
+        layers, biases, by_word, by_sentence = self.weights
         vectors = (self.vectors / GRAIN).round().clip(-127, 127).astype(np.int8)
-        return vectors, Network(*(each.astype(np.float16).astype(np.float32) for each in matrices))
+        return vectors, rounded(
+            Network(layers, biases.copy(), by_word * scale, by_sentence * scale)
+        )
+
+
+def rounded(weights: Network) -> Network:
+    return Network(_paired(weights.layers), weights.biases, *map(_paired, weights[2:]))
+
+
+def _paired(matrices: Floats) -> Ints:
+    *outer, rows, columns = matrices.shape
+    paired = np.empty((*outer, rows // 2, columns), np.int32)
+    pair_up(matrices.reshape(-1, columns), paired.reshape(-1, columns))
+    return paired
 
 
 @kernel

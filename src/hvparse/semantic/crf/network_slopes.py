@@ -10,8 +10,9 @@ from hvparse.semantic.crf.network import (
     drop_out,
     pass_through_windows,
 )
-from hvparse.work.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
-from hvparse.work.lanes import HALF, ONE, WIDE, ZERO, add_product, add_to, load_wide, store, zeros
+from hvparse.work.kernel import Floats, Ints, kernel, subroutine, unsigned
+from hvparse.work.lanes import HALF, ONE, WIDE, ZERO, add_to, load_wide, store, zeros
+from hvparse.work.products import add_product
 
 
 @kernel
@@ -63,8 +64,8 @@ def _back_through(
     for column in range(len(turned)):
         for row in range(len(weights)):
             turned[column, row] = weights[row, column]
-    add_product(of_weights, inputs, signed(1), len(weights), slopes)
-    add_product(of_inputs, slopes, len(turned), signed(1), turned)
+    add_product(of_weights, inputs, 1, len(weights), slopes)
+    add_product(of_inputs, slopes, len(turned), 1, turned)
 
 
 @subroutine

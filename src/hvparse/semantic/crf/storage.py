@@ -28,7 +28,7 @@ def to_stored(crf: Crf) -> tuple[Fields, Arrays]:
         "weights": weights.astype(np.float16),
     }
     arrays |= pack_entries(crf.known_values)
-    arrays |= {name: array.astype(np.float16) for name, array in crf.network._asdict().items()}
+    arrays |= crf.network._asdict()
     return {"listed": crf.listings.trained, "far_sighted": planes == FAR_SIGHTED}, arrays
 
 
@@ -58,18 +58,15 @@ def from_stored(fields: Fields, arrays: Arrays, inventory: Inventory, values: Va
 
 
 def _network(arrays: Arrays, units: int) -> Network:
-    (_, channels), (depth, width, outputs) = arrays["vectors"].shape, arrays["layers"].shape
-    halves = (width - channels) / 2, (outputs - channels) / 2
+    (_, channels), (depth, pairs, outputs) = arrays["vectors"].shape, arrays["layers"].shape
+    halves = pairs - channels / 2, (outputs - channels) / 2
     if any(size < 0 or size % WIDE for size in (channels, *halves)) or outputs > 2 * channels:
         raise ValueError("the network's channels do not fill whole registers")
-    if not channels or width > 3 * channels:
+    if not channels or 2 * pairs > 3 * channels:
         raise ValueError("a window is wider than three words")
-    shapes = {
-        "layers": (depth, width, outputs),
-        "biases": (depth, outputs),
-        "by_word": (channels, units * PARTS),
-        "by_sentence": (channels, padded(units)),
-    }
     return Network(
-        *(require(arrays[name], np.float16, shapes[name]).astype(np.float32) for name in shapes),
+        require(arrays["layers"], np.int32, (depth, pairs, outputs)),
+        require(arrays["biases"], np.float32, (depth, outputs)),
+        require(arrays["by_word"], np.int32, (channels // 2, units * PARTS)),
+        require(arrays["by_sentence"], np.int32, (channels // 2, padded(units))),
     )
