@@ -113,9 +113,7 @@ def test_a_newer_model_is_refused(parser, path, monkeypatch):
         "crf.phrase_classes",
         "crf.counts",
         "crf.places",
-        "crf.layers",
         "crf.biases",
-        "crf.by_word",
         "crf.steps",
         "judge.shares",
     ],
@@ -137,3 +135,12 @@ def test_a_failed_save_leaves_the_old_model_and_no_litter(path, monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         hvparse.train(lamps()).save(path)
     assert (path.read_bytes(), list(path.parent.iterdir())) == (saved, [path])
+
+
+@pytest.mark.parametrize("name", ["vectors", "layers", "by_word", "by_sentence"])
+def test_a_network_whose_parts_do_not_fit_is_refused(path, name):
+    stored = model_file.read_model(path, {"parser": lambda stored: stored})
+    stored.arrays[f"crf.{name}"] = stored.arrays[f"crf.{name}"][..., :-1]
+    model_file.write_model(path, stored)
+    with pytest.raises(InputError, match="damaged"):
+        hvparse.load(path)

@@ -1,5 +1,7 @@
 """The CRF's kernels against their definitions, and its slopes against finite differences."""
 
+import functools
+
 import numpy as np
 import pytest
 from corpora import lamps, trips
@@ -12,7 +14,7 @@ from hvparse.semantic.crf.clues import KINDS, Clues
 from hvparse.semantic.crf.linear import Linear, add_linear_scores, tally_size
 from hvparse.semantic.crf.linear_learning import LinearLearner, Manner
 from hvparse.semantic.crf.loss import Aim, Cells, find_slopes, weigh_cells
-from hvparse.semantic.crf.network import GRAIN, embed
+from hvparse.semantic.crf.network import GRAIN, drop_out, embed
 from hvparse.semantic.crf.network_learning import NetworkLearner, Size, rounded
 from hvparse.semantic.phrases import KNOWN, Phrases, entries_of, find_phrases, known_values
 from hvparse.semantic.sentences import Sentences
@@ -113,47 +115,59 @@ def test_the_linear_scorer_learns_what_its_clues_can_tell(planes):
     assert (said[4].argmax() == 2 and said[4, 2] > 0.7) == (planes == 4)
 
 
-def network_by_definition(vectors, network, clues):
+def network_by_definition(vectors, network, clues, masks, errors):
+    """`errors` keeps what rounding first added to each product's input, so that slopes exist."""
     scores, channels = [], vectors.shape[1]
     reach = (network.layers.shape[1] - channels) // 2
-    for _, length, pairs in sentences_of(clues):
-        stream = np.zeros((length, channels))
+
+    def product(left, right, *place):
+        return (left + errors.setdefault(place, (left * 256).round() / 256 - left)) @ right
+
+    for first, length, pairs in sentences_of(clues):
+        stream, words = np.zeros((length, channels)), slice(first, first + length)
         for word, clue in pairs:
             stream[word] += vectors[clue] if clue < len(vectors) else 0
-        for weights, biases in zip(network.layers, network.biases, strict=True):
+        for layer, (weights, biases) in enumerate(zip(network.layers, network.biases, strict=True)):
             wide = np.pad(stream, [(1, 1), (0, 0)])
-            sums = np.hstack([wide[:-2, -reach:], stream, wide[2:, :reach]]) @ weights + biases
+            window = np.hstack([wide[:-2, -reach:], stream, wide[2:, :reach]]) * masks[layer][words]
+            sums = product(window, weights, first, layer) + biases
             gates = 0.5 + 0.5 * sums[:, channels:] / (1 + abs(sums[:, channels:]))
             added = np.maximum(sums[:, :channels], 0)
             for channel in range(gates.shape[1]):
                 carried = 0
                 for word in range(length)[:: 1 if 2 * channel < gates.shape[1] else -1]:
                     gate = gates[word, channel]
-                    added[word, channel] = carried = (
-                        gate * carried + (1 - gate) * sums[word, channel]
-                    )
+                    carried = gate * carried + (1 - gate) * sums[word, channel]
+                    added[word, channel] = carried
             stream = stream + added
-        own = (stream @ network.by_word).reshape(length, UNITS, 4)
-        own[:, :, 0] += (np.maximum(stream.max(axis=0), 0) @ network.by_sentence)[:UNITS]
+        stream = stream * masks[-1][words]
+        own = product(stream, network.by_word, first, "words").reshape(length, UNITS, 4)
+        peaks = np.maximum(stream.max(axis=0), 0)
+        own[:, :, 0] += product(peaks, network.by_sentence, first, "peaks")[:UNITS]
         scores.append(own)
     return np.concatenate(scores)
 
 
-@pytest.mark.parametrize("reach", [16, 48])
+@pytest.mark.parametrize(("reach", "dropout"), [(16, 0), (16, 0.3), (48, 0.3)])
 @pytest.mark.parametrize("seed", range(3))
-def test_the_network_and_its_slopes_equal_the_definition(seed, reach):
+def test_the_network_and_its_slopes_equal_the_definition(seed, reach, dropout):
     random = np.random.default_rng(seed)
     clues = random_clues(random)
-    learner = NetworkLearner(CLUES - 1, UNITS, Size(2, 48, 32, reach, 0, 0, 0), random)
+    learner = NetworkLearner(CLUES - 1, UNITS, Size(2, 48, 32, reach, dropout, 0, 0), random)
     for array in learner.weights:
-        array += random.normal(0, 0.1, array.shape)
+        array[:] = ((array + random.normal(0, 0.1, array.shape)) * 4096).round() / 4096
     learner.network = rounded(learner.weights)
-    vectors = learner.vectors.astype(float)
+    vectors, words = learner.vectors.astype(float), clues.word_starts[-1]
     exact = learner.weights._make(array.astype(float) for array in learner.weights)
-    slopes = random.normal(size=(clues.word_starts[-1], UNITS, 4)).astype(np.float32)
+    masks = [np.ones((words, width), np.float32) for width in (48 + 2 * reach,) * 2 + (48,)]
+    for layer, mask in enumerate(masks):
+        drop_out(mask, learner._noise, layer)
+        assert (mask == 0).mean() == pytest.approx(dropout, abs=0.1)
+    by_definition = functools.partial(network_by_definition, vectors, exact, clues, masks, {})
+    slopes = random.normal(size=(words, UNITS, 4)).astype(np.float32)
 
     def loss(scores):
-        assert scores == pytest.approx(network_by_definition(vectors, exact, clues), abs=0.02)
+        assert scores == pytest.approx(by_definition(), abs=2e-3)
         return slopes
 
     lesson, of_vectors = learner.study(clues, 0, 3, loss), np.zeros((CLUES, 48))
@@ -165,28 +179,9 @@ def test_the_network_and_its_slopes_equal_the_definition(seed, reach):
         direction, losses = random.normal(0, 1e-7, weights.shape), []
         for step in (1, -2):
             weights += step * direction
-            losses.append((network_by_definition(vectors, exact, clues) * slopes).sum())
-        allowed = 0.05 * 1e-7 * np.linalg.norm(own)  # The kernel's products are rounded.
+            losses.append((by_definition() * slopes).sum())
+        allowed = 0.01 * 1e-7 * float(np.linalg.norm(own))
         assert (own * direction).sum() == pytest.approx((losses[0] - losses[1]) / 2, abs=allowed)
-
-
-def test_the_slopes_go_through_the_same_dropout_as_the_scores():
-    random = np.random.default_rng(0)
-    clues = random_clues(random)
-    learner = NetworkLearner(CLUES, UNITS, Size(2, 32, 32, 16, 0.5, 0, 0), random)
-    learner.weights.by_word[:] = random.normal(0, 0.1, learner.weights.by_word.shape)
-    learner.network = rounded(learner.weights)
-    slopes, losses = random.normal(size=(clues.word_starts[-1], UNITS, 4)).astype("f"), []
-
-    def loss(scores):
-        losses.append(float((scores * slopes).sum()))
-        return slopes
-
-    found = learner.laid_out(learner.study(clues, 0, 3, loss).of_matrices).layers[0]
-    learner.weights.layers[0] += 2e-3 * found
-    learner.network = rounded(learner.weights)
-    learner.study(clues, 0, 3, loss)
-    assert losses[1] - losses[0] == pytest.approx(2e-3 * (found**2).sum(), rel=0.1)
 
 
 def test_vectors_in_bytes_embed_as_they_did_in_training():
