@@ -28,7 +28,9 @@ def main():
     arguments.add_argument("--treebank", default="wsj-sample", help="a folder of nbest/")
     arguments.add_argument("--trees", type=int, default=500, help="to train a treebank parser on")
     arguments.add_argument("--lists", type=int, default=1500, help="to train a reranker on")
-    arguments.add_argument("--lines", type=int, default=250_000, help="for bulk parsing")
+    arguments.add_argument(
+        "--lines", type=int, default=250_000, help="to parse; `volume` takes 4 times as many"
+    )
     arguments.add_argument("--keep", type=Path, help="a folder that keeps the models between runs")
     given = arguments.parse_args()
     if unknown := set(given.parts) - {*USUAL, *ON_REQUEST}:

@@ -1,4 +1,4 @@
-"""Memory and results of parsing many lines: in series, on processes, on threads and on Dask."""
+"""Memory and results of parsing many lines: on one core, on two, and on Dask."""
 
 import os
 import signal
@@ -10,8 +10,8 @@ from tasks import print_header, print_row
 
 from timing.costs import HVPARSE, command
 
-_FEW, _MANY = 10_000, 1_000_000
-_ON_THREADS = """
+_FEW = 10_000
+_IN_PYTHON = """
 import sys, hvparse
 lines = (line.rstrip("\\n") for line in open(sys.argv[2], encoding="utf-8"))
 for result in hvparse.load(sys.argv[1]).parse_stream(lines, jobs=2):
@@ -20,23 +20,21 @@ for result in hvparse.load(sys.argv[1]).parse_stream(lines, jobs=2):
 
 
 def run(bench):
-    model, (few, many) = (
-        bench.model(bench.task),
-        (bench.texts(bench.task, n) for n in (_FEW, _MANY)),
-    )
+    model, count = bench.model(bench.task), 4 * bench.given.lines
+    few, many = (bench.texts(bench.task, own) for own in (_FEW, count))
     parse = [*HVPARSE, "parse", model, "-i"]
     print_header("run", "lines", "seconds", "peak MiB", "SHA-256 of the output")
     _measure("`--jobs 1`", _FEW, *parse, few, "--jobs", 1)
-    alone = _measure("`--jobs 1`", _MANY, *parse, many, "--jobs", 1)
-    _measure("`--jobs 2`", _MANY, *parse, many, "--jobs", 2)
-    _measure("2 threads, from Python", _MANY, sys.executable, "-c", _ON_THREADS, model, many)
+    alone = _measure("`--jobs 1`", count, *parse, many, "--jobs", 1)
+    _measure("`--jobs 2`", count, *parse, many, "--jobs", 2)
+    _measure("`jobs=2`, from Python", count, sys.executable, "-c", _IN_PYTHON, model, many)
     local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
     with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
         with Client(cluster) as client:
             victim, _ = client.run(os.getpid).values()
         threading.Timer(alone.wall / 3, os.kill, (victim, signal.SIGKILL)).start()
         on_dask = *parse, many, "--scheduler", cluster.scheduler_address
-        _measure("Dask, 2 workers, one killed midway", _MANY, *on_dask)
+        _measure("Dask, 2 workers, one killed midway", count, *on_dask)
 
 
 def _measure(title, count, *arguments):
