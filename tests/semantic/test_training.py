@@ -11,6 +11,7 @@ from corpora import lamps, spans, trips, write_examples
 
 import hvparse
 from hvparse import Concept, Example, InputError, Meaning, train
+from hvparse.semantic.crf import recipes
 
 
 def meaning(parser, text, **options):
@@ -142,6 +143,13 @@ def test_model_bytes_depend_on_neither_jobs_nor_the_hash_seed(tmp_path):
         subprocess.run([sys.executable, "-m", "hvparse", *command], env=environment, check=True)
         models.add((tmp_path / "m").read_bytes())
     assert len(models) == 1
+
+
+def test_threads_that_share_a_batch_give_the_same_model(tmp_path, monkeypatch):
+    monkeypatch.setattr(recipes, "LARGE", 1)  # Only a large corpus has batches of several shards.
+    for jobs in (1, 2):
+        train(trips(), jobs=jobs).save(tmp_path / str(jobs))
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
 
 
 def test_cross_validation_scores_every_example_once():
