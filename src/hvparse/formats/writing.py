@@ -1,4 +1,4 @@
-"""Examples as whole files, and results as lines, in each format."""
+"""Examples as whole files, in each format."""
 
 import dataclasses
 import json

@@ -72,11 +72,8 @@ def best_moves(graph: Graph, weights: Floats) -> Ints:
                 top = max(top, weight)
         for vertex in range(graph.width):
             best[vertex] /= top
-    moves, vertex = np.empty(len(weights) if best[END] else 0, np.int64), signed(END)
+    moves, vertex = np.empty(len(weights) if best[END] else 0, np.int64), END
     for step in range(len(moves) - 1, -1, -1):
-        arcs = graph.pops if step % 2 else graph.pushes
-        moves[step], vertex = (
-            arcs[taken[step, vertex], STATE],
-            signed(arcs[taken[step, vertex], SOURCE]),
-        )
+        arcs, arc = graph.pops if step % 2 else graph.pushes, taken[step, vertex]
+        moves[step], vertex = arcs[arc, STATE], signed(arcs[arc, SOURCE])
     return moves

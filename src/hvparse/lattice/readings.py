@@ -60,24 +60,18 @@ def decode(
     effort: Effort,
 ) -> Readings:
     """Equal words have equal `word_keys`. `offsets` is [2, word], and `wordings` [stack, 2]."""
-    room = (len(word_starts) - 1) * effort.paths
+    (beam, worst, most_paths), no_aims = effort, np.empty(0)
+    room = (len(word_starts) - 1) * most_paths
     starts, bracket_starts = np.zeros(len(word_starts), np.int64), np.zeros(room + 1, np.int64)
     probabilities, keys = np.empty(room), np.empty((room, 2), np.int64)
     path_starts, scratch = np.zeros(room + 1, np.int64), np.empty((MAX_DEPTH + 1, 3), np.int64)
     brackets: Ints = np.empty((0, 5), np.int32)
     chosen: Ints = np.empty((0, 1), np.int32)
-    found = signed(0)
+    found = 0
     for sentence in range(len(word_starts) - 1):
         first, last = word_starts[sentence], word_starts[sentence + 1]
-        trellis = search(
-            lattice,
-            steps,
-            concepts[first:last],
-            columns[first:last],
-            effort.beam,
-            probabilities[:0],
-        )
-        paths, regrets = best_paths(trellis, effort.paths, effort.worst)
+        trellis = search(lattice, steps, concepts[first:last], columns[first:last], beam, no_aims)
+        paths, regrets = best_paths(trellis, most_paths, worst)
         log_total = arrivals(trellis)[0]
         opened = 0
         for path in range(len(paths)):
@@ -156,9 +150,8 @@ def _read(
             brackets[end, BRACKET_STACK] = stack
             brackets[end, FIRST_WORD], brackets[end, LAST_WORD] = open_concepts[depth, 0], word
             for column in range(1, 3 - wordings[stack, ROUNDABOUT]):
-                key = mix(
-                    mix(open_concepts[depth, column], stack), depth
-                )  # Twice: keys get summed.
+                # Mixed twice, as keys get summed.
+                key = mix(mix(open_concepts[depth, column], stack), depth)
                 siblings = open_concepts[depth - 1, column]
                 open_concepts[depth - 1, column] = mix(siblings, key) if ordered else siblings + key
             state, depth, end = signed(states[state, PARENT]), depth - 1, end + 1
@@ -166,11 +159,8 @@ def _read(
             state = signed(path[word])
             for _ in range(states[state, MOVED]):
                 depth += 1
-                open_concepts[depth, 0], open_concepts[depth, 1], open_concepts[depth, 2] = (
-                    word,
-                    0,
-                    0,
-                )
+                open_concepts[depth, 0] = word
+                open_concepts[depth, 1] = open_concepts[depth, 2] = 0
             for column in range(1, 1 + 2 * wordings[states[state, STACK], WORDED]):
                 open_concepts[depth, column] = mix(open_concepts[depth, column], word_keys[word])
     return end
@@ -187,11 +177,8 @@ def path_scores(
             path = readings.paths[readings.path_starts[reading] : readings.path_starts[reading + 1]]
             for word, state in enumerate(path):
                 kept, moved = signed(states[state, KEPT]), signed(states[state, MOVED])
-                left = (
-                    signed(states[path[word + 1], KEPT])
-                    if word + 1 < len(path)
-                    else kept + moved + 1
-                )
+                is_last = word + 1 == len(path)
+                left = kept + moved + 1 if is_last else signed(states[path[word + 1], KEPT])
                 scores[reading] += steps[0, state] + steps[1, state - kept + left]
                 scores[reading] += columns[word_starts[sentence] + word, states[state, COLUMN]]
     return scores

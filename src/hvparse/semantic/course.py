@@ -127,8 +127,6 @@ class Course:
         return splits
 
 
-def _sort_out(
-    prepared: Sequence[Alignable | Unaligned],
-) -> tuple[list[Alignable], list[Unaligned]]:
+def _sort_out(prepared: Sequence[Alignable | Unaligned]) -> tuple[list[Alignable], list[Unaligned]]:
     usable = [item for item in prepared if isinstance(item, Alignable)]
     return usable, [item for item in prepared if isinstance(item, Unaligned)]

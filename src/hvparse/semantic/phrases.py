@@ -118,7 +118,7 @@ def _entries(forms: Ints, spans: Ints) -> Ints:
         size += spans[span, LAST] - spans[span, FIRST]
     entries = np.empty((size, 2), np.int64)
     for span in range(len(spans)):
-        key = signed(0)
+        key = 0
         for word in range(spans[span, FIRST], spans[span, LAST]):
             key, size = signed(mix(key, forms[WORD, word])), size - 1
             entries[size, 0] = key
@@ -136,7 +136,7 @@ def find_phrases(phrases: Phrases, forms: Ints, starts: Ints) -> tuple[Ints, Int
         matches, found, count = np.empty((room, 3), np.int64), np.empty(room, np.int64), 0
         for sentence in range(len(starts) - 1):
             for first in range(starts[sentence], starts[sentence + 1]):
-                key = signed(0)
+                key = 0
                 for word in range(first, starts[sentence + 1]):
                     key = signed(mix(key, forms[WORD, word]))
                     entry = position_of(phrases.table, short_key(key))

@@ -93,7 +93,7 @@ def _describe(letters: Ints, first: int, forms: Ints, word: int) -> int:
     last = first
     while last < len(letters) and letters[last] != _NEW_LINE:
         last += 1
-    whole = pattern = stem = prefix = suffix = ending = signed(0)
+    whole = pattern = stem = prefix = suffix = ending = 0
     digits = False
     for at in range(first, last):
         letter = signed(letters[at])

@@ -8,7 +8,7 @@ from hvparse.semantic.keys import position_of, short_key
 from hvparse.semantic.phrases import CLASS, FIRST, LAST, LISTED, matches_between
 from hvparse.semantic.sentences import ENDING, PREFIX, SHAPE, STEM, SUFFIX, WORD
 from hvparse.trees.hashing import Whole, mix
-from hvparse.work.kernel import Flags, Ints, kernel, signed
+from hvparse.work.kernel import Flags, Ints, kernel
 
 # Kinds of clue, after the six forms of a word. A key's low bits hold its kind.
 PLACE, PAIR, AROUND, TRIPLE, MARK, PHRASE_START, PHRASE_END, COVER = range(6, 14)
@@ -45,10 +45,8 @@ def find_clues(forms: Ints, starts: Ints, matches: Ints, chosen: Ints, new: Flag
     for match in range(len(matches)):
         room += 2 + matches[match, LAST] - matches[match, FIRST]
     words, keys = np.empty(room, np.int32), np.empty(room, np.int32)
-    word_starts, clue_starts = (
-        np.zeros(len(chosen) + 1, np.int64),
-        np.zeros(len(chosen) + 1, np.int64),
-    )
+    word_starts = np.zeros(len(chosen) + 1, np.int64)
+    clue_starts = np.zeros(len(chosen) + 1, np.int64)
     names = np.empty(forms.shape[1], np.int64)
     for word in range(forms.shape[1]):  # New numbers keep their pattern; new words are all alike.
         names[word] = max(forms[SHAPE, word], 0) if new[word] else forms[WORD, word]
@@ -57,7 +55,7 @@ def find_clues(forms: Ints, starts: Ints, matches: Ints, chosen: Ints, new: Flag
         first, last = starts[chosen[number]], starts[chosen[number] + 1]
         own = matches_between(matches, first, last)
         for word in range(first, last):
-            cover = signed(0)  # To be in no list at all is a clue too.
+            cover = 0  # To be in no list at all is a clue too.
             for match in range(len(own)):
                 if own[match, FIRST] <= word < own[match, LAST]:
                     cover |= own[match, CLASS] & 7 == LISTED

@@ -179,10 +179,8 @@ def _descend(
         length = clues.word_starts[sentence + 1] - clues.word_starts[sentence]
         tally = _slopes_of_tally(model, slopes[start : start + length]).reshape(-1, PARTS)
         sizes = np.zeros(len(tally), np.float32)
-        listed, firsts = (
-            np.empty(len(tally), np.int64),
-            np.empty(len(tally) // groups + 1, np.int64),
-        )
+        listed = np.empty(len(tally), np.int64)
+        firsts = np.empty(len(tally) // groups + 1, np.int64)
         count = 0
         for plane in range(len(firsts) - 1):
             firsts[plane] = count

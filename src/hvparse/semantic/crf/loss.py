@@ -39,12 +39,7 @@ class Cells(NamedTuple):
 
 @kernel
 def weigh_cells(
-    states: Ints,
-    cells: Cells,
-    examples: Ints,
-    steps: Floats,
-    concepts: Floats,
-    weights: Floats,
+    states: Ints, cells: Cells, examples: Ints, steps: Floats, concepts: Floats, weights: Floats
 ) -> None:
     """Fill in the `weights` [cell] of some examples, from their scores."""
     origin = 0

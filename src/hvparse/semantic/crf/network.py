@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from hvparse.lattice.moves import OPENS
 from hvparse.semantic.crf.clues import Clues
 from hvparse.trees.hashing import mix
-from hvparse.work.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
+from hvparse.work.kernel import Floats, Ints, kernel, subroutine, unsigned
 from hvparse.work.lanes import HALF, ONE, WIDE, ZERO, add_to, load_wide, store, zeros
 from hvparse.work.products import add_rounded_product
 
@@ -142,7 +142,7 @@ def drop_out(rows: Floats, noise: Floats, seed: int) -> None:
 def course_of(starts: Ints, sentence: int, forwards: bool) -> tuple[int, int, int]:
     """The start, stop and step that go through a sentence's words."""
     first, last = starts[sentence], starts[sentence + 1]
-    return (first, last, signed(1)) if forwards else (last - 1, first - 1, signed(-1))
+    return (first, last, 1) if forwards else (last - 1, first - 1, -1)
 
 
 @subroutine

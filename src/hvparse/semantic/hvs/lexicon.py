@@ -83,16 +83,8 @@ class Lexicon:
     def choices(self) -> list[int]:
         """How many outcomes each stream has."""
         words, affixes = FIRST_LISTED + len(self.words), FIRST_LISTED + len(self._affix_ids)
-        return [
-            words,
-            3,
-            affixes,
-            affixes,
-            self.catalog.count,
-            self.known_values.count,
-            words,
-            words,
-        ]
+        classes = self.catalog.count, self.known_values.count
+        return [words, 3, affixes, affixes, *classes, words, words]
 
     def with_catalog(self, whole: Gazetteer, added: Gazetteer) -> "Lexicon":
         """Entries for a label that training had no catalog for go among its known values."""

@@ -9,11 +9,8 @@ def charge_repeats(readings: Readings, depths: Ints, roles: Ints, weights: Float
     """[reading]: its new probability. Stacks with equal `roles` fill the same slot."""
     shares, stacks = readings.probabilities.copy(), readings.brackets[:, BRACKET_STACK]
     for sentence in range(len(readings.starts) - 1):
-        own, charged, left = (
-            range(readings.starts[sentence], readings.starts[sentence + 1]),
-            0.0,
-            0.0,
-        )
+        own = range(readings.starts[sentence], readings.starts[sentence + 1])
+        charged = left = 0.0
         for reading in own:
             first = readings.bracket_starts[reading]
             for later in range(first, readings.bracket_starts[reading + 1]):

@@ -40,11 +40,7 @@ def to_stored(hvs: Hvs, catalog: Gazetteer, *, parses: bool) -> tuple[Fields, Ar
 
 
 def from_stored(
-    fields: Fields,
-    arrays: Arrays,
-    inventory: Inventory,
-    settings: Settings,
-    numbers: Numbers,
+    fields: Fields, arrays: Arrays, inventory: Inventory, settings: Settings, numbers: Numbers
 ) -> tuple[Hvs, Gazetteer]:
     """The model, and the catalog."""
     steps = require(arrays["steps"], np.float64, (2, inventory.stacks.state_count), 1.001)

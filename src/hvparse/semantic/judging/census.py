@@ -27,10 +27,7 @@ from hvparse.semantic.judging.events import (
     tell,
 )
 from hvparse.semantic.keys import index_of, position_of, short_key
-from hvparse.semantic.phrases import (
-    class_of,
-    matches_between,
-)
+from hvparse.semantic.phrases import class_of, matches_between
 from hvparse.semantic.symbols import Inventory, Kind, Symbol
 from hvparse.trees.hashing import mix
 from hvparse.work.kernel import Flags, Floats, Ints, kernel, signed
@@ -134,17 +131,14 @@ def consult(
     """[reading, `width`], with its own columns filled in."""
     reading_starts, path_starts, paths = readings.starts, readings.path_starts, readings.paths
     evidence = np.zeros((len(path_starts) - 1, width))
-    most, products = signed(0), np.empty(CONCEPTS)
+    most, products = 0, np.empty(CONCEPTS)
     for reading in range(len(evidence)):
-        most = max(
-            most, most_events(states, paths[path_starts[reading] : path_starts[reading + 1]])
-        )
+        path = paths[path_starts[reading] : path_starts[reading + 1]]
+        most = max(most, most_events(states, path))
     events, _, _ = room = room_for(most)
     for sentence in range(len(starts) - 1):
-        first, own = (
-            starts[sentence],
-            matches_between(matches, starts[sentence], starts[sentence + 1]),
-        )
+        first = starts[sentence]
+        own = matches_between(matches, first, starts[sentence + 1])
         has_rivals = reading_starts[sentence + 1] - reading_starts[sentence] > 1
         for reading in range(reading_starts[sentence], reading_starts[sentence + 1]):
             path = paths[path_starts[reading] : path_starts[reading + 1]]
@@ -153,7 +147,7 @@ def consult(
                 products[family] = 1.0
             for event in range(count):
                 family = events[event, 0]
-                chance, seen = _UNSEEN[family], signed(1)
+                chance, seen = _UNSEEN[family], 1
                 for level in range(2, 2 + LEVELS):
                     context = events[event, level]
                     share = position_of(index, short_key(context)) if context else -1

@@ -3,14 +3,7 @@
 import numpy as np
 
 from hvparse.lattice.moves import KEPT, MOVED, PARENT, STACK
-from hvparse.semantic.phrases import (
-    CLASS,
-    FIRST,
-    KNOWN,
-    LAST,
-    LISTED,
-    NUMBER,
-)
+from hvparse.semantic.phrases import CLASS, FIRST, KNOWN, LAST, LISTED, NUMBER
 from hvparse.trees.hashing import Whole, mix
 from hvparse.trees.meaning import MAX_DEPTH
 from hvparse.work.kernel import Ints, kernel, signed, subroutine
@@ -70,23 +63,21 @@ def tell(
     Short of the `whole` story, it tells only what is said, which is all that novelty needs.
     """
     events, labels, spine = room
-    count = listed = depth = signed(0)
+    count = listed = depth = 0
     spine[0, _OWN] = spine[0, _FIRST_CHILD] = 0
     spine[0, _LAST_SAID] = spine[0, _BEFORE_THAT] = _EDGE
     spine[0, _START] = spine[0, _LAST_END] = first
     for word in range(first, first + len(path) + 1):
-        state = kept = signed(-1)
+        state = kept = -1
         if word < first + len(path):
             state = signed(path[word - first])
             kept = signed(states[state, KEPT])
         while depth > kept:
             own, children = spine[depth, _OWN], labels[spine[depth, _FIRST_CHILD] : listed]
-            count = _say(events, count, stacks, spine, depth, signed(FRAMES), signed(_EDGE))
+            count = _say(events, count, stacks, spine, depth, FRAMES, _EDGE)
             if whole and stacks[own, COPIES]:
                 standing = _standing(matches, spine[depth, _START], word, stacks[own, LABEL])
-                count = _note(
-                    events, count, signed(_KNOWN), standing, signed(_EDGE), stacks[own, LABEL]
-                )
+                count = _note(events, count, _KNOWN, standing, _EDGE, stacks[own, LABEL])
             elif whole:
                 count = _tell_family(events, count, stacks[own], children)
             listed, depth = spine[depth, _FIRST_CHILD], depth - 1
@@ -98,81 +89,68 @@ def tell(
             spine[level, _OWN], below = states[below, STACK], signed(states[below, PARENT])
         for _ in range(opened):
             above, own = stacks[spine[depth, _OWN], SYMBOL], spine[depth + 1, _OWN]
-            count = _say(events, count, stacks, spine, depth, signed(FRAMES), stacks[own, SYMBOL])
+            count = _say(events, count, stacks, spine, depth, FRAMES, stacks[own, SYMBOL])
             before = labels[listed - 1] if listed > spine[depth, _FIRST_CHILD] else _EDGE
             outcome = stacks[own, LABEL] + (spine[depth, _LAST_END] == word)
             if whole:
-                count = _note(events, count, signed(_ORDER), outcome, above, before)
+                count = _note(events, count, _ORDER, outcome, above, before)
             labels[listed], listed, depth = stacks[own, LABEL], listed + 1, depth + 1
             spine[depth, _START] = spine[depth, _LAST_END] = word
             spine[depth, _FIRST_CHILD] = listed
             spine[depth, _LAST_SAID] = spine[depth, _BEFORE_THAT] = _EDGE
         family = VALUES if stacks[spine[depth, _OWN], COPIES] else CARRIERS
-        count = _say(events, count, stacks, spine, depth, signed(family), word_keys[word])
+        count = _say(events, count, stacks, spine, depth, family, word_keys[word])
     return count
 
 
 @subroutine
 def _say(
-    events: Ints, count: Whole, stacks: Ints, spine: Ints, depth: Whole, family: Whole, said: Whole
+    events: Ints, count: int, stacks: Ints, spine: Ints, depth: int, family: int, said: int
 ) -> int:
     """A concept's next word, child or end, after the two that came before it."""
-    speaker = mix(signed(FRAMES), stacks[spine[depth, _OWN], SYMBOL])
-    events[count, 0], events[count, 1], events[count, 2], events[count, 3] = (
-        family,
-        said,
-        _EDGE,
-        speaker,
-    )
+    speaker = mix(FRAMES, stacks[spine[depth, _OWN], SYMBOL])
+    events[count, 0], events[count, 1] = family, said
+    events[count, 2], events[count, 3] = _EDGE, speaker
     events[count, 4] = mix(speaker, spine[depth, _LAST_SAID])
     events[count, 5] = mix(events[count, 4], spine[depth, _BEFORE_THAT])
     spine[depth, _LAST_SAID], spine[depth, _BEFORE_THAT] = said, spine[depth, _LAST_SAID]
-    return signed(count + 1)
+    return count + 1
 
 
 @subroutine
-def _note(
-    events: Ints, count: Whole, family: Whole, outcome: Whole, coarse: Whole, fine: Whole
-) -> int:
+def _note(events: Ints, count: int, family: int, outcome: int, coarse: Whole, fine: int) -> int:
     events[count, 0], events[count, 1], events[count, 2] = family, outcome, mix(family, coarse)
     events[count, 3] = mix(events[count, 2], fine) if fine else 0
     events[count, 4] = events[count, 5] = 0
-    return signed(count + 1)
+    return count + 1
 
 
 @subroutine
-def _tell_family(events: Ints, count: Whole, parent: Ints, children: Ints) -> int:
+def _tell_family(events: Ints, count: int, parent: Ints, children: Ints) -> int:
     """What can be said of a concept's children once they are all there."""
-    symbol, whole, none = parent[SYMBOL], signed(0), signed(0)
+    symbol, whole = parent[SYMBOL], 0
     for child, label in enumerate(children):
-        whole += signed(mix(none, label))
-        earlier = times = signed(0)
+        whole += signed(mix(0, label))
+        earlier = times = 0
         for other in range(len(children)):
             times += children[other] == label
             earlier += children[other] == label and other < child
             if 0 < abs(other - child) <= _NEAREST_SIBLINGS:
-                count = _note(events, count, signed(PAIRS), label, symbol, children[other])
+                count = _note(events, count, PAIRS, label, symbol, children[other])
         if not earlier:
-            count = _note(events, count, signed(_REPEATS), signed(min(times, 3)), label, symbol)
+            count = _note(events, count, _REPEATS, min(times, 3), label, symbol)
     for column in range(USUAL, len(parent)):
         if parent[column]:
-            there = signed(0)
+            there = 0
             for label in children:
                 there |= label == parent[column]
-            count = _note(events, count, signed(_MISSING), there, mix(symbol, parent[column]), none)
-    count = _note(
-        events,
-        count,
-        signed(_ORDER),
-        signed(_EDGE),
-        symbol,
-        children[-1] if len(children) else signed(_EDGE),
-    )
-    return _note(events, count, signed(_SETS), whole, symbol, none)
+            count = _note(events, count, _MISSING, there, mix(symbol, parent[column]), 0)
+    count = _note(events, count, _ORDER, _EDGE, symbol, children[-1] if len(children) else _EDGE)
+    return _note(events, count, _SETS, whole, symbol, 0)
 
 
 @subroutine
-def _standing(matches: Ints, first: Whole, last: Whole, label: Whole) -> int:
+def _standing(matches: Ints, first: int, last: int, label: int) -> int:
     """What the phrase lists say of exactly these words, as a value of this label and of others."""
     own = others = 0
     for match in range(len(matches)):
@@ -187,4 +165,4 @@ def _standing(matches: Ints, first: Whole, last: Whole, label: Whole) -> int:
                 own = max(own, 3 if source == LISTED else 1 + (source >= KNOWN + 2))
             elif source == LISTED or source > KNOWN:
                 others |= 2
-    return signed(8 * own + others)
+    return 8 * own + others

@@ -58,11 +58,8 @@ def _hear(reader: CrfReader, examples: Sequence[Example], jackknifed: bool) -> H
     model, texts = reader.model, [within_limits(example.text) for example in examples]
     sentences = Sentences.of_texts(texts)
     weighed = reader.read(sentences, reader.observe(sentences), reader.steps, reader.effort)
-    ordered = model.settings.ordered
-    found, starts = (
-        Candidates(reader.builder, ordered, texts, sentences, weighed),
-        weighed.readings.starts,
-    )
+    ordered, starts = model.settings.ordered, weighed.readings.starts
+    found = Candidates(reader.builder, ordered, texts, sentences, weighed)
     right, twins = list[bool](), list[int]()
     for number, example in enumerate(examples):
         own = range(starts[number], starts[number + 1])

@@ -161,10 +161,8 @@ class MeaningBuilder:
             if top.literal:
                 return _Recipe(top.label, parent, once, template=top.literal)
             values, slot = self._values, self._values.slot_at(path)
-            plain, verbatim = (
-                values.plainly_known(slot),
-                slot.takes_text and values.is_verbatim(slot),
-            )
+            plain = values.plainly_known(slot)
+            verbatim = slot.takes_text and values.is_verbatim(slot)
             copying = slot, plain, verbatim, tuple(slot.edges.leading), tuple(slot.edges.trailing)
             return _Recipe(top.label, parent, once, copying=copying)
         defaults = tuple(

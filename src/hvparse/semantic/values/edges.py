@@ -61,10 +61,8 @@ def enclosing(start: int, end: int, children: Iterable[Concept]) -> Span:
     """Widen a parent's span over the marks that its children took in."""
     for child in children:
         if child.start is not None and child.end is not None:
-            start, end = (
-                child.start if child.start < start else start,
-                child.end if child.end > end else end,
-            )
+            start = child.start if child.start < start else start
+            end = child.end if child.end > end else end
     return start, end
 
 

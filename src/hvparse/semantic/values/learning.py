@@ -19,12 +19,8 @@ def learn_values(annotations: Iterable[Annotation], catalog: Gazetteer, numbers:
         for _, path, concept, _, spans, template in annotation.nodes:
             for first, last in () if template else spans:
                 assert concept.value is not None
-                start, end, before = (
-                    starts[first],
-                    ends[last - 1],
-                    words[first - 1] if first else "",
-                )
-                said = tuple(words[first:last])
+                start, end = starts[first], ends[last - 1]
+                said, before = tuple(words[first:last]), words[first - 1] if first else ""
                 copies[path].append(Copy(text, start, end, concept.value, said, before))
     slots = learn_slots(copies, catalog, numbers)
     return Values(slots, learn_tolerance(copies, catalog), catalog, numbers)
