@@ -54,6 +54,8 @@ def test_an_ambiguous_text_gets_both_readings():
     assert parser.parse("play Halo", roots="song").confidence > 0.9
     with pytest.raises(InputError, match="'film' is not a root; choose from game, song"):
         parser.parse("play Halo", roots=["film"])
+    with pytest.raises(InputError, match="not a root"):  # Before any text is read.
+        parser.parse_stream([], roots=["film"], jobs=2)
 
 
 def test_attributes_stay_with_their_item():

@@ -14,11 +14,10 @@ from hvparse.semantic.alignment import align
 from hvparse.semantic.model import Model
 from hvparse.semantic.parcel import Parcel
 from hvparse.semantic.preparation import Unaligned
-from hvparse.semantic.reading.decoder import Decoder, room_for
+from hvparse.semantic.reading.decoder import Decoder, Request, weight_of
 from hvparse.semantic.suspects import Suspect, find_suspects
 from hvparse.text.catalog import Catalog
-from hvparse.trees.examples import MAX_NBEST, Example, Examples, Result, as_examples
-from hvparse.trees.notation import as_labels
+from hvparse.trees.examples import Example, Examples, Result, as_examples
 from hvparse.trees.schema import Schema
 from hvparse.work.garbage import collector_paused
 from hvparse.work.pool import batches, thread_count
@@ -68,10 +67,8 @@ class Parser:
 
         A meaning less sure than `min_confidence` is refused. `roots` limits the root labels.
         """
-        _require_sense(nbest, min_confidence)
-        reader = self._decoder.reader
-        steps = reader.steps if roots is None else reader.steps_within(as_labels(roots))
-        (result,) = self._decoder.results([text], nbest, min_confidence, steps)
+        request = self._decoder.request(nbest, min_confidence, roots)
+        (result,) = self._decoder.results([text], request)
         return self._checked(result) if self.schema.shapes else result
 
     def parse_many(self, texts: Iterable[str], **options: Any) -> list[Result]:
@@ -96,19 +93,21 @@ class Parser:
         """
         if isinstance(texts, str):
             raise InputError("got one string, where a list of texts belongs; use parse(text)")
-        _require_sense(nbest, min_confidence)
-        roots = None if roots is None else as_labels(roots)
+        request = self._decoder.request(nbest, min_confidence, roots)
         # An encoder's work leaves the GIL free, so threads suit it.
         if executor is None and (thread_count(jobs) == 1 or self._model.encoder):
-            results = self._decoder.parse(texts, nbest, min_confidence, roots, jobs)
-            return map(self._checked, results) if self.schema.shapes else results
-        parse = functools.partial(
-            self._parcel, nbest=nbest, min_confidence=min_confidence, roots=roots
-        )
+            return self._on_threads(texts, request, jobs)
+        parse = functools.partial(self._parcel, request=request)
         return itertools.chain.from_iterable(stream_map(parse, tasks_of(texts), jobs, executor))
 
-    def _parcel(self, texts: list[str], **options: Any) -> Parcel:
-        return Parcel(self.parse_stream(texts, jobs=1, **options))
+    def _on_threads(
+        self, texts: Iterable[str], request: Request, jobs: int | None
+    ) -> Iterator[Result]:
+        results = self._decoder.parse(texts, request, jobs)
+        return map(self._checked, results) if self.schema.shapes else results
+
+    def _parcel(self, texts: list[str], request: Request) -> Parcel:
+        return Parcel(self._on_threads(texts, request, jobs=1))
 
     def _checked(self, result: Result) -> Result:
         result.missing = self.schema.missing(result.meaning)
@@ -150,11 +149,4 @@ class Parser:
 
 def tasks_of(texts: Iterable[str]) -> Iterator[list[str]]:
     """Batches that are worth the journey to another process."""
-    return batches(texts, _LETTERS_A_TASK, room_for)
-
-
-def _require_sense(nbest: int, min_confidence: float) -> None:
-    if not isinstance(nbest, int) or not 1 <= nbest <= MAX_NBEST or not 0 <= min_confidence <= 1:
-        raise InputError(
-            f"give a whole nbest from 1 to {MAX_NBEST:,}, and a min_confidence from 0 to 1"
-        )
+    return batches(texts, _LETTERS_A_TASK, weight_of)

@@ -51,10 +51,9 @@ def find_suspects(
         if result.confidence
         and not (result.confidence > _SETTLED and is_own(result.meaning, example))
     ]
+    looks = decoder.parse((e.text for e in unsettled), decoder.request(_READINGS), jobs=None)
     suspects = []
-    for example, look in zip(
-        unsettled, decoder.parse((e.text for e in unsettled), _READINGS), strict=True
-    ):
+    for example, look in zip(unsettled, looks, strict=True):
         readings = [Reading(look.meaning, look.confidence), *look.alternatives]
         own = [reading for reading in readings if is_own(reading.meaning, example)]
         if rivals := [reading for reading in readings if reading not in own]:

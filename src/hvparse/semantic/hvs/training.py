@@ -94,7 +94,7 @@ class HvsTraining:
         def parse(targets: Sequence[str], split: Split) -> list[Example]:
             hvs, *_ = self.fit(targets, split.training, smoothing)
             decoder = Decoder(Model.of_course(course, values, hvs))
-            results = decoder.parse((example.text for example in split.examples), jobs=self._jobs)
+            results = decoder.parse((e.text for e in split.examples), decoder.request(), self._jobs)
             return [Example(result.text, result.meaning) for result in results]
 
         def held_out_scores(targets: Sequence[str]) -> MeaningScores:

@@ -14,14 +14,18 @@ from hvparse.semantic.reading.hvs_reader import HvsReader
 from hvparse.semantic.reading.reader import Reader
 from hvparse.semantic.sentences import Sentences
 from hvparse.semantic.settings import excess
-from hvparse.trees.examples import Reading, Result
+from hvparse.trees.examples import MAX_NBEST, Reading, Result
 from hvparse.trees.meaning import Meaning, outline
+from hvparse.trees.notation import as_labels
 from hvparse.work.kernel import Floats
 from hvparse.work.pool import batches, ordered_map
 
 _log = logging.getLogger("hvparse")
 _NOTHING = Meaning()
 _LETTERS_A_BATCH = 8000
+
+Request = tuple[int, float, Floats]
+"""How many readings to give, the least confidence to accept, and the steps that may be taken."""
 
 
 class Decoder:
@@ -30,22 +34,23 @@ class Decoder:
     def __init__(self, model: Model) -> None:
         self.reader: Reader[Any] = CrfReader(model) if model.crf else HvsReader(model)
 
-    def parse(
-        self,
-        texts: Iterable[str],
-        nbest: int = 1,
-        min_confidence: float = 0.0,
-        roots: Collection[str] | None = None,
-        jobs: int | None = None,
-    ) -> Iterator[Result]:
-        steps = self.reader.steps if roots is None else self.reader.steps_within(roots)
-        results = functools.partial(self.results, nbest=nbest, least=min_confidence, steps=steps)
-        parsed = ordered_map(results, batches(texts, _LETTERS_A_BATCH, room_for), jobs)
+    def request(
+        self, nbest: int = 1, least: float = 0.0, roots: Collection[str] | None = None
+    ) -> Request:
+        if not isinstance(nbest, int) or not 1 <= nbest <= MAX_NBEST or not 0 <= least <= 1:
+            raise InputError(
+                f"give a whole nbest from 1 to {MAX_NBEST:,}, and a min_confidence from 0 to 1"
+            )
+        steps = self.reader.steps if roots is None else self.reader.steps_within(as_labels(roots))
+        return nbest, least, steps
+
+    def parse(self, texts: Iterable[str], request: Request, jobs: int | None) -> Iterator[Result]:
+        results = functools.partial(self.results, request=request)
+        parsed = ordered_map(results, batches(texts, _LETTERS_A_BATCH, weight_of), jobs)
         return itertools.chain.from_iterable(parsed)
 
-    def results(
-        self, texts: Sequence[str], nbest: int, least: float, steps: Floats
-    ) -> list[Result]:
+    def results(self, texts: Sequence[str], request: Request) -> list[Result]:
+        nbest, least, steps = request
         reader, sentences = self.reader, Sentences.of_texts(list(map(within_limits, texts)))
         observed = reader.observe(sentences)
         weighed = reader.read(sentences, observed, steps, reader.effort)
@@ -88,7 +93,7 @@ class Decoder:
         )
 
 
-def room_for(text: object) -> int:
+def weight_of(text: object) -> int:
     """What a text weighs in a batch. Even an empty one takes some time."""
     return len(text) + 8 if isinstance(text, str) else 0
 
