@@ -43,7 +43,7 @@ def _fresh_page_path(context: click.Context, option: click.Parameter, path: Path
     help="Give no MODEL: train on all but one of K parts of DATA in turn, with the options below.",
 )
 @training_options
-@options.jobs()
+@options.jobs
 @options.scheduler
 def evaluate(
     paths: tuple[str, ...],

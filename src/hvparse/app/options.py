@@ -51,6 +51,12 @@ ordered = click.option(
     "--ordered", is_flag=True, help="The order of siblings is part of a meaning."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+jobs = click.option(
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Cores; any number gives the same result.  [default: every core]",
+)
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Share out the work on this Dask cluster."
 )
@@ -71,12 +77,3 @@ def reading(command: Command) -> Command:
         help="The partition to take from a file that holds several, as MASSIVE's do.",
     )
     return source_format(split(command))
-
-
-def jobs() -> Callable[[Command], Command]:
-    return click.option(
-        "--jobs",
-        metavar="N",
-        type=click.IntRange(min=1),
-        help="Cores; any number gives the same result.  [default: every core]",
-    )

@@ -51,7 +51,7 @@ _format = click.option(
 @options.more_catalog
 @click.option("--roots", metavar="A,B", help="Allow only these root concepts.")
 @treebank.options("--raw", "--no-rerank")
-@options.jobs()
+@options.jobs
 @options.scheduler
 def parse(
     model: str,

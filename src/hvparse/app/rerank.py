@@ -43,7 +43,7 @@ def rerank() -> None:
     help="Hidden values for each class of words.  [default: 5 for a tag, otherwise 3]",
 )
 @options.seed
-@options.jobs()
+@options.jobs
 def train(
     nbest: str,
     gold: str,
@@ -81,7 +81,7 @@ def train(
 @rerank.command()
 @click.argument("model", type=click.Path(dir_okay=False, path_type=Path))
 @click.argument("nbest", type=_FILE)
-@options.jobs()
+@options.jobs
 def apply(model: Path, nbest: str, jobs: int | None) -> None:
     """Print the best tree of each list in NBEST, one to a line; (()) for an empty list."""
     import hvparse.rerank

@@ -73,7 +73,7 @@ def given(settings: dict[str, Any]) -> dict[str, Any]:
 @click.option("--dev", metavar="FILE", help="Examples to tune on; they are never trained on.")
 @options.reading
 @training_options
-@options.jobs()
+@options.jobs
 @options.scheduler
 def train(
     data: tuple[str, ...],
