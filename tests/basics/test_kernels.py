@@ -16,13 +16,16 @@ SOURCES = {
     "vector": """
 from numba import int64
 from numba.extending import intrinsic
-@intrinsic
-def nought(_):
-    return int64(), lambda context, *_: context.get_constant(int64, 0)
+def constant(number):
+    @intrinsic
+    def give(_):
+        return int64(), lambda context, *_: context.get_constant(int64, number)
+    return give
 """,
     "below": """
 from hvparse.work.kernel import kernel
-from toy.vector import nought
+from toy.vector import constant
+nought = constant(0)
 STEP = 1
 @kernel
 def step(number):
@@ -90,7 +93,8 @@ def test_python_can_call_a_callee_before_or_after_its_caller(load):
     [
         ("number + STEP", "number - STEP", 109),
         ("STEP = 1", "STEP = 2", 215),
-        ("(int64, 0)", "(int64, 7)", 127),
+        ("(int64, number)", "(int64, 7)", 127),
+        ("constant(0)", "constant(7)", 127),
         ("left: int\n    right: int", "right: int\n    left: int", 114),
     ],
 )

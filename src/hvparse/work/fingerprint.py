@@ -20,17 +20,22 @@ def fingerprint(kernel: Any, circumstances: object) -> str:
         digest.update(repr((function.__defaults__, each.targetoptions)).encode())
         package = function.__module__.partition(".")[0]
         names = [name for code in codes for name in code.co_names]
-        enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
-        for value in (*enclosed, *_named(function.__globals__, names, package)):
+        for value in (*_enclosed(function), *_named(function.__globals__, names, package)):
             if hasattr(value, "py_func"):
                 kernels += [] if value in kernels else [value]
                 digest.update(b"kernel %d" % kernels.index(value))
             elif callable(value) and _is_within(package, getattr(value, "__module__", "")):
-                # An intrinsic is made by the rest of its file too.
-                digest.update(Path(inspect.getfile(inspect.unwrap(value))).read_bytes())
+                # An intrinsic is made by the rest of its file too, and by what it encloses.
+                made = inspect.unwrap(value)
+                digest.update(Path(inspect.getfile(made)).read_bytes())
+                digest.update(b"".join(map(pickle.dumps, _enclosed(made))))
             else:
                 digest.update(pickle.dumps(value))
     return digest.hexdigest()[:24]
+
+
+def _enclosed(function: Any) -> list[Any]:
+    return [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -6,7 +6,7 @@ integers can be added; and multiplied as pairs of 16-bit ones, which sums each p
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,17 +37,22 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, lanes, lanes.vector)
 
 
-def vector_at(context: Any, builder: Any, kind: Any, array: Any, index: Any, lanes: Lanes) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
+def _vector_at(context: Any, builder: Any, kind: Any, given: Any, stride: int, lanes: Lanes) -> Any:
+    """The address that a call's first two arguments, an array and an index, stand for."""
+    data = context.make_array(kind)(context, builder, given[0]).data
+    start = builder.gep(data, [builder.mul(given[1], given[1].type(stride))])
     vector = ir.VectorType(context.get_data_type(kind.dtype), lanes.vector.count)
-    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
+    return builder.bitcast(start, vector.as_pointer())
 
 
-def _loader(width: int) -> Any:
+def loader(width: int, stride: int = 1) -> Any:
+    """`load(array, index)`: numbers from place `index * stride` on. Bytes become floats."""
+
     def load(_: Any, array: Any, index: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-            address = vector_at(context, builder, array, given[0], given[1], lanes)
-            loaded = builder.load(address, align=1)
+            loaded = builder.load(
+                _vector_at(context, builder, array, given, stride, lanes), align=1
+            )
             return builder.sitofp(loaded, lanes.vector) if array.dtype == types.int8 else loaded
 
         lanes = Lanes(width, types.float32 if array.dtype == types.int8 else array.dtype)
@@ -57,31 +62,57 @@ def _loader(width: int) -> Any:
     return intrinsic(load)
 
 
-load_four, load_wide = _loader(4), _loader(WIDE)
-"""`load(array, index)`: that many numbers, counting from the array's first. Bytes become floats."""
+def storer(stride: int = 1) -> Any:
+    """`store(array, index, lanes)`, the other way."""
+
+    def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
+            address = _vector_at(context, builder, array, given, stride, lanes)
+            builder.store(given[2], address, align=4)
+
+        fits = array.dtype == lanes.number and array.layout == "C"
+        return (types.void(array, types.int64, lanes), emit) if fits else None
+
+    return intrinsic(store)
+
+
+def spreader(width: int) -> Any:
+    """`spread(number)`: a float in every lane."""
+
+    def spread(_: Any, number: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+            return _spread_out(builder, given[0], Lanes(width))
+
+        return Lanes(width)(types.float32), emit
+
+    return intrinsic(spread)
+
+
+load_four, load_wide, store, spread_wide = loader(4), loader(WIDE), storer(), spreader(WIDE)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of lanes of floats."""
+
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        builder.store(
-            given[2], vector_at(context, builder, array, given[0], given[1], lanes), align=4
-        )
-        return context.get_dummy_value()
+        sums = given[0]
+        while half := sums.type.count // 2:
+            low, high = (_picked(builder, sums, range(at, at + half)) for at in (0, half))
+            sums = builder.fadd(low, high)
+        return builder.extract_element(sums, _INTEGER(0))
 
-    return (types.void(array, types.int64, lanes), emit) if array.dtype == lanes.number else None
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def zeros(_: Any) -> Any:
-    return Lanes(WIDE)(), lambda *_: Lanes(WIDE).vector(None)
+    return types.float32(lanes), emit
 
 
-def spread_out(builder: Any, number: Any, lanes: Lanes) -> Any:
-    """The number in every lane."""
-    vector, index = lanes.vector, _INTEGER
-    first = builder.insert_element(vector(None), number, index(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(index, vector.count)(None))
+def _picked(builder: Any, vector: Any, places: Sequence[int]) -> Any:
+    order = ir.VectorType(_INTEGER, len(places))(list(places))
+    return builder.shuffle_vector(vector, vector, order)
+
+
+def _spread_out(builder: Any, number: Any, lanes: Lanes) -> Any:
+    first = builder.insert_element(lanes.vector(None), number, _INTEGER(0))
+    return _picked(builder, first, [0] * lanes.vector.count)
 
 
 def _define(
@@ -97,7 +128,7 @@ def _define(
     def lower(_: Any, builder: Any, signature: Any, given: Any) -> Any:
         lanes = signature.return_type
         one, other = (
-            value if kind == lanes else spread_out(builder, value, lanes)
+            value if kind == lanes else _spread_out(builder, value, lanes)
             for value, kind in zip(given, signature.args, strict=True)
         )
         return (emitters[lanes.number] or of_floats)(builder, one, other)
@@ -112,8 +143,7 @@ def _paired_product(builder: Any, one: Any, other: Any) -> Any:
     count = 2 * one.type.count
     short, long = ir.VectorType(ir.IntType(16), count), ir.VectorType(_INTEGER, count)
     products = builder.mul(*(builder.sext(builder.bitcast(v, short), long) for v in (one, other)))
-    halves = (one.type(list(range(first, count, 2))) for first in (0, 1))
-    return builder.add(*(builder.shuffle_vector(products, products, half) for half in halves))
+    return builder.add(*(_picked(builder, products, range(first, count, 2)) for first in (0, 1)))
 
 
 def _fusing(instruction: _Emit) -> _Emit:

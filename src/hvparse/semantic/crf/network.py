@@ -14,7 +14,7 @@ from hvparse.lattice.moves import OPENS
 from hvparse.semantic.crf.clues import Clues
 from hvparse.trees.hashing import mix
 from hvparse.work.kernel import Floats, Ints, kernel, subroutine, unsigned
-from hvparse.work.lanes import HALF, ONE, WIDE, ZERO, add_to, load_wide, store, zeros
+from hvparse.work.lanes import HALF, ONE, WIDE, ZERO, add_to, load_wide, spread_wide, store
 from hvparse.work.products import add_rounded_product
 
 GRAIN = np.float32(1 / 32)  # Trained vectors are bytes, which count these.
@@ -158,7 +158,7 @@ def _activate(sums: Floats, carried: Floats, stream: Floats, starts: Ints) -> No
             add_to(stream, word * channels + channel, max(fresh, ZERO))
     for sentence in range(len(starts) - 1):
         for channel in range(0, gates, WIDE):
-            memory = zeros()
+            memory = spread_wide(0)
             start, stop, step = course_of(starts, sentence, 2 * channel < gates)
             for word in range(start, stop, step):
                 fresh = load_wide(sums, word * outputs + channel)

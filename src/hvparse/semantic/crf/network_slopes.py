@@ -11,7 +11,7 @@ from hvparse.semantic.crf.network import (
     pass_through_windows,
 )
 from hvparse.work.kernel import Floats, Ints, kernel, subroutine, unsigned
-from hvparse.work.lanes import HALF, ONE, WIDE, ZERO, add_to, load_wide, store, zeros
+from hvparse.work.lanes import HALF, ONE, WIDE, ZERO, add_to, load_wide, spread_wide, store
 from hvparse.work.products import add_product
 
 
@@ -79,12 +79,12 @@ def _back_through_activation(
             slopes[word, channel] = stream[word, channel] * np.float32(sums[word, channel] > 0)
     for sentence in range(len(starts) - 1):
         for channel in range(0, gates, WIDE):
-            passed = zeros()
+            passed = spread_wide(0)
             start, stop, step = course_of(starts, sentence, 2 * channel >= gates)
             for word in range(start, stop, step):
                 at = word * outputs + channel
                 slope = load_wide(stream, word * channels + channel) + passed
-                gate, earlier = load_wide(sums, at + channels), zeros()
+                gate, earlier = load_wide(sums, at + channels), spread_wide(0)
                 if word + step != stop:
                     earlier = load_wide(carried, (word + step) * gates + channel)
                 passed, flatness = slope * gate, ONE - max(gate + gate - ONE, ONE - gate - gate)
