@@ -13,12 +13,7 @@ import numpy as np
 from hvparse.rerank.linear import Backward
 from hvparse.rerank.propagation import ABSORBED, FACTOR, KEPT, exponentiate, inside, outside
 from hvparse.rerank.sites import ATTRIBUTES, HEAD, SELF, Sites
-from hvparse.rerank.templates import (
-    Family,
-    compile_families,
-    find_parts,
-    read_keys,
-)
+from hvparse.rerank.templates import Family, compile_families, find_parts, read_keys
 from hvparse.rerank.vocabulary import BOTH, GOVERNOR, MODIFIER, feature_key
 from hvparse.rerank.words import WORD_ATTRIBUTES, word_attributes
 from hvparse.trees.forest import ARITY, FIRST_LINK

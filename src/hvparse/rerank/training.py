@@ -18,7 +18,7 @@ from hvparse.rerank.reranker import Reranker
 from hvparse.rerank.sparse import SparseExpert
 from hvparse.rerank.usage import ValueUsage, survey_usage
 from hvparse.trees.heads import HeadRules
-from hvparse.work.folds import split_into_folds
+from hvparse.work.folds import folds_of_runs
 from hvparse.work.kernel import Ints
 from hvparse.work.pool import thread_count
 from hvparse.work.processes import process_map
@@ -120,15 +120,3 @@ def _splits(training_count: int, count: int, seed: int) -> list[tuple[Ints, Ints
         return [(np.arange(training_count), np.arange(training_count, count))]
     folds = folds_of_runs(count, _FOLDS, _RUNS, seed)
     return folds[: math.ceil(ENOUGH_LISTS * len(folds) / count)]
-
-
-def folds_of_runs(count: int, folds: int, run_count: int, seed: int) -> list[tuple[Ints, Ints]]:
-    """For each fold of two or more sentences, the positions to train on and to hold out.
-
-    Neighbouring sentences share their words, so they are held out together, as new text would be.
-    """
-    runs = np.array_split(np.arange(count), min(run_count, count))
-    return [
-        (np.concatenate([runs[run] for run in kept]), np.concatenate([runs[run] for run in held]))
-        for kept, held in split_into_folds(len(runs), min(folds, count), seed)
-    ]

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hvparse.errors import InputError
-from hvparse.rerank.training import folds_of_runs
 from hvparse.scoring.matches import Matches
 from hvparse.scoring.parseval import match_brackets
 from hvparse.scoring.scores import Scores
@@ -17,6 +16,7 @@ from hvparse.syntax.parser import CANDIDATES, TreebankParser
 from hvparse.syntax.training import train
 from hvparse.trees.forest import Forest
 from hvparse.trees.tree import Tree
+from hvparse.work.folds import folds_of_runs
 from hvparse.work.pool import batches
 from hvparse.work.processes import stream_map
 from hvparse.work.progress import QUIET, Progress

@@ -10,7 +10,7 @@ from typing import Any
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.head_rules import read_head_rules
 from hvparse.rerank.lessons import Lesson
-from hvparse.rerank.training import folds_of_runs, train_on_lessons
+from hvparse.rerank.training import train_on_lessons
 from hvparse.rerank.treebank import judge
 from hvparse.syntax import storage
 from hvparse.syntax.cleaning import Treebank, usable_trees
@@ -20,6 +20,7 @@ from hvparse.syntax.habits import Habits
 from hvparse.syntax.parser import CANDIDATES, TreebankParser
 from hvparse.trees.heads import HeadRules
 from hvparse.trees.tree import Tree
+from hvparse.work.folds import folds_of_runs
 from hvparse.work.kernel import Ints
 from hvparse.work.pool import batches, thread_count
 from hvparse.work.processes import process_map, stream_map

@@ -1,4 +1,4 @@
-"""The decorator that compiles a kernel, and the array types that kernels take."""
+"""The decorators that compile kernels, and the array types that kernels take."""
 
 import functools
 from collections.abc import Callable
