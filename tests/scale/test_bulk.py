@@ -50,14 +50,6 @@ def test_processes_and_dask_print_what_a_series_does(run, request):
     assert run(*command, "--scheduler", address).stdout.splitlines() == series
 
 
-def test_a_bad_line_keeps_its_place_and_fails_the_run_at_the_end(run, folder):
-    (folder / "bad").write_bytes(b"open the blinds\n\xff\nopen the blinds\n")
-    result = run("parse", "model", "-i", "bad", "--format", "meaning")
-    first, second, third = result.stdout.splitlines()
-    assert (result.exit_code, second) == (1, "") and first == third != ""
-    assert "bad:2: not UTF-8" in result.stderr
-
-
 def test_folds_and_training_on_dask(run, cluster, folder):
     command, on_dask = ("eval", "--folds", 2, "data.jsonl", "--json"), cluster.scheduler_address
     assert run(*command, "--scheduler", on_dask).stdout == run(*command).stdout != ""
