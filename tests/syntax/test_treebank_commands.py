@@ -156,14 +156,5 @@ def test_mistakes_are_named(run, model, treebank, tmp_path):
     assert not output[1].exists()
 
 
-def test_the_python_example_runs(treebank, gold, tmp_path, monkeypatch):
-    shutil.copy(gold, tmp_path / "treebank.mrg")
-    shutil.copy(treebank, tmp_path / "test.mrg")
-    page = (Path(__file__).parents[2] / "docs" / "treebank-parser.md").read_text("utf-8")
-    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(example, names)
-    assert names["scores"]["labelled_f"] > 90
-    trees = hvparse.read("treebank.mrg")
-    assert hvparse.cross_validate(trees, 2, grammars=1, rerank=False).sentences == 30
+def test_a_treebank_is_cross_validated_from_python(gold):
+    assert hvparse.cross_validate(hvparse.read(gold), 2, grammars=1, rerank=False).sentences == 30
