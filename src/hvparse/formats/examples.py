@@ -36,7 +36,8 @@ def read_example(record: dict[str, Any], found: Collector) -> None:
         roots = marked
     elif isinstance(written, str | dict | list):
         roots = read_meaning(text, written, found)
-        roots = _with_spans(roots, marked) if marked else roots
+        if marked:
+            roots = marked if _alike(roots, marked) else _with_spans(roots, marked)
     else:
         raise InputError(f'there is no "meaning" string (use "" for nothing in scope); {CURE}')
     found.add(text, roots, split_of(record))
@@ -110,6 +111,16 @@ def _concept(record: Any, offsets: range, depth: int) -> Concept:
 def _offset(item: Any) -> Any:
     """Data frames write 3 as 3.0 in a column that has nulls."""
     return int(item) if isinstance(item, float) and item.is_integer() else item
+
+
+def _alike(written: tuple[Concept, ...], marked: tuple[Concept, ...]) -> bool:
+    """Whether they differ only in spans, as in every result. That is quick to tell."""
+    return len(written) == len(marked) and all(
+        one[:2] == other[:2]
+        and type(one.value) is type(other.value)
+        and _alike(one.children, other.children)
+        for one, other in zip(written, marked, strict=True)
+    )
 
 
 def _with_spans(written: tuple[Concept, ...], marked: tuple[Concept, ...]) -> tuple[Concept, ...]:

@@ -10,7 +10,7 @@ from hvparse.semantic.reading.decoder import Decoder
 from hvparse.trees.examples import Example, Reading, Result
 from hvparse.trees.meaning import Meaning
 
-_READINGS = 20
+_READINGS = 10
 _LEAST = 1e-6
 # A model half learns the wrong meanings that it was trained on, so a close rival is enough.
 _LEAST_DOUBT, _SETTLED = -2.0, 0.9

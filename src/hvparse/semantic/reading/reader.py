@@ -1,6 +1,7 @@
 """What the readers of both kinds of model share. Each turns a batch into weighed readings."""
 
 import abc
+import math
 from collections.abc import Collection
 from typing import Any, Generic, TypeVar
 
@@ -15,7 +16,7 @@ from hvparse.semantic.sentences import Sentences
 from hvparse.semantic.symbols import Kind, Path
 from hvparse.work.kernel import Floats, Ints
 
-_PATHS_AN_ALTERNATIVE = 8
+_PATHS_AN_ALTERNATIVE = 5
 
 Observed = TypeVar("Observed")
 
@@ -52,8 +53,8 @@ class Reader(abc.ABC, Generic[Observed]):
         """The chance that a reading with this share is right."""
 
     def effort_for(self, alternatives: int) -> Effort:
-        beam = min(self.effort.beam + 8 + alternatives, 40.0)
-        return Effort(beam, beam, self.effort.paths + alternatives * _PATHS_AN_ALTERNATIVE)
+        beam = self.effort.beam + 7 + 1.5 * math.log2(alternatives)
+        return Effort(beam, beam, (alternatives + 3) * _PATHS_AN_ALTERNATIVE)
 
     def steps_within(self, roots: Collection[str]) -> Floats:
         """The steps with which only these labels, or nothing in scope, can be roots."""
