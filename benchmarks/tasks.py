@@ -1,6 +1,7 @@
 """The evaluation tasks, and the few facts about each that a user would give on the command line."""
 
 import argparse
+import gc
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -48,6 +49,7 @@ def timed(work, repeats=3, patience=20):
     """The result, and the fewest CPU seconds. Work that takes long is done once."""
     seconds = []
     while len(seconds) < repeats and sum(seconds) < patience:
+        gc.collect()  # Or one timing would pay for another's objects.
         started = time.process_time()
         result = work()
         seconds.append(time.process_time() - started)

@@ -24,7 +24,7 @@ from hvparse.work.kernel import Flags, Ints
 from hvparse.work.pool import thread_count
 from hvparse.work.progress import Progress
 
-_SCHEDULE = Schedule("Fine-tuning the encoder", 400, (3, 30), (8, 32), [HOLDS])
+_SCHEDULE = Schedule("Fine-tuning the encoder", 400, (3, 30), (8, 32), [HOLDS], foresight=0.0)
 _CATCHING_UP = _SCHEDULE._replace(task="Learning the held-out examples", passes=(3, 3), pace=0.4)
 _SHARE = 0.7
 _SWAPPED = 0.3  # Of values.

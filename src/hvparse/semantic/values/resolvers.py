@@ -151,12 +151,15 @@ class Near:
             known: dict[str, Value] = {}
             words = set(self._tolerance.written.get(slot.label, ()))
             learnt = slot.label in self._tolerance.labels or words
+            sayings: dict[str, Value] = {}
             for other in self._slots if learnt else ():
                 if (other.label, other.number_form) == key[:2]:
-                    for said, value in other.known.items():
-                        known["".join(words_of(said))] = value
-                        known.setdefault("".join(words_of(str(value))), value)
-                        words.update(words_of(said), words_of(str(value)))
+                    sayings |= other.known
+            for said, value in sayings.items():
+                spoken, written = words_of(said), words_of(str(value))
+                known["".join(spoken)] = value
+                known.setdefault("".join(written), value)
+                words.update(spoken, written)
             self._known[key] = (
                 Vocabulary(words, *(self._catalog.words[name] for name in slot.catalogs)),
                 known,
