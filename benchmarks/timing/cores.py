@@ -9,8 +9,10 @@ from pathlib import Path
 from tasks import print_header, print_row
 
 import hvparse
+from hvparse.app.demo import TIMETABLE
 from timing.costs import HVPARSE, Cost, command, figure
 
+_DEMO = TIMETABLE / "examples.jsonl"
 _TEXTS, _SENTENCES = 100_000, 500  # For calls, which hold all their results.
 
 
@@ -25,7 +27,9 @@ def run(bench):
 def _meanings(bench):
     task, count = bench.task, bench.given.lines
     bench.compile_parser()
-    yield f"`train`, {task.name}", _call(bench.train, task)
+    yield f"`train`, {task.name}", _call(bench.train, task._replace(dev=None))
+    yield f"`train`, {task.name}, with `dev`", _call(bench.train, task)
+    yield "`train`, the demo's examples", _call(hvparse.train, hvparse.read(_DEMO))
     model, lines = bench.model(task), bench.texts(task, count)
     yield f"`hvparse parse`, {count:,} lines", _command("parse", model, "-i", lines)
     yield _many(model, lines, _TEXTS, "texts")
