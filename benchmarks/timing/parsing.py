@@ -11,6 +11,7 @@ from timing.costs import HVPARSE, PEER, command, print_race, print_race_header, 
 
 _SINGLES = 250
 _WARMING = 1000
+_TURNS = 12
 
 
 def run(bench):
@@ -57,7 +58,12 @@ def _use(bench, task, peer):
         ("`align`", few, lambda p: p.align(task.test[:_SINGLES]), None),
     ]
     for job, own, ours, theirs in races:
-        costs = min(_on_new_texts(model, task, ours) for _ in range(5)), theirs and seconds(theirs)
+        # They take turns, so that a slow spell of the machine cannot fall on one alone.
+        turns = [
+            (_on_new_texts(model, task, ours), timed(theirs, 1)[1] if theirs else 0)
+            for _ in range(_TURNS if theirs else 3)
+        ]
+        costs = (min(side) or None for side in zip(*turns, strict=True))
         print_race(job, task.name, *costs, count=len(own), unit="texts")
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from hvparse.trees.hashing import Whole
 from hvparse.work.kernel import Ints, kernel, subroutine
+from hvparse.work.prefetch import prefetch
 
 
 @kernel
@@ -33,8 +34,19 @@ def position_of(index: Ints, key: Whole) -> np.int64:
 
 
 @subroutine
+def expect(index: Ints, key: Whole) -> None:
+    """Say that a key will soon be looked up."""
+    prefetch(index, 2 * np.int64(_home(index, key)))
+
+
+@subroutine
+def _home(index: Ints, key: Whole) -> np.uint32:
+    return np.uint32(key >> 4 & len(index) - 1)  # The low bits may be flags.
+
+
+@subroutine
 def _slot(index: Ints, key: Whole) -> np.uint32:
-    slot = np.uint32(key >> 4 & len(index) - 1)  # The low bits may be flags.
+    slot = _home(index, key)
     while index[slot, 1] >= 0 and index[slot, 0] != key:
         slot = np.uint32((slot + 1) & len(index) - 1)
     return slot

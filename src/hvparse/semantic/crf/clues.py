@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.semantic.keys import position_of, short_key
+from hvparse.semantic.keys import expect, position_of, short_key
 from hvparse.semantic.phrases import CLASS, FIRST, LAST, LISTED, matches_between
 from hvparse.semantic.sentences import ENDING, PREFIX, SHAPE, STEM, SUFFIX, WORD
 from hvparse.trees.hashing import Whole, mix
@@ -16,6 +16,7 @@ JOINT = PAIR, AROUND, TRIPLE, PHRASE_START, PHRASE_END
 KINDS = 16
 _A_WORD = 13  # The most clues that a word has, apart from its marks.
 _EDGE = 1
+_AHEAD = 32  # Clues.
 
 
 class Clues(NamedTuple):
@@ -121,7 +122,8 @@ def known_clues(
 def numbered(index: Ints, kinds: int, clues: Clues) -> Clues:
     """Number the clues in place, and drop those that `index` lacks or `kinds` has no bit for."""
     _, starts, words, keys = clues
-    for clue in range(len(keys)):  # In a loop of their own, the look-ups overlap.
+    for clue in range(len(keys)):
+        expect(index, keys[min(clue + _AHEAD, len(keys) - 1)])
         keys[clue] = position_of(index, keys[clue]) if kinds >> (keys[clue] & KINDS - 1) & 1 else -1
     count = first = 0
     for sentence in range(1, len(starts)):

@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from hvparse.lattice.moves import OPENS
 from hvparse.semantic.crf.clues import Clues
 from hvparse.trees.hashing import mix
-from hvparse.work.kernel import Floats, Ints, kernel, subroutine, unsigned
+from hvparse.work.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
 from hvparse.work.lanes import HALF, ONE, WIDE, ZERO, add_to, load_wide, spread_wide, store
+from hvparse.work.prefetch import prefetch
 from hvparse.work.products import add_rounded_product
 
 GRAIN = np.float32(1 / 32)  # Trained vectors are bytes, which count these.
+_AHEAD = 24  # Clues.
 
 Matrix = NDArray[Any]
 
@@ -63,6 +65,9 @@ def embed(vectors: Floats | Ints, grain: np.float32, clues: Clues, first: int, l
     for sentence in range(first, last):
         top = clues.word_starts[sentence] - origin
         for clue in range(unsigned(clues.starts[sentence]), unsigned(clues.starts[sentence + 1])):
+            later = clues.keys[min(signed(clue) + _AHEAD, len(clues.keys) - 1)] * channels
+            prefetch(vectors, later)
+            prefetch(vectors, later + channels - 1)
             if clues.keys[clue] < len(vectors):
                 at, source = (top + clues.words[clue]) * channels, clues.keys[clue] * channels
                 for channel in range(0, channels, WIDE):

@@ -26,11 +26,11 @@ from hvparse.semantic.judging.events import (
     room_for,
     tell,
 )
-from hvparse.semantic.keys import index_of, position_of, short_key
+from hvparse.semantic.keys import expect, index_of, position_of, short_key
 from hvparse.semantic.phrases import class_of, matches_between
 from hvparse.semantic.symbols import Inventory, Kind, Symbol
 from hvparse.trees.hashing import mix
-from hvparse.work.kernel import Flags, Floats, Ints, kernel, signed
+from hvparse.work.kernel import Flags, Floats, Ints, kernel, signed, subroutine
 
 # After the families, a reading has plain counts.
 CONCEPTS, CARRIER_COUNT, NEW_CARRIERS, NEW_VALUE_WORDS = range(len(FAMILIES), len(FAMILIES) + 4)
@@ -143,6 +143,8 @@ def consult(
         for reading in range(reading_starts[sentence], reading_starts[sentence + 1]):
             path = paths[path_starts[reading] : path_starts[reading + 1]]
             count = tell(stacks, states, path, word_keys, first, own, room, has_rivals)
+            if reading == reading_starts[sentence]:  # Its rivals have mostly the same events.
+                _expect_events(index, events[:count])
             for family in range(CONCEPTS):
                 products[family] = 1.0
             for event in range(count):
@@ -172,3 +174,11 @@ def consult(
                 evidence[reading, CARRIER_COUNT] += 1 - copies
                 evidence[reading, NEW_CARRIERS + copies] += new[first + word]
     return evidence
+
+
+@subroutine
+def _expect_events(index: Ints, events: Ints) -> None:
+    for event in range(len(events)):
+        for level in range(2, 2 + LEVELS):
+            expect(index, short_key(events[event, level]))
+            expect(index, short_key(mix(events[event, level], events[event, 1])))

@@ -105,6 +105,9 @@ class Near:
         self._listed = Listed(catalog)
         self._inflections = {label: Inflection(words) for label, words in tolerance.written.items()}
         self._known: dict[tuple[str, ...], tuple[Vocabulary, Mapping[str, Value]]] = {}
+        for slot in slots if not catalog.labels else ():
+            if slot.label in tolerance.labels:
+                self._known_to(slot)
 
     @staticmethod
     def spans(value: Value, spelling: list[str], words: list[str]) -> Iterator[Span]:
@@ -145,7 +148,7 @@ class Near:
         return "".join(pieces) + surface[last:]
 
     def _known_to(self, slot: Slot) -> tuple[Vocabulary, Mapping[str, Value]]:
-        """Built on first use: most texts have no slip, and a catalog can be large."""
+        """With a catalog, which can be large, it is built only at the first slip."""
         key = slot.label, slot.number_form, *slot.catalogs
         if key not in self._known:
             known: dict[str, Value] = {}
