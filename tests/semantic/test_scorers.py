@@ -5,6 +5,8 @@ import functools
 import numpy as np
 import pytest
 from corpora import lamps, trips
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hvparse import Progress
 from hvparse.lattice.moves import move_score
@@ -251,6 +253,15 @@ def test_a_batch_has_the_words_that_each_text_has_alone():
     chosen = np.arange(len(texts)) % 3 != 1
     some = Sentences.of_texts([text for text, kept in zip(texts, chosen, strict=True) if kept])
     assert all(map(np.array_equal, sentences.only(chosen), some))
+
+
+@given(
+    st.lists(
+        st.text(st.sampled_from("aB  \n-.5é\u0301\u0600$'日ﷺ¨\u200d🎉"), max_size=8), max_size=5
+    )
+)
+def test_no_mix_of_texts_changes_their_words(texts):
+    assert Sentences.of_texts(texts).tokens() == list(map(tokenize, texts))
 
 
 def test_every_phrase_is_found_and_none_crosses_a_text():

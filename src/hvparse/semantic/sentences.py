@@ -32,7 +32,7 @@ class Sentences(NamedTuple):
 
     @classmethod
     def of_texts(cls, texts: Sequence[str]) -> "Sentences":
-        joined = "\n".join(texts)
+        joined = " ".join(texts)
         runs, spelling = split_joined(joined)
         lengths = np.array([*map(len, texts), *runs], np.int64)
         letters = np.frombuffer((joined + spelling).encode("utf-32-le", "surrogatepass"), np.uint32)

@@ -63,7 +63,8 @@ def split_joined(text: str) -> tuple[list[int], str]:
     A run is one word, or several with a single space between each.
     """
     pieces = _RUN_OR_WORD.split(text.replace("  ", " \t"), concurrent=False)
-    return list(map(len, pieces)), _fold.__wrapped__("\n".join(pieces[1::2]).replace(" ", "\n"))
+    runs = [run.lower().replace(" ", "\n") if run.isascii() else _fold(run) for run in pieces[1::2]]
+    return list(map(len, pieces)), "\n".join(runs)
 
 
 @functools.lru_cache(maxsize=1 << 16)

@@ -22,7 +22,7 @@ from hvparse.work.pool import batches, ordered_map
 
 _log = logging.getLogger("hvparse")
 _NOTHING = Meaning()
-_LETTERS_A_BATCH = 8000
+_LETTERS_A_BATCH = 12_000
 
 Request = tuple[int, float, Floats]
 """How many readings to give, the least confidence to accept, and the steps that may be taken."""
