@@ -48,16 +48,25 @@ def test_a_model_of_each_format_still_opens(version):
 
 
 @pytest.mark.parametrize(
-    ("text", "spans", "readings"),
+    ("version", "text", "spans", "readings"),
     [
-        ("dim to seven", [(0, 12), (7, 12)], {"set(to=7)": 0.9654, "set": 0.0305}),
-        ("dim", [(0, 3), (0, 3)], {"set(to=1)": 0.6944, "set": 0.3055}),
-        ("the lamp", [(0, 8)], {"off": 0.5972, "on": 0.3985}),
-        ("zxq", [], {"": 0.4353, "set(to=1)": 0.2696}),
+        (1, "dim to seven", [(0, 12), (7, 12)], {"set(to=7)": 0.9654, "set": 0.0305}),
+        (1, "dim", [(0, 3), (0, 3)], {"set(to=1)": 0.6944, "set": 0.3055}),
+        (1, "the lamp", [(0, 8)], {"off": 0.5972, "on": 0.3985}),
+        (1, "zxq", [], {"": 0.4353, "set(to=1)": 0.2696}),
+        (2, "dim to seven", [(0, 12), (7, 12)], {"set(to=7)": 0.9972, "set(to=1)": 0.0028}),
+        (2, "the lamp", [(0, 8)], {"off": 0.4884, "CHAT": 0.1667}),
+        (2, "a train to the lobby", [(0, 20), (8, 20)], {"GO(TO)": 0.4183, "GO(TO(CITY))": 0.1469}),
+        (
+            2,
+            "switch the atic lamp",
+            [(0, 20), (11, 15)],
+            {'off(room="atic")': 0.4244, 'on(room="atic")': 0.3547},
+        ),
     ],
 )
-def test_format_1_gives_the_first_releases_spans_and_confidences(text, spans, readings):
-    result = hvparse.load(Path(__file__).with_name("format-1.hvp")).parse(text, nbest=2)
+def test_each_format_gives_its_first_releases_spans_and_confidences(version, text, spans, readings):
+    result = hvparse.load(Path(__file__).with_name(f"format-{version}.hvp")).parse(text, nbest=2)
     found = [(result.meaning, result.confidence), *result.alternatives]
     assert {str(meaning): share for meaning, share in found} == pytest.approx(readings, abs=0.005)
     assert [(concept.start, concept.end) for _, concept in result.meaning.walk()] == spans
