@@ -45,7 +45,8 @@ class Encoder:
         session = onnxruntime.InferenceSession(self.graph, options, ["CPUExecutionProvider"])
         tokenizer = Tokenizer.from_str(self.tokenizer.decode())
         tokenizer.no_padding()
-        tokenizer.enable_truncation(min(tokenizer.truncation["max_length"], LONGEST_WINDOW))
+        window = (tokenizer.truncation or {})["max_length"]
+        tokenizer.enable_truncation(min(window, LONGEST_WINDOW))
         return tokenizer, session
 
     def score(self, sentences: Sentences, units: int) -> Floats:
