@@ -14,7 +14,7 @@ def crew(size: int) -> Iterator[ShareOut]:
     with ThreadPoolExecutor(max(size - 1, 1)) as pool:
 
         def share_out(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-            own = -(-len(items) // max(size, 1))
+            own = -(-len(items) // size)
             others = [pool.submit(function, item) for item in items[own:]]
             return [*map(function, items[:own]), *(future.result() for future in others)]
 

@@ -173,5 +173,5 @@ def _activate(sums: Floats, carried: Floats, stream: Floats, starts: Ints) -> No
                 add_to(stream, word * channels + channel, memory)
 
 
-def padded(size: int, multiple: int = WIDE) -> int:
-    return -(-size // multiple) * multiple
+def padded(size: int) -> int:
+    return -(-size // WIDE) * WIDE
