@@ -8,16 +8,20 @@ import numpy as np
 from tasks import print_header, print_row, read_tasks, task_arguments
 
 import hvparse
-from hvparse.semantic import annotation, symbols, training
-from hvparse.semantic.crf import evidence, fitting, linear_learning, network_learning
-from hvparse.semantic.judging.judge import COLUMNS, FIRST_STAGE
+from hvparse.semantic.crf import linear_training as linear_learning
+from hvparse.semantic.crf import network_training as network_learning
+from hvparse.semantic.crf import training as fitting
+from hvparse.semantic.data import annotation, symbols
+from hvparse.semantic.features import training_features as evidence
+from hvparse.semantic.rescore.rescorer import COLUMNS, FIRST_STAGE
+from hvparse.semantic.training import crf as training
 
 _TASKS = ["cs-restaurant", "hass-en", "top-reminder-25", "snips", "top-navigation"]
 _MOST_EXAMPLES = 1500
 _known_values, _blurred, _teach = (
     evidence.known_values,
-    evidence.Evidence.blurred,
-    fitting.Fitting.teach,
+    evidence.TrainingFeatures.with_dropout,
+    fitting.CrfTrainer.teach,
 )
 
 
@@ -26,7 +30,7 @@ def untaught(kind):
         if not isinstance(learner, kind):
             _teach(self, learner, *arguments)
 
-    return [patch.object(fitting.Fitting, "teach", teach)]
+    return [patch.object(fitting.CrfTrainer, "teach", teach)]
 
 
 def no_known_values(sentences, values):
@@ -34,11 +38,15 @@ def no_known_values(sentences, values):
 
 
 def unblurred(self, order, random, blur):
-    return _blurred(self, order, random, evidence.Blur(0, 0, 0, 0))
+    return _blurred(self, order, random, evidence.FeatureDropout(0, 0, 0, 0))
 
 
 def judged(**changes):
-    return [patch.object(training, "tune", lambda judge, *_: dataclasses.replace(judge, **changes))]
+    return [
+        patch.object(
+            training, "tune", lambda rescorer, *_: dataclasses.replace(rescorer, **changes)
+        )
+    ]
 
 
 _VARIANTS = {
@@ -48,7 +56,7 @@ _VARIANTS = {
     "no network": untaught(network_learning.NetworkLearner),
     "no linear scorer": untaught(linear_learning.LinearLearner),
     "no known values": [patch.object(evidence, "known_values", no_known_values)],
-    "no blurring": [patch.object(evidence.Evidence, "blurred", unblurred)],
+    "no blurring": [patch.object(evidence.TrainingFeatures, "blurred", unblurred)],
     "no composed stacks": [patch.object(symbols.Inventory, "composed", lambda self, _: self)],
     "no inflection or templates": [
         patch.object(annotation.Near, "spans", lambda *_: ()),

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from hvparse.work.garbage import collector_paused
+from hvparse.runtime.garbage import collector_paused
 
 if TYPE_CHECKING:
     from hvparse import rerank as rerank
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hvparse.formats.tool_calls import to_tool_calls
     from hvparse.formats.top import to_top
     from hvparse.formats.writing import convert, write_bio_folder
+    from hvparse.runtime.progress import Progress
     from hvparse.scoring.data_check import check
     from hvparse.scoring.evalb import evalb_report
     from hvparse.scoring.evaluation import Evaluation
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from hvparse.trees.meaning import NULL, Concept, Meaning
     from hvparse.trees.notation import parse_meaning
     from hvparse.trees.schema import Schema
-    from hvparse.work.progress import Progress
+    from hvparse.trees.utterance import Utterance
 
 _HOMES = {
     "api": ("cross_validate", "evaluate", "load", "read", "train"),
@@ -45,7 +46,8 @@ _HOMES = {
     "trees.meaning": ("NULL", "Concept", "Meaning"),
     "trees.notation": ("parse_meaning",),
     "trees.schema": ("Schema",),
-    "work.progress": ("Progress",),
+    "trees.utterance": ("Utterance",),
+    "runtime.progress": ("Progress",),
 }
 __all__ = [
     "NULL",
@@ -58,6 +60,7 @@ __all__ = [
     "Progress",
     "Result",
     "Schema",
+    "Utterance",
     "check",
     "compare",
     "convert",

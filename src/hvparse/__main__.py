@@ -7,7 +7,7 @@ import sys
 import threading
 
 from hvparse.app.cli import main
-from hvparse.work.garbage import collect_seldom
+from hvparse.runtime.garbage import collect_seldom
 
 
 def run() -> None:

@@ -11,13 +11,13 @@ import hvparse
 from hvparse.errors import InputError, PathLike, place
 from hvparse.formats.material import gather, of_split, resolved
 from hvparse.formats.model_file import StoredModel, read_model
+from hvparse.runtime.folds import split_into_folds
+from hvparse.runtime.garbage import collector_paused
+from hvparse.runtime.pool import ordered_map
+from hvparse.runtime.progress import QUIET, Progress, Warnings
 from hvparse.scoring.data_check import check as check
 from hvparse.trees.examples import Example, Examples, Result, as_examples
 from hvparse.trees.tree import Tree
-from hvparse.work.folds import split_into_folds
-from hvparse.work.garbage import collector_paused
-from hvparse.work.pool import ordered_map
-from hvparse.work.progress import QUIET, Progress, Warnings
 
 if TYPE_CHECKING:
     from hvparse.semantic.parser import Parser
@@ -60,7 +60,7 @@ def train(examples: Examples, **options: Any) -> "Parser": ...
 def train(examples: Iterable[Tree], **options: Any) -> "TreebankParser": ...
 def train(examples: Any, **options: Any) -> Any:
     """Learn a parser from examples, pairs or trees. The options are `hvparse train`'s."""
-    from hvparse.semantic import learning
+    from hvparse.semantic import train as learning
 
     examples = examples if isinstance(examples, str | os.PathLike) else list(examples)
     return (hvparse.syntax.train if _are_trees(examples) else learning.train)(examples, **options)

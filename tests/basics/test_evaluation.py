@@ -5,7 +5,7 @@ from corpora import lamps
 
 import hvparse
 from hvparse import Evaluation, Example, Result, parse_meaning
-from hvparse.work.progress import Warnings
+from hvparse.runtime.progress import Warnings
 
 ROWS = [
     ('go(to="Oslo")', 'go(to="oslo")', 0.95),

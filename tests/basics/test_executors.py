@@ -7,8 +7,8 @@ import pytest
 from corpora import lamps
 
 import hvparse
-from hvparse.work import shipping
-from hvparse.work.pool import ordered_map
+from hvparse.runtime import shipping
+from hvparse.runtime.pool import ordered_map
 
 
 class Forgetful(Executor):

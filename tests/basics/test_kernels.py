@@ -9,8 +9,8 @@ import sys
 import numpy as np
 import pytest
 
-from hvparse.work import kernel_store
-from hvparse.work.fingerprint import fingerprint
+from hvparse.runtime import kernel_store
+from hvparse.runtime.fingerprint import fingerprint
 
 SOURCES = {
     "vector": """
@@ -23,7 +23,7 @@ def constant(number):
     return give
 """,
     "below": """
-from hvparse.work.kernel import kernel
+from hvparse.runtime.kernel import kernel
 from toy.vector import constant
 nought = constant(0)
 STEP = 1
@@ -34,7 +34,7 @@ def step(number):
     "above": """
 from typing import NamedTuple
 import numpy as np
-from hvparse.work.kernel import kernel
+from hvparse.runtime.kernel import kernel
 from toy import below
 from toy.below import step
 class Pair(NamedTuple):

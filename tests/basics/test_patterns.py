@@ -1,16 +1,16 @@
 import pytest
 
 import hvparse
-from hvparse.semantic.gazetteer import Gazetteer
+from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.hvs.classes import longest
-from hvparse.semantic.sentences import Sentences
 from hvparse.text.catalog import Catalog
 from hvparse.text.tokens import tokenize
 
 
 def found(pattern, text):
     catalog, tokens = Catalog({"code": {"$regex": [pattern]}}), tokenize(text)
-    matches = longest(Gazetteer.of(catalog).find(Sentences.of_texts([text])))
+    matches = longest(Gazetteer.of(catalog).find(Sentences.of([text])))
     return [text[tokens.starts[first] : tokens.ends[last - 1]] for first, last, _ in matches]
 
 

@@ -12,8 +12,8 @@ import pytest
 
 from hvparse import InputError
 from hvparse.app import streaming
-from hvparse.work import processes
-from hvparse.work.processes import process_map, stream_map
+from hvparse.runtime import processes
+from hvparse.runtime.processes import process_map, stream_map
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks workers")
 

@@ -14,13 +14,13 @@ from hvparse.lattice.forward_backward import marginals
 from hvparse.lattice.graph import STATE, free_graph
 from hvparse.lattice.k_best import best_paths
 from hvparse.lattice.moves import COLUMN, Lattice, credit_move, move_score
-from hvparse.lattice.readings import Effort, decode, path_scores
+from hvparse.lattice.parses import BeamSettings, decode, path_scores
 from hvparse.lattice.stacks import Stacks
 from hvparse.lattice.trellis import (
     CUT,
     STEP,
     arc_probabilities,
-    arrivals,
+    forward_scores,
     running_probabilities,
     search,
 )
@@ -143,10 +143,10 @@ def test_k_best_equals_enumeration(seed, ties):
     expected = {tuple(moves_of(parents, p)[::2]): best - score for p, score in scores.items()}
     trellis = search(*scored, np.inf, NO_AIMS)
     for count, worst in [(1, np.inf), (7, np.inf), (len(scores) + 1, np.inf), (9999, 1.5)]:
-        states, regrets = best_paths(trellis, count, worst)
+        states, slacks = best_paths(trellis, count, worst)
         ranked = [regret for regret in sorted(expected.values())[:count] if regret < worst]
-        assert regrets == pytest.approx(ranked, abs=1e-4)
-        assert regrets == pytest.approx([expected[tuple(path)] for path in states], abs=1e-4)
+        assert slacks == pytest.approx(ranked, abs=1e-4)
+        assert slacks == pytest.approx([expected[tuple(path)] for path in states], abs=1e-4)
         assert len({tuple(path) for path in states}) == len(states)
 
 
@@ -154,10 +154,10 @@ def test_k_best_equals_enumeration(seed, ties):
 def test_a_narrow_beam_still_finds_true_paths(seed):
     parents, _, scored, scores = scored_lattice(seed)
     true = {tuple(moves_of(parents, parse)[::2]): score for parse, score in scores.items()}
-    states, regrets = best_paths(search(*scored, 1.0, NO_AIMS), 50, np.inf)
+    states, slacks = best_paths(search(*scored, 1.0, NO_AIMS), 50, np.inf)
     assert bool(len(states)) == bool(true)
     found = np.array([true[tuple(path)] for path in states])
-    assert regrets == pytest.approx(found[:1] - found, abs=1e-4)
+    assert slacks == pytest.approx(found[:1] - found, abs=1e-4)
 
 
 def long_sentence(scale):
@@ -172,7 +172,7 @@ def long_sentence(scale):
 def test_a_long_sentence_neither_overflows_nor_underflows(scale):
     trellis = search(*long_sentence(scale), np.inf, NO_AIMS)
     assert np.bincount(trellis.arcs[:, STEP], arc_probabilities(trellis)) == pytest.approx(1)
-    assert (arrivals(trellis)[0] > 1000) == (scale == 0)
+    assert (forward_scores(trellis)[0] > 1000) == (scale == 0)
 
 
 def test_a_trellis_ends_where_the_right_path_leaves_the_beam():
@@ -214,7 +214,13 @@ def test_decoding_sums_the_paths_of_each_meaning(seed):
     wordings, starts = np.column_stack([copies, [0] * size]), np.array([0, len(words)])
     offsets = np.arange(len(words)) * 5 + [[0], [4]]
     found = decode(
-        *scored, words, offsets, starts, wordings, ordered, Effort(np.inf, np.inf, len(scores) + 1)
+        *scored,
+        words,
+        offsets,
+        starts,
+        wordings,
+        ordered,
+        BeamSettings(np.inf, np.inf, len(scores) + 1),
     )
     assert found.probabilities == pytest.approx(
         [w / sum(sums.values()) for w in sums.values()], rel=1e-4

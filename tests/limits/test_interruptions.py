@@ -11,8 +11,8 @@ from corpora import lamps, write_examples
 from toy_treebank import bllip_text, gold_text, make_sentences
 
 from hvparse import __main__ as program
-from hvparse.work import processes
-from hvparse.work.pool import ordered_map
+from hvparse.runtime import processes
+from hvparse.runtime.pool import ordered_map
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="these fork, and need unnamed files"),

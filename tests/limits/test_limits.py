@@ -17,19 +17,19 @@ from hvparse.formats import brackets, files, json_schema, rasa, table
 from hvparse.formats.head_rules import read_head_rules
 from hvparse.formats.nbest import read_nbest
 from hvparse.formats.penn import read_trees
-from hvparse.semantic.settings import MAX_WORDS
+from hvparse.semantic.data.settings import MAX_WORDS
 from hvparse.syntax import first_stage, rules
 from hvparse.syntax import parser as treebank_parser
 from hvparse.text import patterns
 from hvparse.text.catalog import Catalog
-from hvparse.trees import examples, heads, meaning, nbest
+from hvparse.trees import examples, heads, meaning, nbest, utterance
 from hvparse.trees.normal_forms import normalised
 
 TESTS = Path(__file__).parents[1]
 PARSER = TESTS / "semantic" / "format-2.hvp"
 LIMITS = {
     "words in a text": MAX_WORDS,
-    "characters in a text": examples.MAX_LETTERS,
+    "characters in a text": utterance.MAX_LETTERS,
     "readings asked for with `nbest`": examples.MAX_NBEST,
     "characters in a streamed line, or in an n-best list": files.MAX_LINE,
     "characters in a table's cell": csv.field_size_limit(),
@@ -126,7 +126,7 @@ def test_a_meaning_built_in_python_is_held_to_the_same_depth():
 
 
 def test_texts_at_the_limit_are_parsed_and_longer_ones_refused(caplog):
-    parser, most = hvparse.load(PARSER), examples.MAX_LETTERS
+    parser, most = hvparse.load(PARSER), utterance.MAX_LETTERS
     texts = ["dim to seven".ljust(most), "dim to seven".ljust(most + 1)]
     assert [str(result.meaning) for result in parser.parse_many(texts)] == ["set(to=7)", ""]
     assert "over 20,000 characters" in caplog.text

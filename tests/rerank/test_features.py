@@ -9,13 +9,13 @@ from random_trees import random_tree
 
 from hvparse.formats.head_rules import collins_head_rules
 from hvparse.formats.penn import parse_tree
+from hvparse.ml.hashing import text_key
 from hvparse.rerank.features import TREE_FEATURES
 from hvparse.rerank.linear import LinearModel
 from hvparse.rerank.sites import ATTRIBUTES, find_sites
 from hvparse.rerank.templates import compile_families, read_keys
 from hvparse.rerank.vocabulary import Vocabulary, common_keys
 from hvparse.trees.forest import Forest
-from hvparse.trees.hashing import text_key
 
 
 def sites_of(trees):

@@ -10,8 +10,8 @@ from distributed import Client, LocalCluster
 
 import hvparse
 from hvparse.app import bulk
+from hvparse.runtime import processes
 from hvparse.semantic import parser
-from hvparse.work import processes
 
 TEXTS = [f"{text} {number}" for number in range(90) for text, _ in lamps()]
 

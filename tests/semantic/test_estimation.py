@@ -6,14 +6,14 @@ from corpora import lamps, trips
 
 from hvparse import InputError, Progress, train
 from hvparse.scoring.meanings import MeaningScores
-from hvparse.semantic.course import Course
+from hvparse.semantic.data.settings import Settings
+from hvparse.semantic.data.training_set import TrainingSet
 from hvparse.semantic.hvs.em import epsilon_start
 from hvparse.semantic.hvs.interpolation import Contexts, Distribution
 from hvparse.semantic.hvs.lexicon import Stream
 from hvparse.semantic.hvs.negatives import choose_targets
 from hvparse.semantic.hvs.training import HvsTraining
 from hvparse.semantic.hvs.word_model import Shortcuts, word_weights
-from hvparse.semantic.settings import Settings
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import as_examples
@@ -22,7 +22,7 @@ from hvparse.trees.examples import as_examples
 def training(examples, **settings):
     context = Catalog({"CITY": ["oslo"]}), Numbers.of_language("en"), Settings(**settings)
     return HvsTraining(
-        Course(as_examples(examples), [], *context, 0, Progress()), None, 1, Progress()
+        TrainingSet(as_examples(examples), [], *context, 0, Progress()), None, 1, Progress()
     )
 
 

@@ -10,16 +10,16 @@ import pytest
 from corpora import lamps
 
 import hvparse
+from hvparse.runtime.memo import Memo
 from hvparse.semantic.crf.listed import charge_unlisted
-from hvparse.semantic.gazetteer import Gazetteer
+from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.hvs.classes import NONE, SILENT, UNKNOWN, longest
 from hvparse.semantic.hvs.lexicon import Lexicon, Stream
-from hvparse.semantic.sentences import Sentences
-from hvparse.semantic.values.likeness import Vocabulary, is_form, is_slip
+from hvparse.semantic.slots.likeness import Vocabulary, is_form, is_slip
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.text.tokens import words_of
-from hvparse.work.memo import Memo
 
 PIECES = ["a", "B", "é", "½", "-5", "上海", "\n", "\0", "-$7"]
 
@@ -47,7 +47,7 @@ def listed(catalog, words):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_merged_and_stored_gazetteer_says_what_its_catalogs_do(seed, monkeypatch):
-    monkeypatch.setattr("hvparse.semantic.gazetteer._NAMES_AT_ONCE", 4)
+    monkeypatch.setattr("hvparse.semantic.data.gazetteer._NAMES_AT_ONCE", 4)
     draw = random.Random(seed)
     old, new = random_catalog(draw), random_catalog(draw)
     merged = Gazetteer.of(old).merged_with(Gazetteer.of(new))
@@ -59,7 +59,7 @@ def test_a_merged_and_stored_gazetteer_says_what_its_catalogs_do(seed, monkeypat
         found = gazetteer.meanings[tuple(words[first:last])]
         assert {label: list(dict.fromkeys(own)) for label, own in found.items()} == meant
         expected += sorted([first, last, gazetteer.labels.index(label)] for label in meant)
-    sentences = Sentences.of_texts([text])
+    sentences = Sentences.of([text])
     assert gazetteer.find(sentences).tolist() == expected != []
     assert gazetteer.spans(words) == {(first, last) for first, last, _ in expected}
     rest = gazetteer.without(gazetteer.labels[:1])
@@ -68,7 +68,7 @@ def test_a_merged_and_stored_gazetteer_says_what_its_catalogs_do(seed, monkeypat
 
 def test_the_longest_phrase_wins():
     catalog = Catalog({"X": ["new", "new york", "york road"], "Y": ["new", "new york"]})
-    found = Gazetteer.of(catalog).find(Sentences.of_texts(["new york road new"]))
+    found = Gazetteer.of(catalog).find(Sentences.of(["new york road new"]))
     assert longest(found).tolist() == [[0, 2, 0], [0, 2, 1], [3, 4, 0], [3, 4, 1]]
 
 
@@ -77,11 +77,11 @@ def test_a_word_is_observed_with_its_class_and_its_neighbours():
         return Gazetteer.of(Catalog(entries))
 
     catalog = gazetteer(X=["a", "b c"], Y=["a"], Z=["z"])
-    training, numbers = Sentences.of_texts(["a b c"]), Numbers.of_language("en")
+    training, numbers = Sentences.of(["a b c"]), Numbers.of_language("en")
     lexicon = Lexicon.learn(training, numbers, catalog, gazetteer(), neighbours=True)
     added = gazetteer(Y=["y"])
     lexicon = lexicon.with_catalog(catalog.merged_with(added), added)
-    outcomes, new = lexicon.observe(Sentences.of_texts(["b c a b", "c y z q 7"]))
+    outcomes, new = lexicon.observe(Sentences.of(["b c a b", "c y z q 7"]))
     (x, in_x, x_and_y), (a, b, c) = (2, 3, 4), (2, 3, 4)
     classes = [x, in_x, x_and_y, NONE, NONE, x_and_y, SILENT, NONE, NONE]
     assert outcomes[:, Stream.CATALOG].tolist() == classes

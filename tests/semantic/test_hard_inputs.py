@@ -9,7 +9,7 @@ import pytest
 from corpora import lamps
 
 from hvparse import InputError, train
-from hvparse.semantic.settings import MAX_WORDS
+from hvparse.semantic.data.settings import MAX_WORDS
 
 
 @pytest.fixture(scope="module")

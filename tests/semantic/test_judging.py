@@ -11,12 +11,13 @@ import pytest
 from corpora import lamps, write_examples
 
 import hvparse
-from hvparse.lattice.readings import Readings
-from hvparse.semantic.judging import census, events, tuning
-from hvparse.semantic.judging.choice import Lists, fit_choice
-from hvparse.semantic.judging.hearing import hear
-from hvparse.semantic.judging.judge import HIDDEN
-from hvparse.semantic.symbols import BOTTOM, Inventory, Kind, Symbol
+from hvparse.lattice.parses import Parses
+from hvparse.ml.listwise import Lists, fit_listwise
+from hvparse.semantic.data.symbols import BOTTOM, Inventory, Kind, Symbol
+from hvparse.semantic.rescore import count_features as count_features
+from hvparse.semantic.rescore import events, tuning
+from hvparse.semantic.rescore.held_out import parse_held_out
+from hvparse.semantic.rescore.rescorer import HIDDEN
 from hvparse.trees.examples import as_examples
 
 
@@ -53,8 +54,8 @@ def test_fitted_weights_are_those_that_made_the_choices():
     evidence = chance.normal(size=(3000, 4, 3))
     chosen = (evidence @ truth + chance.gumbel(size=(3000, 4))).argmax(axis=1)
     lists = Lists(np.full(3000, 4), evidence.reshape(-1, 3), np.eye(4, dtype=bool)[chosen].ravel())
-    assert fit_choice(lists, np.zeros(3), np.ones(3)) == pytest.approx(truth, abs=0.08)
-    assert fit_choice(lists, np.ones(3), np.full(3, 1e-4)) == pytest.approx(np.ones(3), abs=0.01)
+    assert fit_listwise(lists, np.zeros(3), np.ones(3)) == pytest.approx(truth, abs=0.08)
+    assert fit_listwise(lists, np.ones(3), np.full(3, 1e-4)) == pytest.approx(np.ones(3), abs=0.01)
 
 
 def test_the_census_equals_witten_bell_by_hand_and_sees_whole_meanings():
@@ -62,17 +63,17 @@ def test_the_census_equals_witten_bell_by_hand_and_sees_whole_meanings():
     examples = [(f"go {a} {b}", f'go(a="{a}", b="{b}")') for a, b in itertools.pairwise(names)]
     model = hvparse.train([*examples, ("stop", "stop")])._model
     rows = []
-    reader = hvparse.Parser(model)._decoder.reader
+    decoder = hvparse.Parser(model)._pipeline.decoder
     stack = {path[-1]: number for number, path in enumerate(model.inventory.label_paths) if path}
     state = model.inventory.stacks.state
     for last in (state(stack["b"], 1), state(stack["a"], 1), state(stack["a"], 2)):
         path = np.array([state(stack["go"], 0), state(stack["a"], 1), last], np.int32)
         twice = np.array([0, 2]), np.ones(2), np.zeros((2, 2), int), np.array([0, 3, 6])
-        readings = Readings(*twice, np.tile(path, 2), np.zeros(3, int), np.empty((0, 5), np.int32))
+        parses = Parses(*twice, np.tile(path, 2), np.zeros(3, int), np.empty((0, 5), np.int32))
         seen = np.arange(3), np.array([0, 3]), np.empty((0, 3), int), np.zeros(3, bool)
-        stacks, _, _, table = model.judge.census
-        row, _ = census.consult(
-            stacks, table, reader.lattice.states, readings, *seen, census.COLUMNS
+        stacks, _, _, table = model.rescorer.count_features
+        row, _ = count_features.count_feature_values(
+            stacks, table, decoder.lattice.states, parses, *seen, count_features.COLUMNS
         )
         rows.append(dict(zip(events.FAMILIES, row, strict=False)))
     whole, repeated, lacking = rows
@@ -90,17 +91,21 @@ def test_hidden_values_are_kept_where_they_gain_and_are_saved(tmp_path):
     tied = [(f"play {word}", root) for word in words for root in ("song", "game")] * 3
     told = [(f"play {word}", ("song", "game")[number % 2]) for number, word in enumerate(words)]
     model = hvparse.train(tied, dev=tied[:1])._model
-    judge = dataclasses.replace(model.judge, hvs_share=0.0)
-    hearing = hear(dataclasses.replace(model, judge=judge), as_examples(told * 60), jackknifed=True)
-    flat = hearing.lists.evidence * 0
-    flat[:, census.COLUMNS] = np.log(0.5) + np.random.default_rng(0).normal(0, 0.01, len(flat))
-    hearing = hearing._replace(lists=hearing.lists._replace(evidence=flat))
-    from_dev = hearing._replace(jackknifed=~hearing.jackknifed)
-    assert tuning.tune(judge, [[from_dev]], 0, hvparse.Progress()).hidden is None
-    judge = tuning.tune(judge, [[hearing]], 0, hvparse.Progress())
-    assert judge.hidden is not None and judge.weights[HIDDEN] > 0.3
+    rescorer = dataclasses.replace(model.rescorer, hvs_share=0.0)
+    held_out_lists = parse_held_out(
+        dataclasses.replace(model, rescorer=rescorer), as_examples(told * 60), jackknifed=True
+    )
+    flat = held_out_lists.lists.evidence * 0
+    flat[:, count_features.COLUMNS] = np.log(0.5) + np.random.default_rng(0).normal(
+        0, 0.01, len(flat)
+    )
+    held_out_lists = held_out_lists._replace(lists=held_out_lists.lists._replace(evidence=flat))
+    from_dev = held_out_lists._replace(jackknifed=~held_out_lists.jackknifed)
+    assert tuning.tune(rescorer, [[from_dev]], 0, hvparse.Progress()).hidden is None
+    rescorer = tuning.tune(rescorer, [[held_out_lists]], 0, hvparse.Progress())
+    assert rescorer.hidden is not None and rescorer.weights[HIDDEN] > 0.3
 
-    hvparse.Parser(dataclasses.replace(model, judge=judge)).save(tmp_path / "m")
+    hvparse.Parser(dataclasses.replace(model, rescorer=rescorer)).save(tmp_path / "m")
     parser = hvparse.load(tmp_path / "m")
     assert parser.stages["reranker"] == "on, with hidden values"
     assert [str(parser.parse(text).meaning) for text, _ in told] == [root for _, root in told]

@@ -10,7 +10,7 @@ from corpora import lamps, trips
 import hvparse
 from hvparse import InputError
 from hvparse.formats import model_file
-from hvparse.semantic import training
+from hvparse.semantic.training import crf as training
 
 TEXTS = ["turn on the lobby lamp", "a train to bern at dusk", "dim to seven", "zxq"]
 
@@ -19,7 +19,7 @@ TEXTS = ["turn on the lobby lamp", "a train to bern at dusk", "dim to seven", "z
 def parser():
     """With the HVS model mixed in, so that its file has every part."""
     examples = [*lamps(), *trips(), ("dim to 2", "set(to=2)"), ("dim", "set(to=1)"), ("hm", "")]
-    with patch.object(training, "tune", lambda judge, *_: replace(judge, hvs_share=0.2)):
+    with patch.object(training, "tune", lambda rescorer, *_: replace(rescorer, hvs_share=0.2)):
         return hvparse.train(examples, catalog={"room": {"hall": ["lobby"]}})
 
 
@@ -48,7 +48,7 @@ def test_a_model_of_each_format_still_opens(version):
 
 
 @pytest.mark.parametrize(
-    ("version", "text", "spans", "readings"),
+    ("version", "text", "spans", "parses"),
     [
         (1, "dim to seven", [(0, 12), (7, 12)], {"set(to=7)": 0.9654, "set": 0.0305}),
         (1, "dim", [(0, 3), (0, 3)], {"set(to=1)": 0.6944, "set": 0.3055}),
@@ -65,10 +65,10 @@ def test_a_model_of_each_format_still_opens(version):
         ),
     ],
 )
-def test_each_format_gives_its_first_releases_spans_and_confidences(version, text, spans, readings):
+def test_each_format_gives_its_first_releases_spans_and_confidences(version, text, spans, parses):
     result = hvparse.load(Path(__file__).with_name(f"format-{version}.hvp")).parse(text, nbest=2)
     found = [(result.meaning, result.confidence), *result.alternatives]
-    assert {str(meaning): share for meaning, share in found} == pytest.approx(readings, abs=0.005)
+    assert {str(meaning): share for meaning, share in found} == pytest.approx(parses, abs=0.005)
     assert [(concept.start, concept.end) for _, concept in result.meaning.walk()] == spans
 
 

@@ -1,4 +1,4 @@
-"""The CRF's kernels against their definitions, and its slopes against finite differences."""
+"""The CRF's kernels against their definitions, and its gradients against finite differences."""
 
 import functools
 
@@ -10,33 +10,33 @@ from hypothesis import strategies as st
 
 from hvparse import Progress
 from hvparse.lattice.moves import move_score
-from hvparse.lattice.trellis import arrivals, search
-from hvparse.semantic.course import Course
-from hvparse.semantic.crf.clues import KINDS, Clues
+from hvparse.lattice.trellis import forward_scores, search
+from hvparse.runtime.matmul import add_product, add_rounded_product, pair_up
 from hvparse.semantic.crf.linear import Linear, add_linear_scores, tally_size
-from hvparse.semantic.crf.linear_learning import LinearLearner, Manner
-from hvparse.semantic.crf.loss import Aim, Cells, find_slopes, weigh_cells
+from hvparse.semantic.crf.linear_training import LinearConfig, LinearLearner
+from hvparse.semantic.crf.loss import Cells, LossConfig, loss_gradients, weigh_cells
 from hvparse.semantic.crf.network import GRAIN, drop_out, embed
-from hvparse.semantic.crf.network_learning import NetworkLearner, Size, rounded
-from hvparse.semantic.phrases import KNOWN, Phrases, entries_of, find_phrases, known_values
-from hvparse.semantic.sentences import Sentences
-from hvparse.semantic.settings import Settings
+from hvparse.semantic.crf.network_training import NetworkConfig, NetworkLearner, rounded
+from hvparse.semantic.data.phrases import KNOWN, Phrases, entries_of, find_phrases, known_values
+from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.data.settings import Settings
+from hvparse.semantic.data.training_set import TrainingSet
+from hvparse.semantic.features.word_features import KINDS, Features
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.text.tokens import tokenize
 from hvparse.trees.examples import as_examples
-from hvparse.work.products import add_product, add_rounded_product, pair_up
 
-CLUES, UNITS = 7, 4
+FEATURES, UNITS = 7, 4
 
 
-def random_clues(random):
+def random_features(random):
     lengths, counts = random.integers(1, 6, 3), random.integers(4, 9, 3)
     words = np.concatenate(
         [random.integers(n, size=k) for n, k in zip(lengths, counts, strict=True)]
     )
-    keys = random.integers(CLUES, size=len(words))
-    return Clues(
+    keys = random.integers(FEATURES, size=len(words))
+    return Features(
         np.cumsum([0, *lengths]),
         np.cumsum([0, *counts]),
         words.astype(np.int32),
@@ -44,14 +44,14 @@ def random_clues(random):
     )
 
 
-def sentences_of(clues):
-    """For each sentence: its first word, its length, and its (word, clue) pairs."""
-    for number, first in enumerate(clues.word_starts[:-1]):
-        own = slice(*clues.starts[number : number + 2])
+def sentences_of(features):
+    """For each sentence: its first word, its length, and its (word, feature) pairs."""
+    for number, first in enumerate(features.word_starts[:-1]):
+        own = slice(*features.starts[number : number + 2])
         yield (
             first,
-            clues.word_starts[number + 1] - first,
-            zip(clues.words[own], clues.keys[own], strict=True),
+            features.word_starts[number + 1] - first,
+            zip(features.words[own], features.keys[own], strict=True),
         )
 
 
@@ -81,14 +81,14 @@ def test_the_rounded_product_is_close_and_does_not_wrap_around():
 @pytest.mark.parametrize("seed", range(10))
 def test_linear_scores_equal_the_definition(seed, planes):
     random, groups = np.random.default_rng(seed), 6
-    clues, shared = random_clues(random), random.integers(UNITS, groups, (UNITS, 2))
-    rows = (np.arange(CLUES)[:, None] * 9 + [0, 9]).astype(np.uint32)
-    places = random.integers(tally_size(groups, planes), size=9 * CLUES).astype(np.uint32)
+    features, shared = random_features(random), random.integers(UNITS, groups, (UNITS, 2))
+    rows = (np.arange(FEATURES)[:, None] * 9 + [0, 9]).astype(np.uint32)
+    places = random.integers(tally_size(groups, planes), size=9 * FEATURES).astype(np.uint32)
     weights = random.normal(size=(len(places), 4)).astype(np.float32)
-    expected = np.zeros((clues.word_starts[-1], UNITS, 4))
-    for first, length, pairs in sentences_of(clues):
-        for word, clue in pairs:
-            for vote in range(*rows[clue]):
+    expected = np.zeros((features.word_starts[-1], UNITS, 4))
+    for first, length, pairs in sentences_of(features):
+        for word, feature in pairs:
+            for vote in range(*rows[feature]):
                 row, plane, group = np.unravel_index(places[vote], (5, planes, groups))
                 at = word + row - 2
                 reached = [[at], range(length), range(at + 1, length), range(at)][plane]
@@ -96,39 +96,41 @@ def test_linear_scores_equal_the_definition(seed, planes):
                     times = (np.arange(UNITS) == group) + (shared == group).sum(axis=1)
                     expected[first + target] += times[:, None] * weights[vote]
     found = np.zeros(expected.shape, np.float32)
-    add_linear_scores(Linear(rows, places, weights, shared, groups, planes), clues, 0, 3, found)
+    add_linear_scores(Linear(rows, places, weights, shared, groups, planes), features, 0, 3, found)
     assert found == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("planes", [2, 4])
-def test_the_linear_scorer_learns_what_its_clues_can_tell(planes):
+def test_the_linear_scorer_learns_what_its_features_can_tell(planes):
     """One word that always says unit 1, four words after it unit 2: only far sight reaches that."""
-    clues = Clues(np.array([0, 6]), np.array([0, 1]), *np.zeros((2, 1), np.int32))
+    features = Features(np.array([0, 6]), np.array([0, 1]), *np.zeros((2, 1), np.int32))
     learner = LinearLearner(
-        np.array([KINDS]), np.full((UNITS, 2), 4), UNITS, Manner(planes, 0.3, 1, 0)
+        np.array([KINDS]), np.full((UNITS, 2), 4), UNITS, LinearConfig(planes, 0.3, 1, 0)
     )
     wanted = np.zeros((6, UNITS, 4), np.float32)
     wanted[0, 1, 3] = wanted[1:, 2, 3] = 1
     says = np.array([0, 0, 0, 1], np.float32)
     for _ in range(300):
-        learner.learn([learner.study(clues, 0, 1, lambda scores: (scores - wanted) * says)], 1.0)
-    said = learner.scores(clues, 0, 1)[..., 3]
+        learner.learn(
+            [learner.backward(features, 0, 1, lambda scores: (scores - wanted) * says)], 1.0
+        )
+    said = learner.scores(features, 0, 1)[..., 3]
     assert said[0] == pytest.approx([0, 1, 0, 0], abs=0.25)
     assert (said[4].argmax() == 2 and said[4, 2] > 0.7) == (planes == 4)
 
 
-def network_by_definition(vectors, network, clues, masks, errors):
-    """`errors` keeps what rounding first added to each product's input, so that slopes exist."""
+def network_by_definition(vectors, network, features, masks, errors):
+    """`errors` keeps what rounding first added to each product's input, so that gradients exist."""
     scores, channels = [], vectors.shape[1]
     reach = (network.layers.shape[1] - channels) // 2
 
     def product(left, right, *place):
         return (left + errors.setdefault(place, (left * 256).round() / 256 - left)) @ right
 
-    for first, length, pairs in sentences_of(clues):
+    for first, length, pairs in sentences_of(features):
         stream, words = np.zeros((length, channels)), slice(first, first + length)
-        for word, clue in pairs:
-            stream[word] += vectors[clue] if clue < len(vectors) else 0
+        for word, feature in pairs:
+            stream[word] += vectors[feature] if feature < len(vectors) else 0
         for layer, (weights, biases) in enumerate(zip(network.layers, network.biases, strict=True)):
             wide = np.pad(stream, [(1, 1), (0, 0)])
             window = np.hstack([wide[:-2, -reach:], stream, wide[2:, :reach]]) * masks[layer][words]
@@ -152,58 +154,62 @@ def network_by_definition(vectors, network, clues, masks, errors):
 
 @pytest.mark.parametrize(("reach", "dropout"), [(16, 0), (16, 0.3), (48, 0.3)])
 @pytest.mark.parametrize("seed", range(3))
-def test_the_network_and_its_slopes_equal_the_definition(seed, reach, dropout):
+def test_the_network_and_its_gradients_equal_the_definition(seed, reach, dropout):
     random = np.random.default_rng(seed)
-    clues = random_clues(random)
-    learner = NetworkLearner(CLUES - 1, UNITS, Size(2, 48, 32, reach, dropout, 0, 0), random)
+    features = random_features(random)
+    learner = NetworkLearner(
+        FEATURES - 1, UNITS, NetworkConfig(2, 48, 32, reach, dropout, 0, 0), random
+    )
     for array in learner.weights:
         array[:] = ((array + random.normal(0, 0.1, array.shape)) * 4096).round() / 4096
     learner.network = rounded(learner.weights)
-    vectors, words = learner.vectors.astype(float), clues.word_starts[-1]
+    vectors, words = learner.vectors.astype(float), features.word_starts[-1]
     exact = learner.weights._make(array.astype(float) for array in learner.weights)
     masks = [np.ones((words, width), np.float32) for width in (48 + 2 * reach,) * 2 + (48,)]
     for layer, mask in enumerate(masks):
         drop_out(mask, learner._noise, layer)
         assert (mask == 0).mean() == pytest.approx(dropout, abs=0.1)
-    by_definition = functools.partial(network_by_definition, vectors, exact, clues, masks, {})
-    slopes = random.normal(size=(words, UNITS, 4)).astype(np.float32)
+    by_definition = functools.partial(network_by_definition, vectors, exact, features, masks, {})
+    gradients = random.normal(size=(words, UNITS, 4)).astype(np.float32)
 
     def loss(scores):
         assert scores == pytest.approx(by_definition(), abs=2e-3)
-        return slopes
+        return gradients
 
-    lesson, of_vectors = learner.study(clues, 0, 3, loss), np.zeros((CLUES, 48))
-    for first, _, pairs in sentences_of(clues):
-        for word, clue in pairs:
-            of_vectors[clue] += lesson.of_words[first + word]
+    lesson, of_vectors = learner.backward(features, 0, 3, loss), np.zeros((FEATURES, 48))
+    for first, _, pairs in sentences_of(features):
+        for word, feature in pairs:
+            of_vectors[feature] += lesson.of_words[first + word]
     found = of_vectors[:-1], *learner.laid_out(lesson.of_matrices)
     for weights, own in zip((vectors, *exact), found, strict=True):
         direction, losses = random.normal(0, 1e-7, weights.shape), []
         for step in (1, -2):
             weights += step * direction
-            losses.append((by_definition() * slopes).sum())
+            losses.append((by_definition() * gradients).sum())
         allowed = 0.01 * 1e-7 * float(np.linalg.norm(own))
         assert (own * direction).sum() == pytest.approx((losses[0] - losses[1]) / 2, abs=allowed)
 
 
 def test_vectors_in_bytes_embed_as_they_did_in_training():
     random = np.random.default_rng(0)
-    clues = random_clues(random)
-    learner = NetworkLearner(CLUES, UNITS, Size(1, 32, 32, 16, 0, 0, 0), random)
-    exact = embed(learner.vectors, np.float32(1), clues, 1, 3)
-    assert embed(learner.model(1)[0], GRAIN, clues, 1, 3) == pytest.approx(exact, abs=0.07)
+    features = random_features(random)
+    learner = NetworkLearner(FEATURES, UNITS, NetworkConfig(1, 32, 32, 16, 0, 0, 0), random)
+    exact = embed(learner.vectors, np.float32(1), features, 1, 3)
+    assert embed(learner.model(1)[0], GRAIN, features, 1, 3) == pytest.approx(exact, abs=0.07)
     assert abs(exact).max() > 8 * GRAIN
 
 
-def test_the_slopes_are_those_of_log_z_free_minus_log_z_constrained():
+def test_the_gradients_are_those_of_log_z_free_minus_log_z_constrained():
     examples = as_examples([trips()[8], lamps()[0], trips()[-2]])
-    course = Course(examples, [], Catalog(), Numbers.of_language("en"), Settings(), 0, Progress())
-    corpus, lattice, random = course.corpus, course.lattice, np.random.default_rng(0)
+    training_set = TrainingSet(
+        examples, [], Catalog(), Numbers.of_language("en"), Settings(), 0, Progress()
+    )
+    corpus, lattice, random = training_set.corpus, training_set.lattice, np.random.default_rng(0)
     cells, every = (
-        Cells(corpus.word_starts, corpus.cell_starts, corpus.cell_steps, course.cell_states),
+        Cells(corpus.word_starts, corpus.cell_starts, corpus.cell_steps, training_set.cell_states),
         np.arange(3),
     )
-    shapes = (2, len(lattice.states)), (corpus.word_starts[-1], course.units.count, 4)
+    shapes = (2, len(lattice.states)), (corpus.word_starts[-1], training_set.units.count, 4)
     steps, concepts = (random.normal(size=shape).astype(np.float32) for shape in shapes)
 
     def constrained(steps, concepts):
@@ -217,9 +223,9 @@ def test_the_slopes_are_those_of_log_z_free_minus_log_z_constrained():
             trellis = search(
                 lattice, steps, own, np.empty((len(own), 0), np.float32), np.inf, np.zeros(0)
             )
-            node, total = trellis.last, total + arrivals(trellis)[0]
+            node, total = trellis.last, total + forward_scores(trellis)[0]
             for (source, target, state, step), regret in zip(
-                trellis.arcs[::-1].tolist(), trellis.regrets[::-1], strict=True
+                trellis.arcs[::-1].tolist(), trellis.slacks[::-1], strict=True
             ):
                 if target == node and regret == 0:  # Back along the best path.
                     node = source
@@ -228,13 +234,20 @@ def test_the_slopes_are_those_of_log_z_free_minus_log_z_constrained():
                     )
         return total
 
-    step_slopes, wanted = np.zeros_like(steps), constrained(steps, concepts)[1]
-    slopes = find_slopes(
-        lattice, cells, wanted, every, steps, concepts, Aim(1e9, 0.0, np.zeros(0, int)), step_slopes
+    step_gradients, wanted = np.zeros_like(steps), constrained(steps, concepts)[1]
+    gradients = loss_gradients(
+        lattice,
+        cells,
+        wanted,
+        every,
+        steps,
+        concepts,
+        LossConfig(1e9, 0.0, np.zeros(0, int)),
+        step_gradients,
     )
     a, b = (random.normal(0, 0.01, shape).astype(np.float32) for shape in shapes)
     change = (loss(steps + a, concepts + b) - loss(steps - a, concepts - b)) / 2
-    assert (step_slopes * a).sum() + (slopes * b).sum() == pytest.approx(change, rel=0.02)
+    assert (step_gradients * a).sum() + (gradients * b).sum() == pytest.approx(change, rel=0.02)
 
 
 def test_a_batch_has_the_words_that_each_text_has_alone():
@@ -246,12 +259,12 @@ def test_a_batch_has_the_words_that_each_text_has_alone():
         "x\ud800 y",
         "ab c\u0301",
     ]
-    sentences, alone = Sentences.of_texts(texts), list(map(tokenize, texts))
+    sentences, alone = Sentences.of(texts), list(map(tokenize, texts))
     assert sentences.words() == [tokens.words for tokens in alone]
     assert sentences.offsets.tolist() == [[at for t in alone for at in t[side]] for side in (1, 2)]
     assert sentences.tokens() == alone
     chosen = np.arange(len(texts)) % 3 != 1
-    some = Sentences.of_texts([text for text, kept in zip(texts, chosen, strict=True) if kept])
+    some = Sentences.of([text for text, kept in zip(texts, chosen, strict=True) if kept])
     assert all(map(np.array_equal, sentences.only(chosen), some))
 
 
@@ -261,13 +274,13 @@ def test_a_batch_has_the_words_that_each_text_has_alone():
     )
 )
 def test_no_mix_of_texts_changes_their_words(texts):
-    assert Sentences.of_texts(texts).tokens() == list(map(tokenize, texts))
+    assert Sentences.of(texts).tokens() == list(map(tokenize, texts))
 
 
 def test_every_phrase_is_found_and_none_crosses_a_text():
-    named = Sentences.of_texts(["a", "a b", "a b", "a b", "b a b c"])
+    named = Sentences.of(["a", "a b", "a b", "a b", "b a b c"])
     phrases = Phrases.of_entries(entries_of(named, np.array([8, 24, 16, 24, 32])))
-    sentences = Sentences.of_texts(["A b a", "b a b c"])
+    sentences = Sentences.of(["A b a", "b a b c"])
     matches, _ = find_phrases(phrases, sentences.forms, sentences.starts)
     assert matches.tolist() == [
         *([0, 1, 8], [0, 2, 16], [0, 2, 24], [2, 3, 8]),
@@ -276,6 +289,6 @@ def test_every_phrase_is_found_and_none_crosses_a_text():
 
 
 def test_a_value_does_not_vouch_for_itself():
-    sentences = Sentences.of_texts(["once", "twice", "twice", "once"])
+    sentences = Sentences.of(["once", "twice", "twice", "once"])
     values = np.array([[0, 1, KNOWN], [1, 2, KNOWN], [2, 3, KNOWN]])
     assert known_values(sentences, values)[1][:, 0].tolist() == [1, 2, 3]

@@ -11,7 +11,7 @@ from corpora import lamps, spans, trips, write_examples
 
 import hvparse
 from hvparse import Concept, Example, InputError, Meaning, train
-from hvparse.semantic.crf import recipes
+from hvparse.semantic.crf import configs as recipes
 
 
 def meaning(parser, text, **options):

@@ -11,10 +11,10 @@ import hvparse
 from hvparse import syntax
 from hvparse.errors import InputError
 from hvparse.formats.penn import parse_tree
+from hvparse.runtime.progress import Warnings
 from hvparse.syntax import first_stage, training
 from hvparse.syntax.cleaning import clean
 from hvparse.trees.tree import Tree
-from hvparse.work.progress import Warnings
 
 SENTENCE = "She lifted the kite with a crayon ."
 TREE = (

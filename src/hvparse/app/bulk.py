@@ -8,9 +8,9 @@ from typing import Any
 
 from hvparse.app.terminal import printable
 from hvparse.formats.result_forms import PLAIN_FORMS, in_form
+from hvparse.runtime.processes import stream_map
 from hvparse.semantic.parser import Parser, tasks_of
 from hvparse.trees.examples import Example, Result
-from hvparse.work.processes import stream_map
 
 
 @dataclass(frozen=True)

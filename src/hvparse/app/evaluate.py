@@ -61,7 +61,7 @@ def evaluate(
     from hvparse.app.terminal import TerminalProgress
     from hvparse.formats.reading import read
     from hvparse.formats.replacing import write_atomically
-    from hvparse.work.executors import cluster
+    from hvparse.runtime.executors import cluster
 
     progress, settings = TerminalProgress(), given(settings)
     if folds and not source_format and api.is_treebank(paths):

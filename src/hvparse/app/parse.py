@@ -70,8 +70,8 @@ def parse(
     from hvparse.app.terminal import TerminalProgress, print_tree
     from hvparse.formats.result_forms import usual_nbest
     from hvparse.formats.texts import read_texts
-    from hvparse.work.executors import cluster
-    from hvparse.work.progress import QUIET
+    from hvparse.runtime.executors import cluster
+    from hvparse.runtime.progress import QUIET
 
     parser = api.load_any_parser(model)
     if not isinstance(parser, Parser):

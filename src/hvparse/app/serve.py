@@ -62,7 +62,7 @@ def serve(
 ) -> None:
     """Answer over HTTP: POST /parse, Rasa's POST /model/parse, GET /health, and a page at /."""
     from hvparse import api
-    from hvparse.work.extras import needing_extra
+    from hvparse.runtime.extras import needing_extra
 
     with needing_extra("serve"):
         import uvicorn

@@ -20,10 +20,10 @@ from hvparse.formats.json_text import HALF_A_PAIR, parse_json
 from hvparse.formats.names import RESULT_FORMATS
 from hvparse.formats.result_forms import PLAIN_FORMS, in_form, usual_nbest
 from hvparse.formats.results import write_json
+from hvparse.semantic.data.settings import excess
 from hvparse.semantic.parser import Parser
-from hvparse.semantic.settings import excess
 from hvparse.trees.drawing import STYLE, draw_html
-from hvparse.trees.examples import Reading, Result
+from hvparse.trees.examples import Alternative, Result
 
 _PAGE = Path(__file__).with_name("page")
 MAX_READINGS = 20
@@ -112,7 +112,7 @@ class _Answers:
     async def drawing(self, body: Body) -> str:
         """For the page: each reading as escaped HTML."""
         (result,) = await self._results([_text(body)], {}, nbest=4)
-        readings = (Reading(result.meaning, result.confidence), *result.alternatives)
+        readings = (Alternative(result.meaning, result.confidence), *result.alternatives)
         drawings = [
             f"<p><meter value='{confidence:.3f}'></meter> <b>{confidence:.2f}</b> "
             f"<code>{html.escape(str(meaning))}</code></p>"

@@ -10,9 +10,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import TYPE_CHECKING, TypeVar
 
+from hvparse.runtime.progress import Progress
 from hvparse.trees.drawing import draw
 from hvparse.trees.examples import Example, Result
-from hvparse.work.progress import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console

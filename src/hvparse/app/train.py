@@ -88,7 +88,7 @@ def train(
     from hvparse import api
     from hvparse.app.terminal import TerminalProgress
     from hvparse.formats.reading import read
-    from hvparse.work.executors import cluster
+    from hvparse.runtime.executors import cluster
 
     if not source_format and api.is_treebank(data):
         treebank.train(data)

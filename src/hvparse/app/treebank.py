@@ -79,7 +79,7 @@ def typed(*shared: str) -> dict[str, Any]:
 def train(data: Sequence[str]) -> None:
     from hvparse import api, syntax
     from hvparse.app.terminal import TerminalProgress
-    from hvparse.work.executors import cluster
+    from hvparse.runtime.executors import cluster
 
     started, progress = time.perf_counter(), TerminalProgress()
     settings = typed("output", "dev", "seed", "jobs", "scheduler")
@@ -96,7 +96,7 @@ def evaluate(parser: "TreebankParser | None", data: Sequence[str]) -> None:
     from hvparse.app.score import print_scores
     from hvparse.app.terminal import TerminalProgress, console
     from hvparse.formats.penn import read_treebank
-    from hvparse.work.executors import cluster
+    from hvparse.runtime.executors import cluster
 
     settings = typed("as_json", "jobs", "scheduler", "folds", "seed")
     as_json, scheduler = settings.pop("as_json", False), settings.pop("scheduler", None)

@@ -17,8 +17,8 @@ from hvparse.formats.nbest import berkeley_list, bllip_list
 from hvparse.formats.penn import holds_trees, read_treebank
 from hvparse.formats.results import write_json
 from hvparse.formats.texts import read_lines
+from hvparse.runtime.executors import cluster
 from hvparse.syntax.parser import CANDIDATES, Parse, Sentence, TreebankParser
-from hvparse.work.executors import cluster
 
 _MOST_WARNINGS = 10
 

@@ -5,10 +5,10 @@ import sys
 import numpy as np
 
 from hvparse.errors import InputError, PathLike, excerpt, place
+from hvparse.ml.hashing import mix, new_table, number_of
+from hvparse.runtime.kernel import Ints, kernel
 from hvparse.trees.forest import ARITY, HEAD, LABEL, WORD, Forest
-from hvparse.trees.hashing import mix, new_table, number_of
 from hvparse.trees.tree import unescape
-from hvparse.work.kernel import Ints, kernel
 
 MAX_BRACKETS = 2_000_000
 """Of a tree, a line of trees or an n-best list. The scanner sets aside 150 bytes for each."""

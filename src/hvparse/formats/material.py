@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from hvparse.errors import PathLike
 from hvparse.formats.catalog import as_catalog
+from hvparse.runtime.progress import QUIET, Progress
 from hvparse.text.catalog import Catalog
 from hvparse.trees.examples import Example, Examples, as_examples
 from hvparse.trees.schema import Schema
-from hvparse.work.progress import QUIET, Progress
 
 
 class Material(NamedTuple):

@@ -10,18 +10,20 @@ from typing import Any, TypeVar
 import numpy as np
 import safetensors
 import safetensors.numpy
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from hvparse.errors import InputError, PathLike, place
 from hvparse.formats.files import naming_faults
 from hvparse.formats.replacing import write_atomically
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # One key only: safetensors writes several in random order.
 _HEADER_KEY = "hvparse"
 _LARGEST = 1e6
 
 Model = TypeVar("Model")
+Fields = dict[str, Any]
+Arrays = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,21 @@ class StoredModel:
     """What a model keeps on disk. `kind` says which class opens it."""
 
     kind: str
-    fields: dict[str, Any]
-    arrays: dict[str, NDArray[Any]]
+    fields: Fields
+    arrays: Arrays
 
 
-def arrays_under(name: str, arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+def require(
+    array: NDArray[Any], dtype: DTypeLike, shape: tuple[int, ...], most: float | None = None
+) -> NDArray[Any]:
+    """The array, if it has this type and shape; and is from 0 to `most`, if that is given."""
+    fits = most is None or ((array >= 0) & (array <= most)).all()
+    if array.dtype != dtype or array.shape != shape or not fits:
+        raise ValueError("an array has the wrong type, shape or range")
+    return array
+
+
+def arrays_under(name: str, arrays: Arrays) -> Arrays:
     """The arrays of one part of a stored model, by their names within it."""
     prefix = f"{name}."
     return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}

@@ -23,9 +23,9 @@ from hvparse.formats.files import (
     streamed_lines,
 )
 from hvparse.formats.json_text import parse_json
+from hvparse.runtime.progress import QUIET
 from hvparse.trees.nbest import MAX_CANDIDATES, NBestList
 from hvparse.trees.tree import Tree, top_phrases
-from hvparse.work.progress import QUIET
 
 _Candidate = tuple[int, str, float | None]  # Its line, its tree and its score.
 _Cut = Iterator[tuple[int, NumberedLine]]  # Each line, after the number of its list's first.

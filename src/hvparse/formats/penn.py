@@ -9,9 +9,9 @@ from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.brackets import parse_brackets
 from hvparse.formats.files import numbered_lines, opening_lines
 from hvparse.formats.reading import BY_EXTENSION, extension_of
+from hvparse.runtime.garbage import collector_paused
 from hvparse.trees.forest import Forest
 from hvparse.trees.tree import Tree
-from hvparse.work.garbage import collector_paused
 
 # Between trees: the Penn Treebank's banner, comments, and the Chinese Treebank's markup.
 _REMARKS = ("*x*", "#", "<")

@@ -14,7 +14,7 @@ from hvparse.errors import InputError, excerpt
 from hvparse.formats.files import is_unicode
 from hvparse.formats.json_text import part
 from hvparse.formats.marked import label_of, one_line, slot
-from hvparse.trees.examples import Example, Reading, Result
+from hvparse.trees.examples import Alternative, Example, Result
 from hvparse.trees.meaning import NULL, Concept, Meaning, is_scalar, require_short
 from hvparse.trees.schema import Schema
 
@@ -119,7 +119,10 @@ def to_rasa(result: Result, schema: Schema | None = None) -> dict[str, Any]:
     """The reply of Rasa's `POST /model/parse`. Alternatives make the `intent_ranking`."""
     _, slots = intent_and_slots(result.meaning)
     confidences: dict[str, float] = {}
-    for meaning, confidence in (Reading(result.meaning, result.confidence), *result.alternatives):
+    for meaning, confidence in (
+        Alternative(result.meaning, result.confidence),
+        *result.alternatives,
+    ):
         intent = intent_and_slots(meaning)[0]
         confidences[intent] = min(1.0, confidences.get(intent, 0.0) + confidence)
     first, *others = ({"name": k, "confidence": share} for k, share in confidences.items())

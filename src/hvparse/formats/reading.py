@@ -13,8 +13,8 @@ from hvparse.formats.files import NumberedLine, opening_lines
 from hvparse.formats.json_text import parse_json
 from hvparse.formats.material import resolved
 from hvparse.formats.names import READERS
+from hvparse.runtime.progress import QUIET, Progress
 from hvparse.trees.examples import Example
-from hvparse.work.progress import QUIET, Progress
 
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst)$")
 BY_EXTENSION = {

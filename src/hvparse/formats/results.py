@@ -6,7 +6,7 @@ They are written straight to text: going through dictionaries took a quarter of 
 import json
 from json.encoder import encode_basestring as quoted
 
-from hvparse.trees.examples import Example, Reading, Result
+from hvparse.trees.examples import Alternative, Example, Result
 from hvparse.trees.meaning import Concept, literal
 
 write_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
@@ -21,13 +21,22 @@ def to_json(item: Result | Example, *, alternatives: bool = False) -> str:
         fields = _reading(item)
         if item.missing:
             fields += f', "missing": {write_json(item.missing)}'
+        if item.invalid:
+            fields += f', "invalid": {write_json(item.invalid)}'
+        if item.unexplained:
+            stretches = [stretch._asdict() for stretch in item.unexplained]
+            fields += f', "unexplained": {write_json(stretches)}'
+        if item.refused:
+            fields += f', "refused": "{item.refused}"'
+        if item.hypothesis:
+            fields += f', "hypothesis": {item.hypothesis}'
         if alternatives or item.alternatives:
             others = ", ".join(f"{{{_reading(reading)}}}" for reading in item.alternatives)
             fields += f', "alternatives": [{others}]'
     return f'{{"text": {quoted(item.text)}, {fields}}}'
 
 
-def _reading(reading: Reading | Result) -> str:
+def _reading(reading: Alternative | Result) -> str:
     return (
         f'"meaning": {quoted(str(reading.meaning))}, "confidence": {reading.confidence}, '
         f'"concepts": [{_concepts(reading.meaning)}]'

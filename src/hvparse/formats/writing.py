@@ -17,9 +17,9 @@ from hvparse.formats.rasa_entities import write_markup
 from hvparse.formats.replacing import write_atomically
 from hvparse.formats.results import to_json
 from hvparse.formats.top import top_line
+from hvparse.runtime.progress import QUIET, Progress
 from hvparse.text.catalog import Catalog
 from hvparse.trees.examples import Example, Examples, as_examples
-from hvparse.work.progress import QUIET, Progress
 
 Written = TypeVar("Written")
 

@@ -14,8 +14,8 @@ from hvparse.lattice.constraint import Constraint, Shape
 from hvparse.lattice.forward_backward import best_moves, marginals
 from hvparse.lattice.graph import Graph
 from hvparse.lattice.stacks import EMPTY, Stacks
-from hvparse.work.kernel import Flags, Floats, Ints, kernel
-from hvparse.work.pool import ordered_map
+from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
+from hvparse.runtime.pool import ordered_map
 
 _CELLS_A_JOB = 100_000
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hvparse.lattice.graph import END, SOURCE, START, STATE, TARGET, Graph
-from hvparse.work.kernel import Floats, Ints, kernel, signed
+from hvparse.runtime.kernel import Floats, Ints, kernel, signed
 
 _NEGLIGIBLE = 1e-300  # Dividing by less would overflow.
 

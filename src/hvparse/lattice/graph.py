@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.lattice.stacks import EMPTY, Stacks
-from hvparse.work.kernel import Ints
+from hvparse.runtime.kernel import Ints
 
 # Prefix vertices where every path starts and ends.
 START, END = 0, 1

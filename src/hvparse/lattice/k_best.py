@@ -4,7 +4,7 @@ import numpy as np
 
 from hvparse.lattice.graph import SOURCE, STATE, TARGET
 from hvparse.lattice.trellis import STEP, Trellis
-from hvparse.work.kernel import Floats, Ints, kernel, signed
+from hvparse.runtime.kernel import Floats, Ints, kernel, signed
 
 
 @kernel
@@ -14,7 +14,7 @@ def best_paths(trellis: Trellis, count: int, beam: float) -> tuple[Ints, Floats]
     Every path after the first leaves an earlier one at some step, reading from the end, by the
     next best arc into the same node, and goes back from there by best arcs.
     """
-    arcs, regrets, _, last = trellis
+    arcs, slacks, _, last = trellis
     steps = signed(arcs[len(arcs) - 1, STEP]) + 1 if len(arcs) else 0
     states, costs = np.empty((count, steps // 2), np.uint32), np.empty(count)
     best_arc, next_arc = np.empty(last + 1, np.int64), np.empty(len(arcs), np.int64)
@@ -22,7 +22,7 @@ def best_paths(trellis: Trellis, count: int, beam: float) -> tuple[Ints, Floats]
         best_arc[node] = -1
     for arc in range(len(arcs)):  # Link the arcs into each node, best first.
         before, after = -1, best_arc[arcs[arc, TARGET]]
-        while after >= 0 and regrets[after] <= regrets[arc]:
+        while after >= 0 and slacks[after] <= slacks[arc]:
             before, after = after, next_arc[after]
         next_arc[arc] = after
         if before < 0:
@@ -41,7 +41,7 @@ def best_paths(trellis: Trellis, count: int, beam: float) -> tuple[Ints, Floats]
             taken[found, step] = taken[parent, step]
         for step in range(fork, -1, -1):
             taken[found, step], other = arc, next_arc[arc]
-            cost = costs[found] + (regrets[other] - regrets[arc]) if other >= 0 else np.inf
+            cost = costs[found] + (slacks[other] - slacks[arc]) if other >= 0 else np.inf
             if cost < beam and (listed < count or cost < costs[count - 1]):
                 place, listed = min(listed, count - 1), min(listed + 1, count)
                 while costs[place - 1] > cost:

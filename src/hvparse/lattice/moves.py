@@ -11,7 +11,7 @@ import numpy as np
 
 from hvparse.lattice.graph import SOURCE, STATE, TARGET, Graph
 from hvparse.lattice.stacks import Stacks
-from hvparse.work.kernel import Floats, Ints, subroutine
+from hvparse.runtime.kernel import Floats, Ints, subroutine
 
 # The parts that a concept can play at a word: it starts there, is on the stack, ends there, and
 # says the word itself.
@@ -60,46 +60,46 @@ class Lattice(NamedTuple):
 
 
 @subroutine
-def pop_score(states: Ints, concepts: Floats, word: int, state: int) -> float:
+def pop_score(states: Ints, emissions: Floats, word: int, state: int) -> float:
     total = 0.0
     for _ in range(states[state, MOVED]):
-        total += concepts[word, states[state, UNIT], CLOSES]
+        total += emissions[word, states[state, UNIT], CLOSES]
         state = states[state, PARENT]
     return total
 
 
 @subroutine
-def stack_score(states: Ints, concepts: Floats, word: int, state: int) -> float:
+def stack_score(states: Ints, emissions: Floats, word: int, state: int) -> float:
     """What a push scores for the concepts that it opens and holds."""
     total, opened = 0.0, states[state, MOVED]
     for level in range(opened + states[state, KEPT]):
-        total += concepts[word, states[state, UNIT], HOLDS]
+        total += emissions[word, states[state, UNIT], HOLDS]
         if level < opened:
-            total += concepts[word, states[state, UNIT], OPENS]
+            total += emissions[word, states[state, UNIT], OPENS]
         state = states[state, PARENT]
     return total
 
 
 @subroutine
-def move_score(states: Ints, concepts: Floats, word: int, state: int, pops: bool) -> float:
+def move_score(states: Ints, emissions: Floats, word: int, state: int, pops: bool) -> float:
     if pops:
-        return pop_score(states, concepts, word, state)
+        return pop_score(states, emissions, word, state)
     return float(
-        stack_score(states, concepts, word, state) + concepts[word, states[state, UNIT], SAYS]
+        stack_score(states, emissions, word, state) + emissions[word, states[state, UNIT], SAYS]
     )
 
 
 @subroutine
 def credit_move(
-    states: Ints, concepts: Floats, word: int, state: int, pops: bool, amount: float
+    states: Ints, emissions: Floats, word: int, state: int, pops: bool, amount: float
 ) -> None:
     """Add `amount` to each of the entries that `move_score` sums."""
     moved = states[state, MOVED]
     if not pops:
-        concepts[word, states[state, UNIT], SAYS] += amount
+        emissions[word, states[state, UNIT], SAYS] += amount
     for level in range(moved if pops else moved + states[state, KEPT]):
         if not pops:
-            concepts[word, states[state, UNIT], HOLDS] += amount
+            emissions[word, states[state, UNIT], HOLDS] += amount
         if level < moved:
-            concepts[word, states[state, UNIT], CLOSES if pops else OPENS] += amount
+            emissions[word, states[state, UNIT], CLOSES if pops else OPENS] += amount
         state = states[state, PARENT]

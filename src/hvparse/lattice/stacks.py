@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hvparse.work.kernel import Ints
+from hvparse.runtime.kernel import Ints
 
 EMPTY = 0
 

@@ -22,8 +22,8 @@ from hvparse.lattice.moves import (
     pop_score,
     stack_score,
 )
-from hvparse.trees.hashing import Whole
-from hvparse.work.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
+from hvparse.ml.hashing import Whole
+from hvparse.runtime.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
 
 STEP = 3  # A trellis's arcs have this column beside those of a graph's.
 CUT = 2**32 - 1
@@ -35,7 +35,7 @@ class Trellis(NamedTuple):
 
     arcs: Ints
     """[arc, (source, target, state, step)], by step."""
-    regrets: Floats
+    slacks: Floats
     """[arc]: how much less it scores than the best way to its target."""
     lags: Floats
     """[arc]: how far the best path through it is, so far, behind the best of all."""
@@ -44,7 +44,12 @@ class Trellis(NamedTuple):
 
 @kernel
 def search(
-    lattice: Lattice, steps: Floats, concepts: Floats, columns: Floats, beam: float, aims: Floats
+    lattice: Lattice,
+    transitions: Floats,
+    emissions: Floats,
+    columns: Floats,
+    beam: float,
+    aims: Floats,
 ) -> Trellis:
     """Keep the moves that, when they are made, are within `beam` of the best.
 
@@ -55,7 +60,9 @@ def search(
     while True:
         arcs, numbers = np.empty((room, 4), np.uint32), np.empty((4, room))
         nodes = np.empty((2, room), np.uint32)
-        count, last = _sweep(lattice, steps, concepts, columns, beam, aims, arcs, numbers, nodes)
+        count, last = _sweep(
+            lattice, transitions, emissions, columns, beam, aims, arcs, numbers, nodes
+        )
         if count < 0:
             room *= 8
         elif count == 0 and beam < np.inf:
@@ -67,8 +74,8 @@ def search(
 @subroutine
 def _sweep(
     lattice: Lattice,
-    steps: Floats,
-    concepts: Floats,
+    transitions: Floats,
+    emissions: Floats,
     columns: Floats,
     beam: float,
     aims: Floats,
@@ -85,7 +92,7 @@ def _sweep(
     vertices[0], best[0] = START, 0.0
     first_node = count = leader = 0
     next_node = 1
-    for step in range(2 * len(concepts)):
+    for step in range(2 * len(emissions)):
         word, first_arc, top = step // 2, count, -np.inf
         for turn in range(first_node, next_node):
             # The leader goes first, so that the others are soon seen to be behind.
@@ -94,9 +101,11 @@ def _sweep(
                 return -1, 0
             start = node, vertices[node], best[node]
             if step % 2:
-                count, top = _pop(lattice, steps, concepts, word, start, arcs, scores, count, top)
+                count, top = _pop(
+                    lattice, transitions, emissions, word, start, arcs, scores, count, top
+                )
             else:
-                scored, found = (steps, concepts, columns), (arcs, scores, below)
+                scored, found = (transitions, emissions, columns), (arcs, scores, below)
                 count, top = _push(lattice, scored, word, start, beam, found, count, top)
 
         first_node, end, count = next_node, count, first_arc
@@ -142,21 +151,25 @@ def _push(
 ) -> tuple[int, float]:
     """List the pushes from a node that come within the beam of the `top` score so far."""
     pushes, pops, arc_starts, resting, states = lattice
-    (steps, concepts, columns), (node, vertex, so_far), (arcs, scores, below) = scored, start, found
-    prefix, parts = states[resting[vertex], STACK], concepts[word]
-    below[prefix] = so_far + stack_score(states, concepts, word, signed(resting[vertex]))
+    (transitions, emissions, columns), (node, vertex, so_far), (arcs, scores, below) = (
+        scored,
+        start,
+        found,
+    )
+    prefix, parts = states[resting[vertex], STACK], emissions[word]
+    below[prefix] = so_far + stack_score(states, emissions, word, signed(resting[vertex]))
     for arc in range(unsigned(arc_starts[0, vertex]), unsigned(arc_starts[0, vertex + 1])):
         state, stack, unit = pushes[arc, STATE], pushes[arc, PUSHED], pushes[arc, PUSHED_UNIT]
         held = below[prefix]
         if stack != prefix:
             held = below[pushes[arc, PUSHED_ON]] + (parts[unit, OPENS] + parts[unit, HOLDS])
             below[stack] = held
-        score = held + (parts[unit, SAYS] + steps[0, state])
+        score = held + (parts[unit, SAYS] + transitions[0, state])
         if columns.shape[1]:
             score += columns[word, states[state, COLUMN]]
         if score > top - beam:
             target = pushes[arc, TARGET]
-            if word + 1 < len(concepts) or pops[arc_starts[1, target + 1] - 1, TARGET] == END:
+            if word + 1 < len(emissions) or pops[arc_starts[1, target + 1] - 1, TARGET] == END:
                 _write(arcs, count, node, target, state)
                 scores[count], top = score, max(top, score)
                 count += 1
@@ -166,8 +179,8 @@ def _push(
 @subroutine
 def _pop(
     lattice: Lattice,
-    steps: Floats,
-    concepts: Floats,
+    transitions: Floats,
+    emissions: Floats,
     word: int,
     start: tuple[int, int, float],
     arcs: Ints,
@@ -179,10 +192,10 @@ def _pop(
     (node, vertex, so_far), pops = start, lattice.pops
     for arc in range(lattice.arc_starts[1, vertex], lattice.arc_starts[1, vertex + 1]):
         target, state = pops[arc, TARGET], signed(pops[arc, STATE])
-        if (target == END) == (word + 1 == len(concepts)):
+        if (target == END) == (word + 1 == len(emissions)):
             _write(arcs, count, node, target, state)
             scores[count] = (
-                so_far + steps[1, state] + pop_score(lattice.states, concepts, word, state)
+                so_far + transitions[1, state] + pop_score(lattice.states, emissions, word, state)
             )
             top = max(top, scores[count])
             count += 1
@@ -195,16 +208,16 @@ def _write(arcs: Ints, arc: int, source: Whole, target: Whole, state: Whole) -> 
 
 
 @kernel
-def arrivals(trellis: Trellis) -> tuple[float, Floats]:
+def forward_scores(trellis: Trellis) -> tuple[float, Floats]:
     """The log of all paths' weight over the best one's; and each arc's share of its target's."""
-    arcs, regrets, _, last = trellis
+    arcs, slacks, _, last = trellis
     mass, shares = np.zeros(last + 1), np.empty(len(arcs))
     mass[0], scale, log_scale, most = 1.0, 1.0, 0.0, 1.0
     for arc in range(len(arcs)):
         if arc and arcs[arc, STEP] != arcs[arc - 1, STEP]:
             scale, most = 1e-100 if most > 1e100 else 1.0, 0.0
             log_scale += 0.0 if scale == 1.0 else -np.log(scale)
-        weight = np.exp(-regrets[arc]) if regrets[arc] else 1.0
+        weight = np.exp(-slacks[arc]) if slacks[arc] else 1.0
         shares[arc] = mass[arcs[arc, SOURCE]] * scale * weight
         mass[arcs[arc, TARGET]] += shares[arc]
         most = max(most, shares[arc])
@@ -215,7 +228,7 @@ def arrivals(trellis: Trellis) -> tuple[float, Floats]:
 
 @kernel
 def arc_probabilities(trellis: Trellis) -> Floats:
-    arcs, shares = trellis.arcs, arrivals(trellis)[1]
+    arcs, shares = trellis.arcs, forward_scores(trellis)[1]
     visits = np.zeros(trellis.last + 1)
     visits[trellis.last] = 1.0
     for arc in range(len(arcs) - 1, -1, -1):

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from hvparse.errors import InputError, OnFault, PathLike, stop
 from hvparse.formats.nbest import UnreadList, unread_lists
 from hvparse.rerank.reranker import BATCH, Reranker
+from hvparse.runtime.pool import batches
+from hvparse.runtime.processes import stream_map
+from hvparse.runtime.progress import QUIET, Progress
 from hvparse.trees.nbest import NBestList
-from hvparse.work.pool import batches
-from hvparse.work.processes import stream_map
-from hvparse.work.progress import QUIET, Progress
 
 
 def apply(

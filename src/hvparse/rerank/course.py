@@ -14,7 +14,7 @@ from hvparse.rerank.linear import LinearModel
 from hvparse.rerank.mixing import fit_mixture
 from hvparse.rerank.spans import SpanLearner
 from hvparse.rerank.sparse import SparseLearner
-from hvparse.work.kernel import Floats, Ints
+from hvparse.runtime.kernel import Floats, Ints
 
 _PATIENCE = 2  # Passes with no gain before training stops.
 

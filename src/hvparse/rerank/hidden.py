@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hvparse.ml.hashing import mix
 from hvparse.rerank.linear import Backward
 from hvparse.rerank.propagation import ABSORBED, FACTOR, KEPT, exponentiate, inside, outside
 from hvparse.rerank.sites import ATTRIBUTES, HEAD, SELF, Sites
 from hvparse.rerank.templates import Family, compile_families, find_parts, read_keys
 from hvparse.rerank.vocabulary import BOTH, GOVERNOR, MODIFIER, feature_key
 from hvparse.rerank.words import WORD_ATTRIBUTES, word_attributes
+from hvparse.runtime.kernel import Floats, Ints, kernel
 from hvparse.trees.forest import ARITY, FIRST_LINK
-from hvparse.trees.hashing import mix
-from hvparse.work.kernel import Floats, Ints, kernel
 
 MOST_VALUES = 16
 _ENDS = np.array([HEAD, SELF])

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from hvparse.errors import InputError
 from hvparse.rerank.sites import Sites, find_sites
+from hvparse.runtime.kernel import Floats, Ints
 from hvparse.scoring.matches import Matches
 from hvparse.trees.forest import Forest
 from hvparse.trees.heads import HeadRules
 from hvparse.trees.nbest import NBestList
-from hvparse.work.kernel import Floats, Ints
 
 _FARTHEST = 30.0  # In spreads. One hopeless candidate must not decide the first stage's weight.
 

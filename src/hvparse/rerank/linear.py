@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hvparse.ml.hashing import Whole, new_table, number_of
 from hvparse.rerank.sites import Sites
 from hvparse.rerank.templates import (
     CompiledFamilies,
@@ -14,8 +15,7 @@ from hvparse.rerank.templates import (
     read_keys,
 )
 from hvparse.rerank.vocabulary import NEITHER, feature_key
-from hvparse.trees.hashing import Whole, new_table, number_of
-from hvparse.work.kernel import Floats, Ints, kernel
+from hvparse.runtime.kernel import Floats, Ints, kernel
 
 # Adds to a gradient, given the slope of the loss in each candidate's score.
 Backward = Callable[[Floats, Floats], None]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.work.kernel import Floats
+from hvparse.runtime.kernel import Floats
 
 PREFERENCE = 5.0  # Each error makes a candidate this much less of a target, in log-odds.
 _SOFTNESS = 0.02  # Keeps the expected errors smooth, where sharp choices would fit noise.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.work.kernel import Floats, Ints, kernel
+from hvparse.runtime.kernel import Floats, Ints, kernel
 
 WIDTH = 128
 _DILATIONS = (1, 2, 4, 1)  # How far to each side each layer looks.

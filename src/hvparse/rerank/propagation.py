@@ -7,7 +7,7 @@ item's word, and absorbs another item through a factor. Candidates share their s
 
 import numpy as np
 
-from hvparse.work.kernel import Floats, Ints, kernel
+from hvparse.runtime.kernel import Floats, Ints, kernel
 
 KEPT, ABSORBED, FACTOR = range(3)
 _FLOOR = -200.0  # Potentials stay positive, so that no message can vanish.

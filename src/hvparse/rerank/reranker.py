@@ -18,12 +18,12 @@ from hvparse.rerank.mixing import softmax
 from hvparse.rerank.spans import SpanExpert
 from hvparse.rerank.sparse import SparseExpert
 from hvparse.rerank.usage import Posterior, ValueUsage, word_posteriors
+from hvparse.runtime.kernel import Floats
+from hvparse.runtime.pool import batches
+from hvparse.runtime.processes import stream_map
 from hvparse.trees.heads import HeadRules, Search
 from hvparse.trees.nbest import NBestList
 from hvparse.trees.tree import Tree
-from hvparse.work.kernel import Floats
-from hvparse.work.pool import batches
-from hvparse.work.processes import stream_map
 
 KIND = "reranker"
 BATCH = 16

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hvparse.ml.hashing import Whole, mix, text_key
 from hvparse.rerank.words import WORD_ATTRIBUTES, packed_attributes
+from hvparse.runtime.kernel import Floats, Ints, kernel
 from hvparse.trees.forest import ARITY, END, FIRST_LINK, LABEL, START, WORD, Forest
-from hvparse.trees.hashing import Whole, mix, text_key
 from hvparse.trees.heads import HeadRules
-from hvparse.work.kernel import Floats, Ints, kernel
 
 # Siblings: `head` heads the parent, and `inner` and `outer` are next towards and away from it.
 RELATIVES = ("self", "parent", "head", "left", "right", "left2", "inner", "outer", "link")

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hvparse.ml.hashing import find_keys, text_key
 from hvparse.rerank import network
 from hvparse.rerank.lessons import FirstStage, Lesson
 from hvparse.rerank.network import Batch, Parameters
 from hvparse.rerank.sites import Sites
 from hvparse.rerank.words import WORD_ATTRIBUTES
+from hvparse.runtime.kernel import Floats, Ints, kernel
+from hvparse.runtime.pool import batches
 from hvparse.trees.forest import ARITY, END, LABEL, START
-from hvparse.trees.hashing import find_keys, text_key
 from hvparse.trees.tree import category
-from hvparse.work.kernel import Floats, Ints, kernel
-from hvparse.work.pool import batches
 
 _INPUTS = np.array(
     [WORD_ATTRIBUTES.index(name) for name in ("word", "tag", "stem", "suffix", "shape", "sense1")]

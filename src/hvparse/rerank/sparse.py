@@ -15,7 +15,7 @@ from hvparse.rerank.mixing import PREFERENCE, softmax
 from hvparse.rerank.sites import Sites
 from hvparse.rerank.templates import Family
 from hvparse.rerank.vocabulary import Vocabulary, common_keys
-from hvparse.work.kernel import Floats, Ints, kernel
+from hvparse.runtime.kernel import Floats, Ints, kernel
 
 _DECAY = 0.1  # Pulls a weight towards zero each time it is used.
 _AVERAGES_A_PASS = 4

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hvparse.ml.hashing import mix, new_table, number_of, text_key
 from hvparse.rerank.sites import ATTRIBUTES, KINDS, Sites
-from hvparse.trees.hashing import mix, new_table, number_of, text_key
-from hvparse.work.kernel import Ints, kernel
+from hvparse.runtime.kernel import Ints, kernel
 
 
 class Family(NamedTuple):

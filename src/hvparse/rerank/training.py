@@ -17,12 +17,12 @@ from hvparse.rerank.mixing import ENOUGH_LISTS, fit_mixture
 from hvparse.rerank.reranker import Reranker
 from hvparse.rerank.sparse import SparseExpert
 from hvparse.rerank.usage import ValueUsage, survey_usage
+from hvparse.runtime.folds import folds_of_runs
+from hvparse.runtime.kernel import Ints
+from hvparse.runtime.pool import thread_count
+from hvparse.runtime.processes import process_map
+from hvparse.runtime.progress import QUIET, Progress
 from hvparse.trees.heads import HeadRules
-from hvparse.work.folds import folds_of_runs
-from hvparse.work.kernel import Ints
-from hvparse.work.pool import thread_count
-from hvparse.work.processes import process_map
-from hvparse.work.progress import QUIET, Progress
 
 # Each method's experts, the slowest to train first.
 METHODS = {

@@ -12,14 +12,14 @@ from hvparse.formats.penn import one_tree_each, read_entries
 from hvparse.rerank.lessons import Lesson
 from hvparse.rerank.reranker import Reranker
 from hvparse.rerank.training import DEFAULT_METHOD, train_on_lessons
+from hvparse.runtime.pool import batches
+from hvparse.runtime.processes import stream_map
+from hvparse.runtime.progress import QUIET, Progress
 from hvparse.scoring.parseval import match_brackets, require_same_words
 from hvparse.trees.forest import Forest
 from hvparse.trees.heads import HeadRules
 from hvparse.trees.nbest import NBestList
 from hvparse.trees.tree import Tree
-from hvparse.work.pool import batches
-from hvparse.work.processes import stream_map
-from hvparse.work.progress import QUIET, Progress
 
 Lists = PathLike | Iterable[NBestList]
 Golds = PathLike | Iterable[Tree]

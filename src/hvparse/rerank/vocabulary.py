@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hvparse.trees.hashing import Whole
-from hvparse.work.kernel import Ints, kernel
+from hvparse.ml.hashing import Whole
+from hvparse.runtime.kernel import Ints, kernel
 
 NEITHER, MODIFIER, GOVERNOR, BOTH = range(4)
 _GLANCE = 4  # Entries compared at once, with no branch, so that loads from memory overlap.

@@ -4,8 +4,8 @@ import functools
 import itertools
 import struct
 
+from hvparse.ml.hashing import text_key
 from hvparse.rerank.supersenses import MOST_SENSES, supersenses
-from hvparse.trees.hashing import text_key
 
 SENSES = tuple(f"sense{rank}" for rank in range(1, MOST_SENSES + 1))
 WORD_ATTRIBUTES = ("word", "tag", "stem", "suffix", "shape", "mark", *SENSES)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from hvparse.errors import excerpt
 from hvparse.formats.material import gather
+from hvparse.runtime.progress import Progress
 from hvparse.text.tokens import words_of
 from hvparse.trees.examples import Example, Examples
 from hvparse.trees.meaning import Outline, outline
-from hvparse.work.progress import Progress
 
 RARE = 3
 """A label is rare with fewer examples than this."""

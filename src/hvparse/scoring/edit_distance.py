@@ -5,8 +5,8 @@ from collections import Counter
 
 import numpy as np
 
+from hvparse.runtime.kernel import Ints, kernel
 from hvparse.trees.meaning import Outline
-from hvparse.work.kernel import Ints, kernel
 
 
 def edit_distance(first: tuple[Outline, ...], second: tuple[Outline, ...]) -> int:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hvparse.runtime.kernel import Ints
 from hvparse.scoring.significance import Ratio
-from hvparse.work.kernel import Ints
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ import numpy as np
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.penn import one_tree_each, pair_entries, read_entries
+from hvparse.ml.hashing import mix, new_table, number_of, text_key
+from hvparse.runtime.kernel import Ints, kernel
 from hvparse.scoring.matches import Matches
 from hvparse.trees.forest import ARITY, END, LABEL, START, Forest
-from hvparse.trees.hashing import mix, new_table, number_of, text_key
 from hvparse.trees.tree import WRAPPERS, Tree, category
-from hvparse.work.kernel import Ints, kernel
 
 PUNCTUATION = frozenset({",", ":", "``", "''", "."})
 _SAME_LABELS = {"PRT": "ADVP"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hvparse.work.kernel import Flags, Floats, Ints, kernel
+from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
 
 _BLOCK = 8  # Sentences whose swaps one random byte decides.
 _TRIALS_AT_ONCE = 1 << 13

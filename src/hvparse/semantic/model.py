@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from hvparse.errors import InputError, excerpt
-from hvparse.semantic.annotation import Defaults
 from hvparse.semantic.crf.model import Crf
-from hvparse.semantic.gazetteer import Gazetteer
-from hvparse.semantic.habits import Habits
+from hvparse.semantic.data.annotation import Defaults
+from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.output_constraints import OutputConstraints
+from hvparse.semantic.data.settings import Settings
+from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.hvs.model import Hvs
-from hvparse.semantic.judging.judge import FIRST_STAGE, Judge
-from hvparse.semantic.settings import Settings
-from hvparse.semantic.symbols import Inventory
-from hvparse.semantic.values.reading import Values
+from hvparse.semantic.rescore.rescorer import FIRST_STAGE, Rescorer
+from hvparse.semantic.slots.values import Values
 from hvparse.text.catalog import Catalog
 
 if TYPE_CHECKING:
-    from hvparse.semantic.course import Course
+    from hvparse.semantic.data.training_set import TrainingSet
     from hvparse.semantic.encoder.runtime import Encoder
 
 
@@ -27,17 +27,24 @@ class Model:
 
     settings: Settings
     inventory: Inventory
-    habits: Habits
+    output_constraints: OutputConstraints
     values: Values
     defaults: Defaults
     hvs: Hvs
     crf: Crf | None = None
-    judge: Judge | None = None
+    rescorer: Rescorer | None = None
     encoder: "Encoder | None" = None
 
     @classmethod
-    def of_course(cls, course: "Course", values: Values, hvs: Hvs) -> "Model":
-        return cls(course.settings, course.inventory, course.habits, values, course.defaults, hvs)
+    def of_training_set(cls, training_set: "TrainingSet", values: Values, hvs: Hvs) -> "Model":
+        return cls(
+            training_set.settings,
+            training_set.inventory,
+            training_set.output_constraints,
+            values,
+            training_set.defaults,
+            hvs,
+        )
 
     def with_catalog(self, extra: Catalog) -> "Model":
         usable = {*(symbol.label for symbol in self.inventory.symbols), *self.values.catalog.labels}
@@ -55,16 +62,18 @@ class Model:
         return dataclasses.replace(self, values=values, hvs=hvs, crf=crf)
 
     def stages(self) -> dict[str, str]:
-        crf, judge, encoder = self.crf, self.judge, self.encoder
+        crf, rescorer, encoder = self.crf, self.rescorer, self.encoder
         stacks = f"{len(self.inventory.tops):,} stacks"
-        if not (crf and judge):
+        if not (crf and rescorer):
             return {"HVS model": stacks}
         scorers = f"{len(crf.network.layers)} network layers"
         scorers += f", {len(crf.linear.places):,} linear votes" if len(crf.linear.places) else ""
-        stages = {"CRF": f"{stacks}, {len(crf.keys):,} clues, {scorers}"}
-        if judge.hvs_share:
-            stages["HVS model"] = f"mixed in at {judge.hvs_share}"
+        stages = {"CRF": f"{stacks}, {len(crf.keys):,} features, {scorers}"}
+        if rescorer.hvs_share:
+            stages["HVS model"] = f"mixed in at {rescorer.hvs_share}"
         if encoder:
             stages["encoder"] = encoder.name + ", quantised" * encoder.quantised
-        hidden = ", with hidden values" if judge.hidden else ""
-        return stages | {"reranker": f"on{hidden}" if judge.weights[:FIRST_STAGE].any() else "off"}
+        hidden = ", with hidden values" if rescorer.hidden else ""
+        return stages | {
+            "reranker": f"on{hidden}" if rescorer.weights[:FIRST_STAGE].any() else "off"
+        }

@@ -9,20 +9,20 @@ from typing import Any
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.catalog import as_catalog
 from hvparse.formats.model_file import StoredModel, write_model
+from hvparse.runtime.garbage import collector_paused
+from hvparse.runtime.pool import batches, thread_count
+from hvparse.runtime.processes import stream_map
+from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic import storage
-from hvparse.semantic.alignment import align
+from hvparse.semantic.data.preparation import Unaligned
 from hvparse.semantic.model import Model
-from hvparse.semantic.parcel import Parcel
-from hvparse.semantic.preparation import Unaligned
-from hvparse.semantic.reading.decoder import Decoder, Request, weight_of
-from hvparse.semantic.suspects import Suspect, find_suspects
+from hvparse.semantic.results.alignment import align
+from hvparse.semantic.results.pipeline import Pipeline, Request, weight_of
+from hvparse.semantic.results.serialised import SerialisedResults
+from hvparse.semantic.results.suspects import Suspect, find_suspects
 from hvparse.text.catalog import Catalog
 from hvparse.trees.examples import Example, Examples, Result, as_examples
 from hvparse.trees.schema import Schema
-from hvparse.work.garbage import collector_paused
-from hvparse.work.pool import batches, thread_count
-from hvparse.work.processes import stream_map
-from hvparse.work.progress import QUIET, Progress
 
 _LETTERS_A_TASK = 50_000
 
@@ -36,7 +36,7 @@ class Parser:
         self.schema = schema or Schema()
         """What the training files said of argument types, lists and required arguments."""
         self._model = model
-        self._decoder = Decoder(model)
+        self._pipeline = Pipeline(model)
         self.unaligned = tuple(unaligned)
         """The training examples that went unused, each with its reason. They are not saved."""
 
@@ -67,8 +67,8 @@ class Parser:
 
         A meaning less sure than `min_confidence` is refused. `roots` limits the root labels.
         """
-        request = self._decoder.request(nbest, min_confidence, roots)
-        (result,) = self._decoder.results([text], request)
+        request = self._pipeline.request(nbest, min_confidence, roots)
+        (result,) = self._pipeline.results([text], request)
         return self._checked(result) if self.schema.shapes else result
 
     def parse_many(self, texts: Iterable[str], **options: Any) -> list[Result]:
@@ -93,21 +93,21 @@ class Parser:
         """
         if isinstance(texts, str):
             raise InputError("got one string, where a list of texts belongs; use parse(text)")
-        request = self._decoder.request(nbest, min_confidence, roots)
+        request = self._pipeline.request(nbest, min_confidence, roots)
         # An encoder's work leaves the GIL free, so threads suit it.
         if executor is None and (thread_count(jobs) == 1 or self._model.encoder):
             return self._on_threads(texts, request, jobs)
-        parse = functools.partial(self._parcel, request=request)
+        parse = functools.partial(self._serialised, request=request)
         return itertools.chain.from_iterable(stream_map(parse, tasks_of(texts), jobs, executor))
 
     def _on_threads(
         self, texts: Iterable[str], request: Request, jobs: int | None
     ) -> Iterator[Result]:
-        results = self._decoder.parse(texts, request, jobs)
+        results = self._pipeline.parse(texts, request, jobs)
         return map(self._checked, results) if self.schema.shapes else results
 
-    def _parcel(self, texts: list[str], request: Request) -> Parcel:
-        return Parcel(self._on_threads(texts, request, jobs=1))
+    def _serialised(self, texts: list[str], request: Request) -> SerialisedResults:
+        return SerialisedResults(self._on_threads(texts, request, jobs=1))
 
     def _checked(self, result: Result) -> Result:
         result.missing = self.schema.missing(result.meaning)
@@ -116,7 +116,7 @@ class Parser:
     def align(self, examples: Examples, *, progress: Progress = QUIET) -> list[Example]:
         """Mark each concept's span. An example that cannot be aligned is kept, with a warning."""
         given, aligned = as_examples(examples), []
-        for item in progress.track(align(self._decoder.reader, given), "Aligning", len(given)):
+        for item in progress.track(align(self._pipeline.decoder, given), "Aligning", len(given)):
             if isinstance(item, Unaligned):
                 progress.warn(str(item))
             aligned.append(item.example if isinstance(item, Unaligned) else item)
@@ -126,7 +126,7 @@ class Parser:
         """The examples whose meanings it doubts, the likeliest to be mislabelled first."""
         given = as_examples(examples)
         results = self.parse_stream(example.text for example in given)
-        return find_suspects(self._decoder, given, progress.track(results, "Checking", len(given)))
+        return find_suspects(self._pipeline, given, progress.track(results, "Checking", len(given)))
 
     def with_catalog(self, catalog: Catalog | Mapping[str, Any] | PathLike) -> "Parser":
         """A parser that also knows these entries, with no retraining. This one is unchanged."""

@@ -5,24 +5,23 @@ from typing import TypedDict
 
 import numpy as np
 
-from hvparse.formats.model_file import StoredModel, arrays_under
+from hvparse.formats.model_file import Fields, StoredModel, arrays_under, require
 from hvparse.formats.typed_json import typed
-from hvparse.semantic.annotation import Default
+from hvparse.runtime.extras import needing_extra
 from hvparse.semantic.crf import storage as crf_storage
-from hvparse.semantic.habits import Habits
+from hvparse.semantic.data.annotation import Default
+from hvparse.semantic.data.output_constraints import OutputConstraints
+from hvparse.semantic.data.settings import Settings
+from hvparse.semantic.data.symbols import BOTTOM, Inventory, Kind, Path, Symbol
 from hvparse.semantic.hvs import storage as hvs_storage
-from hvparse.semantic.judging import storage as judge_storage
 from hvparse.semantic.model import Model
-from hvparse.semantic.settings import Settings
-from hvparse.semantic.stored import Fields, require
-from hvparse.semantic.symbols import BOTTOM, Inventory, Kind, Path, Symbol
-from hvparse.semantic.values.reading import Values
-from hvparse.semantic.values.slots import Slot, Tolerance
+from hvparse.semantic.rescore import storage as rescorer_storage
+from hvparse.semantic.slots.slot import Slot, Tolerance
+from hvparse.semantic.slots.values import Values
 from hvparse.text.numbers import Numbers
 from hvparse.trees.meaning import MAX_DEPTH
 from hvparse.trees.notation import parse_meaning
 from hvparse.trees.schema import Schema
-from hvparse.work.extras import needing_extra
 
 KIND = "parser"
 
@@ -37,22 +36,22 @@ class _Shape(TypedDict, total=False):
 
 
 def to_stored(model: Model) -> StoredModel:
-    parses = not model.judge or model.judge.hvs_share != 0
+    parses = not model.rescorer or model.rescorer.hvs_share != 0
     fields, arrays = hvs_storage.to_stored(model.hvs, model.values.catalog, parses=parses)
     fields |= {
         "settings": dataclasses.asdict(model.settings),
         "parents": model.inventory.stacks.parents.tolist(),
         "tops": model.inventory.tops,
-        "habits": dataclasses.asdict(model.habits),
+        "habits": dataclasses.asdict(model.output_constraints),
         "numbers": dataclasses.asdict(model.values.numbers),
         "slots": [[path, vars(slot)] for path, slot in model.values.slots.items()],
         "tolerance": model.values.tolerance,
         "defaults": list(model.defaults.items()),
     }
-    if model.crf and model.judge:
+    if model.crf and model.rescorer:
         parts = {
             "crf": crf_storage.to_stored(model.crf),
-            "judge": judge_storage.to_stored(model.judge),
+            "judge": rescorer_storage.to_stored(model.rescorer),
         }
         if model.encoder:
             parts["encoder"] = model.encoder.to_stored()
@@ -65,9 +64,9 @@ def from_stored(stored: StoredModel) -> Model:
     """Format 1 has only the HVS model, and no tolerance for slips."""
     fields, arrays = stored.fields, stored.arrays
     settings, numbers = typed(Settings, fields["settings"]), typed(Numbers, fields["numbers"])
-    inventory, habits = _inventory(fields), typed(Habits, fields["habits"])
-    require(np.array(habits.repeat_weights), np.float64, (len(inventory.tops),), 1)
-    require(np.array(habits.needs_child), np.bool_, (len(inventory.tops),))
+    inventory, output_constraints = _inventory(fields), typed(OutputConstraints, fields["habits"])
+    require(np.array(output_constraints.repeat_weights), np.float64, (len(inventory.tops),), 1)
+    require(np.array(output_constraints.needs_child), np.bool_, (len(inventory.tops),))
     _check_numbers(numbers)
     hvs, catalog = hvs_storage.from_stored(fields, arrays, inventory, settings, numbers)
     slots = dict(typed(list[tuple[Path, Slot]], fields["slots"]))
@@ -75,14 +74,16 @@ def from_stored(stored: StoredModel) -> Model:
     if () in slots or () in defaults:
         raise ValueError("a slot has no label")
     values = Values(slots, typed(Tolerance, fields.get("tolerance", ())), catalog, numbers)
-    model = Model(settings, inventory, habits, values, defaults, hvs)
+    model = Model(settings, inventory, output_constraints, values, defaults, hvs)
     if "crf" not in fields:
         return model
     crf = crf_storage.from_stored(fields["crf"], arrays_under("crf", arrays), inventory, values)
-    judge = judge_storage.from_stored(fields["judge"], arrays_under("judge", arrays), inventory)
-    if judge.hvs_share and not hvs.word_model:
+    rescorer = rescorer_storage.from_stored(
+        fields["judge"], arrays_under("judge", arrays), inventory
+    )
+    if rescorer.hvs_share and not hvs.word_model:
         raise ValueError("the HVS model is mixed in, but has no word model")
-    model = dataclasses.replace(model, crf=crf, judge=judge)
+    model = dataclasses.replace(model, crf=crf, rescorer=rescorer)
     if "encoder" not in fields:
         return model
     with needing_extra("onnx"):

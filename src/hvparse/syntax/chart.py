@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hvparse.runtime.kernel import Floats, Ints, kernel
 from hvparse.syntax.hypergraph import LEAF, LEFT, NOTHING, PARENT, RIGHT, RULE, SAME
 from hvparse.syntax.lanes import LANES, load, spread, store
 from hvparse.syntax.rules import ROOT, Rules
-from hvparse.work.kernel import Floats, Ints, kernel
 
 _NEGLIGIBLE = 1e-18  # Beside the best symbol of the same span.
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.penn import read_treebank
+from hvparse.runtime.progress import Progress
 from hvparse.trees.tree import TRACE, Tree, category, is_wrapped
-from hvparse.work.progress import Progress
 
 Treebank = PathLike | Iterable[Tree]
 

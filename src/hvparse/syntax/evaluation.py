@@ -7,6 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hvparse.errors import InputError
+from hvparse.runtime.folds import folds_of_runs
+from hvparse.runtime.pool import batches
+from hvparse.runtime.processes import stream_map
+from hvparse.runtime.progress import QUIET, Progress
 from hvparse.scoring.matches import Matches
 from hvparse.scoring.parseval import match_brackets
 from hvparse.scoring.scores import Scores
@@ -16,10 +20,6 @@ from hvparse.syntax.parser import CANDIDATES, TreebankParser
 from hvparse.syntax.training import train
 from hvparse.trees.forest import Forest
 from hvparse.trees.tree import Tree
-from hvparse.work.folds import folds_of_runs
-from hvparse.work.pool import batches
-from hvparse.work.processes import stream_map
-from hvparse.work.progress import QUIET, Progress
 
 _BATCH = 16
 _RUNS_A_FOLD = 4

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hvparse.runtime.kernel import Floats, Ints
 from hvparse.syntax.chart import Leaves, PlainGrammar, fill_chart, likely_edges
 from hvparse.syntax.hypergraph import PARENT, trim
 from hvparse.syntax.inside_outside import Grammar, edge_posteriors
@@ -18,7 +19,6 @@ from hvparse.syntax.tagger import Tagger
 from hvparse.trees.forest import Forest
 from hvparse.trees.nbest import NBestList
 from hvparse.trees.tree import Tree
-from hvparse.work.kernel import Floats, Ints
 
 # The least share of a word's best tag, and the least posterior of an edge. The second pair is for
 # a sentence that the first leaves with no parse. A saved model's answers depend on these.

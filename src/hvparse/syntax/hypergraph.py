@@ -6,7 +6,7 @@ are consecutive and come before any edge that uses it, so the root's are last.
 
 import numpy as np
 
-from hvparse.work.kernel import Flags, Ints, kernel
+from hvparse.runtime.kernel import Flags, Ints, kernel
 
 PARENT, RULE, LEFT, RIGHT = range(4)
 # Values of RULE that are not rules.

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hvparse.runtime.kernel import Floats, Ints, kernel
 from hvparse.syntax.hypergraph import LEAF, LEFT, NOTHING, PARENT, RIGHT, RULE, SAME, item_count
 from hvparse.syntax.lanes import LANES, load, spread, store, total
-from hvparse.work.kernel import Floats, Ints, kernel
 
 _NEGLIGIBLE = 1e-14  # Smaller shares are dropped, before they turn subnormal and slow.
 

@@ -8,9 +8,9 @@ import heapq
 
 import numpy as np
 
+from hvparse.runtime.kernel import Floats, Ints, kernel
 from hvparse.syntax.hypergraph import LEAF, LEFT, NOTHING, PARENT, RIGHT, RULE, SAME, item_count
 from hvparse.trees.forest import ARITY, HEAD, LABEL, WORD
-from hvparse.work.kernel import Floats, Ints, kernel
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Rows of `LANES` floats in vector registers. `load` and `store` count in rows."""
 
-from hvparse.work.lanes import loader, spreader, storer
-from hvparse.work.lanes import total as total
+from hvparse.runtime.simd import loader, spreader, storer
+from hvparse.runtime.simd import total as total
 
 LANES = 32  # Part of the model format.
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hvparse.ml.hashing import find_keys, mix
+from hvparse.runtime.kernel import Floats, Ints, kernel
 from hvparse.syntax.lanes import LANES, load, spread, store, total
 from hvparse.syntax.spelling import COLUMNS
-from hvparse.trees.hashing import find_keys, mix
-from hvparse.work.kernel import Floats, Ints, kernel
 
 _KIND, _LETTER, _ENDING, _WORD, _LOWER = (
     COLUMNS[name] for name in ("kind", "suffix1", "suffix3", "word", "lower")

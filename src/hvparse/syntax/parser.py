@@ -14,13 +14,13 @@ from hvparse.errors import InputError, PathLike
 from hvparse.formats.model_file import StoredModel, arrays_under, read_model, write_model
 from hvparse.rerank.mixing import softmax
 from hvparse.rerank.reranker import Ranking, Reranker
+from hvparse.runtime.pool import batches
+from hvparse.runtime.processes import stream_map
 from hvparse.syntax import storage
 from hvparse.syntax.first_stage import ChartParser
 from hvparse.syntax.habits import Habits
 from hvparse.trees.examples import MAX_NBEST
 from hvparse.trees.tree import Tree, unescape
-from hvparse.work.pool import batches
-from hvparse.work.processes import stream_map
 
 KIND = "treebank parser"
 CANDIDATES = 50  # The length of the lists that the reranker chooses from.

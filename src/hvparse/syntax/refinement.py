@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from hvparse.runtime.kernel import Floats, Ints, kernel
 from hvparse.syntax.inside_outside import Grammar, inside, outside
 from hvparse.syntax.lanes import LANES
 from hvparse.syntax.rules import Derivations
 from hvparse.syntax.states import Counts
-from hvparse.work.kernel import Floats, Ints, kernel
 
 _STEPS_AFTER_SPLIT, _STEPS_AFTER_MERGE = 72, 18
 _MERGED = 0.35  # The share of each round's splits that is undone.

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.errors import InputError
+from hvparse.runtime.kernel import Ints
 from hvparse.syntax.cleaning import usual_wrapper
 from hvparse.syntax.hypergraph import LEAF, LEFT, NOTHING, PARENT, RIGHT, RULE
 from hvparse.trees.tree import Tree, top_phrases
-from hvparse.work.kernel import Ints
 
 MAX_SYMBOLS = 10_000  # The chart parser keeps tables of symbols by symbols.
 ROOT = 0  # The symbol above every tree.

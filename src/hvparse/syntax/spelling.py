@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from hvparse.ml.hashing import text_key
 from hvparse.rerank.supersenses import supersenses
 from hvparse.rerank.words import word_attributes
-from hvparse.trees.hashing import text_key
+from hvparse.runtime.kernel import Ints
 from hvparse.trees.normal_forms import normalised
-from hvparse.work.kernel import Ints
 
 
 def _describe(word: str) -> dict[str, str]:

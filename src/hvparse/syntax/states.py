@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
 from hvparse.syntax.inside_outside import Grammar
 from hvparse.syntax.lanes import LANES, load, spread, store, total
 from hvparse.syntax.lexicon import Backoff, estimate_emissions
 from hvparse.syntax.rules import ROOT, Rules
-from hvparse.work.kernel import Flags, Floats, Ints, kernel
 
 _NOISE = 0.8  # Twins that start far apart need fewer steps of EM.
 _PRIOR = 0.5  # How many occurrences of a state its symbol's own distribution is worth.

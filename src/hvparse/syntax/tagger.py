@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hvparse.ml.hashing import find_keys, mix
+from hvparse.runtime.kernel import Floats, Ints, kernel
 from hvparse.syntax.spelling import COLUMNS
-from hvparse.trees.hashing import find_keys, mix
-from hvparse.work.kernel import Floats, Ints, kernel
 
 # An attribute is of the word itself, or of the word at an offset.
 _FEATURES = """word, lower, shape, kind, tail, length kind, prefix1, prefix2, prefix3, prefix5,

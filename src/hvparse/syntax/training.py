@@ -12,6 +12,11 @@ from hvparse.formats.head_rules import read_head_rules
 from hvparse.rerank.lessons import Lesson
 from hvparse.rerank.training import train_on_lessons
 from hvparse.rerank.treebank import judge
+from hvparse.runtime.folds import folds_of_runs
+from hvparse.runtime.kernel import Ints
+from hvparse.runtime.pool import batches, thread_count
+from hvparse.runtime.processes import process_map, stream_map
+from hvparse.runtime.progress import QUIET, Progress
 from hvparse.syntax import storage
 from hvparse.syntax.cleaning import Treebank, usable_trees
 from hvparse.syntax.estimation import Estimation
@@ -20,11 +25,6 @@ from hvparse.syntax.habits import Habits
 from hvparse.syntax.parser import CANDIDATES, TreebankParser
 from hvparse.trees.heads import HeadRules
 from hvparse.trees.tree import Tree
-from hvparse.work.folds import folds_of_runs
-from hvparse.work.kernel import Ints
-from hvparse.work.pool import batches, thread_count
-from hvparse.work.processes import process_map, stream_map
-from hvparse.work.progress import QUIET, Progress
 
 _FOLDS, _RUNS, _GRAMMARS_A_FOLD = 5, 20, 2
 _FEWEST_LISTS = 50  # Fewer teach the reranker nothing.

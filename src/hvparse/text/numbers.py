@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from hvparse.errors import InputError
+from hvparse.runtime.memo import Memo, letters_in
 from hvparse.text.tokens import words_of
-from hvparse.work.memo import Memo, letters_in
 
 Number = int | float
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from hvparse.errors import InputError, excerpt
+from hvparse.runtime.progress import QUIET
 from hvparse.text.tokens import words_of
-from hvparse.work.progress import QUIET
 
 LONGEST_MATCH = 12  # Words.
 MAX_SECONDS = 1

@@ -3,16 +3,15 @@
 import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from hvparse.errors import InputError
 from hvparse.trees.drawing import draw_for_notebook
 from hvparse.trees.meaning import Meaning, require_short, require_small
 from hvparse.trees.notation import parse_meaning
 from hvparse.trees.schema import Background
+from hvparse.trees.utterance import UTTERANCE_FIELDS, Hypothesis, Now, Utterance
 
-MAX_LETTERS = 20_000
-"""Of a text to parse. Words are counted too, but one word can be of any length."""
 MAX_NBEST = 1000
 
 
@@ -27,16 +26,43 @@ class Example:
     """The synonyms, lookups and schemas of its files, which training takes up."""
     split: str = field(default="", compare=False, repr=False)
     """Where one file holds them all: train, dev or test."""
+    now: Now | None = None
+    context: Meaning | None = None
+    prompt: str | None = None
+    hypotheses: tuple[Hypothesis, ...] = ()
+    """These four are the fields of an `Utterance`, and may be given in the same ways."""
+
+    def __post_init__(self) -> None:
+        if self.hypotheses != () or (self.now, self.context, self.prompt) != (None, None, None):
+            checked = Utterance(self.text, self.now, self.context, self.prompt, self.hypotheses)
+            for name in UTTERANCE_FIELDS:
+                object.__setattr__(self, name, getattr(checked, name))
+
+    @property
+    def utterance(self) -> Utterance:
+        """What a parser is given to answer this example."""
+        return Utterance._make((self.text, self.now, self.context, self.prompt, self.hypotheses))
 
     def _repr_html_(self) -> str:
         return draw_for_notebook(self.text, [(self.meaning, "")])
 
 
-class Reading(NamedTuple):
+class Alternative(NamedTuple):
     """One of the meanings that a text may have."""
 
     meaning: Meaning
     confidence: float
+
+
+class Stretch(NamedTuple):
+    """A part of a text. `start` and `end` count code points."""
+
+    start: int
+    end: int
+    text: str
+
+
+Refusal = Literal["out_of_scope", "unsure", "too_long"]
 
 
 @dataclass(slots=True)
@@ -46,9 +72,17 @@ class Result:
     text: str
     meaning: Meaning
     confidence: float
-    alternatives: tuple[Reading, ...] = ()
+    alternatives: tuple[Alternative, ...] = ()
     missing: tuple[str, ...] = ()
     """The required arguments that the meaning lacks, such as `set_light.room`."""
+    invalid: tuple[str, ...] = ()
+    """The arguments that break their schema, named in the same way."""
+    unexplained: tuple[Stretch, ...] = ()
+    """The stretches of text that the meaning does not account for."""
+    refused: Refusal | None = None
+    """Why the meaning is empty."""
+    hypothesis: int = 0
+    """The index of the recogniser's hypothesis that the offsets refer to."""
 
     @property
     def concepts(self) -> Meaning:
@@ -62,7 +96,7 @@ class Result:
         return draw_for_notebook(self.text, [best, *others])
 
 
-Examples = Iterable[Example | Result | tuple[str, str | Meaning]]
+Examples = Iterable[Example | Result | tuple[str | Utterance, str | Meaning]]
 
 
 def as_examples(items: Examples) -> list[Example]:
@@ -74,6 +108,9 @@ def _as_example(item: object, source: str) -> Example:
     match (item.text, item.meaning) if isinstance(item, Example | Result) else item:
         case (str(), Meaning()) if isinstance(item, Example) and item.source:
             return item  # It has been here before, or a reader made it.
+        case (Utterance() as said, Meaning() | str() as given):
+            example = _as_example((said.text, given), source)
+            return dataclasses.replace(example, **said._asdict())
         case (str(text), Meaning() | str() as given):
             try:
                 meaning = given if isinstance(given, Meaning) else parse_meaning(given)

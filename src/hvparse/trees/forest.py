@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hvparse.errors import InputError, excerpt
-from hvparse.trees.hashing import mix, new_table, number_of
+from hvparse.ml.hashing import mix, new_table, number_of
+from hvparse.runtime.kernel import Ints, kernel
 from hvparse.trees.tree import TRACE, Tree, from_rows
-from hvparse.work.kernel import Ints, kernel
 
 # Columns of a node. A flat row has the first four; a missing word or head is -1.
 LABEL, WORD, ARITY, HEAD, START, END, FIRST_LINK = range(7)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.errors import InputError
+from hvparse.runtime.kernel import Flags, Ints, kernel
 from hvparse.trees.forest import ARITY, END, FIRST_LINK, HEAD, LABEL, START, WORD, Forest
 from hvparse.trees.tree import category
-from hvparse.work.kernel import Flags, Ints, kernel
 
 MAX_LABELS = 2000  # The rules become a table of labels by labels.
 _UNLISTED = 1 << 20  # The rank of a child that no search finds.

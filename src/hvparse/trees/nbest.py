@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hvparse.errors import InputError
+from hvparse.runtime.kernel import Floats
 from hvparse.trees.forest import END, Forest
 from hvparse.trees.tree import Tree
-from hvparse.work.kernel import Floats
 
 # Reranking keeps a table of candidates by branches, so together these bound its memory.
 MAX_CANDIDATES = 2000

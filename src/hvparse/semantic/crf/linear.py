@@ -1,13 +1,13 @@
-"""The linear scorer: each clue votes for a few concepts, at its own word and at others."""
+"""The linear scorer: each feature votes for a few concepts, at its own word and at others."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from hvparse.lattice.moves import PARTS
-from hvparse.semantic.crf.clues import Clues
-from hvparse.work.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
-from hvparse.work.lanes import ONE, load_four, store
+from hvparse.runtime.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
+from hvparse.runtime.simd import ONE, load_four, store
+from hvparse.semantic.features.word_features import Features
 
 # A word's row of a tally has planes: for itself, and for the concepts that open anywhere in the
 # sentence. A model that is far-sighted also has one for all later words, and one for all earlier.
@@ -21,9 +21,9 @@ class Linear(NamedTuple):
     """Votes go to groups: each unit alone, then the units of one label, and those of one kind."""
 
     rows: Ints
-    """[clue, 2]: where its votes start and end."""
+    """[feature, 2]: where its votes start and end."""
     places: Ints
-    """[vote]: where it lands in a tally, from the row `WINDOW` words before the clue's."""
+    """[vote]: where it lands in a tally, from the row `WINDOW` words before the feature's."""
     weights: Floats
     """[vote, part]"""
     shared: Ints
@@ -33,28 +33,30 @@ class Linear(NamedTuple):
 
 
 def tally_size(groups: int, planes: int) -> int:
-    """The places that a clue can reach."""
+    """The places that a feature can reach."""
     return (2 * WINDOW + 1) * planes * groups
 
 
 @kernel
-def add_linear_scores(model: Linear, clues: Clues, first: int, last: int, scores: Floats) -> None:
+def add_linear_scores(
+    model: Linear, features: Features, first: int, last: int, scores: Floats
+) -> None:
     """`scores` [word, unit, part] starts at the first word of sentence `first`."""
     rows, places, weights, shared, groups, planes = model
     plane, longest = groups * PARTS, 0
     row_size = planes * plane
     for sentence in range(first, last):
-        longest = max(longest, clues.word_starts[sentence + 1] - clues.word_starts[sentence])
+        longest = max(longest, features.word_starts[sentence + 1] - features.word_starts[sentence])
     tally = np.empty((longest + 2 * WINDOW) * row_size + plane, np.float32)
     for sentence in range(first, last):
-        start = clues.word_starts[sentence] - clues.word_starts[first]
-        length = clues.word_starts[sentence + 1] - clues.word_starts[sentence]
+        start = features.word_starts[sentence] - features.word_starts[first]
+        length = features.word_starts[sentence + 1] - features.word_starts[sentence]
         top, bottom = WINDOW * row_size, (WINDOW + length) * row_size
         everywhere = bottom + WINDOW * row_size
         for place in range(everywhere + plane):
             tally[place] = 0
-        for clue in range(clues.starts[sentence], clues.starts[sentence + 1]):
-            base, number = clues.words[clue] * row_size, unsigned(clues.keys[clue])
+        for feature in range(features.starts[sentence], features.starts[sentence + 1]):
+            base, number = features.words[feature] * row_size, unsigned(features.keys[feature])
             for vote in range(unsigned(rows[number, 0]), unsigned(rows[number, 1])):
                 at, weight = base + places[vote] * PARTS, load_four(weights, signed(vote) * PARTS)
                 store(tally, at, load_four(tally, at) + weight)

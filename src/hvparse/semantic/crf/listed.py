@@ -6,10 +6,10 @@ Training cannot teach this: it never meets one label's unseen entries in another
 import numpy as np
 
 from hvparse.lattice.moves import SAYS
-from hvparse.semantic.phrases import CLASS, FIRST, LAST, class_of
-from hvparse.semantic.symbols import Inventory, Kind
-from hvparse.semantic.values.reading import Values
-from hvparse.work.kernel import Flags, Floats, Ints, kernel
+from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
+from hvparse.semantic.data.phrases import CLASS, FIRST, LAST, class_of
+from hvparse.semantic.data.symbols import Inventory, Kind
+from hvparse.semantic.slots.values import Values
 
 _COST = 6.0
 
@@ -28,7 +28,7 @@ def listed_units(inventory: Inventory, units: Ints, values: Values) -> Ints:
 
 @kernel
 def charge_unlisted(
-    concepts: Floats, matches: Ints, new: Flags, starts: Ints, listed: Ints
+    emissions: Floats, matches: Ints, new: Flags, starts: Ints, listed: Ints
 ) -> None:
     """A `new` word may be a slip in an entry, so it is free, and so are the words beside it."""
     covered, free = np.zeros(len(new), np.bool_), new.copy()
@@ -42,7 +42,7 @@ def charge_unlisted(
                 for word in range(matches[match, FIRST], matches[match, LAST]):
                     covered[word] = True
         if row + 1 == len(listed) or listed[row + 1, 0] != listed[row, 0]:
-            for word in range(len(concepts)):
+            for word in range(len(emissions)):
                 if not (covered[word] or free[word]):
-                    concepts[word, listed[row, 0], SAYS] -= _COST
+                    emissions[word, listed[row, 0], SAYS] -= _COST
                 covered[word] = False

@@ -1,6 +1,6 @@
 """A small network that scores each word in the light of the whole sentence.
 
-A word starts as the sum of its clues' vectors. Each layer looks through a window: the word's own
+A word starts as the sum of its features' vectors. Each layer looks through a window: the word's own
 channels, between the last few of the word before and the first few of the word after. Some of
 what it adds is carried along the sentence through a gate: half forwards, half back.
 """
@@ -11,21 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hvparse.lattice.moves import OPENS
-from hvparse.semantic.crf.clues import Clues
-from hvparse.trees.hashing import mix
-from hvparse.work.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
-from hvparse.work.lanes import HALF, ONE, WIDE, ZERO, add_to, load_wide, spread_wide, store
-from hvparse.work.prefetch import prefetch
-from hvparse.work.products import add_rounded_product
+from hvparse.ml.hashing import mix
+from hvparse.runtime.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
+from hvparse.runtime.matmul import add_rounded_product
+from hvparse.runtime.prefetch import prefetch
+from hvparse.runtime.simd import HALF, ONE, WIDE, ZERO, add_to, load_wide, spread_wide, store
+from hvparse.semantic.features.word_features import Features
 
 GRAIN = np.float32(1 / 32)  # Trained vectors are bytes, which count these.
-_AHEAD = 24  # Clues.
+_AHEAD = 24  # Features.
 
 Matrix = NDArray[Any]
 
 
 class Network(NamedTuple):
-    """All but the vectors [clue, channel], which only the commonest clues have.
+    """All but the vectors [feature, channel], which only the commonest features have.
 
     To be run, its matrices are rounded and have their rows in pairs, which halves their number.
     """
@@ -41,7 +41,7 @@ class Network(NamedTuple):
 
 
 class Activity(NamedTuple):
-    """What a pass leaves behind, for its slopes."""
+    """What a pass leaves behind, for its gradients."""
 
     starts: Ints
     """[sentence + 1]"""
@@ -58,18 +58,25 @@ class Activity(NamedTuple):
 
 
 @kernel
-def embed(vectors: Floats | Ints, grain: np.float32, clues: Clues, first: int, last: int) -> Floats:
-    """[word, channel]: the sums of the clues' vectors, times their `grain`."""
-    channels, origin = vectors.shape[1], clues.word_starts[first]
-    stream = np.zeros((clues.word_starts[last] - origin, channels), np.float32)
+def embed(
+    vectors: Floats | Ints, grain: np.float32, features: Features, first: int, last: int
+) -> Floats:
+    """[word, channel]: the sums of the features' vectors, times their `grain`."""
+    channels, origin = vectors.shape[1], features.word_starts[first]
+    stream = np.zeros((features.word_starts[last] - origin, channels), np.float32)
     for sentence in range(first, last):
-        top = clues.word_starts[sentence] - origin
-        for clue in range(unsigned(clues.starts[sentence]), unsigned(clues.starts[sentence + 1])):
-            later = clues.keys[min(signed(clue) + _AHEAD, len(clues.keys) - 1)] * channels
+        top = features.word_starts[sentence] - origin
+        for feature in range(
+            unsigned(features.starts[sentence]), unsigned(features.starts[sentence + 1])
+        ):
+            later = features.keys[min(signed(feature) + _AHEAD, len(features.keys) - 1)] * channels
             prefetch(vectors, later)
             prefetch(vectors, later + channels - 1)
-            if clues.keys[clue] < len(vectors):
-                at, source = (top + clues.words[clue]) * channels, clues.keys[clue] * channels
+            if features.keys[feature] < len(vectors):
+                at, source = (
+                    (top + features.words[feature]) * channels,
+                    features.keys[feature] * channels,
+                )
                 for channel in range(0, channels, WIDE):
                     add_to(stream, at + channel, grain * load_wide(vectors, source + channel))
     return stream
@@ -144,7 +151,7 @@ def drop_out(rows: Floats, noise: Floats, seed: int) -> None:
 
 
 @subroutine
-def course_of(starts: Ints, sentence: int, forwards: bool) -> tuple[int, int, int]:
+def scan_range(starts: Ints, sentence: int, forwards: bool) -> tuple[int, int, int]:
     """The start, stop and step that go through a sentence's words."""
     first, last = starts[sentence], starts[sentence + 1]
     return (first, last, 1) if forwards else (last - 1, first - 1, -1)
@@ -164,7 +171,7 @@ def _activate(sums: Floats, carried: Floats, stream: Floats, starts: Ints) -> No
     for sentence in range(len(starts) - 1):
         for channel in range(0, gates, WIDE):
             memory = spread_wide(0)
-            start, stop, step = course_of(starts, sentence, 2 * channel < gates)
+            start, stop, step = scan_range(starts, sentence, 2 * channel < gates)
             for word in range(start, stop, step):
                 fresh = load_wide(sums, word * outputs + channel)
                 gate = load_wide(sums, word * outputs + channels + channel)

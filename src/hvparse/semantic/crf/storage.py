@@ -2,18 +2,18 @@
 
 import numpy as np
 
+from hvparse.formats.model_file import Arrays, Fields, require
 from hvparse.formats.typed_json import typed
 from hvparse.lattice.moves import PARTS
+from hvparse.runtime.simd import WIDE
 from hvparse.semantic.crf.linear import FAR_SIGHTED, NEAR_SIGHTED, Linear, tally_size
-from hvparse.semantic.crf.listings import Listings
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network import Network, padded
-from hvparse.semantic.crf.units import Units
-from hvparse.semantic.phrases import pack_entries, unpack_entries
-from hvparse.semantic.stored import Arrays, Fields, require
-from hvparse.semantic.symbols import Inventory
-from hvparse.semantic.values.reading import Values
-from hvparse.work.lanes import WIDE
+from hvparse.semantic.data.phrases import pack_entries, unpack_entries
+from hvparse.semantic.data.symbols import Inventory
+from hvparse.semantic.data.units import Units
+from hvparse.semantic.features.listings import Listings
+from hvparse.semantic.slots.values import Values
 
 
 def to_stored(crf: Crf) -> tuple[Fields, Arrays]:
@@ -21,7 +21,7 @@ def to_stored(crf: Crf) -> tuple[Fields, Arrays]:
     counts = rows[:, 1] - rows[:, 0]
     arrays = {
         "keys": crf.keys,
-        "steps": crf.steps,
+        "steps": crf.transitions,
         "vectors": crf.vectors,
         "counts": counts.astype(np.min_scalar_type(tally_size(groups, planes))),
         "places": places.astype(np.min_scalar_type(tally_size(groups, planes))),
@@ -33,11 +33,11 @@ def to_stored(crf: Crf) -> tuple[Fields, Arrays]:
 
 
 def from_stored(fields: Fields, arrays: Arrays, inventory: Inventory, values: Values) -> Crf:
-    units, clues, votes = Units(inventory), len(arrays["keys"]), len(arrays["places"])
+    units, features, votes = Units(inventory), len(arrays["keys"]), len(arrays["places"])
     planes = FAR_SIGHTED if fields["far_sighted"] else NEAR_SIGHTED
     size = tally_size(units.groups, planes)
-    counts = require(arrays["counts"], np.min_scalar_type(size), (clues,)).astype(np.int64)
-    ends = require(np.cumsum(counts), np.int64, (clues,), votes)
+    counts = require(arrays["counts"], np.min_scalar_type(size), (features,)).astype(np.int64)
+    ends = require(np.cumsum(counts), np.int64, (features,), votes)
     linear = Linear(
         np.column_stack([ends - counts, ends]).astype(np.uint32),
         require(arrays["places"], np.min_scalar_type(size), (votes,), size - 1).astype(np.uint32),
@@ -47,7 +47,7 @@ def from_stored(fields: Fields, arrays: Arrays, inventory: Inventory, values: Va
         planes,
     )
     return Crf(
-        require(arrays["keys"], np.int32, (clues,)),
+        require(arrays["keys"], np.int32, (features,)),
         unpack_entries(arrays),
         Listings(values.catalog, values.numbers, typed(list[str], fields["listed"])),
         linear,

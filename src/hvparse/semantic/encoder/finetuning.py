@@ -1,4 +1,4 @@
-"""Fine-tuning an encoder on the slopes of the CRF's loss, and exporting it."""
+"""Fine-tuning an encoder on the gradients of the CRF's loss, and exporting it."""
 
 import contextlib
 import io
@@ -101,7 +101,7 @@ class EncoderLearner:
         self._optimiser = torch.optim.AdamW([{"params": group} for group in groups], fused=True)
         self._steps = 0
 
-    def study(self, view: Sequence[Pieces], first: int, last: int, loss: Loss) -> None:
+    def backward(self, view: Sequence[Pieces], first: int, last: int, loss: Loss) -> None:
         batch, scorer = view[first:last], self._scorer.train()
         windows = [torch.tensor(window) for pieces in batch for window in pieces.windows]
         padded, mask = (
@@ -110,14 +110,14 @@ class EncoderLearner:
         )
         pooling = torch.block_diag(*(torch.from_numpy(pieces.pooling) for pieces in batch))
         scores = pooling.to(self._device) @ scorer(padded, mask)[mask.bool()]
-        slopes = loss(scores.detach().cpu().numpy().reshape(len(scores), -1, PARTS))
-        scores.backward(torch.from_numpy(slopes.reshape(len(slopes), -1)).to(self._device))
+        gradients = loss(scores.detach().cpu().numpy().reshape(len(scores), -1, PARTS))
+        scores.backward(torch.from_numpy(gradients.reshape(len(gradients), -1)).to(self._device))
 
-    def learn(self, lessons: Sequence[None], pace: float) -> None:
+    def learn(self, lessons: Sequence[None], rate_scale: float) -> None:
         torch.nn.utils.clip_grad_norm_(self._scorer.parameters(), 10.0)
         self._steps += 1
         for group, rate in zip(self._optimiser.param_groups, self._rates, strict=True):
-            group["lr"] = rate * pace * min(1.0, self._steps / 40)
+            group["lr"] = rate * rate_scale * min(1.0, self._steps / 40)
         self._optimiser.step()
         self._optimiser.zero_grad()
 

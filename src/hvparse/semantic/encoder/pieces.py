@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
-from hvparse.semantic.sentences import Sentences
-from hvparse.work.kernel import Floats
+from hvparse.runtime.kernel import Floats
+from hvparse.semantic.data.sentences import Sentences
 
 LONGEST_WINDOW = 512
 

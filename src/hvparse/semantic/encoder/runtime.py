@@ -10,13 +10,13 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from hvparse.errors import InputError
+from hvparse.formats.model_file import Arrays, Fields, require
 from hvparse.lattice.moves import PARTS
-from hvparse.semantic.crf.units import Units
+from hvparse.runtime.kernel import Floats
+from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.data.symbols import Inventory
+from hvparse.semantic.data.units import Units
 from hvparse.semantic.encoder.pieces import LONGEST_WINDOW, Phrasing, cut, phrasings
-from hvparse.semantic.sentences import Sentences
-from hvparse.semantic.stored import Arrays, Fields, require
-from hvparse.semantic.symbols import Inventory
-from hvparse.work.kernel import Floats
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Encoder:
     graph: bytes
     """In ONNX: from pieces [1, piece] to their scores [1, piece, unit x part]."""
     quantised: bool
-    steps: Floats
+    transitions: Floats
     share: float
     """Its weight in the first stage; the CRF's own scorers have the rest."""
 
@@ -75,7 +75,7 @@ class Encoder:
             name: np.frombuffer(getattr(self, name), np.uint8) for name in ("tokenizer", "graph")
         }
         described = {"name": self.name, "quantised": self.quantised, "share": self.share}
-        return described, arrays | {"steps": self.steps}
+        return described, arrays | {"steps": self.transitions}
 
     @classmethod
     def from_stored(cls, described: Fields, arrays: Arrays, inventory: Inventory) -> "Encoder":

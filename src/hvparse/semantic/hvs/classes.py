@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hvparse.semantic.gazetteer import Gazetteer
-from hvparse.semantic.phrases import CLASS, FIRST, LAST
-from hvparse.semantic.sentences import Sentences
-from hvparse.work.kernel import Flags, Ints, kernel
+from hvparse.runtime.kernel import Flags, Ints, kernel
+from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.phrases import CLASS, FIRST, LAST
+from hvparse.semantic.data.sentences import Sentences
 
 # Outcomes that every stream has: no evidence, an unseen outcome, and none of the listed ones.
 SILENT, UNKNOWN, NONE = -1, 0, 1

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.semantic.course import Course
+from hvparse.runtime.kernel import Flags, Floats, Ints
+from hvparse.runtime.pool import ordered_map
+from hvparse.runtime.progress import QUIET, Progress
+from hvparse.semantic.data.training_set import TrainingSet
 from hvparse.semantic.hvs.classes import FIRST_LISTED, SILENT
 from hvparse.semantic.hvs.glossary import Glossary
 from hvparse.semantic.hvs.interpolation import Contexts, Distribution, sum_by
 from hvparse.semantic.hvs.lexicon import Lexicon, Stream
-from hvparse.semantic.hvs.steps import pop_decisions, push_decisions
+from hvparse.semantic.hvs.transitions import pop_decisions, push_decisions
 from hvparse.semantic.hvs.word_model import TOP_LEVELS, WordModel, word_contexts
-from hvparse.work.kernel import Flags, Floats, Ints
-from hvparse.work.pool import ordered_map
-from hvparse.work.progress import QUIET, Progress
 
 # More passes raise the likelihood but not the accuracy: concepts start to absorb their neighbours.
 PASSES = 3
@@ -36,23 +36,27 @@ class Expectation(NamedTuple):
 class _Emissions(NamedTuple):
     """One stream's distribution, over the sayings at which it is not silent."""
 
-    heard: Ints
+    parsed: Ints
     distribution: Distribution
 
 
 class Estimator:
     """A corpus ready for EM. Runs on parts of it, chosen by flags [example], share the set-up."""
 
-    def __init__(self, course: Course, lexicon: Lexicon, jobs: int | None) -> None:
-        examples, inventory, settings = course.examples, course.inventory, course.settings
+    def __init__(self, training_set: TrainingSet, lexicon: Lexicon, jobs: int | None) -> None:
+        examples, inventory, settings = (
+            training_set.examples,
+            training_set.inventory,
+            training_set.settings,
+        )
         self.examples, self.inventory, self.lexicon, self._jobs = examples, inventory, lexicon, jobs
-        self._outcomes, _ = lexicon.observe(course.sentences)
+        self._outcomes, _ = lexicon.observe(training_set.sentences)
         self.words = self._outcomes[:, Stream.WORD] - FIRST_LISTED
         """[word]: its place among the lexicon's words; negative for one that only dev has."""
-        lengths = np.diff(course.corpus.word_starts)
+        lengths = np.diff(training_set.corpus.word_starts)
         self.example_of_word = np.repeat(np.arange(len(examples)), lengths)
-        self._corpus = corpus = course.corpus
-        stacks, states = inventory.stacks, course.cell_states
+        self._corpus = corpus = training_set.corpus
+        stacks, states = inventory.stacks, training_set.cell_states
         self._cell_steps = states + stacks.state_count * corpus.cell_pops
         self._cell_examples = self.example_of_word[corpus.cell_words]
         self._decisions = (
@@ -88,8 +92,8 @@ class Estimator:
         tallies = self._tallies(last, training, self._aligning)
         steps = [kind.weights(tallies.pop(0), smoothing) for kind in self._decisions]
         said = np.ones(len(self._said_words))
-        for (heard, distribution), tally in zip(self._aligning, tallies, strict=True):
-            said[heard] *= distribution.probabilities(distribution.estimate(tally, smoothing))
+        for (parsed, distribution), tally in zip(self._aligning, tallies, strict=True):
+            said[parsed] *= distribution.probabilities(distribution.estimate(tally, smoothing))
         return self._expect(np.array(steps), said)
 
     def run(self, negatives: Ints, training: Flags, progress: Progress = QUIET) -> Expectation:
@@ -128,20 +132,22 @@ class Estimator:
         return WordModel.of_streams(self._contexts, self.lexicon.choices, streams, estimates)
 
     def glossary(self, last: Expectation, training: Flags, negatives: Ints) -> Glossary:
-        heard, words = training[self.example_of_word[self._said_words]], self.lexicon.words
+        parsed, words = training[self.example_of_word[self._said_words]], self.lexicon.words
         keys = self._said_symbols * len(words) + self.words[self._said_words]
-        keys, key_of = np.unique(keys[heard], return_inverse=True)
-        counts = sum_by(key_of, self._sayings(last.cells)[heard], len(keys))
+        keys, key_of = np.unique(keys[parsed], return_inverse=True)
+        counts = sum_by(key_of, self._sayings(last.cells)[parsed], len(keys))
         return Glossary.of_counts(
             words, np.column_stack(np.divmod(keys, len(words))), counts, negatives
         )
 
     def _emissions(self, stream: Stream, contexts: Contexts) -> _Emissions:
         outcomes = self._outcomes[self._said_words, stream]
-        heard = np.flatnonzero(outcomes != SILENT)
-        columns, choices = self._said_columns[heard], self.lexicon.choices[stream]
+        parsed = np.flatnonzero(outcomes != SILENT)
+        columns, choices = self._said_columns[parsed], self.lexicon.choices[stream]
         levels = None if stream in _WHOLE_STACK else TOP_LEVELS
-        return _Emissions(heard, Distribution(contexts, columns, outcomes[heard], choices, levels))
+        return _Emissions(
+            parsed, Distribution(contexts, columns, outcomes[parsed], choices, levels)
+        )
 
     def _expect(self, steps: Floats, said: Floats) -> Expectation:
         weights = steps.ravel()[self._cell_steps]
@@ -157,7 +163,7 @@ class Estimator:
         )
         said = self._sayings(cells)
         tallies = [kind.tally(counts) for kind, counts in zip(self._decisions, steps, strict=True)]
-        return tallies + [distribution.tally(said[heard]) for heard, distribution in streams]
+        return tallies + [distribution.tally(said[parsed]) for parsed, distribution in streams]
 
     def _sayings(self, cells: Floats) -> Floats:
         return sum_by(self._saying_of_push, cells[self._pushing], len(self._said_words))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.semantic.symbols import BOTTOM, Symbol
-from hvparse.work.kernel import Floats, Ints
+from hvparse.runtime.kernel import Floats, Ints
+from hvparse.semantic.data.symbols import BOTTOM, Symbol
 
 _LEAST_SHARE = 1e-5
 

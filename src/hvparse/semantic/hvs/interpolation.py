@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.work.kernel import Floats, Ints
+from hvparse.runtime.kernel import Floats, Ints
 
 _FITTING_ROUNDS = 8
 _STRIDE = 1.5  # EM's own steps fall short.
@@ -103,7 +103,7 @@ class Distribution:
             # EM, with a Newton step on log smoothing. The prior is one observation that a level
             # kept and one that it passed on, which holds it near 1 while held-out data is scarce.
             prior = smoothing / (1 + smoothing)
-            slope, curvature = 1 - 2 * prior, 2 * prior * (1 - prior)
+            gradient, curvature = 1 - 2 * prior, 2 * prior * (1 - prior)
             for training, held_out in splits:
                 estimate = self.estimate(training, smoothing)
                 total, own = self._interpolate(estimate)
@@ -112,11 +112,11 @@ class Distribution:
                     events = self._link_events[links]
                     passed = estimate.passed[self._link_contexts[links]]
                     kept, expected = share[events] * own[links], reaching[events] * (1 - passed)
-                    slope[level] += (expected - kept).sum()
+                    gradient[level] += (expected - kept).sum()
                     curvature[level] += (expected * passed).sum()
                     reaching[events] -= kept
                     share[events] *= passed
-            smoothing *= np.exp(np.clip(_STRIDE * slope / curvature, -1.5, 1.5))
+            smoothing *= np.exp(np.clip(_STRIDE * gradient / curvature, -1.5, 1.5))
         return smoothing
 
     def _interpolate(self, estimate: Estimate) -> tuple[Floats, Floats]:

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 import regex
 
-from hvparse.semantic.gazetteer import Gazetteer
+from hvparse.runtime.kernel import Flags, Ints, kernel
+from hvparse.runtime.memo import Memo
+from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.hvs.classes import FIRST_LISTED, NONE, SILENT, UNKNOWN, Classes
-from hvparse.semantic.sentences import Sentences
 from hvparse.text.numbers import Numbers
-from hvparse.work.kernel import Flags, Ints, kernel
-from hvparse.work.memo import Memo
 
 
 class Stream(enum.IntEnum):

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hvparse.semantic.gazetteer import Gazetteer
+from hvparse.runtime.kernel import Flags, Floats
+from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.hvs.glossary import Glossary
 from hvparse.semantic.hvs.lexicon import Lexicon
 from hvparse.semantic.hvs.word_model import Shortcuts, WordModel, word_weights
-from hvparse.semantic.sentences import Sentences
-from hvparse.work.kernel import Flags, Floats
 
 _LEAST = np.float32(1e-37)
 
@@ -28,7 +28,7 @@ class Hvs:
     word_model: WordModel | None = None
 
     @functools.cached_property
-    def steps(self) -> Floats:
+    def transitions(self) -> Floats:
         """[2, state]"""
         return _logarithms(self.step_weights.astype(np.float32))
 

@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from hvparse.errors import InputError, excerpt
+from hvparse.runtime.kernel import Flags, Ints
+from hvparse.runtime.progress import Progress
 from hvparse.scoring.meanings import MeaningScores
+from hvparse.semantic.data.symbols import OUT_OF_SCOPE, Kind
 from hvparse.semantic.hvs.em import Estimator
-from hvparse.semantic.symbols import OUT_OF_SCOPE, Kind
 from hvparse.trees.meaning import comparable, from_literal
-from hvparse.work.kernel import Flags, Ints
-from hvparse.work.progress import Progress
 
 # Each trial trains a model, so only the concepts whose own errors grew most get one.
 _MOST_SUSPECTS = 5

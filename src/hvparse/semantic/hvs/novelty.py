@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hvparse.runtime.kernel import Ints
 from hvparse.text.tokens import Span
-from hvparse.work.kernel import Ints
 
 _LOWEST_LIMIT = 0.5
 _IN_SCOPE_KEPT = 0.995

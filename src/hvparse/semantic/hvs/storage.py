@@ -3,20 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hvparse.formats.model_file import arrays_under
+from hvparse.formats.model_file import Arrays, Fields, arrays_under, require
 from hvparse.lattice.corpus import starts_of
-from hvparse.semantic.gazetteer import Gazetteer
+from hvparse.runtime.kernel import Ints
+from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.settings import Settings
+from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.hvs.classes import FIRST_LISTED, Classes
 from hvparse.semantic.hvs.glossary import Glossary
 from hvparse.semantic.hvs.lexicon import Lexicon, Stream
 from hvparse.semantic.hvs.model import Hvs
 from hvparse.semantic.hvs.word_model import WordModel
-from hvparse.semantic.settings import Settings
-from hvparse.semantic.stored import Arrays, Fields, require
-from hvparse.semantic.symbols import Inventory
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
-from hvparse.work.kernel import Ints
 
 
 def to_stored(hvs: Hvs, catalog: Gazetteer, *, parses: bool) -> tuple[Fields, Arrays]:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.lattice.corpus import starts_of
+from hvparse.runtime.kernel import Floats, Ints, kernel
+from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.hvs.classes import FIRST_LISTED, SILENT
 from hvparse.semantic.hvs.interpolation import Contexts, Distribution, Estimate
 from hvparse.semantic.hvs.lexicon import Stream
-from hvparse.semantic.symbols import Inventory
-from hvparse.work.kernel import Floats, Ints, kernel
 
 # Streams repeat each other's evidence, so most count for a half or a quarter: their
 # probabilities go under this many square roots.

@@ -1,0 +1,1 @@
+"""What every learner shares: optimisers, layers, hashing, losses, word vectors and the encoder."""

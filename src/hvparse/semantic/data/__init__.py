@@ -1,0 +1,1 @@
+"""From examples to lattice constraints: words, symbols, catalogs and the training set."""

@@ -1,0 +1,217 @@
+"""From an example's meaning to a constraint: which words, if any, each value can come from."""
+
+import dataclasses
+import functools
+import itertools
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hvparse.lattice.constraint import Constraint, constrain
+from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.settings import Settings
+from hvparse.semantic.data.symbols import BOTTOM, OUT_OF_SCOPE, Kind, Path, Symbol, Tree
+from hvparse.semantic.slots.resolvers import Near, resolvers
+from hvparse.semantic.slots.templates import fit_template
+from hvparse.text.numbers import Numbers
+from hvparse.text.tokens import Span, Tokens, words_of
+from hvparse.trees.examples import Example
+from hvparse.trees.meaning import Concept, Value, as_text, literal
+
+_MOST_RETRIES = 40
+
+
+class Default(NamedTuple):
+    """The value that a slot has when no word gives it one, and the labels it is written before."""
+
+    literal: str
+    before: list[str]
+
+
+Defaults = Mapping[Path, Default]
+
+
+class Node(NamedTuple):
+    parent: int
+    path: Path
+    concept: Concept
+    marked: Span | None
+    copies: tuple[Span, ...]
+    """The spans that its value can be copied from."""
+    template: str = ""
+    """Set if those hold only the value's numbers."""
+
+
+_ABOVE_THE_ROOTS = Node(0, (), Concept(""), None, ())
+
+
+@dataclass(slots=True)
+class Annotation:
+    """An example's words and concepts. Parents come first; node 0 stands above the roots."""
+
+    example: Example
+    tokens: Tokens
+    nodes: list[Node]
+    implied: bool = False
+    """There are too few words to evoke its values, so their parents imply them."""
+    crowded: bool = False
+    """A value gave up words that another also claimed."""
+
+
+@dataclass(slots=True)
+class Spoken:
+    """The concepts of an example that take words, as the lattice sees them."""
+
+    annotation: Annotation
+    sources: list[int]
+    """The annotation's node for each of these."""
+    parents: tuple[int, ...]
+    symbols: tuple[Symbol, ...]
+    pins: list[tuple[Span, ...]]
+
+    @property
+    def tree(self) -> Tree:
+        return self.parents, self.symbols
+
+    def has_fillers(self, settings: Settings) -> bool:
+        """Whether words may stand outside every root. An intent that is always alone takes all."""
+        for node in self.annotation.nodes[1:]:
+            if node.parent == 0 and (node.marked or node.concept.value is not None):
+                return True
+        return settings.several_roots
+
+    def constraint(self, settings: Settings, ranks: Sequence[float] | None) -> Constraint:
+        return constrain(
+            len(self.annotation.tokens.words),
+            self.parents,
+            self.symbols,
+            self.pins,
+            ranks=ranks,
+            max_pushes=settings.max_pushes,
+            fillers=self.has_fillers(settings),
+        )
+
+
+class Annotator:
+    """Finds where each value is copied from."""
+
+    def __init__(self, catalog: Gazetteer, numbers: Numbers) -> None:
+        self._numbers, self._resolvers = numbers, resolvers(catalog, numbers)
+
+    def annotate(self, example: Example, tokens: Tokens, *, loosely: bool = True) -> Annotation:
+        """`loosely` also finds values that are inflected or mistyped."""
+        annotation = Annotation(example, tokens, [_ABOVE_THE_ROOTS])
+        self._add_nodes(annotation, example.meaning, 0, loosely)
+        return annotation
+
+    def _add_nodes(
+        self, annotation: Annotation, siblings: Sequence[Concept], parent: int, loosely: bool
+    ) -> None:
+        nodes, tokens = annotation.nodes, annotation.tokens
+        above = nodes[parent].path
+        for concept in siblings:
+            label, value, start, end, children = concept
+            marked = None if start is None or end is None else tokens.covering(start, end)
+            copies = () if value is None else self._copies(value, tokens.words, loosely)
+            copies = _within(marked, copies) if marked else copies
+            nodes.append(Node(parent, (*above, label), concept, marked, copies))
+            if children:
+                self._add_nodes(annotation, children, len(nodes) - 1, loosely)
+
+    def _copies(self, value: Value, words: list[str], loosely: bool) -> tuple[Span, ...]:
+        spelling = words_of(as_text(value))
+        spans = _equal_spans("".join(spelling), words) if isinstance(value, str) else []
+        for resolver in self._resolvers:
+            spans += resolver.spans(value, spelling, words)
+        if loosely and not spans:
+            spans += Near.spans(value, spelling, words)
+        return tuple(sorted(set(spans)) if len(spans) > 1 else spans)
+
+    def fit_templates(
+        self, annotations: Sequence[Annotation], known: Collection[tuple[str, str]] | None = None
+    ) -> None:
+        """Copy the numbers of uncopied values, where their label and template are `known`.
+
+        In training, a template is one that gives a label more than one value.
+        """
+        found, values = [], defaultdict(set)
+        for annotation in annotations:
+            for number, node in enumerate(annotation.nodes):
+                if node.concept.value is not None and not node.copies:
+                    words = annotation.tokens.words
+                    template, spans = fit_template(node.concept.value, words, self._numbers)
+                    if copies := _within(node.marked, spans):
+                        fitted = node._replace(copies=copies, template=template)
+                        found.append((annotation, number, fitted))
+                        values[node.concept.label, template].add(node.concept.value)
+        if known is None:
+            known = {key for key, given in values.items() if len(given) > 1}
+        for annotation, number, node in found:
+            if (node.concept.label, node.template) in known:
+                annotation.nodes[number] = node
+
+
+def _within(marked: Span | None, copies: tuple[Span, ...]) -> tuple[Span, ...]:
+    """A marked span that holds a copy is the only one."""
+    if marked is None:
+        return copies
+    return (marked,) if any(marked[0] <= s < e <= marked[1] for s, e in copies) else ()
+
+
+def _equal_spans(spelling: str, words: list[str]) -> list[Span]:
+    spans = []
+    for start in itertools.compress(itertools.count(), map(spelling.startswith, words)):
+        matched, end = len(words[start]), start + 1
+        while matched < len(spelling) and end < len(words):
+            if not spelling.startswith(words[end], matched):
+                break
+            matched, end = matched + len(words[end]), end + 1
+        if matched == len(spelling):
+            spans.append((start, end))
+    return spans
+
+
+def spoken_part(annotation: Annotation, defaults: Defaults) -> Spoken:
+    if len(annotation.nodes) == 1:
+        return Spoken(annotation, [0, 0], (0, 0), (BOTTOM, OUT_OF_SCOPE), [(), ()])
+    sources, parents, symbols, renumbered = [0], [0], [BOTTOM], {0: 0}
+    pins: list[tuple[Span, ...]] = [()]
+    for source, node in enumerate(annotation.nodes[1:], start=1):
+        parent, path, concept, marked, copies, template = node
+        if copies or concept.value is None:
+            symbol = _symbol(concept.label, bool(copies), template)
+        else:
+            symbol = Symbol(concept.label, Kind.EVOKED, literal(concept.value))
+            if not marked and path in defaults and defaults[path].literal == symbol.literal:
+                continue
+            if not marked and annotation.implied and parent:
+                above = symbols[renumbered[parent]]
+                implied = ", ".join(filter(None, [above.literal, str(concept)]))
+                symbols[renumbered[parent]] = above._replace(literal=implied)
+                continue
+        renumbered[source] = len(sources)
+        sources.append(source)
+        parents.append(renumbered[parent])
+        symbols.append(symbol)
+        pins.append((marked,) if marked else copies)
+    return Spoken(annotation, sources, tuple(parents), tuple(symbols), pins)
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _symbol(label: str, copied: bool, template: str) -> Symbol:
+    """Examples share these, so that their trees compare quickly."""
+    return Symbol(label, Kind.COPIED, template) if copied else Symbol(label, Kind.PLAIN)
+
+
+def compromises(annotation: Annotation) -> Iterator[Annotation]:
+    """Ways out when the words do not go round: imply values, or give up copies, shortest first."""
+    yield dataclasses.replace(annotation, implied=True)
+    nodes = annotation.nodes
+    copied = [number for number, node in enumerate(nodes) if node.copies and not node.marked]
+    copied.sort(key=lambda number: min(end - start for start, end in nodes[number].copies))
+    few = itertools.chain(itertools.combinations(copied, 1), itertools.combinations(copied, 2))
+    for given_up in [*itertools.islice(few, _MOST_RETRIES), *([copied] if copied else [])]:
+        changed = [n._replace(copies=()) if i in given_up else n for i, n in enumerate(nodes)]
+        for implied in (False, True):
+            yield Annotation(annotation.example, annotation.tokens, changed, implied, crowded=True)

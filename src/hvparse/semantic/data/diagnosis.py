@@ -1,0 +1,46 @@
+"""What a user should hear about a corpus before trusting the parser trained on it."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from hvparse.errors import excerpt
+from hvparse.semantic.data.annotation import Spoken
+from hvparse.semantic.data.preparation import Unaligned
+from hvparse.semantic.data.symbols import Kind
+
+_SHOWN = 10
+# Values that are mostly never found in the text are suspect once there are this many.
+_MANY_VALUES = 12
+
+
+def unaligned_report(unaligned: Sequence[Unaligned], total: int) -> str:
+    lines = [f"{len(unaligned)} of {total} examples cannot be aligned, and go unused:"]
+    lines += map(str, unaligned[:_SHOWN])
+    if len(unaligned) > _SHOWN:
+        lines.append("…; `hvparse align` lists them all")
+    return "\n  ".join(lines)
+
+
+def value_warnings(examples: Sequence[Spoken]) -> Iterator[str]:
+    """Values that could not be copied are learnt one by one, and new ones never come back."""
+    if crowded := [item.annotation.example for item in examples if item.annotation.crowded]:
+        yield (
+            f"in {len(crowded)} of {len(examples)} examples values compete for the same words, so "
+            f"some were learnt from other words; the first is {crowded[0].source}: "
+            f"{excerpt(crowded[0].text)}"
+        )
+    copied: Counter[str] = Counter()
+    evoked: dict[str, Counter[str]] = defaultdict(Counter)
+    symbols = Counter(itertools.chain.from_iterable(spoken.symbols for spoken in examples))
+    for (label, kind, literal), count in symbols.items():
+        if kind == Kind.EVOKED:
+            evoked[label][literal] += count
+        copied[label] += count * (kind == Kind.COPIED)
+    for label, values in evoked.items():
+        if len(values) >= _MANY_VALUES and values.total() > copied[label]:
+            yield (
+                f"most values of {excerpt(label)}, such as {next(iter(values))}, are not in their "
+                f"texts, so only those {len(values)} can be given in that form; write values as "
+                "they are said, or list their wordings in a catalog"
+            )

@@ -1,0 +1,225 @@
+"""A catalog as a model holds it: in a few arrays, so that a million entries open at once."""
+
+import dataclasses
+import functools
+import itertools
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hvparse.formats.model_file import Arrays, Fields, require
+from hvparse.ml.hashing import mix
+from hvparse.runtime.kernel import Ints
+from hvparse.runtime.memo import Memo, letters_in
+from hvparse.semantic.data.phrases import (
+    ONLY_A_BEGINNING,
+    Phrases,
+    entries_of,
+    find_phrases,
+    in_order,
+    word_keys,
+)
+from hvparse.semantic.data.sentences import WORD, Sentences
+from hvparse.text.catalog import REGEX, Catalog
+from hvparse.text.patterns import compile_pattern
+from hvparse.text.tokens import Span
+
+_END = b"\xff"  # Ends each text; UTF-8 has no such byte.
+_NAMES_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Gazetteer:
+    """Labels and values are numbered. Of a name, own or alias, only its words' key is kept."""
+
+    labels: list[str]
+    patterns: list[list[str]]
+    """[label]: its regular expressions."""
+    spellings: list[list[bytes]]
+    """[label]: the words of its names, one a line, in chunks."""
+    values: bytes
+    label_of_value: Ints
+    keys: Ints
+    """[entry], ascending: of the names and their beginnings."""
+    names: Ints
+    """[entry]: twice its value's number, and one more for an alias; or `ONLY_A_BEGINNING`."""
+
+    @classmethod
+    def of(cls, catalog: Catalog) -> "Gazetteer":
+        entries: list[Ints] = [np.empty((0, 2), np.int64)]
+        spellings, texts, sizes = [], [], list[int]()
+        for listed in catalog.entries.values():
+            values, first = [value for value in listed if value != REGEX], sum(sizes)
+            aliases = [own for value, own in listed.items() if value != REGEX]
+            names = [*values, *itertools.chain.from_iterable(aliases)]
+            numbers = 2 * np.arange(first, first + len(values))
+            numbers = np.append(numbers, np.repeat(numbers + 1, list(map(len, aliases))))
+            spellings.append(list[bytes]())
+            for at in range(0, len(names), _NAMES_AT_ONCE):
+                sentences = Sentences.of(names[at : at + _NAMES_AT_ONCE])
+                entries.append(entries_of(sentences, numbers[at : at + _NAMES_AT_ONCE]))
+                spellings[-1].append(sentences.spelling.encode())
+            texts.append(_ended(values))
+            sizes.append(len(values))
+        return cls(
+            list(catalog.entries),
+            [list(values.get(REGEX, ())) for values in catalog.entries.values()],
+            spellings,
+            b"".join(texts),
+            np.repeat(np.arange(len(sizes), dtype=np.int32), sizes),
+            *_sorted_by_key(*np.concatenate(entries).T),
+        )
+
+    def merged_with(self, other: "Gazetteer") -> "Gazetteer":
+        """Where both have an alias under one label, `other` wins."""
+        labels = list(dict.fromkeys(self.labels + other.labels))
+        numbers = {label: number for number, label in enumerate(labels)}
+        renumbered = np.array([numbers[label] for label in other.labels], np.int32)
+        patterns, spellings = [list[str]() for _ in labels], [list[bytes]() for _ in labels]
+        for part in (self, other):
+            for label, sources, words in zip(
+                part.labels, part.patterns, part.spellings, strict=True
+            ):
+                patterns[numbers[label]] += sources
+                spellings[numbers[label]] += words
+
+        aliases = np.flatnonzero((self.names != ONLY_A_BEGINNING) & (self.names % 2 == 1))
+        named = other.names != ONLY_A_BEGINNING
+        lost = np.isin(  # A key plus a label's number is as good a key for the pair.
+            self.keys[aliases] + self.label_of_value[self.names[aliases] // 2],
+            other.keys[named] + renumbered[other.label_of_value[other.names[named] // 2]],
+        )
+        names = np.concatenate([self.names, other.names + named * 2 * len(self.label_of_value)])
+        names[aliases[lost]] = ONLY_A_BEGINNING
+        return Gazetteer(
+            labels,
+            patterns,
+            spellings,
+            self.values + other.values,
+            np.concatenate([self.label_of_value, renumbered[other.label_of_value]]),
+            *_sorted_by_key(np.concatenate([self.keys, other.keys]), names),
+        )
+
+    def without(self, labels: Collection[str]) -> "Gazetteer":
+        """One in which nothing is found under these labels."""
+        kept = np.array([label not in labels for label in self.labels], np.int64)
+        names = np.where(self.entries(kept)[:, 1], self.names, ONLY_A_BEGINNING)
+        patterns = [own * keep for own, keep in zip(self.patterns, kept.tolist(), strict=True)]
+        return dataclasses.replace(self, patterns=patterns, names=names)
+
+    @functools.cached_property
+    def meanings(self) -> Mapping[tuple[str, ...], Mapping[str, Sequence[str]]]:
+        """For any words: the values that they can mean, by label.
+
+        A value's own name comes before another value's alias, and then the order is alphabetical.
+        """
+        return Memo(self._meanings, letters_in)
+
+    @functools.cached_property
+    def words(self) -> Mapping[str, Sequence[str]]:
+        """For any label: the words of its names, sorted."""
+        return Memo(self._words)
+
+    def entries(self, classes: Ints) -> Ints:
+        """For a table of `Phrases`, given the class of each label."""
+        class_of_value = np.append(classes[self.label_of_value], ONLY_A_BEGINNING)
+        return np.column_stack([self.keys, class_of_value[self.names // 2]])
+
+    def find(self, sentences: Sentences) -> Ints:
+        """[match, (first word, the word after the last, label)], in order."""
+        found = find_phrases(self._phrases, sentences.forms, sentences.starts)[0]
+        return in_order([found, self.find_patterns(sentences)]) if self.has_patterns else found
+
+    def spans(self, words: Sequence[str]) -> set[Span]:
+        """Where these words hold a name."""
+        found = find_phrases(self._phrases, word_keys(words), np.array([0, len(words)]))[0]
+        return {(first, last) for first, last, _ in found.tolist()}
+
+    def find_patterns(self, sentences: Sentences) -> Ints:
+        """`find`, for the regular expressions alone."""
+        found = {
+            (first + start, first + start + length, label)
+            for first, words in zip(sentences.starts.tolist(), sentences.words(), strict=False)
+            for label, sources in enumerate(self.patterns)
+            for source in sources
+            for start, length in compile_pattern(source).matches(words)
+        }
+        return np.array(sorted(found), np.int64).reshape(-1, 3)
+
+    @functools.cached_property
+    def has_patterns(self) -> bool:
+        return any(self.patterns)
+
+    def to_stored(self) -> tuple[Fields, Arrays]:
+        words = _ended("\n".join(self.words[label]) for label in self.labels)
+        return {"labels": self.labels, "patterns": self.patterns}, {
+            "words": np.frombuffer(words, np.uint8),
+            "values": np.frombuffer(self.values, np.uint8),
+            "label_of_value": self.label_of_value,
+            "keys": self.keys,
+            "names": self.names,
+        }
+
+    @classmethod
+    def from_stored(cls, fields: Fields, arrays: Arrays) -> "Gazetteer":
+        words, values = (arrays[name].tobytes() for name in ("words", "values"))
+        spellings = [[own] for own in words.split(_END)[:-1]]
+        described = zip(fields["labels"], fields["patterns"], spellings, strict=True)
+        checked = Catalog({label: {REGEX: sources} for label, sources, _ in described}).entries
+        count, keys, names = values.count(_END), arrays["keys"], arrays["names"]
+        require(names + 1, np.int32, (len(keys),), 2 * count)
+        if len(checked) != len(spellings) or (keys[1:] < keys[:-1]).any():
+            raise ValueError("the catalog has a label twice, or its keys are out of order")
+        return cls(
+            list(checked),
+            [own[REGEX] for own in checked.values()],
+            spellings,
+            values,
+            require(arrays["label_of_value"], np.int32, (count,), len(checked) - 1),
+            require(keys, np.int64, names.shape),
+            names,
+        )
+
+    def _meanings(self, words: tuple[str, ...]) -> dict[str, list[str]]:
+        if not len(self.keys):
+            return {}
+        key, ends, found = 0, self._value_ends, []
+        for word in word_keys(words)[WORD].tolist():
+            key = int(mix(key, word))
+        for name in self.names[self.keys.searchsorted(key) : self.keys.searchsorted(key, "right")]:
+            if name != ONLY_A_BEGINNING:
+                value, is_alias = divmod(int(name), 2)
+                text = self.values[ends[value - 1] + 1 if value else 0 : ends[value]]
+                label = self.labels[self.label_of_value[value]]
+                found.append((is_alias, label, text.decode(errors="replace")))
+        meanings: dict[str, list[str]] = {}
+        for _, label, meant in sorted(found):
+            meanings.setdefault(label, []).append(meant)
+        return meanings
+
+    def _words(self, label: str) -> list[str]:
+        chunks = self.spellings[self.labels.index(label)] if label in self.labels else []
+        lines = (chunk.decode(errors="replace").split("\n") for chunk in chunks)
+        return sorted(dict.fromkeys(itertools.chain.from_iterable(lines)))
+
+    @functools.cached_property
+    def _value_ends(self) -> Ints:
+        return np.flatnonzero(np.frombuffer(self.values, np.uint8) == ord(_END))
+
+    @functools.cached_property
+    def _phrases(self) -> Phrases:
+        return Phrases.of_entries(self.entries(np.arange(len(self.labels))))
+
+
+def _ended(texts: Iterable[str]) -> bytes:
+    return "\udcff".join([*texts, ""]).encode(errors="surrogateescape")  # Which gives `_END`.
+
+
+def _sorted_by_key(keys: Ints, names: Ints) -> tuple[Ints, Ints]:
+    """Many names share a beginning, and one entry serves them all."""
+    order = np.argsort(keys, kind="stable")
+    keys, names = keys[order], names[order].astype(np.int32)
+    repeated = np.flatnonzero(keys[1:] == keys[:-1]) + 1
+    needless = repeated[names[repeated] == ONLY_A_BEGINNING]
+    return np.delete(keys, needless), np.delete(names, needless)

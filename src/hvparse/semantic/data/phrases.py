@@ -1,0 +1,168 @@
+"""Phrases that say what their words are: catalog entries, values met in training, and numbers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.formats.model_file import Arrays, require
+from hvparse.ml.hash_table import index_of, position_of, short_key
+from hvparse.ml.hashing import mix, text_key
+from hvparse.runtime.kernel import Ints, kernel, signed
+from hvparse.semantic.data.sentences import WORD, Sentences
+
+# Columns of a match.
+FIRST, LAST, CLASS = range(3)
+# Where a class comes from. A known value's grade says how often its words were that value.
+NUMBER, LISTED, KNOWN, GRADES = 0, 1, 2, 4
+_GRADE_FLOORS = np.array([0.15, 0.5, 0.75])
+ONLY_A_BEGINNING = -1
+_NEW_LINE = ord("\n")
+
+
+def class_of(label: str, source: int) -> int:
+    """The low bits hold the source."""
+    return (text_key(label) >> 16 & 0xFFFFFFFFFF) << 3 | source
+
+
+class Phrases(NamedTuple):
+    """Entries are sorted by key. Each beginning of a phrase has one too, so a search can stop."""
+
+    entries: Ints
+    """[entry, (key, class)]"""
+    table: Ints
+
+    @classmethod
+    def of_entries(cls, *parts: Ints) -> "Phrases":
+        entries = np.concatenate(parts)
+        # A large catalog's come sorted, and a stable sort then only merges the parts.
+        entries = entries.take(np.argsort(entries[:, 0], kind="stable"), axis=0)
+        later = np.flatnonzero(entries[1:, 0] == entries[:-1, 0]) + 1
+        tied = np.union1d(later - 1, later)
+        entries[tied] = in_order([entries[tied]])
+        repeats = later[entries[later, 1] == entries[later - 1, 1]]
+        entries = np.delete(entries, repeats, axis=0) if len(repeats) else entries
+        return cls(entries, index_of((entries[:, 0] >> 32).astype(np.int32)))
+
+
+def entries_of(phrases: Sentences, classes: Ints) -> Ints:
+    """For these phrases, each with its class."""
+    spans = np.column_stack([phrases.starts[:-1], phrases.starts[1:], classes])
+    return _entries(phrases.forms, spans)
+
+
+def word_keys(words: Sequence[str]) -> Ints:
+    """[1, word]: the row of `Sentences.forms` that phrases need, for folded words."""
+    letters = np.frombuffer("\n".join(words).encode("utf-32-le"), np.uint32)
+    return _word_keys(letters, len(words))
+
+
+def known_values(sentences: Sentences, values: Ints) -> tuple[Ints, Ints]:
+    """Entries for training's `values` [value, (first, last, class)], and their matches in it.
+
+    A match is graded as if its own sentence were new: a value would only vouch for itself.
+    """
+    phrases = Phrases.of_entries(_entries(sentences.forms, values))
+    matches, found = find_phrases(phrases, sentences.forms, sentences.starts)
+    true = np.isin(_row_keys(matches), _row_keys(values))
+    times, true_times = (np.bincount(found, w, len(phrases.entries)) for w in (None, true))
+
+    def grades(true_times: Ints, times: Ints) -> Ints:
+        return np.searchsorted(_GRADE_FLOORS, true_times / (times + 0.5))
+
+    entries = phrases.entries.copy()
+    entries[:, 1] += grades(true_times, times) * (entries[:, 1] != ONLY_A_BEGINNING)
+    elsewhere = true_times[found] - true
+    matches[:, CLASS] += grades(elsewhere, times[found] - 1)
+    return entries, matches[elsewhere > 0]
+
+
+def pack_entries(entries: Ints) -> Arrays:
+    """For a model file. Classes are few, so each is stored once."""
+    classes, numbers = np.unique(entries[:, 1], return_inverse=True)
+    numbers = numbers.astype(np.min_scalar_type(len(classes)))
+    return {"phrase_keys": entries[:, 0], "phrase_classes": numbers, "classes": classes}
+
+
+def unpack_entries(arrays: Arrays) -> Ints:
+    keys, classes = arrays["phrase_keys"], arrays["classes"][arrays["phrase_classes"]]
+    return require(np.column_stack([keys, classes]), np.int64, (len(keys), 2))
+
+
+def in_order(parts: Sequence[Ints]) -> Ints:
+    """Matches as `find_phrases` lists them: from the left, and shortest first."""
+    matches = np.concatenate(parts)
+    return matches[np.lexsort(matches.T[::-1])]
+
+
+def _row_keys(spans: Ints) -> Ints:
+    first, last, classes = spans.T
+    return np.asarray((first * 1024 + last - first) * 0x9E3779B1 + classes)
+
+
+@kernel
+def _word_keys(letters: Ints, count: int) -> Ints:
+    keys, word = np.zeros((1, count), np.int64), 0
+    for letter in letters:
+        if letter == _NEW_LINE:
+            word += 1
+        else:
+            keys[WORD, word] = mix(keys[WORD, word], signed(letter))
+    return keys
+
+
+@kernel
+def _entries(forms: Ints, spans: Ints) -> Ints:
+    size = 0
+    for span in range(len(spans)):
+        size += spans[span, LAST] - spans[span, FIRST]
+    entries = np.empty((size, 2), np.int64)
+    for span in range(len(spans)):
+        key = 0
+        for word in range(spans[span, FIRST], spans[span, LAST]):
+            key, size = signed(mix(key, forms[WORD, word])), size - 1
+            entries[size, 0] = key
+            entries[size, 1] = (
+                spans[span, CLASS] if word + 1 == spans[span, LAST] else ONLY_A_BEGINNING
+            )
+    return entries
+
+
+@kernel
+def find_phrases(phrases: Phrases, forms: Ints, starts: Ints) -> tuple[Ints, Ints]:
+    """[match, (first word, the word after the last, class)], and each match's entry."""
+    entries, room = phrases.entries, 2 * forms.shape[1] + 16
+    while True:
+        matches, found, count = np.empty((room, 3), np.int64), np.empty(room, np.int64), 0
+        for sentence in range(len(starts) - 1):
+            for first in range(starts[sentence], starts[sentence + 1]):
+                key = 0
+                for word in range(first, starts[sentence + 1]):
+                    key = signed(mix(key, forms[WORD, word]))
+                    entry = position_of(phrases.table, short_key(key))
+                    if entry < 0:
+                        break
+                    while entry < len(entries) and entries[entry, 0] < key:
+                        entry += 1
+                    while entry < len(entries) and entries[entry, 0] == key:
+                        if entries[entry, 1] != ONLY_A_BEGINNING:
+                            if count < room:
+                                matches[count, FIRST], matches[count, LAST] = first, word + 1
+                                matches[count, CLASS], found[count] = entries[entry, 1], entry
+                            count += 1
+                        entry += 1
+        if count <= room:
+            return matches[:count], found[:count]
+        room = count
+
+
+@kernel
+def matches_between(matches: Ints, first: int, last: int) -> Ints:
+    """Those of the sentence that has these words."""
+    low, high = 0, len(matches)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if matches[middle, FIRST] < first else (low, middle)
+    while high < len(matches) and matches[high, FIRST] < last:
+        high += 1
+    return matches[low:high]

@@ -1,0 +1,132 @@
+"""A corpus made ready for training: its constraints, and what can be learnt without a model."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.errors import InputError
+from hvparse.lattice.corpus import Corpus
+from hvparse.lattice.moves import Lattice
+from hvparse.runtime.folds import split_into_folds
+from hvparse.runtime.kernel import Flags, Ints
+from hvparse.runtime.progress import Progress
+from hvparse.semantic.data.annotation import Annotation, Annotator
+from hvparse.semantic.data.defaults import find_defaults
+from hvparse.semantic.data.diagnosis import unaligned_report, value_warnings
+from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.output_constraints import OutputConstraints
+from hvparse.semantic.data.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
+from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.data.settings import Settings
+from hvparse.semantic.data.symbols import Inventory
+from hvparse.semantic.data.units import Units
+from hvparse.semantic.slots.learning import learn_values
+from hvparse.semantic.slots.values import Values
+from hvparse.text.catalog import Catalog
+from hvparse.text.numbers import Numbers
+from hvparse.trees.examples import Example
+
+
+class Split(NamedTuple):
+    """Flags over a course's examples, and the held-out examples to parse."""
+
+    training: Flags
+    held_out: Flags
+    examples: Sequence[Example]
+
+
+class TrainingSet:
+    """Dev examples follow the others, only to be aligned: they are never flagged for `training`."""
+
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        dev: Sequence[Example],
+        catalog: Catalog,
+        numbers: Numbers,
+        settings: Settings,
+        seed: int,
+        progress: Progress,
+        compose: bool = False,
+    ) -> None:
+        if not examples:
+            raise InputError("there are no examples to train on; give some, apart from any for dev")
+        self.catalog, self.numbers, self.seed, self.dev = Gazetteer.of(catalog), numbers, seed, dev
+        several_roots = any(len(example.meaning) > 1 for example in examples)
+        self.settings = settings = dataclasses.replace(settings, several_roots=several_roots)
+        annotator = Annotator(self.catalog, numbers)
+        sentences = Sentences.of([example.utterance for example in (*examples, *dev)])
+        tokens, read = sentences.tokens(), progress.track(examples, "Reading examples")
+        annotations = list(map(annotator.annotate, read, tokens))
+        annotator.fit_templates(annotations)
+        self.defaults = find_defaults(annotations)
+        prepared = prepare(annotations, self.defaults, settings)
+        usable, self.unaligned = _sort_out(prepared)
+        if not usable:
+            raise InputError(f"no example can be aligned; the first is {self.unaligned[0]}")
+        if self.unaligned:
+            progress.warn(unaligned_report(self.unaligned, len(examples)))
+        self.spoken = [item.spoken for item in usable]
+        for warning in value_warnings(self.spoken):
+            progress.warn(warning)
+
+        self.inventory = Inventory.of_trees(item.tree for item in self.spoken)
+        self._node_stacks = node_stacks(usable, self.inventory)
+        if compose:
+            self.inventory = self.inventory.composed(np.bincount(self._node_stacks))
+        self.output_constraints = OutputConstraints.learn(self.spoken, self.inventory, settings)
+
+        annotations = list(map(annotator.annotate, dev, tokens[len(examples) :]))
+        annotator.fit_templates(annotations, self.inventory.templates)
+        prepared += [
+            known_to(self.inventory, item) for item in prepare(annotations, self.defaults, settings)
+        ]
+        usable_dev, _ = _sort_out(prepared[len(examples) :])
+        self.examples = usable + usable_dev
+        self.training: Flags = np.arange(len(self.examples)) < len(usable)
+        self.sentences = sentences.only(np.array([isinstance(i, Alignable) for i in prepared]))
+        self.corpus = Corpus([example.constraint for example in self.examples])
+        self._node_stacks = np.concatenate(
+            [self._node_stacks, node_stacks(usable_dev, self.inventory)]
+        )
+        self.cell_states = self.corpus.cell_states(self.inventory.stacks, self._node_stacks)
+
+    @functools.cached_property
+    def units(self) -> Units:
+        return Units(self.inventory)
+
+    @functools.cached_property
+    def lattice(self) -> Lattice:
+        return self.output_constraints.lattice(self.inventory, self.settings, self.units.of_stack)
+
+    def annotations(self, chosen: Flags) -> list[Annotation]:
+        return [self.examples[number].spoken.annotation for number in np.flatnonzero(chosen)]
+
+    def stack_counts(self, chosen: Flags) -> Ints:
+        nodes = np.repeat(chosen, np.diff(self.corpus.node_starts))
+        return np.bincount(self._node_stacks[nodes], minlength=len(self.inventory.tops))
+
+    def values(self, chosen: Flags) -> Values:
+        return learn_values(self.annotations(chosen), self.catalog, self.numbers)
+
+    def splits(self, folds: int, wanted: int, smallest_dev: int, largest: int) -> list[Split]:
+        """The dev set; and if that is too small, as many folds as hold out `wanted` examples."""
+        chosen = np.sort(np.random.default_rng(self.seed).permutation(len(self.dev))[:largest])
+        dev = [self.dev[at] for at in chosen]
+        splits = [Split(self.training, ~self.training, dev)] if dev else []
+        count, held = len(self.spoken), len(dev)
+        for _, positions in split_into_folds(count, max(folds, count // wanted), self.seed):
+            if positions and len(dev) < smallest_dev and held < wanted:
+                held_out = np.isin(np.arange(len(self.training)), positions)
+                examples = [self.spoken[at].annotation.example for at in positions]
+                splits.append(Split(self.training & ~held_out, held_out, examples))
+                held += len(positions)
+        return splits
+
+
+def _sort_out(prepared: Sequence[Alignable | Unaligned]) -> tuple[list[Alignable], list[Unaligned]]:
+    usable = [item for item in prepared if isinstance(item, Alignable)]
+    return usable, [item for item in prepared if isinstance(item, Unaligned)]

@@ -1,0 +1,37 @@
+"""Which stacks share their scores at a word."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+import numpy as np
+
+from hvparse.runtime.kernel import Ints
+from hvparse.semantic.data.symbols import Inventory, Kind
+
+
+class Units:
+    """A unit is a symbol, as a root or below one."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        numbers: dict[Hashable, int] = {}
+        described = list(zip(inventory.tops, (inventory.stacks.depths == 1).tolist(), strict=True))
+        self.of_stack: Ints = np.array([numbers.setdefault(u, len(numbers)) for u in described])
+        units = list(dict.fromkeys(described))
+        self.count = -(-len(units) // 4) * 4
+        """With spares, so that a row of scores fills whole vector registers."""
+        self.roots = np.flatnonzero([is_root for _, is_root in units])
+        labels = Counter(top.label for top, _ in units)
+        self.shared: Ints = np.array(
+            [
+                [
+                    numbers.setdefault(group, len(numbers))
+                    for group in (
+                        top.label if labels[top.label] > 1 else None,
+                        (top.kind == Kind.PLAIN, is_root),
+                    )
+                ]
+                for top, is_root in units
+            ]
+        )
+        """[unit, 2]: its label's group, and its kind's. Groups are numbered after the units."""
+        self.groups = len(numbers)

@@ -1,0 +1,1 @@
+"""The features of words and utterances, for training and for parsing."""

@@ -1,1 +1,0 @@
-"""The second look at a parse: reranking whole meanings, confidence and refusal."""

@@ -1,1 +1,0 @@
-"""From texts to results: scoring, searching, weighing the readings, and building their meanings."""

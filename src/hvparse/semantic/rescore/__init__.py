@@ -1,0 +1,1 @@
+"""Reranking whole parses, and calibrating their confidence."""

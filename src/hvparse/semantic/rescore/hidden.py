@@ -1,0 +1,101 @@
+"""Koo and Collins's hidden-variable model, over a parser's own readings.
+
+A reading becomes a headed tree. A word's top concept plays the part of its tag, and a concept is
+headed by its first own word, or else by its first child.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hvparse.formats.model_file import Arrays, Fields
+from hvparse.lattice.parses import Parses
+from hvparse.rerank.features import DOMAINS
+from hvparse.rerank.hidden import HiddenModel
+from hvparse.rerank.lessons import FirstStage, Lesson
+from hvparse.rerank.sparse import SparseExpert, SparseLearner
+from hvparse.runtime.kernel import Flags, Floats
+from hvparse.scoring.matches import Matches
+from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.data.symbols import Inventory
+from hvparse.trees.heads import HeadRules
+from hvparse.trees.nbest import NBestList
+from hvparse.trees.tree import Tree
+
+_FIRST_STAGE = FirstStage(HeadRules({}), 1.0)
+_DOMAIN = "lexical"
+_EPOCHS = 3
+_PARTS = 3
+_SURE = 0.98  # A sentence that the first stage is so sure of is not looked at again.
+
+
+@dataclass(frozen=True)
+class HiddenExpert:
+    expert: SparseExpert
+
+    @classmethod
+    def from_stored(cls, fields: Fields, arrays: Arrays) -> "HiddenExpert":
+        return cls(SparseExpert.from_stored(fields, arrays))
+
+    def score(self, inventory: Inventory, sentences: Sentences, parses: Parses) -> Floats:
+        """[reading]"""
+        scores = np.zeros(len(parses.probabilities))
+        for own, nbest in doubtful_lists(inventory, sentences, parses):
+            (scores[own],) = self.expert.score([_FIRST_STAGE.sites(nbest)])
+        return scores
+
+
+def doubtful_lists(
+    inventory: Inventory, sentences: Sentences, parses: Parses
+) -> Iterator[tuple[slice, NBestList]]:
+    """Each with the readings that it holds."""
+    starts, cuts = parses.starts.tolist(), parses.bracket_starts.tolist()
+    names, parents = list(map(str, inventory.tops)), inventory.stacks.parents.tolist()
+    for words, first, last in zip(sentences.words(), starts, starts[1:], strict=False):
+        if last - first > 1 and (own := parses.probabilities[first:last]).max() < _SURE:
+            brackets = (
+                parses.brackets[cuts[at] : cuts[at + 1], :3].tolist() for at in range(first, last)
+            )
+            trees = [_tree(words, each, names, parents) for each in brackets]
+            yield slice(first, last), NBestList.of(trees, np.log(own))
+
+
+def _tree(
+    words: list[str], brackets: list[list[int]], names: list[str], parents: list[int]
+) -> Tree:
+    closed: dict[int, list[tuple[int, int, Tree]]] = {}
+    for stack, first, last in [*brackets, [0, 0, len(words)]]:
+        name, children, at = names[stack], list[Tree](), first
+        for start, end, child in [*closed.pop(stack, []), (last, last, None)]:
+            children += (Tree(f"{name} word", word=word) for word in words[at:start])
+            children += [child] if child is not None else []
+            at = end
+        head = next((at for at, child in enumerate(children) if child.word is not None), 0)
+        tree = Tree(name, tuple(children), head=head)
+        closed.setdefault(parents[stack], []).append((first, last, tree))
+    return tree
+
+
+def train_hidden(
+    found: Sequence[tuple[slice, NBestList]], right: Flags, teaches: Flags, base: Floats, seed: int
+) -> tuple[HiddenExpert, Floats]:
+    """An expert on the mistakes of `base` [candidate]; and jackknifed scores for these lists."""
+    lessons = []
+    for own, nbest in found:
+        ones = np.ones(len(nbest), np.int64)
+        lessons.append(
+            Lesson(NBestList.of(nbest.trees, base[own]), Matches(ones * right[own], ones, ones))
+        )
+    learner = SparseLearner(HiddenModel(DOMAINS[_DOMAIN]), lessons, len(lessons), _FIRST_STAGE)
+    random, scores = np.random.default_rng(seed), np.zeros(len(base))
+    teaches = teaches[[own.start for own, _ in found]]
+    part_of = np.arange(len(lessons)) % _PARTS
+    for part in range(_PARTS + 1):  # The last holds nothing out.
+        learner.restart(random)
+        for _ in range(_EPOCHS):
+            learner.learn(random.permutation(np.flatnonzero(teaches & (part_of != part))))
+        held_out = np.flatnonzero(part_of == part)
+        for position, own_scores in zip(held_out.tolist(), learner.score(held_out), strict=True):
+            scores[found[position][0]] = own_scores
+    return HiddenExpert(learner.expert()), scores

@@ -1,0 +1,1 @@
+"""Running a trained model: from utterances to results, alignments and suspects."""

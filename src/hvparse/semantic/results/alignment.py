@@ -1,0 +1,119 @@
+"""Finding the words of each concept, when the meaning is known."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from hvparse.lattice.corpus import Corpus
+from hvparse.runtime.kernel import Floats, Ints
+from hvparse.semantic.crf.loss import Cells, weigh_cells
+from hvparse.semantic.data.annotation import Annotator, Spoken
+from hvparse.semantic.data.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
+from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.decode.decoder import Decoder
+from hvparse.semantic.slots.edges import enclosing, fitted
+from hvparse.text.tokens import tokenize
+from hvparse.trees.examples import Example
+from hvparse.trees.meaning import Concept, Meaning
+
+_LETTERS_A_BATCH = 6000
+
+
+def align(decoder: Decoder[Any], examples: Sequence[Example]) -> Iterator[Example | Unaligned]:
+    """Each example with the spans of its likeliest path."""
+    model = decoder.model
+    annotator = Annotator(model.values.catalog, model.values.numbers)
+    templates = model.inventory.templates
+    letters = itertools.accumulate(len(example.text) + 1 for example in examples)
+    for _, some in itertools.groupby(examples, lambda _: next(letters) // _LETTERS_A_BATCH):
+        batch = [annotator.annotate(example, tokenize(example.text)) for example in some]
+        annotator.fit_templates(batch, templates)
+        prepared = prepare(batch, model.defaults, model.settings)
+        for number, item in enumerate(prepared):
+            if isinstance(known_to(model.inventory, item), Unaligned):
+                # Training may have had a value evoked or framed, where it now seems to be copied.
+                strict = annotator.annotate(
+                    batch[number].example, batch[number].tokens, loosely=False
+                )
+                for at, node in enumerate(strict.nodes):
+                    if (node.concept.label, "") not in templates:
+                        strict.nodes[at] = node._replace(copies=())
+                annotator.fit_templates([strict], templates)
+                (item,) = prepare([strict], model.defaults, model.settings)
+                prepared[number] = known_to(model.inventory, item)
+        alignable = [_in_order(decoder, item) for item in prepared if isinstance(item, Alignable)]
+        corpus, weights = _weigh(decoder, alignable)
+        cells = corpus.best_paths(weights)
+        nodes = (
+            corpus.cell_nodes[own] - first if own[0] >= 0 else own[:0]
+            for own, first in zip(
+                np.split(cells, corpus.word_starts[1:-1]), corpus.node_starts, strict=False
+            )
+        )
+        aligned = map(_with_spans, alignable, nodes)
+        yield from (next(aligned) if isinstance(item, Alignable) else item for item in prepared)
+
+
+def _weigh(decoder: Decoder[Any], examples: Sequence[Alignable]) -> tuple[Corpus, Floats]:
+    corpus, inventory = (
+        Corpus([example.constraint for example in examples]),
+        decoder.model.inventory,
+    )
+    states = corpus.cell_states(inventory.stacks, node_stacks(examples, inventory))
+    texts = [spoken.annotation.example.text for spoken, _ in examples]
+    emissions, columns = decoder.score(Sentences.of(texts))
+    cells = Cells(corpus.word_starts, corpus.cell_starts, corpus.cell_steps, states)
+    weights, every = np.zeros(len(states)), np.arange(len(examples))
+    weigh_cells(decoder.lattice.states, cells, every, decoder.transitions, emissions, weights)
+    if columns.size:
+        said = columns[corpus.cell_words, inventory.stacks.column_of_state[states]]
+        weights *= np.exp(np.where(corpus.cell_pops, 0.0, said), dtype=np.float64)
+    return corpus, weights
+
+
+def _in_order(decoder: Decoder[Any], example: Alignable) -> Alignable:
+    """A relaxed graph may skip or repeat concepts, so it only suggests an order for them."""
+    spoken, constraint = example
+    if not constraint.shape.relaxed:
+        return example
+    corpus, weights = _weigh(decoder, [example])
+    chances = np.zeros((len(spoken.parents), constraint.length))
+    np.add.at(chances, (corpus.cell_nodes, corpus.cell_words), corpus.expect(weights, 1)[1])
+    for node in range(len(chances) - 1, 0, -1):
+        chances[spoken.parents[node]] += chances[node]
+    ranks = chances.argmax(axis=1).tolist()
+    return Alignable(spoken, spoken.constraint(decoder.model.settings, ranks))
+
+
+def _with_spans(example: Alignable, tops: Ints) -> Example | Unaligned:
+    """`tops` [word] are nodes of the example's tree."""
+    spoken, constraint = example
+    original, tree = spoken.annotation.example, constraint.shape.tree
+    if not len(tops):
+        return Unaligned(original, "it has too many unordered siblings; mark some of their spans")
+    spans: dict[int, tuple[int, int]] = {}
+    _, starts, ends = spoken.annotation.tokens
+    for start, end, top in zip(starts, ends, tops, strict=True):
+        for node in tree.paths[top][1:]:
+            source = spoken.sources[node]
+            spans[source] = spans.get(source, (start, end))[0], end
+    for source, (start, end) in spans.items():
+        node = spoken.annotation.nodes[source]
+        if node.copies and node.concept.value is not None:
+            spans[source] = fitted(original.text, start, end, node.concept.value)
+    return dataclasses.replace(original, meaning=_rebuilt(spoken, spans))
+
+
+def _rebuilt(spoken: Spoken, spans: dict[int, tuple[int, int]]) -> Meaning:
+    nodes = spoken.annotation.nodes
+    children: list[list[Concept]] = [[] for _ in nodes]
+    for number in range(len(nodes) - 1, 0, -1):
+        concept, own = nodes[number].concept, tuple(reversed(children[number]))
+        if concept.start is None and number in spans:
+            start, end = enclosing(*spans[number], own)
+            concept = concept._replace(start=start, end=end)
+        children[nodes[number].parent].append(concept._replace(children=own))
+    return Meaning(reversed(children[0]))

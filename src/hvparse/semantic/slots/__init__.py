@@ -1,0 +1,1 @@
+"""From spans to values, and from parses to meanings."""

@@ -1,0 +1,95 @@
+"""From the options that a user gives to a trained parser."""
+
+from collections.abc import Collection, Mapping
+from concurrent.futures import Executor
+from typing import Any
+
+from hvparse.errors import InputError, PathLike, excerpt
+from hvparse.formats.material import gather
+from hvparse.runtime.extras import needing_extra
+from hvparse.runtime.garbage import collector_paused
+from hvparse.runtime.progress import QUIET, Progress
+from hvparse.semantic.data.settings import PAPER_DEPTH, Settings
+from hvparse.semantic.data.training_set import TrainingSet
+from hvparse.semantic.hvs.training import HvsTraining
+from hvparse.semantic.model import Model
+from hvparse.semantic.parser import Parser
+from hvparse.semantic.training.crf import train_crf
+from hvparse.text.catalog import Catalog
+from hvparse.text.numbers import Numbers
+from hvparse.trees.examples import Examples
+from hvparse.trees.meaning import MAX_DEPTH
+from hvparse.trees.notation import as_labels
+from hvparse.trees.schema import Schema
+
+
+@collector_paused()
+def train(
+    examples: Examples,
+    *,
+    dev: Examples | None = None,
+    catalog: Catalog | Mapping[str, Any] | PathLike | None = None,
+    schema: Schema | None = None,
+    method: str | None = None,
+    ordered: bool = False,
+    negatives: str | Collection[str] = "auto",
+    dominating: str | Collection[str] | None = None,
+    paper: bool = False,
+    depth: int | None = None,
+    language: str = "en",
+    encoder: PathLike | None = None,
+    encoder_layers: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress = QUIET,
+) -> Parser:
+    """Learn a parser from examples or (text, meaning) pairs. The options are `hvparse train`'s."""
+    method = method or ("hvs" if paper else "crf")
+    if method not in ("crf", "hvs"):
+        raise InputError(f"there is no method {excerpt(method)}; use 'crf' or 'hvs'")
+    if paper and method != "hvs":
+        raise InputError("the paper's setting is for the HVS model; use the method 'hvs' with it")
+    if encoder is not None and method != "crf":
+        raise InputError(
+            "an encoder scores for the CRF; leave out the method 'hvs', or the encoder"
+        )
+    if encoder is None and encoder_layers is not None:
+        raise InputError("there is no encoder to keep layers of; name one")
+    if encoder is not None:
+        with needing_extra("encoder"):
+            from hvparse.semantic.encoder.finetuning import Pretrained
+            from hvparse.semantic.training.encoder import train_with_encoder
+        pretrained = Pretrained(str(encoder), encoder_layers)
+    if depth is None:
+        depth = PAPER_DEPTH if paper else MAX_DEPTH
+    material = gather(examples, dev, catalog, schema, progress)
+    if material.dev == []:
+        raise InputError("the dev set is empty; add examples to it, or leave it out")
+    training_set = TrainingSet(
+        material.examples,
+        material.dev or [],
+        material.catalog,
+        Numbers.of_language(language),
+        Settings(ordered, paper, depth),
+        seed,
+        progress,
+        compose=method == "crf",
+    )
+    hvs = HvsTraining(
+        training_set, as_labels(dominating or ()), jobs, progress, alone=method == "hvs"
+    )
+    if negatives != "auto":
+        targets = [] if negatives == "none" else as_labels(negatives)
+    else:  # For a CRF they only start the alignment, which is not worth a search.
+        targets = hvs.choose_targets(progress) if method == "hvs" else hvs.extractor.candidates
+    if method == "hvs":
+        generative, *_ = hvs.fit(targets, training_set.training, progress=progress)
+        model = Model.of_training_set(
+            training_set, training_set.values(training_set.training), generative
+        )
+    elif encoder is not None:
+        model = train_with_encoder(training_set, hvs, targets, pretrained, jobs, progress)
+    else:
+        model = train_crf(training_set, hvs, targets, jobs, executor, progress)
+    return Parser(model, training_set.unaligned, material.schema)

@@ -1,1 +1,0 @@
-"""Values: where training finds them in a text, and how parsing reads them from a span."""
