@@ -32,7 +32,7 @@ class Cells(NamedTuple):
     """[example + 1]"""
     starts: Ints
     """[example + 1]"""
-    transitions: Ints
+    steps: Ints
     """[cell]: counted in its own example."""
     states: Ints
 
@@ -50,7 +50,7 @@ def weigh_cells(
     origin = 0
     for example in examples:
         for cell in range(cells.starts[example], cells.starts[example + 1]):
-            step, state = cells.transitions[cell], cells.states[cell]
+            step, state = cells.steps[cell], cells.states[cell]
             score = move_score(states, emissions, origin + step // 2, state, step % 2 == 1)
             weights[cell] = np.exp(min(max(score + transitions[step % 2, state], -200), 200))
         origin += cells.word_starts[example + 1] - cells.word_starts[example]
@@ -81,7 +81,7 @@ def loss_gradients(
         own_cells = range(cells.starts[example], cells.starts[example + 1])
         aims = np.zeros(2 * (last - first))
         for cell in own_cells:
-            step, state = cells.transitions[cell], cells.states[cell]
+            step, state = cells.steps[cell], cells.states[cell]
             if wanted[cell] > _NEGLIGIBLE:
                 score = move_score(states, own, step // 2, state, step % 2 == 1)
                 aims[step] += wanted[cell] * (score + transitions[step % 2, state])
@@ -101,7 +101,7 @@ def loss_gradients(
                 transition_gradients[step % 2, state] += gradient
                 reached = step
         for cell in own_cells:
-            step, state = signed(cells.transitions[cell]), signed(cells.states[cell])
+            step, state = signed(cells.steps[cell]), signed(cells.states[cell])
             if wanted[cell] > _NEGLIGIBLE and step <= reached:
                 gradient = -wanted[cell] * (1 + prefix_loss_weight)
                 credit_move(states, own_gradients, step // 2, state, step % 2 == 1, gradient)
