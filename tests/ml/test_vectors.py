@@ -72,7 +72,7 @@ def test_a_table_with_a_short_array_is_refused(name):
 
 
 def test_the_english_table_knows_which_words_are_alike():
-    words = ["sofa", "couch", "invoice", "bill", "rainy", "drizzle"]
+    words = ["sofa", "couch", "cheap", "inexpensive", "rainy", "storm"]
     vectors = sentence_vectors(english().embed("\n".join(words)), np.arange(len(words) + 1))
     nearest = (vectors @ vectors.T - 2 * np.eye(len(words))).argmax(axis=1)
     assert nearest.tolist() == [1, 0, 3, 2, 5, 4]
