@@ -8,6 +8,7 @@ from hvparse.formats.files import NOT_TEXT, NumberedLine, is_unicode, numbered_l
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning, require_short, require_small
 from hvparse.trees.schema import Background
+from hvparse.trees.utterance import Utterance, as_utterance
 
 
 class Collector:
@@ -47,11 +48,12 @@ class Collector:
         except InputError as error:
             raise InputError(f"{source}: {error}") from None
 
-    def add(self, text: str, roots: Iterable[Concept], split: str = "") -> None:
+    def add(self, said: str | Utterance, roots: Iterable[Concept], split: str = "") -> None:
+        text, *fields = as_utterance(said)
         if not (require_short(text).isascii() or is_unicode(text)):
             raise InputError(NOT_TEXT)
         require_small(meaning := Meaning(roots))
-        self.examples.append(Example(text, meaning, self._source, self.background, split))
+        self.examples.append(Example(text, meaning, self._source, self.background, split, *fields))
 
     def remark(self, what: str) -> None:
         first, count = self._remarks.get(what, (self._source, 0))

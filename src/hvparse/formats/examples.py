@@ -2,24 +2,30 @@
 
 import difflib
 import functools
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from hvparse.errors import InputError, excerpt
 from hvparse.formats.collector import Collector
-from hvparse.formats.json_meanings import json_meaning
-from hvparse.formats.json_text import decode_json
-from hvparse.formats.top import OPENING, read_tree
+from hvparse.formats.json_meanings import read_meaning
+from hvparse.formats.utterances import has_utterance_fields, utterance_of
 from hvparse.trees.meaning import MAX_DEPTH, NULL, Concept, Meaning, Outline, is_scalar, outline
 from hvparse.trees.normal_forms import normalised
-from hvparse.trees.notation import parse_meaning
+from hvparse.trees.utterance import UTTERANCE_FIELDS, Utterance
 
 CURE = 'write each example on one line, as {"text": "...", "meaning": "..."}'
-_FIELDS = ("text", "meaning", "concepts")
-_KNOWN_FIELDS = frozenset([*_FIELDS, "partition", "confidence", "alternatives", "missing"])
+_FIELDS = ("text", "meaning", "concepts", *UTTERANCE_FIELDS)
+_RESULT_FIELDS = (
+    "confidence",
+    "alternatives",
+    "missing",
+    "invalid",
+    "unexplained",
+    "refused",
+    "hypothesis",
+)
+_KNOWN_FIELDS = frozenset([*_FIELDS, *_RESULT_FIELDS, "partition"])
 _CONCEPT_FIELDS = frozenset(Concept._fields)
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 _SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(
     ("dev", "devel", "val", "valid", "validation", "eval"), "dev"
 )
@@ -28,30 +34,25 @@ _SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(
 def read_example(record: dict[str, Any], found: Collector) -> None:
     if not _KNOWN_FIELDS.issuperset(record):
         record = _without_other_fields(record, found)
-    text, written, concepts = map(record.get, _FIELDS)
-    if not isinstance(text, str):
+    said: str | Utterance | None = record.get("text")
+    if has_utterance_fields(record):
+        said = utterance_of(record, found.background.schema)
+    elif not isinstance(said, str):
         raise InputError(f'there is no "text" string; {CURE}')
+    text = said if isinstance(said, str) else said.text
+    written = record.get("meaning")
+    # The offsets of a result may refer to a later hypothesis, and so not to the text.
+    concepts = None if record.get("hypothesis") and written else record.get("concepts")
     marked = () if concepts is None else _concepts(concepts, range(len(text) + 1), 1)
     if written is None and concepts is not None:
         roots = marked
     elif isinstance(written, str | dict | list):
-        roots = read_meaning(text, written, found)
+        roots = read_meaning(written, [text], found)
         if marked:
             roots = marked if _alike(roots, marked) else _with_spans(roots, marked)
     else:
         raise InputError(f'there is no "meaning" string (use "" for nothing in scope); {CURE}')
-    found.add(text, roots, split_of(record))
-
-
-def read_meaning(text: str, written: Any, found: Collector) -> tuple[Concept, ...]:
-    """A meaning in the notation, in JSON, or in TOP's brackets."""
-    if not isinstance(written, str):
-        return json_meaning(written, found.background)
-    if _JSON_START.match(written):
-        return json_meaning(decode_json(written, "the meaning"), found.background)
-    return (
-        read_tree(written, [text], found)[1] if OPENING.match(written) else parse_meaning(written)
-    )
+    found.add(said, roots, split_of(record))
 
 
 def split_of(record: Mapping[str, Any]) -> str:

@@ -1,21 +1,42 @@
-"""Meanings written as JSON: calls with their arguments, or any other object."""
+"""Meanings as files write them; above all as JSON: calls, or any other object."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from hvparse.errors import InputError, excerpt
+from hvparse.formats.collector import Collector
 from hvparse.formats.json_text import decode_json
 from hvparse.formats.marked import label_of
+from hvparse.formats.top import OPENING, read_tree
 from hvparse.trees.examples import Example, Result
 from hvparse.trees.meaning import Concept, require_small
+from hvparse.trees.notation import parse_meaning
 from hvparse.trees.objects import ObjectBuilder, concepts_of, merged, shape_of
 from hvparse.trees.schema import Background, Schema
 
 _NAMES = ("name", "intent", "function", "tool", "action")
 _ARGUMENTS = ("arguments", "args", "parameters", "params", "slots", "input")
+# What APIs, and our own results, put beside a call's name and arguments.
+_BESIDE_A_CALL = {"id", "call_id", "toolUseId", "type", "index", "status", "missing", "invalid"}
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
+
+
+def read_meaning(written: Any, texts: Sequence[str], found: Collector) -> tuple[Concept, ...]:
+    """A meaning in the notation, in JSON, or in TOP's brackets over one of `texts`."""
+    if not isinstance(written, str):
+        return json_meaning(written, found.background)
+    if _JSON_START.match(written):
+        return json_meaning(decode_json(written, "the meaning"), found.background)
+    if OPENING.match(written):
+        return read_tree(written, texts, found)[1]
+    return parse_meaning(written)
 
 
 def json_meaning(content: Any, background: Background) -> tuple[Concept, ...]:
     """The roots of an object, or of a list of objects. Their lists are noted in `background`."""
+    if isinstance(content, dict) and isinstance(content.get("tool_calls"), list):
+        content = content["tool_calls"]
     roots: list[Concept] = []
     for record in content if isinstance(content, list) else [content]:
         if not isinstance(record, dict):
@@ -26,9 +47,14 @@ def json_meaning(content: Any, background: Background) -> tuple[Concept, ...]:
 
 def _as_call(record: dict[str, Any]) -> dict[str, Any] | None:
     """`{name: arguments}`, if the record is a call or has an intent."""
+    keys = record.keys() - _BESIDE_A_CALL
+    inner = record.get("function")
+    if keys == {"function"} and isinstance(inner, dict) and "name" in inner:  # OpenAI's wrapper.
+        return _as_call({"arguments": None} | inner)
     name = next((key for key in _NAMES if isinstance(record.get(key), str)), None)
     arguments = next((key for key in _ARGUMENTS if key in record), None)
-    if name and arguments and len(record) == 2 and not isinstance(record[arguments], list):
+    size = len(keys if name == "name" else record)
+    if name and arguments and size == 2 and not isinstance(record[arguments], list):
         return {record[name]: arguments_of(record[arguments])}
     if isinstance(record.get("intent"), str):
         return {record["intent"]: {key: item for key, item in record.items() if key != "intent"}}
@@ -36,9 +62,10 @@ def _as_call(record: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def arguments_of(content: Any) -> dict[str, Any]:
-    """An object, or a string that holds one."""
-    if isinstance(content, str):
-        content = decode_json(content.strip() or "{}", "the arguments")
+    """An object, or a string that holds one. Loggers often encode that string once more."""
+    for _ in range(2):
+        if isinstance(content, str):
+            content = decode_json(content.strip() or "{}", "the arguments")
     if not isinstance(content, dict | None):
         raise InputError(f"the arguments {excerpt(str(content))} are not an object; name each one")
     return content or {}

@@ -48,6 +48,11 @@ def _decode(text: str) -> Any:
     return content
 
 
+def require_unicode(text: str) -> None:
+    if not is_unicode(text):
+        raise InputError(HALF_A_PAIR)
+
+
 def part(record: Any, key: str, kind: type, default: Any = _REQUIRED) -> Any:
     """A field of a JSON object, of the given kind. `default` stands in for none, or null."""
     content = record.get(key) if isinstance(record, dict) else record

@@ -200,7 +200,9 @@ def read_record(record: Any, source: str, format: str | None, found: Collector) 
 
 
 def _kind_of_record(record: dict[str, Any]) -> str:
-    if "text" in record and ("meaning" in record or "concepts" in record):
+    if ("text" in record or "hypotheses" in record) and (
+        "meaning" in record or "concepts" in record
+    ):
         return "jsonl"
     if "messages" in record:
         return "chat"

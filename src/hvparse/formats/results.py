@@ -17,6 +17,7 @@ def to_json(item: Result | Example, *, alternatives: bool = False) -> str:
     if isinstance(item, Example):
         fields = f'"meaning": {quoted(str(item.meaning))}, "concepts": [{_concepts(item.meaning)}]'
         fields += f', "partition": {quoted(item.split)}' if item.split else ""
+        fields += _utterance_fields(item)
     else:
         fields = _reading(item)
         if item.missing:
@@ -41,6 +42,17 @@ def _reading(reading: Alternative | Result) -> str:
         f'"meaning": {quoted(str(reading.meaning))}, "confidence": {reading.confidence}, '
         f'"concepts": [{_concepts(reading.meaning)}]'
     )
+
+
+def _utterance_fields(example: Example) -> str:
+    heard = [h.text if h.score is None else h._asdict() for h in example.hypotheses]
+    fields = {
+        "now": None if example.now is None else example.now.isoformat(),
+        "context": None if example.context is None else str(example.context),
+        "prompt": example.prompt,
+        "hypotheses": heard or None,
+    }
+    return "".join(f', "{k}": {write_json(v)}' for k, v in fields.items() if v is not None)
 
 
 def _concepts(concepts: tuple[Concept, ...]) -> str:

@@ -9,9 +9,12 @@ from typing import NamedTuple
 
 from hvparse.errors import InputError, OnFault, PathLike, excerpt, place, stop
 from hvparse.formats.collector import Collector
-from hvparse.formats.examples import read_meaning, split_of
+from hvparse.formats.examples import split_of
 from hvparse.formats.files import NumberedLine, checked
+from hvparse.formats.json_meanings import read_meaning
 from hvparse.formats.marked import under
+from hvparse.formats.utterances import fields_of_row, utterance_of
+from hvparse.trees.utterance import UTTERANCE_FIELDS, Utterance
 
 TITLE_LINES = 50
 """How far down a header is looked for."""
@@ -64,7 +67,8 @@ def read_table(lines: Sequence[NumberedLine], path: PathLike, found: Collector) 
     with found.at(place(path, header.line)):
         if twice := [name for name in (texts, meanings) if header.names.count(name) > 1]:
             raise InputError(f"two columns are named {excerpt(twice[0])}; rename one")
-        others = [name for name in header.names if name not in (texts, meanings, "partition", "")]
+        used = (texts, meanings, *UTTERANCE_FIELDS, "partition", "")
+        others = [name for name in header.names if name not in used]
         if others and meanings != "semantic_parse":
             found.remark(f"passed over the columns {', '.join(others)}")
     for number, row in _rows(lines, path, header):
@@ -77,15 +81,26 @@ def read_table(lines: Sequence[NumberedLine], path: PathLike, found: Collector) 
             if meanings in _BARE_LABELS and not re.search(r"[(={\[]", row[meanings]):
                 roots = under(row[meanings], ())
             else:
-                roots = read_meaning(row[texts], row[meanings], found)
-            found.add(row[texts], roots, split_of(row))
+                roots = read_meaning(row[meanings], [row[texts]], found)
+            found.add(_said(row, texts), roots, split_of(row))
 
 
 def table_texts(
     lines: Iterable[NumberedLine], path: PathLike, header: Header, on_fault: OnFault
-) -> Iterator[str]:
+) -> Iterator[str | Utterance]:
     column = header.column(_TEXTS)
-    return (row.get(column, "") for _, row in _rows(lines, path, header, on_fault))
+    for number, row in _rows(lines, path, header, on_fault):
+        try:
+            yield _said(row, column)
+        except InputError as error:
+            on_fault(InputError(f"{place(path, number)}: {error}"))
+            yield ""
+
+
+def _said(row: dict[str, str], column: str) -> str | Utterance:
+    text = row.get(column, "")
+    fields = fields_of_row(row)
+    return utterance_of(fields | {"text": text or None}) if fields else text
 
 
 def _rows(

@@ -20,15 +20,21 @@ from hvparse.formats.files import (
 )
 from hvparse.formats.json_text import parse_json
 from hvparse.formats.reading import BY_EXTENSION, detect, extension_of, read, read_record
+from hvparse.formats.utterances import has_utterance_fields, utterance_of
+from hvparse.trees.examples import Example
+from hvparse.trees.utterance import Utterance, as_utterance
 
 Item = TypeVar("Item")
+Said = TypeVar("Said", bound=str | Utterance)
+Texts = Iterator[str | Utterance]
 
 _RECORD_START = re.compile(r'\s*\{\s*"')
 
 
-def read_texts(path: PathLike, on_fault: OnFault = stop) -> Iterator[str]:
+def read_texts(path: PathLike, on_fault: OnFault = stop) -> Texts:
     """One text a line, blank ones too, or the texts of examples, which need no meanings.
 
+    An item with `now`, `context`, `prompt` or `hypotheses` comes as an `Utterance`.
     Lines, JSON Lines and tables are streamed. Only a file's extension can ask for more than the
     first two, so that a pipe is never read ahead.
     """
@@ -61,20 +67,25 @@ def _plain_texts(lines: Lines, path: PathLike, on_fault: OnFault) -> Iterator[st
     return _in_place(lines, lambda number, line: [checked(line, path, number)], on_fault)
 
 
-def _texts_of_examples(path: PathLike, on_fault: OnFault) -> Iterator[str]:
-    return (example.text for example in read(path, on_fault=on_fault))
+def _texts_of_examples(path: PathLike, on_fault: OnFault) -> Texts:
+    return map(_said, read(path, on_fault=on_fault))
 
 
-def _texts_of_json_lines(lines: Lines, path: PathLike, on_fault: OnFault) -> Iterator[str]:
-    def texts(number: int, line: str) -> list[str]:
+def _said(example: Example) -> str | Utterance:
+    utterance = example.utterance
+    return example.text if utterance == as_utterance(example.text) else utterance
+
+
+def _texts_of_json_lines(lines: Lines, path: PathLike, on_fault: OnFault) -> Texts:
+    def texts(number: int, line: str) -> list[str | Utterance]:
         record = parse_json(checked(line, path, number), path, number, examples.CURE)
         return _texts_of(record, place(path, number))
 
     return _in_place((entry for entry in lines if entry[1].strip()), texts, on_fault)
 
 
-def _texts_of_document(path: PathLike, on_fault: OnFault) -> Iterator[str]:
-    def texts(number: int, item: Any) -> list[str]:
+def _texts_of_document(path: PathLike, on_fault: OnFault) -> Texts:
+    def texts(number: int, item: Any) -> list[str | Utterance]:
         record = {"text": item} if isinstance(item, str) else item
         return _texts_of(record, f"{place(path)}, item {number}")
 
@@ -86,19 +97,23 @@ def _texts_of_document(path: PathLike, on_fault: OnFault) -> Iterator[str]:
     return _in_place(enumerate(items, start=1), texts, on_fault)
 
 
-def _texts_of(record: Any, source: str) -> list[str]:
-    if isinstance(record, dict) and isinstance(text := record.get("text"), str):
+def _texts_of(record: Any, source: str) -> list[str | Utterance]:
+    record = record if isinstance(record, dict) else {}
+    if isinstance(text := record.get("text"), str) and not has_utterance_fields(record):
         if not is_unicode(text):
             raise InputError(f"{source}: {NOT_TEXT}")
         return [text]
     found = Collector()
+    if isinstance(text, str) or "hypotheses" in record:
+        with found.at(source):
+            return [utterance_of(record)]
     read_record(record, source, None, found)
-    return [example.text for example in found.examples]
+    return list(map(_said, found.examples))
 
 
 def _in_place(
-    items: Iterable[tuple[int, Item]], texts: Callable[[int, Item], list[str]], on_fault: OnFault
-) -> Iterator[str]:
+    items: Iterable[tuple[int, Item]], texts: Callable[[int, Item], list[Said]], on_fault: OnFault
+) -> Iterator[Said | str]:
     """Each item's texts, or a blank one for an item with a fault."""
     for number, item in items:
         try:

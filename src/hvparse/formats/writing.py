@@ -20,6 +20,7 @@ from hvparse.formats.top import top_line
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.text.catalog import Catalog
 from hvparse.trees.examples import Example, Examples, as_examples
+from hvparse.trees.utterance import UTTERANCE_FIELDS, as_utterance
 
 Written = TypeVar("Written")
 
@@ -86,6 +87,11 @@ def _fitted(
             raise InputError(f"{faults[0]}; {share}, so use jsonl, or add --lossy to {outcome}")
         if faults:
             progress.warn(f"{share}, and --lossy will {outcome}; the first is {faults[0]}")
+    if spoken := [e for e in examples if e.utterance != as_utterance(e.text)]:
+        fault = f"{spoken[0].source}: {name} cannot hold {', '.join(UTTERANCE_FIELDS)}"
+        if not lossy:
+            raise InputError(f"{fault}; use jsonl, or add --lossy to keep only the texts")
+        progress.warn(f"{fault}, so {len(spoken):,} examples keep only their texts")
     if len({example.split for example in examples}) > 1:
         raise InputError(f"{name} cannot keep partitions apart; choose one, or all, with --split")
     return written

@@ -8,6 +8,7 @@ from typing import Any
 
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.catalog import as_catalog
+from hvparse.formats.json_schema import stored_schema
 from hvparse.formats.model_file import StoredModel, write_model
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.pool import batches, thread_count
@@ -42,7 +43,8 @@ class Parser:
 
     @classmethod
     def from_stored(cls, stored: StoredModel) -> "Parser":
-        return cls(storage.from_stored(stored), schema=storage.schema_from_stored(stored))
+        schema = stored_schema(stored.fields.get("schema", {}))
+        return cls(storage.from_stored(stored), schema=schema)
 
     def save(self, path: PathLike) -> None:
         stored = storage.to_stored(self._model)

@@ -1,7 +1,6 @@
 """A model as the fields and arrays of a model file."""
 
 import dataclasses
-from typing import TypedDict
 
 import numpy as np
 
@@ -21,18 +20,8 @@ from hvparse.semantic.slots.values import Values
 from hvparse.text.numbers import Numbers
 from hvparse.trees.meaning import MAX_DEPTH
 from hvparse.trees.notation import parse_meaning
-from hvparse.trees.schema import Schema
 
 KIND = "parser"
-
-
-class _Shape(TypedDict, total=False):
-    type: str
-    nullable: bool
-    required: list[str]
-    enum: list[str | int | float | bool]
-    items: "_Shape"
-    properties: dict[str, "_Shape"]
 
 
 def to_stored(model: Model) -> StoredModel:
@@ -90,13 +79,6 @@ def from_stored(stored: StoredModel) -> Model:
         from hvparse.semantic.encoder.runtime import Encoder
     encoder = Encoder.from_stored(fields["encoder"], arrays_under("encoder", arrays), inventory)
     return dataclasses.replace(model, encoder=encoder)
-
-
-def schema_from_stored(stored: StoredModel) -> Schema:
-    schema: Schema = typed(Schema, stored.fields.get("schema", {}))
-    typed(dict[str, _Shape], schema.shapes)
-    typed(dict[str, list[tuple[str, str]]], schema.joint)
-    return schema
 
 
 def _inventory(fields: Fields) -> Inventory:

@@ -2,10 +2,12 @@
 
 A key is a concept, an object holds its children, and a list repeats it. A shape says what the
 concepts alone cannot, in a small part of JSON Schema: `type`, `properties`, `items`, `required`,
-`enum` and `nullable`.
+`enum`, `nullable`, `anyOf` and the bounds of a number. It also keeps `format` and `description`.
 """
 
 import json
+import operator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,8 +19,17 @@ Shape = dict[str, Any]
 
 _ITEM = "item"  # The label of an entry in a list inside a list.
 # As values, these can be unspoken defaults; a bare concept would need a word.
-_EMPTY_LIST, _EMPTY_OBJECT = "[]", "{}"
+_EMPTY_LIST = "[]"
+_EMPTY_OBJECT = "{}"
 _UNFIT = object()
+_SCALAR_TYPES = ("string", "integer", "number", "boolean")
+
+BOUNDS = {
+    "minimum": operator.ge,
+    "maximum": operator.le,
+    "exclusiveMinimum": operator.gt,
+    "exclusiveMaximum": operator.lt,
+}
 
 
 def concepts_of(record: dict[str, Any], shape: Shape, depth: int = 1) -> tuple[Concept, ...]:
@@ -40,7 +51,8 @@ def concepts_of(record: dict[str, Any], shape: Shape, depth: int = 1) -> tuple[C
 
 def _concept(label: str, content: Any, shape: Shape, depth: int) -> Concept:
     if isinstance(content, list):
-        content, shape = {_ITEM: content}, {"properties": {_ITEM: shape}}
+        content = {_ITEM: content}
+        shape = {"properties": {_ITEM: shape}}
     if isinstance(content, dict):
         if not content and depth > 1:
             return Concept(label, _EMPTY_OBJECT)
@@ -79,19 +91,42 @@ def merged(old: Shape, new: Shape) -> Shape:
     return both
 
 
+def conjoined(one: Shape, other: Shape) -> Shape:
+    """The shape of what must satisfy both, as under `allOf`."""
+    both = merged(one, other)
+    if "required" in one and "required" in other:
+        both["required"] = list(dict.fromkeys(one["required"] + other["required"]))
+    return both
+
+
+def walk_shape(path: tuple[str, ...], shape: Shape) -> Iterator[tuple[tuple[str, ...], Shape]]:
+    """A shape and all below it, each with its concept's labels. Items and branches share a path."""
+    yield path, shape
+    for branch in shape.get("anyOf", ()):
+        yield from walk_shape(path, branch)
+    if "items" in shape:
+        yield from walk_shape(path, shape["items"])
+    for label, inner in shape.get("properties", {}).items():
+        yield from walk_shape((*path, label), inner)
+
+
 @dataclass
 class ObjectBuilder:
     """Builds objects that keep to a shape, and notes by dotted path where concepts do not."""
 
     missing: list[str] = field(default_factory=list)
     invalid: list[dict[str, Any]] = field(default_factory=list)
-    """Values left out: of the wrong type, outside an enum, or a second where one belongs."""
+    """Values left out: of the wrong type, outside an enum or a range, or one too many."""
 
     def build(self, concepts: tuple[Concept, ...], shape: Shape, path: str = "") -> dict[str, Any]:
+        record: dict[str, Any] = {}
+        if "anyOf" in shape:
+            parent = [Concept("", children=concepts)]
+            return record | self._best(parent, shape, lambda by, s: by.build(concepts, s, path))
         alike: dict[str, list[Concept]] = {}
         for concept in concepts:
             alike.setdefault(concept.label, []).append(concept)
-        properties, record = shape.get("properties", {}), {}
+        properties = shape.get("properties", {})
         for label, group in alike.items():
             content = self._property(group, properties.get(label, {}), path + label)
             if content is not _UNFIT:
@@ -103,7 +138,27 @@ class ObjectBuilder:
                 self.missing.append(path + label)
         return record
 
+    def _best(
+        self, group: list[Concept], union: Shape, build: Callable[["ObjectBuilder", Shape], Any]
+    ) -> Any:
+        """Build under each branch of a union, and keep the attempt with the fewest faults."""
+        common = {key: part for key, part in union.items() if key != "anyOf"}
+        attempts = []
+        for member in union["anyOf"]:
+            branch = conjoined(common, member)
+            builder = ObjectBuilder()
+            content = build(builder, branch)
+            is_retyped = content != group[0].value
+            faults = _misfits(group, branch), len(builder.invalid), len(builder.missing), is_retyped
+            attempts.append((faults, builder, content))
+        _, builder, content = min(attempts, key=lambda attempt: attempt[0])
+        self.missing += builder.missing
+        self.invalid += builder.invalid
+        return content
+
     def _property(self, group: list[Concept], shape: Shape, path: str) -> Any:
+        if "anyOf" in shape:
+            return self._best(group, shape, lambda by, branch: by._property(group, branch, path))
         if shape.get("type") == "array":
             if [concept.value for concept in group] == [NULL]:
                 return None
@@ -121,7 +176,13 @@ class ObjectBuilder:
         return [content for content in contents if content is not _UNFIT]
 
     def _content(self, concept: Concept, shape: Shape, path: str) -> Any:
-        kind, value = shape.get("type"), concept.value
+        if "anyOf" in shape:
+            return self._best([concept], shape, lambda by, s: by._content(concept, s, path))
+        kind = shape.get("type")
+        value = concept.value
+        if concept.children and kind in _SCALAR_TYPES:
+            self.invalid.append({"argument": path, "value": self.build(concept.children, {})})
+            return _UNFIT
         if kind == "array":
             return self._property(list(concept.children), shape, path)
         if concept.children or (kind == "object" and value in (None, _EMPTY_OBJECT)):
@@ -133,6 +194,22 @@ class ObjectBuilder:
         return typed
 
 
+def _misfits(group: list[Concept], branch: Shape) -> int:
+    """How far concepts are from a branch's structure, and from the constants that identify it."""
+    shape = branch.get("items", branch)
+    properties = shape.get("properties", {})
+    count = 0
+    for concept in group:
+        count += (concept.value is None) != (shape.get("type") == "object")
+        for child in concept.children:
+            inner = properties.get(child.label)
+            if inner is None:
+                count += 1
+            elif len(inner.get("enum", ())) == 1 and child.value is not None:
+                count += _typed(child.value, inner) is _UNFIT
+    return count
+
+
 def _typed(value: Any, shape: Shape) -> Any:
     if "enum" in shape:
         alike = (option for option in shape["enum"] if comparable(option) == comparable(value))
@@ -140,7 +217,7 @@ def _typed(value: Any, shape: Shape) -> Any:
     kind = shape.get("type")
     if kind == "string":
         return as_text(value)
-    if kind not in ("integer", "number", "boolean"):
+    if kind not in _SCALAR_TYPES:
         return value
     try:
         value = json.loads(value.lower()) if isinstance(value, str) else value
@@ -149,5 +226,7 @@ def _typed(value: Any, shape: Shape) -> Any:
     if kind == "boolean":
         return value if isinstance(value, bool) else _UNFIT
     if type(value) not in (int, float) or not is_scalar(value):
+        return _UNFIT
+    if not all(holds(value, shape[bound]) for bound, holds in BOUNDS.items() if bound in shape):
         return _UNFIT
     return value if kind == "number" else int(value) if value == int(value) else _UNFIT

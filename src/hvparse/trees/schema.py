@@ -1,10 +1,19 @@
 """What files say beside their examples, and the part of it that a model keeps."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 from hvparse.trees.meaning import Concept, Meaning, comparable
-from hvparse.trees.objects import ObjectBuilder, Shape, merged
+from hvparse.trees.objects import ObjectBuilder, Shape, merged, walk_shape
+
+
+class Duckling(TypedDict, total=False):
+    """The settings of a Rasa bot's DucklingEntityExtractor."""
+
+    dimensions: list[str]
+    """Always there. Empty stands for all of them."""
+    locale: str
+    timezone: str
 
 
 @dataclass
@@ -12,11 +21,17 @@ class Schema:
     """Plain JSON throughout: `Schema(**schema.as_json())` is a copy."""
 
     shapes: dict[str, Shape] = field(default_factory=dict)
-    """By root label: its arguments' types, lists and enums, and which are required."""
+    """By root label: its arguments' types, enums, ranges and descriptions, and which are needed."""
     synonyms: dict[str, dict[str, str]] = field(default_factory=dict)
     """By label: the value that a marked span stands for, under the span's comparable form."""
     joint: dict[str, list[list[str]]] = field(default_factory=dict)
     """Labels that stand for several Rasa entities on one span: each one's name and role."""
+    language: str = ""
+    """The language that the files declare."""
+    duckling: Duckling = field(default_factory=lambda: Duckling())
+    """Empty unless a Rasa bot's pipeline has Duckling."""
+    responses: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """Each retrieval intent of a Rasa bot, such as `faq/ask_name`, with its responses, if any."""
 
     def as_json(self) -> dict[str, Any]:
         return {name: part for name, part in vars(self).items() if part}
@@ -29,15 +44,34 @@ class Schema:
                 for label in self.synonyms | other.synonyms
             },
             self.joint | other.joint,
+            other.language or self.language,
+            other.duckling or self.duckling,
+            self.responses | other.responses,
         )
 
     def missing(self, meaning: Meaning) -> tuple[str, ...]:
         """The required arguments that a meaning lacks, as dotted paths from their tools."""
+        return tuple(dict.fromkeys(self._built(meaning).missing))
+
+    def invalid(self, meaning: Meaning) -> tuple[str, ...]:
+        """The arguments of the wrong type, outside their enum or range, or given once too often."""
+        return tuple(dict.fromkeys(fault["argument"] for fault in self._built(meaning).invalid))
+
+    def _built(self, meaning: Meaning) -> ObjectBuilder:
         builder = ObjectBuilder()
         for root in meaning:
             if shape := self.shapes.get(root.label):
                 builder.build(root.children, shape, root.label + ".")
-        return tuple(dict.fromkeys(builder.missing))
+        return builder
+
+    def descriptions(self) -> dict[tuple[str, ...], str]:
+        """What the schemas say of each tool and argument, by its labels from the root down."""
+        return {
+            path: inner["description"]
+            for label, shape in self.shapes.items()
+            for path, inner in walk_shape((label,), shape)
+            if "description" in inner
+        }
 
     def resolve(self, text: str, meaning: Meaning) -> Meaning:
         """Give each value that only repeats its marked span the value of its synonym."""
