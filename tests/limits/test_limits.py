@@ -12,7 +12,7 @@ import pytest
 
 import hvparse
 from hvparse import Concept, InputError, Meaning
-from hvparse.app import serve, server
+from hvparse.app import server
 from hvparse.formats import brackets, files, json_schema, rasa, table
 from hvparse.formats.head_rules import read_head_rules
 from hvparse.formats.nbest import read_nbest
@@ -51,9 +51,9 @@ LIMITS = {
     "candidates in an n-best list": nbest.MAX_CANDIDATES,
     "distinct branches in an n-best list": nbest.MAX_BRANCHES,
     "words in an n-best list's sentence": nbest.MAX_LIST_WORDS,
-    "bytes in a request": serve.MAX_BODY,
-    "texts in a request": serve.MAX_BATCH,
-    "`nbest` in a request": server.MAX_READINGS,
+    "bytes in a request": server.MAX_BODY,
+    "texts in a request": server.MAX_BATCH,
+    "`nbest` in a request": server.MAX_NBEST,
 }
 
 

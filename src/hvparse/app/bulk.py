@@ -15,7 +15,7 @@ from hvparse.trees.examples import Example, Result
 
 @dataclass(frozen=True)
 class Printer:
-    """Turns texts into lines. Workers do the writing too: results are slow to send back."""
+    """Turns texts into lines. Workers format them too, as strings are cheaper to send back."""
 
     parser: Parser
     form: str

@@ -23,7 +23,8 @@ def demo(texts: tuple[str, ...]) -> None:
     from hvparse import api
     from hvparse.app.terminal import TerminalProgress, print_tree
 
-    progress, started = TerminalProgress(), time.perf_counter()
+    progress = TerminalProgress()
+    started = time.perf_counter()
     examples = api.read(TIMETABLE / "examples.jsonl")
     progress.note(
         f"Training on {len(examples)} model-written timetable questions, with no marked spans."

@@ -63,7 +63,8 @@ def evaluate(
     from hvparse.formats.replacing import write_atomically
     from hvparse.runtime.executors import cluster
 
-    progress, settings = TerminalProgress(), given(settings)
+    progress = TerminalProgress()
+    settings = given(settings)
     if folds and not source_format and api.is_treebank(paths):
         treebank.evaluate(None, paths)
         return

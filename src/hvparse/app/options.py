@@ -14,6 +14,10 @@ from hvparse.formats.names import READERS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+# The server's default limits, which `serve --help` shows without loading the server.
+MAX_BODY = 1 << 20
+MAX_BATCH = 1000
+
 
 def _fresh_model_path(context: click.Context, option: click.Parameter, path: Path) -> Path:
     """Fail before training, not after it, and never write a model over someone's data."""

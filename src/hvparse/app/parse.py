@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from hvparse.app import options, treebank
-from hvparse.app.faults import carrying_on
-from hvparse.app.streaming import as_they_come, is_live
+from hvparse.app.streaming import as_they_come, deferring_faults, is_live
 from hvparse.formats.names import RESULT_FORMATS
 
 _SUSPECTS_SHOWN = 5
@@ -39,7 +38,7 @@ _format = click.option(
     "--nbest",
     metavar="K",
     type=click.IntRange(1, 1000),
-    help="Give up to K readings: the best, and its alternatives.",
+    help="Give up to K parses: the best, and its alternatives.",
 )
 @click.option(
     "--min-confidence",
@@ -87,7 +86,7 @@ def parse(
     printer = Printer(parser, form, nbest is not None, settings)
     is_awaited = is_live(source) and not scheduler
     progress = QUIET if is_awaited or sys.stdout.isatty() else TerminalProgress()
-    with carrying_on() as on_fault, cluster(scheduler) as (executor, workers):
+    with deferring_faults() as on_fault, cluster(scheduler) as (executor, workers):
         lines = itertools.chain(texts, read_texts(source, on_fault) if source else ())
         jobs = jobs or workers
         for batch in as_they_come(lines) if is_awaited else [lines]:
@@ -126,7 +125,8 @@ def align(
     from hvparse.formats.reading import read
 
     treebank.refuse_options()
-    parser, progress = api.load_parser(model), TerminalProgress()
+    parser = api.load_parser(model)
+    progress = TerminalProgress()
     examples = read(*data, format=source_format, split=split, progress=progress)
     doubted = parser.suspects(examples, progress=progress)
     if suspects:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from hvparse.app import options
-from hvparse.app.faults import carrying_on
+from hvparse.app.streaming import deferring_faults
 from hvparse.errors import place
 
 _FILE = click.Path(dir_okay=False, allow_dash=True)
@@ -87,8 +87,10 @@ def apply(model: Path, nbest: str, jobs: int | None) -> None:
     import hvparse.rerank
     from hvparse.app.terminal import TerminalProgress
 
-    reranker, progress, tree = hvparse.rerank.Reranker.load(model), TerminalProgress(), None
-    with carrying_on() as on_fault:
+    reranker = hvparse.rerank.Reranker.load(model)
+    progress = TerminalProgress()
+    tree = None
+    with deferring_faults() as on_fault:
         trees = hvparse.rerank.apply(
             reranker, nbest, jobs=jobs, on_fault=on_fault, progress=progress
         )

@@ -6,10 +6,8 @@ import socket
 import click
 
 from hvparse.app import options
+from hvparse.app.options import MAX_BATCH, MAX_BODY
 from hvparse.errors import InputError
-
-MAX_BODY = 1 << 20
-MAX_BATCH = 1000
 
 
 @click.command()

@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from hvparse.app.gathering import Gatherer, Options
-from hvparse.app.serve import MAX_BATCH, MAX_BODY
+from hvparse.app.options import MAX_BATCH, MAX_BODY
 from hvparse.errors import InputError, excerpt
 from hvparse.formats.files import is_unicode
 from hvparse.formats.json_text import HALF_A_PAIR, parse_json
@@ -26,7 +26,7 @@ from hvparse.trees.drawing import STYLE, draw_html
 from hvparse.trees.examples import Alternative, Result
 
 _PAGE = Path(__file__).with_name("page")
-MAX_READINGS = 20
+MAX_NBEST = 20
 _BRIEF = 500  # Characters. A shorter text is parsed sooner than a thread could be given it.
 _FIELDS = ("text", "texts", "nbest", "min_confidence", "roots", "format")
 _CURE = 'send {"text": "..."} or {"texts": ["...", ...]}'
@@ -133,8 +133,8 @@ class _Answers:
 
     async def _results(self, texts: list[str], body: Body, nbest: Any) -> list[Result]:
         least, roots = body.get("min_confidence", self._min_confidence), body.get("roots")
-        if type(nbest) is not int or not 1 <= nbest <= MAX_READINGS:
-            raise InputError(f'give "nbest" as a whole number from 1 to {MAX_READINGS}')
+        if type(nbest) is not int or not 1 <= nbest <= MAX_NBEST:
+            raise InputError(f'give "nbest" as a whole number from 1 to {MAX_NBEST}')
         if type(least) not in (int, float) or not 0 <= least <= 1:
             raise InputError('give "min_confidence" as a number from 0 to 1')
         if roots is not None and not _are_strings(roots):

@@ -1,5 +1,6 @@
-"""Reading standard input without making a person, or another program, wait for answers."""
+"""Streams of input: answering lines as they arrive, and carrying on after a bad one."""
 
+import contextlib
 import os
 import queue
 import stat
@@ -8,11 +9,36 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
+import click
+
+from hvparse.errors import InputError, OnFault
+
 Line = TypeVar("Line")
 
 _LINES_A_CHUNK = 1024
-# Seconds of silence that end a burst: at its start, and once a whole chunk has poured in.
-_PAUSE, _LONG_PAUSE = 0.0002, 0.1
+_PAUSE = 0.0002  # Seconds of silence that end a batch.
+_LONG_PAUSE = 0.1  # The same after a full chunk, which shows that a file is being piped in.
+_MOST_NAMED = 20
+
+
+@contextlib.contextmanager
+def deferring_faults() -> Iterator[OnFault]:
+    """Warn of each bad item and carry on; fail at the end if there were any."""
+    count = 0
+
+    def on_fault(fault: InputError) -> None:
+        nonlocal count
+        count += 1
+        if count <= _MOST_NAMED:
+            click.echo(f"warning: {fault}", err=True)
+
+    yield on_fault
+    if count:
+        named = f" The first {_MOST_NAMED} are named above." if count > _MOST_NAMED else ""
+        raise InputError(
+            f"could not read {count:,} of the inputs; an empty result keeps the place of each."
+            + named
+        )
 
 
 def is_live(source: str | None) -> bool:
@@ -24,25 +50,26 @@ def is_live(source: str | None) -> bool:
 
 
 def as_they_come(lines: Iterable[Line]) -> Iterator[Iterator[Line]]:
-    """Bursts of lines with no pause in them: one line when they trickle, all when they pour."""
-    listener = _Listener(lines)
-    while not listener.has_ended:
-        yield listener.burst()
-    if listener.error:
-        raise listener.error
+    """Batches that end at each pause in the input: one typed line, or all of a piped file."""
+    reader = _BackgroundReader(lines)
+    while not reader.has_ended:
+        yield reader.batch()
+    if reader.error:
+        raise reader.error
 
 
-class _Listener(Generic[Line]):
+class _BackgroundReader(Generic[Line]):
     """A thread reads each chunk and then ends, so that workers can be forked between chunks."""
 
     def __init__(self, lines: Iterable[Line]) -> None:
         self._lines = iter(lines)
         self._arrived: queue.SimpleQueue[Line | None] = queue.SimpleQueue()
         self._thread: threading.Thread | None = None
-        self._is_dry = self.has_ended = False
+        self._is_exhausted = False
+        self.has_ended = False
         self.error: Exception | None = None
 
-    def burst(self) -> Iterator[Line]:
+    def batch(self) -> Iterator[Line]:
         pause = None  # The first line may take any time.
         while not self.has_ended:
             if self._thread is None:
@@ -57,7 +84,8 @@ class _Listener(Generic[Line]):
                 yield from chunk
                 return
             self._thread.join()
-            self._thread, self.has_ended = None, self._is_dry
+            self._thread = None
+            self.has_ended = self._is_exhausted
             pause = _LONG_PAUSE if len(chunk) == _LINES_A_CHUNK else _PAUSE
             yield from chunk
 
@@ -66,7 +94,8 @@ class _Listener(Generic[Line]):
             for _ in range(_LINES_A_CHUNK):
                 self._arrived.put(next(self._lines))
         except StopIteration:
-            self._is_dry = True
+            self._is_exhausted = True
         except Exception as error:  # Raised again in the thread that can report it.
-            self._is_dry, self.error = True, error
+            self._is_exhausted = True
+            self.error = error
         self._arrived.put(None)

@@ -99,7 +99,7 @@ class TerminalProgress(Progress):
         )
         if total is None and isinstance(items, Sized):
             total = len(items)
-        # Rich's own refreshing takes a thread, beside which no worker could be forked.
+        # Rich's automatic refresh starts a thread, and a process with threads cannot fork safely.
         with progress.Progress(
             *columns,
             console=self._console,
@@ -107,7 +107,8 @@ class TerminalProgress(Progress):
             transient=True,
             redirect_stdout=False,
         ) as bars:
-            bar, due = bars.add_task(task, total=total), 0.0
+            bar = bars.add_task(task, total=total)
+            due = 0.0
             for done, item in enumerate(items, start=1):
                 yield item
                 if time.monotonic() > due:

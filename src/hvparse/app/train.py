@@ -94,7 +94,8 @@ def train(
         treebank.train(data)
         return
     treebank.refuse_options()
-    started, progress = time.perf_counter(), TerminalProgress()
+    started = time.perf_counter()
+    progress = TerminalProgress()
     held_out = None if dev is None else read(dev, format=source_format, progress=progress)
     examples = read(*data, format=source_format, split=split, without=dev, progress=progress)
     checked = api.check(examples, held_out, ordered=settings["ordered"])
@@ -104,5 +105,6 @@ def train(
             examples, dev=held_out, executor=executor, progress=progress, **given(settings)
         )
     parser.save(output)
-    used, seconds = checked.examples - len(parser.unaligned), time.perf_counter() - started
+    used = checked.examples - len(parser.unaligned)
+    seconds = time.perf_counter() - started
     progress.note(f"Learnt from {used:,} examples in {seconds:.1f} s; saved {output}.")

@@ -1,4 +1,4 @@
-"""What `train`, `parse`, `eval` and `inspect` do with a treebank and its parser."""
+"""The options for treebanks, and what `train` and `eval` do with one."""
 
 import json
 import time
@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from hvparse.app.inspect_reranker import print_reranker
 from hvparse.app.options import Command
 
 if TYPE_CHECKING:
@@ -29,7 +28,6 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
 }
 TRAINING = ("--no-rerank", "--function-tags", "--head-rules", "--grammars")
-_MOST_TAGS = 8
 
 
 def options(*flags: str) -> Callable[[Command], Command]:
@@ -60,7 +58,7 @@ def refuse_options() -> None:
         raise click.UsageError(f"{flags[0]} is for treebanks, not meanings; leave it out")
 
 
-def typed(*shared: str) -> dict[str, Any]:
+def given_options(*shared: str) -> dict[str, Any]:
     """The options that the user typed, as the library names them. Refuses those for meanings."""
     context = click.get_current_context()
     settings = dict(context.meta.get(__name__, {}))
@@ -81,8 +79,9 @@ def train(data: Sequence[str]) -> None:
     from hvparse.app.terminal import TerminalProgress
     from hvparse.runtime.executors import cluster
 
-    started, progress = time.perf_counter(), TerminalProgress()
-    settings = typed("output", "dev", "seed", "jobs", "scheduler")
+    started = time.perf_counter()
+    progress = TerminalProgress()
+    settings = given_options("output", "dev", "seed", "jobs", "scheduler")
     output: Path = settings.pop("output")
     trees = api.read(*data, without=settings.get("dev"))
     with cluster(settings.pop("scheduler", None)) as (executor, _):
@@ -98,8 +97,9 @@ def evaluate(parser: "TreebankParser | None", data: Sequence[str]) -> None:
     from hvparse.formats.penn import read_treebank
     from hvparse.runtime.executors import cluster
 
-    settings = typed("as_json", "jobs", "scheduler", "folds", "seed")
-    as_json, scheduler = settings.pop("as_json", False), settings.pop("scheduler", None)
+    settings = given_options("as_json", "jobs", "scheduler", "folds", "seed")
+    as_json = settings.pop("as_json", False)
+    scheduler = settings.pop("scheduler", None)
     if parser and (unused := sorted(settings.keys() - {"jobs", "rerank"})):
         flag = unused[0].replace("_", "-")
         raise click.UsageError(f"--{flag} is for training; add --folds, or leave it out")
@@ -120,36 +120,3 @@ def evaluate(parser: "TreebankParser | None", data: Sequence[str]) -> None:
     else:
         print_scores(scores, as_json=False)
         console().print(f"Sentences with only a fallback tree: {scores.fallbacks:,}.")
-
-
-def inspect(parser: "TreebankParser", words: int) -> None:
-    from hvparse.app.terminal import console, print_table
-
-    stage, rules = parser.first_stage, parser.first_stage.rules
-    print_table(
-        "First stage",
-        ["what", "count"],
-        [
-            ("training words", int(rules.symbol_counts[rules.first_tag :].sum())),
-            ("phrase labels", rules.first_part - 1),
-            ("tags", len(rules.labels) - rules.first_tag),
-            ("binarised rules", len(rules.counts)),
-            ("grammars", len(stage.grammars)),
-            ("words in the longest sentence that it parses", stage.most_words),
-        ],
-    )
-    counts = dict(zip(rules.labels, rules.symbol_counts.tolist(), strict=True))
-    commonest = sorted(parser.tag_states, key=lambda tag: -counts.get(tag, 0))[:_MOST_TAGS]
-    print_table(
-        "The commonest hidden states of the commonest tags, in the first grammar",
-        ["state", "%", "words"],
-        [
-            (f"{tag}/{number}", 100 * share, " ".join(typical[:words]))
-            for tag in commonest
-            for number, (share, typical) in enumerate(parser.tag_states[tag][:5], start=1)
-        ],
-    )
-    if parser.reranker:
-        print_reranker(parser.reranker, words)
-    else:
-        console().print("This model has no reranker.")

@@ -8,10 +8,9 @@ from typing import Any
 
 import click
 
-from hvparse.app.faults import carrying_on
-from hvparse.app.streaming import as_they_come, is_live
+from hvparse.app.streaming import as_they_come, deferring_faults, is_live
 from hvparse.app.terminal import TerminalProgress, printable
-from hvparse.app.treebank import FORMS, typed
+from hvparse.app.treebank import FORMS, given_options
 from hvparse.errors import OnFault
 from hvparse.formats.nbest import berkeley_list, bllip_list
 from hvparse.formats.penn import holds_trees, read_treebank
@@ -24,8 +23,9 @@ _MOST_WARNINGS = 10
 
 
 def parse(parser: TreebankParser, texts: Sequence[str]) -> None:
-    settings = typed("source", "form", "nbest", "jobs", "scheduler")
-    form, scheduler = settings.pop("form", "penn"), settings.pop("scheduler", None)
+    settings = given_options("source", "form", "nbest", "jobs", "scheduler")
+    form = settings.pop("form", "penn")
+    scheduler = settings.pop("scheduler", None)
     if form not in (*FORMS, "jsonl"):
         raise click.UsageError(f"trees cannot be written as {form}; use penn, bllip or jsonl")
     if form == "bllip":
@@ -33,8 +33,11 @@ def parse(parser: TreebankParser, texts: Sequence[str]) -> None:
     is_reranked = bool(parser.reranker and settings.get("rerank", True))
     source = settings.pop("source", None if texts else "-")
     is_awaited = is_live(source) and not scheduler
-    progress, on_terminal, fallbacks, number = TerminalProgress(), sys.stdout.isatty(), 0, 0
-    with carrying_on() as on_fault, cluster(scheduler) as (executor, workers):
+    progress = TerminalProgress()
+    on_terminal = sys.stdout.isatty()
+    fallbacks = 0
+    number = 0
+    with deferring_faults() as on_fault, cluster(scheduler) as (executor, workers):
         sentences = itertools.chain(texts, _read_sentences(source, on_fault) if source else ())
         settings = {"jobs": workers, "executor": executor} | settings
         for batch in as_they_come(sentences) if is_awaited else [sentences]:
@@ -66,6 +69,7 @@ def _written(best: Parse, number: int, form: str, as_list: bool, is_reranked: bo
     if not as_list:
         return f"{best.tree}\n"
     parses = [best, *best.alternatives] if best.tree.words else []
+    # A reranked list has two log scores for each parse, the reranker's first.
     logs = [
         [math.log(max(own.confidence, sys.float_info.min))] * is_reranked + [own.score]
         for own in parses
@@ -76,5 +80,8 @@ def _written(best: Parse, number: int, form: str, as_list: bool, is_reranked: bo
 
 
 def _record(parse: Parse) -> dict[str, Any]:
-    confidence, score = round(parse.confidence, 6), round(parse.score, 6)
-    return {"tree": str(parse.tree), "confidence": confidence, "score": score}
+    return {
+        "tree": str(parse.tree),
+        "confidence": round(parse.confidence, 6),
+        "score": round(parse.score, 6),
+    }

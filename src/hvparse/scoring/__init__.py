@@ -1,1 +1,1 @@
-"""Bracket scores, meaning scores and significance tests."""
+"""Scores for meanings and trees, significance tests, error analysis and its report."""

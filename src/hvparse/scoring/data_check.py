@@ -77,7 +77,8 @@ def check(examples: Examples, dev: Examples | None = None, *, ordered: bool = Fa
             meanings.setdefault(outline(example.meaning, ordered=ordered), example)
         first, *others = meanings.values()
         conflicts += [(first, other) for other in others[:1]]
-    labels, held_out = _labels(training), held_out or []
+    labels = _labels(training)
+    held_out = held_out or []
     return DataCheck(
         len(training),
         len(held_out),

@@ -1,4 +1,13 @@
-"""The unit-cost edit distance between two ordered forests, after Zhang and Shasha."""
+"""The unit-cost edit distance between two ordered forests (Zhang and Shasha, 1989).
+
+Nodes are numbered in postorder, and l(i) is the leftmost leaf below i. For each pair of key roots,
+the distance F between the forests that run from their leftmost leaves up to i and j is
+
+    F[i, j] = min(F[i - 1, j] + 1, F[i, j - 1] + 1, F[l(i) - 1, l(j) - 1] + T[i, j])
+
+where T[i, j] is the distance between the subtrees at i and j. When both forests are whole subtrees,
+the last term is F[i - 1, j - 1] plus the cost of relabelling, and T[i, j] = F[i, j].
+"""
 
 import itertools
 from collections import Counter
@@ -7,6 +16,8 @@ import numpy as np
 
 from hvparse.runtime.kernel import Ints, kernel
 from hvparse.trees.meaning import Outline
+
+_LABEL, _LEFTMOST, _IS_KEY_ROOT = range(3)  # The columns of a postorder table.
 
 
 def edit_distance(first: tuple[Outline, ...], second: tuple[Outline, ...]) -> int:
@@ -27,7 +38,8 @@ def unordered_distance(first: tuple[Outline, ...], second: tuple[Outline, ...]) 
 
 def _lined_up(model: tuple[Outline, ...], forest: tuple[Outline, ...]) -> tuple[Outline, ...]:
     """`forest`, with each tree moved to the place of the tree in `model` that it is most like."""
-    ours, theirs = list(map(_labels, model)), list(map(_labels, forest))
+    ours = list(map(_labels, model))
+    theirs = list(map(_labels, forest))
     pairs = sorted(
         (
             (ours[a] | theirs[b]).total() - 2 * (ours[a] & theirs[b]).total(),
@@ -53,14 +65,14 @@ def _labels(tree: Outline) -> Counter[str]:
 
 
 def _postorder(forest: tuple[Outline, ...], label_ids: dict[str, int]) -> Ints:
-    """[node, 3]: label, leftmost leaf, and whether it is the highest node above that leaf."""
+    """[node, column], under one added root. A key root is the highest node above its first leaf."""
     rows: list[tuple[int, int, bool]] = []
 
-    def add(label: int, children: tuple[Outline, ...], highest: bool) -> None:
+    def add(label: int, children: tuple[Outline, ...], is_key_root: bool) -> None:
         leftmost = len(rows)
         for position, child in enumerate(children):
             add(label_ids.setdefault(child.label, len(label_ids)), child.children, position > 0)
-        rows.append((label, leftmost, highest))
+        rows.append((label, leftmost, is_key_root))
 
     add(-1, forest, True)
     return np.array(rows, dtype=np.int32)
@@ -73,9 +85,10 @@ def _tree_distance(ours: Ints, theirs: Ints) -> int:
     forests = np.zeros((len(ours) + 1, len(theirs) + 1), dtype=np.int32)
     for our_root in range(len(ours)):
         for their_root in range(len(theirs)):
-            if not (ours[our_root, 2] and theirs[their_root, 2]):
+            if not (ours[our_root, _IS_KEY_ROOT] and theirs[their_root, _IS_KEY_ROOT]):
                 continue
-            our_leaf, their_leaf = ours[our_root, 1], theirs[their_root, 1]
+            our_leaf = ours[our_root, _LEFTMOST]
+            their_leaf = theirs[their_root, _LEFTMOST]
             for our in range(our_leaf, our_root + 2):
                 forests[our, their_leaf] = our - our_leaf
             for their in range(their_leaf, their_root + 2):
@@ -83,12 +96,13 @@ def _tree_distance(ours: Ints, theirs: Ints) -> int:
             for our in range(our_leaf, our_root + 1):
                 for their in range(their_leaf, their_root + 1):
                     cost = min(forests[our, their + 1], forests[our + 1, their]) + 1
-                    if ours[our, 1] == our_leaf and theirs[their, 1] == their_leaf:
-                        cost = min(cost, forests[our, their] + (ours[our, 0] != theirs[their, 0]))
+                    our_first = ours[our, _LEFTMOST]
+                    their_first = theirs[their, _LEFTMOST]
+                    if our_first == our_leaf and their_first == their_leaf:
+                        relabelling = ours[our, _LABEL] != theirs[their, _LABEL]
+                        cost = min(cost, forests[our, their] + relabelling)
                         trees[our, their] = cost
                     else:
-                        cost = min(
-                            cost, forests[ours[our, 1], theirs[their, 1]] + trees[our, their]
-                        )
+                        cost = min(cost, forests[our_first, their_first] + trees[our, their])
                     forests[our + 1, their + 1] = cost
     return int(trees[-1, -1])

@@ -1,4 +1,4 @@
-"""The report of Sekine and Collins's evalb, with its habits kept.
+"""The report of Sekine and Collins's evalb, with its quirks kept.
 
 Each tree is filtered by its own tags, and a sentence whose words then differ leaves every total.
 """
@@ -37,7 +37,8 @@ class _Result(NamedTuple):
 def evalb_report(gold_path: PathLike, test_path: PathLike, params_path: PathLike) -> str:
     """What `evalb -p PARAMS GOLD TEST` prints, with its final line end."""
     params = read_evalb_params(params_path)
-    results, errors = [], 0
+    results = []
+    errors = 0
     pairs = pair_entries(read_entries(gold_path), read_entries(test_path), gold_path, test_path)
     for gold, test in pairs:
         results.append(_compare(_nodes(gold.trees), _nodes(test.trees), params))
@@ -81,7 +82,8 @@ def _compare(gold: list[Tree], test: list[Tree], params: EvalbParams) -> _Result
         for ours, theirs in pairs
     ):
         return _Result(length, _ERROR)
-    gold_spans, test_spans = _brackets(gold, gold_kept, params), _brackets(test, test_kept, params)
+    gold_spans = _brackets(gold, gold_kept, params)
+    test_spans = _brackets(test, test_kept, params)
     crossing = sum(
         len(labels)
         for (start, end), labels in test_spans.items()
@@ -92,14 +94,14 @@ def _compare(gold: list[Tree], test: list[Tree], params: EvalbParams) -> _Result
     return _Result(
         length,
         _VALID,
-        sum(
+        matched=sum(
             _match(labels, test_spans.get(span, []), params) for span, labels in gold_spans.items()
         ),
-        sum(map(len, gold_spans.values())),
-        sum(map(len, test_spans.values())),
-        crossing,
-        len(pairs),
-        sum(_same_label(ours.label, theirs.label, params) for ours, theirs in pairs),
+        gold=sum(map(len, gold_spans.values())),
+        test=sum(map(len, test_spans.values())),
+        crossing=crossing,
+        words=len(pairs),
+        tags=sum(_same_label(ours.label, theirs.label, params) for ours, theirs in pairs),
     )
 
 
@@ -189,7 +191,8 @@ def _total_line(total: _Result) -> str:
 def _summary(title: str, results: Sequence[_Result]) -> list[str]:
     valid = [result for result in results if result.status == _VALID]
     total = _total(valid)
-    recall, precision = _percent(total.matched, total.gold), _percent(total.matched, total.test)
+    recall = _percent(total.matched, total.gold)
+    precision = _percent(total.matched, total.test)
     complete = sum(result.matched == result.gold == result.test for result in valid)
     counts = {
         "Number of sentence": len(results),

@@ -1,4 +1,8 @@
-"""Labelled bracket scores, under Collins's conventions, with every sentence counted."""
+"""PARSEVAL (Black et al., 1991): labelled bracket scores, with every sentence counted.
+
+A bracket is a label over a span of words. Under Collins's conventions, punctuation is left out of
+spans, PRT counts as ADVP, and neither tags nor a wrapper root make brackets.
+"""
 
 import functools
 import itertools
@@ -33,7 +37,8 @@ def score_tree_files(gold_path: PathLike, test_path: PathLike) -> Matches:
 
 def score_trees(golds: Iterable[Tree], tests: Iterable[Tree]) -> Matches:
     """Score parses that are in memory. `Tree("")` is a failed parse."""
-    golds, tests = list(golds), list(tests)
+    golds = list(golds)
+    tests = list(tests)
     if len(golds) != len(tests):
         raise InputError(f"{len(golds)} gold trees but {len(tests)} parses; give one for each")
     return _score_pairs(
@@ -56,7 +61,8 @@ def require_same_words(
     gold: Forest, test: Forest, sentence: int, gold_place: str, test_place: str
 ) -> None:
     """Refuse a parse of another sentence. A failed parse fits any."""
-    gold_words, test_words = gold.words(), test.words()
+    gold_words = gold.words()
+    test_words = test.words()
     if not test_words or gold_words == test_words:
         return
     for position, pair in enumerate(itertools.zip_longest(gold_words, test_words), start=1):
@@ -86,7 +92,8 @@ def count_brackets(forests: list[Forest], tagged: Forest) -> list[Ints]:
     counted = (tagged.symbols[tag] not in PUNCTUATION for tag in tags)
     positions = np.array([0, *itertools.accumulate(map(int, counted))])
     table = new_table(sum(len(forest.nodes) for forest in forests))
-    total, numbered = 0, []
+    total = 0
+    numbered = []
     for forest in forests:
         labels = np.array([_scored_label(symbol) for symbol in forest.symbols], np.int64)
         brackets, total = _number_brackets(forest.nodes, labels, positions, table, total)
@@ -96,7 +103,7 @@ def count_brackets(forests: list[Forest], tagged: Forest) -> list[Ints]:
 
 @functools.lru_cache(maxsize=1 << 16)
 def _scored_label(label: str) -> int:
-    """A key that is odd for the labels of wrapper roots."""
+    """The label's hash. Its lowest bit is set for the labels of wrapper roots, such as TOP."""
     label = category(label)
     return text_key(_SAME_LABELS.get(label, label)) & ~1 | (label in WRAPPERS)
 
@@ -111,7 +118,9 @@ def _number_brackets(
     """
     brackets = np.empty(len(nodes), np.int64)
     for node in range(len(nodes)):
-        label, start, end = labels[nodes[node, LABEL]], nodes[node, START], nodes[node, END]
+        label = labels[nodes[node, LABEL]]
+        start = nodes[node, START]
+        end = nodes[node, END]
         wraps = label & 1 and end - start == len(positions) - 1
         brackets[node] = -1
         if nodes[node, ARITY] and not wraps and positions[start] < positions[end]:

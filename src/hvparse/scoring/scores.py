@@ -37,7 +37,7 @@ class Scores(Mapping[str, float]):
 
 @dataclass(frozen=True)
 class Difference:
-    """Two systems' percentages on one measure, and the chance of such a gap between equals."""
+    """Two systems' percentages on one measure, and the p-value of their difference."""
 
     a: float
     b: float

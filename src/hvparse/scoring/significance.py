@@ -48,8 +48,10 @@ class SignTest:
 def sign_test(first: Ratio, second: Ratio) -> SignTest:
     """The exact two-sided test on how many sentences each system wins. Ties count for neither."""
     gaps = first.by_sentence() - second.by_sentence()
-    wins, losses = int((gaps > _TIE).sum()), int((gaps < -_TIE).sum())
-    ways, tail = 1, 0
+    wins = int((gaps > _TIE).sum())
+    losses = int((gaps < -_TIE).sum())
+    ways = 1  # The binomial coefficient C(wins + losses, count).
+    tail = 0
     for count in range(min(wins, losses) + 1):
         tail += ways
         ways = ways * (wins + losses - count) // (count + 1)
@@ -57,13 +59,14 @@ def sign_test(first: Ratio, second: Ratio) -> SignTest:
 
 
 def shuffling_test(first: Ratio, second: Ratio, trials: int = 1_000_000, seed: int = 0) -> float:
-    """The two-sided p-value of the stratified shuffling test.
+    """The two-sided p-value of stratified shuffling, or approximate randomisation (Yeh, 2000).
 
     A trial swaps each sentence's two results with probability 1/2 and recomputes both scores.
     """
     ours = np.stack([first.numerators, first.denominators], axis=1).astype(np.int64)
     theirs = np.stack([second.numerators, second.denominators], axis=1).astype(np.int64)
-    our_total, their_total = ours.sum(axis=0), theirs.sum(axis=0)
+    our_total = ours.sum(axis=0)
+    their_total = theirs.sum(axis=0)
 
     def gap(moved: Ints) -> Floats:
         return np.abs(_divide(*(our_total + moved).T) - _divide(*(their_total - moved).T))
@@ -94,7 +97,8 @@ def _move_counts(tables: Ints, swaps: Ints) -> Ints:
     """[trial, 2], from a random byte for each [block, trial]."""
     moved = np.zeros((swaps.shape[1], 2), dtype=np.int64)
     for block in range(len(tables)):
-        table, choices = tables[block], swaps[block]
+        table = tables[block]
+        choices = swaps[block]
         for trial in range(len(choices)):
             moved[trial, 0] += table[choices[trial], 0]
             moved[trial, 1] += table[choices[trial], 1]
