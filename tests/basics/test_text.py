@@ -106,3 +106,12 @@ def test_catalog_shapes():
 def test_a_misshapen_catalog_is_refused(entries):
     with pytest.raises(InputError, match=r"write|give"):
         Catalog(entries)
+
+
+def test_a_catalog_declares_types_apart_from_its_entries():
+    catalog = Catalog({"when": {"$type": "date"}, "level": {"$type": ["number"], "100": ["full"]}})
+    assert catalog.entries == {"level": {"100": ["full"]}}
+    merged = Catalog(catalog.merged_with(Catalog({"when": {"$type": "datetime"}})).as_json())
+    assert merged.types == {"when": "datetime", "level": "number"}
+    with pytest.raises(InputError, match="'when' has 2 types"):
+        Catalog({"when": {"$type": ["date", "time"]}})

@@ -98,4 +98,4 @@ def _fitted(
 
 
 def catalog_json(catalog: Catalog) -> str:
-    return json.dumps(catalog.entries, ensure_ascii=False, indent=1) + "\n"
+    return json.dumps(catalog.as_json(), ensure_ascii=False, indent=1) + "\n"

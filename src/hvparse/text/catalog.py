@@ -1,4 +1,4 @@
-"""Catalogs: the values that a label can take, and their aliases."""
+"""Catalogs: the values that a label can take, their aliases, and declared types."""
 
 import math
 import re
@@ -13,9 +13,12 @@ from hvparse.trees.meaning import as_text
 from hvparse.trees.normal_forms import normalised
 
 Entries = dict[str, dict[str, list[str]]]
+"""For each label: its values, each with its aliases."""
 
 REGEX = "$regex"
 """In place of a value: its aliases are regular expressions, whose matches are their own values."""
+TYPE = "$type"
+"""In place of a value: its one alias names the label's type, such as "date"."""
 _NO_ALIASES: list[str] = []  # Shared: a million empty lists would weigh as much as the values.
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # Half a character, which no file can hold.
@@ -23,21 +26,34 @@ _SHAPE = '{"LABEL": {"value": ["alias", ...]}} or {"LABEL": ["value", ...]}'
 
 
 class Catalog:
-    """Built from `{"LABEL": {"value": ["alias", ...]}}`; a plain list of values also serves."""
+    """Built from `{"LABEL": {"value": ["alias", ...]}}`; a plain list of values also serves.
+
+    Attributes:
+        entries: Each label's values and their aliases.
+        types: The type that `{"LABEL": {"$type": "date"}}` declares for a label.
+    """
 
     def __init__(self, entries: Mapping[str, Any] = MappingProxyType({})) -> None:
         if not isinstance(entries, Mapping):
             raise InputError(f"a catalog maps labels to values; write {_SHAPE}")
-        self.entries: Entries = {
-            normalised("NFC", _text(label, "labels")): _aliases_by_value(label, values)
-            for label, values in entries.items()
-        }
-        for values in self.entries.values():
+        self.entries: Entries = {}
+        self.types: dict[str, str] = {}
+        for name, listed in entries.items():
+            label = normalised("NFC", _text(name, "labels"))
+            values = _aliases_by_value(name, listed)
+            if TYPE in values:
+                self.types[label] = _only_type(label, values.pop(TYPE))
+            if values or label not in self.types:
+                self.entries[label] = values
             for source in values.get(REGEX, ()):
                 compile_pattern(source)
 
+    def as_json(self) -> dict[str, Any]:
+        """What a catalog file holds."""
+        return _with_types(self.entries, self.types)
+
     def merged_with(self, other: "Catalog") -> "Catalog":
-        """Both catalogs' entries. Where they give one alias two values, `other` wins."""
+        """Both catalogs' entries. Where they disagree on an alias or a type, `other` wins."""
         entries = {label: dict(values) for label, values in self.entries.items()}
         for label, values in other.entries.items():
             if label not in entries:
@@ -52,7 +68,21 @@ class Catalog:
             entries[label] = kept | {
                 value: kept.get(value, []) + aliases for value, aliases in values.items()
             }
-        return Catalog(entries)
+        return Catalog(_with_types(entries, self.types | other.types))
+
+
+def _with_types(entries: Entries, types: Mapping[str, str]) -> dict[str, Any]:
+    typed = {label: {TYPE: name, **entries.get(label, {})} for label, name in types.items()}
+    return {**entries, **typed}
+
+
+def _only_type(label: str, names: list[str]) -> str:
+    if len(set(names)) != 1:
+        raise InputError(
+            f"{excerpt(label)} has {len(set(names))} types; "
+            'give it one, as in {"when": {"$type": "date"}}'
+        )
+    return names[0]
 
 
 def _names(values: dict[str, list[str]]) -> Iterator[str]:
