@@ -109,7 +109,7 @@ def evaluate(
         return score(parser, examples, jobs=jobs, executor=executor, progress=progress)
     ordered = parser.ordered if ordered is None else ordered
     gold = resolved(of_split(as_examples(examples), "test", progress), parser.schema)
-    results = parser.parse_stream((e.text for e in gold), jobs=jobs, executor=executor)
+    results = parser.parse_stream((e.utterance for e in gold), jobs=jobs, executor=executor)
     return hvparse.Evaluation(
         gold, list(progress.track(results, "Parsing", len(gold))), ordered=ordered
     )
@@ -156,5 +156,5 @@ def _run_fold(
 ) -> tuple[dict[int, Result], list[str], bool]:
     (training, held_out), warnings = split, Warnings()
     parser = train([gold[at] for at in training], progress=warnings, **options)
-    results = parser.parse_many((gold[at].text for at in held_out), jobs=options.get("jobs"))
+    results = parser.parse_many((gold[at].utterance for at in held_out), jobs=options.get("jobs"))
     return dict(zip(held_out, results, strict=True)), warnings.messages, parser.ordered

@@ -16,7 +16,7 @@ from hvparse.ml.listwise import Lists, fit_listwise
 from hvparse.semantic.data.symbols import BOTTOM, Inventory, Kind, Symbol
 from hvparse.semantic.rescore import count_features as count_features
 from hvparse.semantic.rescore import events, tuning
-from hvparse.semantic.rescore.held_out import parse_held_out
+from hvparse.semantic.training.held_out import parse_held_out
 from hvparse.semantic.rescore.rescorer import HIDDEN
 from hvparse.trees.examples import as_examples
 
@@ -63,7 +63,7 @@ def test_the_census_equals_witten_bell_by_hand_and_sees_whole_meanings():
     examples = [(f"go {a} {b}", f'go(a="{a}", b="{b}")') for a, b in itertools.pairwise(names)]
     model = hvparse.train([*examples, ("stop", "stop")])._model
     rows = []
-    decoder = hvparse.Parser(model)._pipeline.decoder
+    decoder = hvparse.Parser(model)._pipeline.text_parser.decoder
     stack = {path[-1]: number for number, path in enumerate(model.inventory.label_paths) if path}
     state = model.inventory.stacks.state
     for last in (state(stack["b"], 1), state(stack["a"], 1), state(stack["a"], 2)):
@@ -73,7 +73,7 @@ def test_the_census_equals_witten_bell_by_hand_and_sees_whole_meanings():
         seen = np.arange(3), np.array([0, 3]), np.empty((0, 3), int), np.zeros(3, bool)
         stacks, _, _, table = model.rescorer.count_features
         row, _ = count_features.count_feature_values(
-            stacks, table, decoder.lattice.states, parses, *seen, count_features.COLUMNS
+            stacks, table, decoder.space.lattice.states, parses, *seen, count_features.COLUMNS
         )
         rows.append(dict(zip(events.FAMILIES, row, strict=False)))
     whole, repeated, lacking = rows

@@ -15,6 +15,7 @@ from hvparse.semantic.hvs.model import Hvs
 from hvparse.semantic.rescore.rescorer import FIRST_STAGE, Rescorer
 from hvparse.semantic.slots.values import Values
 from hvparse.text.catalog import Catalog
+from hvparse.trees.schema import Schema
 
 if TYPE_CHECKING:
     from hvparse.semantic.data.training_set import TrainingSet
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Model:
-    """With no CRF, and so no judge, the HVS model parses alone."""
+    """With no CRF, and so no rescorer, the HVS model parses alone."""
 
     settings: Settings
     inventory: Inventory
@@ -34,6 +35,8 @@ class Model:
     crf: Crf | None = None
     rescorer: Rescorer | None = None
     encoder: "Encoder | None" = None
+    schema: Schema = dataclasses.field(default_factory=Schema)
+    language: str = ""
 
     @classmethod
     def of_training_set(cls, training_set: "TrainingSet", values: Values, hvs: Hvs) -> "Model":
@@ -67,7 +70,7 @@ class Model:
         if not (crf and rescorer):
             return {"HVS model": stacks}
         scorers = f"{len(crf.network.layers)} network layers"
-        scorers += f", {len(crf.linear.places):,} linear votes" if len(crf.linear.places) else ""
+        scorers += f", {len(crf.linear.places):,} linear weights" if len(crf.linear.places) else ""
         stages = {"CRF": f"{stacks}, {len(crf.keys):,} features, {scorers}"}
         if rescorer.hvs_share:
             stages["HVS model"] = f"mixed in at {rescorer.hvs_share}"

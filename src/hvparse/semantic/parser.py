@@ -8,7 +8,6 @@ from typing import Any
 
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.catalog import as_catalog
-from hvparse.formats.json_schema import stored_schema
 from hvparse.formats.model_file import StoredModel, write_model
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.pool import batches, thread_count
@@ -18,12 +17,15 @@ from hvparse.semantic import storage
 from hvparse.semantic.data.preparation import Unaligned
 from hvparse.semantic.model import Model
 from hvparse.semantic.results.alignment import align
-from hvparse.semantic.results.pipeline import Pipeline, Request, weight_of
+from hvparse.semantic.results.pipeline import Pipeline, weight_of
 from hvparse.semantic.results.serialised import SerialisedResults
 from hvparse.semantic.results.suspects import Suspect, find_suspects
+from hvparse.semantic.results.text_parser import Request
 from hvparse.text.catalog import Catalog
 from hvparse.trees.examples import Example, Examples, Result, as_examples
+from hvparse.trees.meaning import Meaning
 from hvparse.trees.schema import Schema
+from hvparse.trees.utterance import Hypotheses, Now, Utterance, with_fields
 
 _LETTERS_A_TASK = 50_000
 
@@ -31,11 +33,7 @@ _LETTERS_A_TASK = 50_000
 class Parser:
     """Made by `hvparse.train` or `hvparse.load`. Threads can share one, and it can be pickled."""
 
-    def __init__(
-        self, model: Model, unaligned: Sequence[Unaligned] = (), schema: Schema | None = None
-    ) -> None:
-        self.schema = schema or Schema()
-        """What the training files said of argument types, lists and required arguments."""
+    def __init__(self, model: Model, unaligned: Sequence[Unaligned] = ()) -> None:
         self._model = model
         self._pipeline = Pipeline(model)
         self.unaligned = tuple(unaligned)
@@ -43,14 +41,21 @@ class Parser:
 
     @classmethod
     def from_stored(cls, stored: StoredModel) -> "Parser":
-        schema = stored_schema(stored.fields.get("schema", {}))
-        return cls(storage.from_stored(stored), schema=schema)
+        return cls(storage.from_stored(stored))
 
     def save(self, path: PathLike) -> None:
-        stored = storage.to_stored(self._model)
-        if schema := self.schema.as_json():
-            stored.fields["schema"] = schema
-        write_model(path, stored)
+        """Write the model to one file, which `hvparse.load` opens."""
+        write_model(path, storage.to_stored(self._model))
+
+    @property
+    def schema(self) -> Schema:
+        """What the training files said of argument types, lists and required arguments."""
+        return self._model.schema
+
+    @property
+    def language(self) -> str:
+        """The code that it was trained with; empty for a model of format 1 or 2."""
+        return self._model.language
 
     @property
     def ordered(self) -> bool:
@@ -59,66 +64,94 @@ class Parser:
 
     def parse(
         self,
-        text: str,
+        text: str | Utterance | None = None,
+        *,
+        now: Now | str | None = None,
+        context: Meaning | str | None = None,
+        prompt: str | None = None,
+        hypotheses: Hypotheses | None = None,
+        nbest: int = 1,
+        min_confidence: float = 0.0,
+        roots: Collection[str] | None = None,
+        max_roots: int | None = None,
+    ) -> Result:
+        """Find the likeliest meaning of one utterance.
+
+        Args:
+            text: What was said, or a whole `Utterance`. The next four replace its fields.
+            now: When, as an ISO 8601 date or time. By default, the local clock.
+            context: The state of the dialogue, such as the previous result's meaning.
+            prompt: The words that the system just said.
+            hypotheses: A speech recogniser's n-best list, best first. `text` may then be left out.
+            nbest: Also give up to `nbest` - 1 alternatives. It never changes the best meaning.
+            min_confidence: Refuse a meaning that is less sure than this.
+            roots: Allow only these root labels.
+            max_roots: Give no more roots than this. By default, as many as were said.
+        """
+        utterance = with_fields(text, now, context, prompt, hypotheses)
+        request = self._pipeline.request(nbest, min_confidence, roots, max_roots)
+        (result,) = self._pipeline.results([utterance], request)
+        return result
+
+    def parse_many(
+        self,
+        texts: Iterable[str | Utterance],
         *,
         nbest: int = 1,
         min_confidence: float = 0.0,
         roots: Collection[str] | None = None,
-    ) -> Result:
-        """The likeliest meaning, and up to `nbest` - 1 alternatives.
+        max_roots: int | None = None,
+        jobs: int | None = None,
+        executor: Executor | None = None,
+    ) -> list[Result]:
+        """One result for each text or utterance, in order. The options are those of `parse`.
 
-        A meaning less sure than `min_confidence` is refused. `roots` limits the root labels.
+        Args:
+            jobs: How many cores to use. By default, all.
+            executor: Parses batches of texts in place of those workers.
         """
-        request = self._pipeline.request(nbest, min_confidence, roots)
-        (result,) = self._pipeline.results([text], request)
-        return self._checked(result) if self.schema.shapes else result
-
-    def parse_many(self, texts: Iterable[str], **options: Any) -> list[Result]:
-        """One result for each text, in order. Takes the options of `parse_stream`."""
-        results = self.parse_stream(texts if isinstance(texts, str) else list(texts), **options)
+        request = self._pipeline.request(nbest, min_confidence, roots, max_roots)
+        results = self._stream(list(_several(texts)), request, jobs, executor)
         with collector_paused():
             return list(results)
 
     def parse_stream(
         self,
-        texts: Iterable[str],
+        texts: Iterable[str | Utterance],
         *,
         nbest: int = 1,
         min_confidence: float = 0.0,
         roots: Collection[str] | None = None,
+        max_roots: int | None = None,
         jobs: int | None = None,
         executor: Executor | None = None,
     ) -> Iterator[Result]:
-        """`parse_many` in constant memory. It reads ahead by a few thousand texts.
+        """`parse_many` in constant memory. It reads ahead by a few thousand texts."""
+        request = self._pipeline.request(nbest, min_confidence, roots, max_roots)
+        return self._stream(_several(texts), request, jobs, executor)
 
-        An `executor` parses batches of texts in place of the `jobs` workers.
-        """
-        if isinstance(texts, str):
-            raise InputError("got one string, where a list of texts belongs; use parse(text)")
-        request = self._pipeline.request(nbest, min_confidence, roots)
+    def _stream(
+        self,
+        texts: Iterable[str | Utterance],
+        request: Request,
+        jobs: int | None,
+        executor: Executor | None,
+    ) -> Iterator[Result]:
         # An encoder's work leaves the GIL free, so threads suit it.
         if executor is None and (thread_count(jobs) == 1 or self._model.encoder):
-            return self._on_threads(texts, request, jobs)
-        parse = functools.partial(self._serialised, request=request)
+            return self._pipeline.parse(texts, request, jobs)
+        parse = functools.partial(self._parse_in_worker, request=request)
         return itertools.chain.from_iterable(stream_map(parse, tasks_of(texts), jobs, executor))
 
-    def _on_threads(
-        self, texts: Iterable[str], request: Request, jobs: int | None
-    ) -> Iterator[Result]:
-        results = self._pipeline.parse(texts, request, jobs)
-        return map(self._checked, results) if self.schema.shapes else results
-
-    def _serialised(self, texts: list[str], request: Request) -> SerialisedResults:
-        return SerialisedResults(self._on_threads(texts, request, jobs=1))
-
-    def _checked(self, result: Result) -> Result:
-        result.missing = self.schema.missing(result.meaning)
-        return result
+    def _parse_in_worker(self, texts: list[str | Utterance], request: Request) -> SerialisedResults:
+        return SerialisedResults(self._pipeline.parse(texts, request, jobs=1))
 
     def align(self, examples: Examples, *, progress: Progress = QUIET) -> list[Example]:
         """Mark each concept's span. An example that cannot be aligned is kept, with a warning."""
-        given, aligned = as_examples(examples), []
-        for item in progress.track(align(self._pipeline.decoder, given), "Aligning", len(given)):
+        given = as_examples(examples)
+        aligned = []
+        items = align(self._pipeline.text_parser, given)
+        for item in progress.track(items, "Aligning", len(given)):
             if isinstance(item, Unaligned):
                 progress.warn(str(item))
             aligned.append(item.example if isinstance(item, Unaligned) else item)
@@ -127,13 +160,12 @@ class Parser:
     def suspects(self, examples: Examples, *, progress: Progress = QUIET) -> list[Suspect]:
         """The examples whose meanings it doubts, the likeliest to be mislabelled first."""
         given = as_examples(examples)
-        results = self.parse_stream(example.text for example in given)
+        results = self.parse_stream(example.utterance for example in given)
         return find_suspects(self._pipeline, given, progress.track(results, "Checking", len(given)))
 
     def with_catalog(self, catalog: Catalog | Mapping[str, Any] | PathLike) -> "Parser":
         """A parser that also knows these entries, with no retraining. This one is unchanged."""
-        model = self._model.with_catalog(as_catalog(catalog))
-        return Parser(model, self.unaligned, self.schema)
+        return Parser(self._model.with_catalog(as_catalog(catalog)), self.unaligned)
 
     @property
     def stages(self) -> dict[str, str]:
@@ -149,6 +181,12 @@ class Parser:
         return self._model.hvs.glossary.negative_examples(self._model.inventory.symbols)
 
 
-def tasks_of(texts: Iterable[str]) -> Iterator[list[str]]:
+def _several(texts: Iterable[str | Utterance]) -> Iterable[str | Utterance]:
+    if isinstance(texts, str | Utterance):
+        raise InputError("got one string, where a list of texts belongs; use parse(text)")
+    return texts
+
+
+def tasks_of(texts: Iterable[str | Utterance]) -> Iterator[list[str | Utterance]]:
     """Batches that are worth the journey to another process."""
     return batches(texts, _LETTERS_A_TASK, weight_of)

@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 
+from hvparse.formats.json_schema import stored_schema
 from hvparse.formats.model_file import Fields, StoredModel, arrays_under, require
 from hvparse.formats.typed_json import typed
 from hvparse.runtime.extras import needing_extra
@@ -36,6 +37,8 @@ def to_stored(model: Model) -> StoredModel:
         "slots": [[path, vars(slot)] for path, slot in model.values.slots.items()],
         "tolerance": model.values.tolerance,
         "defaults": list(model.defaults.items()),
+        "schema": model.schema.as_json(),
+        "language": model.language,
     }
     if model.crf and model.rescorer:
         parts = {
@@ -63,7 +66,16 @@ def from_stored(stored: StoredModel) -> Model:
     if () in slots or () in defaults:
         raise ValueError("a slot has no label")
     values = Values(slots, typed(Tolerance, fields.get("tolerance", ())), catalog, numbers)
-    model = Model(settings, inventory, output_constraints, values, defaults, hvs)
+    model = Model(
+        settings,
+        inventory,
+        output_constraints,
+        values,
+        defaults,
+        hvs,
+        schema=stored_schema(fields.get("schema", {})),
+        language=typed(str, fields.get("language", "")),
+    )
     if "crf" not in fields:
         return model
     crf = crf_storage.from_stored(fields["crf"], arrays_under("crf", arrays), inventory, values)

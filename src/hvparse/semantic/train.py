@@ -1,5 +1,6 @@
 """From the options that a user gives to a trained parser."""
 
+import dataclasses
 from collections.abc import Collection, Mapping
 from concurrent.futures import Executor
 from typing import Any
@@ -12,9 +13,9 @@ from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic.data.settings import PAPER_DEPTH, Settings
 from hvparse.semantic.data.training_set import TrainingSet
 from hvparse.semantic.hvs.training import HvsTraining
-from hvparse.semantic.model import Model
 from hvparse.semantic.parser import Parser
 from hvparse.semantic.training.crf import train_crf
+from hvparse.semantic.training.hvs import train_hvs
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import Examples
@@ -36,7 +37,7 @@ def train(
     dominating: str | Collection[str] | None = None,
     paper: bool = False,
     depth: int | None = None,
-    language: str = "en",
+    language: str | None = None,
     encoder: PathLike | None = None,
     encoder_layers: int | None = None,
     seed: int = 0,
@@ -66,6 +67,7 @@ def train(
     material = gather(examples, dev, catalog, schema, progress)
     if material.dev == []:
         raise InputError("the dev set is empty; add examples to it, or leave it out")
+    language = language or material.schema.language or "en"
     training_set = TrainingSet(
         material.examples,
         material.dev or [],
@@ -79,17 +81,15 @@ def train(
     hvs = HvsTraining(
         training_set, as_labels(dominating or ()), jobs, progress, alone=method == "hvs"
     )
-    if negatives != "auto":
-        targets = [] if negatives == "none" else as_labels(negatives)
-    else:  # For a CRF they only start the alignment, which is not worth a search.
-        targets = hvs.choose_targets(progress) if method == "hvs" else hvs.extractor.candidates
+    targets = None if negatives == "auto" else [] if negatives == "none" else as_labels(negatives)
     if method == "hvs":
-        generative, *_ = hvs.fit(targets, training_set.training, progress=progress)
-        model = Model.of_training_set(
-            training_set, training_set.values(training_set.training), generative
-        )
-    elif encoder is not None:
-        model = train_with_encoder(training_set, hvs, targets, pretrained, jobs, progress)
+        model = train_hvs(training_set, hvs, targets, jobs, progress)
     else:
-        model = train_crf(training_set, hvs, targets, jobs, executor, progress)
-    return Parser(model, training_set.unaligned, material.schema)
+        if targets is None:  # For a CRF they only start the alignment, which is not worth a search.
+            targets = hvs.extractor.candidates
+        if encoder is None:
+            model = train_crf(training_set, hvs, targets, jobs, executor, progress)
+        else:
+            model = train_with_encoder(training_set, hvs, targets, pretrained, jobs, progress)
+    model = dataclasses.replace(model, schema=material.schema, language=language)
+    return Parser(model, training_set.unaligned)

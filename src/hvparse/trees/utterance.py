@@ -80,6 +80,27 @@ def as_utterance(item: str | Utterance) -> Utterance:
     return item if isinstance(item, Utterance) else Utterance(item)
 
 
+def with_fields(
+    item: str | Utterance | None,
+    now: Now | str | None = None,
+    context: Meaning | str | None = None,
+    prompt: str | None = None,
+    hypotheses: Hypotheses | None = None,
+) -> Utterance:
+    """A text or an utterance, with whichever of these fields are given."""
+    if item is not None and now is context is prompt is hypotheses is None:
+        return as_utterance(item)
+    if not isinstance(item, Utterance):
+        return Utterance(item, now, context, prompt, hypotheses)
+    return Utterance(
+        item.text,
+        item.now if now is None else now,
+        item.context if context is None else context,
+        item.prompt if prompt is None else prompt,
+        item.hypotheses if hypotheses is None else hypotheses,
+    )
+
+
 def _checked_now(now: object) -> Now | None:
     if now is None or isinstance(now, datetime.date):
         return now

@@ -1,4 +1,6 @@
-"""Reading with the HVS model alone."""
+"""Decoding with the HVS model alone."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -7,67 +9,88 @@ from hvparse.lattice.parses import BeamSettings, Parses, decode
 from hvparse.runtime.kernel import Flags, Floats
 from hvparse.semantic.data.sentences import WORD, Sentences
 from hvparse.semantic.data.symbols import Path
-from hvparse.semantic.decode.decoder import Decoder
+from hvparse.semantic.decode.decoder import Decoder, SearchSpace
+from hvparse.semantic.decode.scored_parses import ScoredParses, find_best
+from hvparse.semantic.hvs.model import Hvs
 from hvparse.semantic.hvs.novelty import novelty
 from hvparse.semantic.hvs.repeats import charge_repeats
-from hvparse.semantic.model import Model
-from hvparse.semantic.results.candidates import ScoredParses, find_leaders
 
 
 class HvsDecoder(Decoder[tuple[Floats, Flags]]):
     beam_settings = BeamSettings(20.0, 7.0, 24)  # Wide, as this model often changes its mind late.
 
-    def __init__(self, model: Model) -> None:
-        paths = model.inventory.label_paths
-        super().__init__(model, np.zeros(len(paths), np.int64))
-        self.transitions, self.novelty_limit = model.hvs.transitions, model.hvs.novelty_limit
+    def __init__(
+        self,
+        space: SearchSpace,
+        hvs: Hvs,
+        repeat_weights: Sequence[float],
+        is_open_slot: Sequence[bool],
+    ) -> None:
+        """The last two are [stack]. New words are expected in an open slot."""
+        self.space = space
+        self.transitions = hvs.transitions
+        self.novelty_limit = hvs.novelty_limit
+        self._hvs = hvs
+        self._repeat_weights = np.array(repeat_weights, np.float64)
+        self._is_open_slot = is_open_slot
         roles: dict[Path, int] = {}
+        paths = space.inventory.label_paths
         self._roles = np.array([roles.setdefault(path, len(roles)) for path in paths])
-        self._repeat_weights = np.array(model.output_constraints.repeat_weights, np.float64)
 
     def observe(self, sentences: Sentences) -> tuple[Floats, Flags]:
-        return self.model.hvs.score(sentences)
+        return self._hvs.score(sentences)
 
     def score(self, sentences: Sentences) -> tuple[Floats, Floats]:
         columns, _ = self.observe(sentences)
         return _no_emissions(columns), columns
 
-    def read(
+    def decode(
         self,
         sentences: Sentences,
         observed: tuple[Floats, Flags],
         transitions: Floats,
         beam_settings: BeamSettings,
     ) -> ScoredParses:
-        (columns, new), (starts, offsets, forms, _, _), model = observed, sentences, self.model
-        scores, words = (
-            (transitions, _no_emissions(columns), columns),
-            (forms[WORD], offsets, starts),
+        columns, new_words = observed
+        space = self.space
+        parses = decode(
+            space.lattice,
+            transitions,
+            _no_emissions(columns),
+            columns,
+            sentences.forms[WORD],
+            sentences.offsets,
+            sentences.starts,
+            space.wordings,
+            space.ordered,
+            beam_settings,
         )
-        manner = self.builder.wordings, model.settings.ordered, beam_settings
-        parses = decode(self.lattice, *scores, *words, *manner)
-        depths = model.inventory.stacks.depths
-        shares = charge_repeats(parses, depths, self._roles, self._repeat_weights)
-        novelties = self._shares_of_new_words(sentences, parses, new)
-        leaders = find_leaders(parses, shares, novelties)
-        return ScoredParses(*leaders, shares, np.empty((len(shares), 0)), parses)
+        depths = space.inventory.stacks.depths
+        probabilities = charge_repeats(parses, depths, self._roles, self._repeat_weights)
+        novelties = self._novelties(sentences, parses, new_words)
+        best, brackets = find_best(parses, probabilities, novelties)
+        no_features = np.empty((len(probabilities), 0))
+        return ScoredParses(best, brackets, probabilities, no_features, parses)
 
-    def confidence(self, share: float, novelty: float) -> float:
-        return min(share, 1.0)
+    def confidence(self, probability: float, novelty: float) -> float:
+        return min(probability, 1.0)
 
-    def _shares_of_new_words(self, sentences: Sentences, parses: Parses, new: Flags) -> Floats:
-        slots, starts = self.builder.slots, sentences.starts
-        shares = np.zeros(len(starts) - 1)
-        for number in np.unique(np.searchsorted(starts, np.flatnonzero(new), "right") - 1):
-            if (best := parses.starts[number]) < parses.starts[number + 1]:
+    def _novelties(self, sentences: Sentences, parses: Parses, new_words: Flags) -> Floats:
+        """[sentence]: the share of its words that are new."""
+        starts = sentences.starts
+        novelties = np.zeros(len(starts) - 1)
+        for number in np.unique(np.searchsorted(starts, np.flatnonzero(new_words), "right") - 1):
+            best = parses.starts[number]
+            if best < parses.starts[number + 1]:
                 brackets = parses.brackets[slice(*parses.bracket_starts[best : best + 2])]
-                spans = [
+                open_values = [
                     (first, last)
                     for stack, first, last in brackets[:, :3].tolist()
-                    if slots[stack] and not slots[stack].closed
+                    if self._is_open_slot[stack]
                 ]
-                shares[number] = novelty(new[starts[number] : starts[number + 1]].tolist(), spans)
-        return shares
+                own = new_words[starts[number] : starts[number + 1]]
+                novelties[number] = novelty(own.tolist(), open_values)
+        return novelties
 
 
 def _no_emissions(columns: Floats) -> Floats:

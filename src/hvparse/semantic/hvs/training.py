@@ -4,19 +4,15 @@ from collections.abc import Collection, Sequence
 
 from hvparse.runtime.kernel import Flags, Floats
 from hvparse.runtime.progress import QUIET, Progress
-from hvparse.scoring.meanings import MeaningScores
 from hvparse.semantic.data.gazetteer import Gazetteer
-from hvparse.semantic.data.training_set import Split, TrainingSet
+from hvparse.semantic.data.training_set import TrainingSet
 from hvparse.semantic.hvs.em import Estimator, Expectation
 from hvparse.semantic.hvs.lexicon import Lexicon
 from hvparse.semantic.hvs.model import Hvs
-from hvparse.semantic.hvs.negatives import Extractor, choose_targets
+from hvparse.semantic.hvs.negatives import Extractor
 from hvparse.semantic.hvs.novelty import novelty_limit
-from hvparse.semantic.model import Model
-from hvparse.semantic.results.pipeline import Pipeline
 from hvparse.semantic.slots.learning import repeated_values
 from hvparse.text.catalog import Catalog
-from hvparse.trees.examples import Example
 
 _FOLDS = 3
 _HELD_OUT = 1000  # Examples; enough to fit a few weights and to tell two models apart.
@@ -35,7 +31,7 @@ class HvsTraining:
         alone: bool = True,
     ) -> None:
         """Unless it is to parse `alone`, its main job is to start a CRF's alignments."""
-        self._training_set, self._jobs, paper = training_set, jobs, training_set.settings.paper
+        paper = training_set.settings.paper
         sentences = training_set.sentences.only(training_set.training)
         count = int(sentences.starts[-1])
         self.scores_words = alone or count < _MOST_WORDS_TO_MIX
@@ -57,7 +53,7 @@ class HvsTraining:
         own = slice(count)
         self._novelty_limit = novelty_limit(estimator.words[own], estimator.example_of_word[own])
         self.extractor = Extractor(self.estimator, dominating)
-        self._splits = training_set.splits(_FOLDS, _HELD_OUT, _SMALLEST_DEV, _HELD_OUT)
+        self.splits = training_set.splits(_FOLDS, _HELD_OUT, _SMALLEST_DEV, _HELD_OUT)
 
     def fit(
         self,
@@ -76,31 +72,8 @@ class HvsTraining:
             steps = estimator.step_weights(expectation, training)
             return Hvs(glossary, steps, self._novelty_limit), expectation, []
         if smoothing is None:
-            smoothing = estimator.fit_smoothing(expectation, [split[:2] for split in self._splits])
+            smoothing = estimator.fit_smoothing(expectation, [split[:2] for split in self.splits])
         steps = estimator.step_weights(expectation, training, smoothing)
         words = estimator.word_model(expectation, training, smoothing)
         hvs = Hvs(glossary, steps, self._novelty_limit, estimator.lexicon, words)
         return hvs, expectation, smoothing
-
-    def choose_targets(self, progress: Progress) -> list[str]:
-        training_set, candidates = self._training_set, self.extractor.candidates
-        if not candidates:
-            return []
-        gold = [example for split in self._splits for example in split.examples]
-        values = training_set.values(training_set.training)
-        # Fitted once, so that trials differ in their targets alone.
-        *_, smoothing = self.fit(candidates, training_set.training)
-
-        def parse(targets: Sequence[str], split: Split) -> list[Example]:
-            hvs, *_ = self.fit(targets, split.training, smoothing)
-            pipeline = Pipeline(Model.of_training_set(training_set, values, hvs))
-            results = pipeline.parse(
-                (e.text for e in split.examples), pipeline.request(), self._jobs
-            )
-            return [Example(result.text, result.meaning) for result in results]
-
-        def held_out_scores(targets: Sequence[str]) -> MeaningScores:
-            parsed = [example for split in self._splits for example in parse(targets, split)]
-            return MeaningScores(gold, parsed, ordered=training_set.settings.ordered)
-
-        return choose_targets(candidates, held_out_scores, progress)

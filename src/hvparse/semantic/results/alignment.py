@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from hvparse.semantic.crf.loss import Cells, weigh_cells
 from hvparse.semantic.data.annotation import Annotator, Spoken
 from hvparse.semantic.data.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
 from hvparse.semantic.data.sentences import Sentences
-from hvparse.semantic.decode.decoder import Decoder
+from hvparse.semantic.results.text_parser import TextParser
 from hvparse.semantic.slots.edges import enclosing, fitted
 from hvparse.text.tokens import tokenize
 from hvparse.trees.examples import Example
@@ -22,9 +21,9 @@ from hvparse.trees.meaning import Concept, Meaning
 _LETTERS_A_BATCH = 6000
 
 
-def align(decoder: Decoder[Any], examples: Sequence[Example]) -> Iterator[Example | Unaligned]:
+def align(parser: TextParser, examples: Sequence[Example]) -> Iterator[Example | Unaligned]:
     """Each example with the spans of its likeliest path."""
-    model = decoder.model
+    model = parser.model
     annotator = Annotator(model.values.catalog, model.values.numbers)
     templates = model.inventory.templates
     letters = itertools.accumulate(len(example.text) + 1 for example in examples)
@@ -44,8 +43,8 @@ def align(decoder: Decoder[Any], examples: Sequence[Example]) -> Iterator[Exampl
                 annotator.fit_templates([strict], templates)
                 (item,) = prepare([strict], model.defaults, model.settings)
                 prepared[number] = known_to(model.inventory, item)
-        alignable = [_in_order(decoder, item) for item in prepared if isinstance(item, Alignable)]
-        corpus, weights = _weigh(decoder, alignable)
+        alignable = [_in_order(parser, item) for item in prepared if isinstance(item, Alignable)]
+        corpus, weights = _weigh(parser, alignable)
         cells = corpus.best_paths(weights)
         nodes = (
             corpus.cell_nodes[own] - first if own[0] >= 0 else own[:0]
@@ -57,35 +56,42 @@ def align(decoder: Decoder[Any], examples: Sequence[Example]) -> Iterator[Exampl
         yield from (next(aligned) if isinstance(item, Alignable) else item for item in prepared)
 
 
-def _weigh(decoder: Decoder[Any], examples: Sequence[Alignable]) -> tuple[Corpus, Floats]:
+def _weigh(parser: TextParser, examples: Sequence[Alignable]) -> tuple[Corpus, Floats]:
     corpus, inventory = (
         Corpus([example.constraint for example in examples]),
-        decoder.model.inventory,
+        parser.model.inventory,
     )
     states = corpus.cell_states(inventory.stacks, node_stacks(examples, inventory))
-    texts = [spoken.annotation.example.text for spoken, _ in examples]
-    emissions, columns = decoder.score(Sentences.of(texts))
+    utterances = [spoken.annotation.example.utterance for spoken, _ in examples]
+    emissions, columns = parser.decoder.score(Sentences.of(utterances))
     cells = Cells(corpus.word_starts, corpus.cell_starts, corpus.cell_steps, states)
     weights, every = np.zeros(len(states)), np.arange(len(examples))
-    weigh_cells(decoder.lattice.states, cells, every, decoder.transitions, emissions, weights)
+    weigh_cells(
+        parser.decoder.space.lattice.states,
+        cells,
+        every,
+        parser.decoder.transitions,
+        emissions,
+        weights,
+    )
     if columns.size:
         said = columns[corpus.cell_words, inventory.stacks.column_of_state[states]]
         weights *= np.exp(np.where(corpus.cell_pops, 0.0, said), dtype=np.float64)
     return corpus, weights
 
 
-def _in_order(decoder: Decoder[Any], example: Alignable) -> Alignable:
+def _in_order(parser: TextParser, example: Alignable) -> Alignable:
     """A relaxed graph may skip or repeat concepts, so it only suggests an order for them."""
     spoken, constraint = example
     if not constraint.shape.relaxed:
         return example
-    corpus, weights = _weigh(decoder, [example])
+    corpus, weights = _weigh(parser, [example])
     chances = np.zeros((len(spoken.parents), constraint.length))
     np.add.at(chances, (corpus.cell_nodes, corpus.cell_words), corpus.expect(weights, 1)[1])
     for node in range(len(chances) - 1, 0, -1):
         chances[spoken.parents[node]] += chances[node]
     ranks = chances.argmax(axis=1).tolist()
-    return Alignable(spoken, spoken.constraint(decoder.model.settings, ranks))
+    return Alignable(spoken, spoken.constraint(parser.model.settings, ranks))
 
 
 def _with_spans(example: Alignable, tops: Ints) -> Example | Unaligned:

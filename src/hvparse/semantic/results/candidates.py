@@ -1,52 +1,29 @@
-"""A batch's weighed readings, and their meanings."""
+"""The meanings of a batch's k-best parses."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
 
-import numpy as np
-
-from hvparse.lattice.parses import Parses
-from hvparse.runtime.kernel import Floats, Ints, kernel
 from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.decode.scored_parses import LEAST_DUPLICATE, ScoredParses
 from hvparse.semantic.slots.building import MeaningBuilder
 from hvparse.text.tokens import Tokens
 from hvparse.trees.examples import Alternative
 from hvparse.trees.meaning import Meaning, Outline, outline
 
-SHARE, NOVELTY, CONFIDENCE, _TWINS, _END = range(5)
-_LEAST_TWIN = 0.01
-
 _ByOutline = dict[tuple[Outline, ...], Alternative]
 
 
-class ScoredParses(NamedTuple):
-    leaders: Floats
-    """[sentence, 5]: its best reading's share, or -1; its novelty; the confidence; how many other
-    readings may turn out to mean the same; and where the best one's brackets end."""
-    brackets: Ints
-    """Those of each best reading, for Python to fetch in one go."""
-    shares: Floats
-    """[reading]: its probability, before calibration."""
-    evidence: Floats
-    """[reading, column]: what a judge went by."""
-    parses: Parses
-
-
 class Candidates:
-    """Meanings are built only when they are asked for."""
+    """A meaning is built only when it is asked for, as that costs more than finding its parse."""
 
     def __init__(
-        self,
-        builder: MeaningBuilder,
-        ordered: bool,
-        texts: Sequence[str],
-        sentences: Sentences,
-        scored: ScoredParses,
+        self, builder: MeaningBuilder, ordered: bool, sentences: Sentences, scored: ScoredParses
     ) -> None:
-        self._builder, self._ordered = builder, ordered
-        self._texts, self._sentences = texts, sentences
+        self._builder = builder
+        self._ordered = ordered
+        self._sentences = sentences
         self._words: list[str] = []
-        self.parses, self.shares = scored.parses, scored.shares
+        self._parses = scored.parses
+        self._probabilities = scored.probabilities
 
     def tokens(self, sentence: int) -> Tokens:
         self._words = self._words or self._sentences.spelling.split("\n")
@@ -54,54 +31,38 @@ class Candidates:
         return Tokens(self._words[first:last], *self._sentences.offsets[:, first:last].tolist())
 
     def meaning(self, sentence: int, parse: int) -> Meaning:
-        first, last = self.parses.bracket_starts[parse : parse + 2].tolist()
-        brackets = self.parses.brackets[first:last].tolist()
-        return self._builder.build(self._texts[sentence], brackets, self.tokens, sentence)[0]
+        first, last = self._parses.bracket_starts[parse : parse + 2].tolist()
+        brackets = self._parses.brackets[first:last].tolist()
+        text = self._sentences.utterances[sentence].text
+        return self._builder.build(text, brackets, self.tokens, sentence)[0]
 
     def ranked(self, sentence: int) -> list[int]:
-        own = range(*self.parses.starts[sentence : sentence + 2].tolist())
-        return sorted(own, key=self.shares.item, reverse=True)
+        """A sentence's parses, the likeliest first."""
+        own = range(*self._parses.starts[sentence : sentence + 2].tolist())
+        return sorted(own, key=self._probabilities.item, reverse=True)
 
-    def best_of_twins(self, sentence: int, best: Meaning) -> Alternative:
-        """Among the readings that may turn out to mean what the `best` does."""
-        keys, (first, *others) = self.parses.keys[:, 1], self.ranked(sentence)
-        alike = (r for r in others if keys[r] == keys[first] and self.shares[r] >= _LEAST_TWIN)
-        merged = {outline(best, ordered=self._ordered): Alternative(best, self.shares.item(first))}
-        return max(self.merged(sentence, alike, merged).values(), key=lambda each: each.confidence)
+    def best_after_merging(self, sentence: int, best: Meaning) -> Alternative:
+        """Among the parses that may turn out to mean what the `best` does."""
+        keys = self._parses.keys[:, 1]
+        first, *others = self.ranked(sentence)
+        alike = (
+            parse
+            for parse in others
+            if keys[parse] == keys[first] and self._probabilities[parse] >= LEAST_DUPLICATE
+        )
+        leader = Alternative(best, self._probabilities.item(first))
+        merged = self.merged(sentence, alike, {outline(best, ordered=self._ordered): leader})
+        return max(merged.values(), key=lambda each: each.confidence)
 
     def merged(
         self, sentence: int, parses: Iterable[int], merged: _ByOutline, most: int | None = None
     ) -> _ByOutline:
-        """Add up to `most` meanings in all: spans that give the same values make one reading."""
+        """Add up to `most` meanings in all. Parses with one meaning add their probabilities."""
         for parse in parses:
             meaning = self.meaning(sentence, parse)
             key = outline(meaning, ordered=self._ordered)
             if key not in merged and len(merged) == most:
                 break
-            first, share = merged.get(key, (meaning, 0.0))
-            merged[key] = Alternative(first, share + self.shares.item(parse))
+            first, probability = merged.get(key, (meaning, 0.0))
+            merged[key] = Alternative(first, probability + self._probabilities.item(parse))
         return merged
-
-
-@kernel
-def find_leaders(parses: Parses, shares: Floats, novelties: Floats) -> tuple[Floats, Ints]:
-    """The first two fields of `Weighed`, with confidences that are not calibrated."""
-    starts, _, keys, _, _, cuts, brackets = parses
-    rows, chosen = np.empty((len(novelties), 5)), np.empty(brackets.shape, np.int32)
-    end = 0
-    for sentence in range(len(rows)):
-        best, share, twins = -1, -1.0, 0
-        for parse in range(starts[sentence], starts[sentence + 1]):
-            if shares[parse] > share:
-                best, share = parse, shares[parse]
-        for parse in range(starts[sentence], starts[sentence + 1] if best >= 0 else 0):
-            alike = keys[parse, 1] == keys[best, 1] and shares[parse] >= _LEAST_TWIN
-            twins += alike and parse != best
-        for bracket in range(cuts[best], cuts[best + 1] if best >= 0 else 0):
-            for column in range(brackets.shape[1]):
-                chosen[end, column] = brackets[bracket, column]
-            end += 1
-        row = rows[sentence]
-        row[SHARE], row[NOVELTY], row[CONFIDENCE] = share, novelties[sentence], min(share, 1.0)
-        row[_TWINS], row[_END] = twins, end
-    return rows, chosen[:end]

@@ -1,17 +1,21 @@
 """Results on their way back from another process."""
 
+import dataclasses
+import operator
 from typing import Any
 
 from hvparse.trees.examples import Result
 from hvparse.trees.meaning import Concept, Meaning
 
+_fields_after_meaning = operator.attrgetter(*[f.name for f in dataclasses.fields(Result)][2:])
+
 
 class SerialisedResults(list[Result]):
-    """It travels as plain tuples, which pickle several times as fast as objects do."""
+    """They travel as plain tuples, which pickle several times as fast as objects do."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        rows = [(r.text, _plain(r.meaning), r.confidence, r.alternatives, r.missing) for r in self]
-        return _unpacked, (rows,)
+        rows = [(each.text, _plain(each.meaning), _fields_after_meaning(each)) for each in self]
+        return _results, (rows,)
 
 
 def _plain(concepts: tuple[Concept, ...]) -> list[Any]:
@@ -21,11 +25,8 @@ def _plain(concepts: tuple[Concept, ...]) -> list[Any]:
     ]
 
 
-def _unpacked(rows: list[Any]) -> list[Result]:
-    return [
-        Result(text, Meaning(_concepts(plain)), confidence, alternatives, missing)
-        for text, plain, confidence, alternatives, missing in rows
-    ]
+def _results(rows: list[Any]) -> list[Result]:
+    return [Result(text, Meaning(_concepts(plain)), *others) for text, plain, others in rows]
 
 
 def _concepts(plain: list[Any]) -> list[Concept]:

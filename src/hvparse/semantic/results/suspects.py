@@ -10,7 +10,7 @@ from hvparse.semantic.results.pipeline import Pipeline
 from hvparse.trees.examples import Alternative, Example, Result
 from hvparse.trees.meaning import Meaning
 
-_READINGS = 10
+_NBEST = 10
 _LEAST = 1e-6
 # A model half learns the wrong meanings that it was trained on, so a close rival is enough.
 _LEAST_DOUBT, _SETTLED = -2.0, 0.9
@@ -19,7 +19,7 @@ _LEAST_DOUBT, _SETTLED = -2.0, 0.9
 class Suspect(NamedTuple):
     example: Example
     rival: Alternative
-    """The parser's best other reading of its text."""
+    """The parser's best other meaning for its text."""
     doubt: float
     """The log of how much likelier the parser finds that than the example's own meaning."""
 
@@ -43,7 +43,7 @@ def find_suspects(
     pipeline: Pipeline, examples: Sequence[Example], results: Iterable[Result]
 ) -> list[Suspect]:
     def is_own(meaning: Meaning, example: Example) -> bool:
-        return meaning.matches(example.meaning, ordered=pipeline.decoder.model.settings.ordered)
+        return meaning.matches(example.meaning, ordered=pipeline.model.settings.ordered)
 
     unsettled = [
         example
@@ -51,7 +51,7 @@ def find_suspects(
         if result.confidence
         and not (result.confidence > _SETTLED and is_own(result.meaning, example))
     ]
-    looks = pipeline.parse((e.text for e in unsettled), pipeline.request(_READINGS), jobs=None)
+    looks = pipeline.parse((e.utterance for e in unsettled), pipeline.request(_NBEST), jobs=None)
     suspects = []
     for example, look in zip(unsettled, looks, strict=True):
         parses = [Alternative(look.meaning, look.confidence), *look.alternatives]

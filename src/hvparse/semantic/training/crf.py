@@ -17,9 +17,10 @@ from hvparse.semantic.data.training_set import Split, TrainingSet
 from hvparse.semantic.hvs.training import HvsTraining
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.count_features import CountFeatures, count_events, describe_stacks
-from hvparse.semantic.rescore.held_out import HeldOutLists, parse_held_out
+from hvparse.semantic.rescore.held_out import HeldOutLists
 from hvparse.semantic.rescore.rescorer import Rescorer
 from hvparse.semantic.rescore.tuning import USUAL_WEIGHTS, tune
+from hvparse.semantic.training.held_out import parse_held_out
 
 _FOLDS = 4
 _HELD_OUT, _MOST_HELD_OUT = 600, 3000

@@ -19,9 +19,10 @@ from hvparse.semantic.encoder.pieces import Pieces, cut, phrasings
 from hvparse.semantic.encoder.runtime import Encoder
 from hvparse.semantic.hvs.training import HvsTraining
 from hvparse.semantic.model import Model
-from hvparse.semantic.rescore.held_out import HeldOutLists, parse_held_out
+from hvparse.semantic.rescore.held_out import HeldOutLists
 from hvparse.semantic.rescore.tuning import FEWEST_LISTS, USUAL_WEIGHTS, tune
 from hvparse.semantic.training.crf import fit_crf
+from hvparse.semantic.training.held_out import parse_held_out
 from hvparse.trees.examples import Example
 
 _SCHEDULE = Schedule(

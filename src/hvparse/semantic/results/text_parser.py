@@ -1,0 +1,126 @@
+"""From a batch of texts to their results: decoding, and building the best meanings."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hvparse.errors import excerpt
+from hvparse.runtime.kernel import Floats
+from hvparse.semantic.crf.listed import listed_units
+from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.data.settings import excess
+from hvparse.semantic.data.units import Units
+from hvparse.semantic.decode.crf_decoder import CrfDecoder
+from hvparse.semantic.decode.decoder import Decoder, SearchSpace
+from hvparse.semantic.decode.hvs_decoder import HvsDecoder
+from hvparse.semantic.model import Model
+from hvparse.semantic.rescore.rescoring_decoder import RescoringDecoder
+from hvparse.semantic.results.candidates import Candidates
+from hvparse.semantic.slots.building import MeaningBuilder
+from hvparse.trees.examples import Alternative, Result
+from hvparse.trees.meaning import Meaning, outline
+from hvparse.trees.utterance import Utterance
+
+_log = logging.getLogger("hvparse")
+_NOTHING = Meaning()
+_SELDOM_REPEATED = 0.05
+_TINY = 1e-300
+
+
+class Request(NamedTuple):
+    """The options of a parse, once they are checked."""
+
+    nbest: int
+    min_confidence: float
+    max_roots: int | None
+    transitions: Floats
+    """The decoder's, less those that the allowed roots rule out."""
+
+
+class TextParser:
+    """Parses each utterance's own text. It holds no state that parsing changes."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.builder = _builder_for(model)
+        self.decoder = _decoder_for(model, self.builder)
+
+    def results(self, utterances: Sequence[Utterance], request: Request) -> list[Result]:
+        decoder = self.decoder
+        nbest = request.nbest
+        sentences = Sentences.of(list(map(within_limits, utterances)))
+        observed = decoder.observe(sentences)
+        scored = decoder.decode(sentences, observed, request.transitions, decoder.beam_settings)
+        found = Candidates(self.builder, decoder.space.ordered, sentences, scored)
+        if nbest > 1:  # A search of its own, so that asking for alternatives changes no answer.
+            wide_beam = decoder.beam_settings_for(nbest - 1)
+            wider = decoder.decode(sentences, observed, request.transitions, wide_beam)
+            others = Candidates(self.builder, decoder.space.ordered, sentences, wider)
+
+        build = self.builder.build
+        all_brackets = scored.brackets.tolist()
+        results = []
+        first = 0
+        for number, row in enumerate(scored.best.tolist()):
+            probability, novelty, confidence, near_duplicates, end = row
+            text = utterances[number].text
+            brackets = all_brackets[first : int(end)]
+            first = int(end)
+            if probability < 0 or novelty > decoder.novelty_limit:
+                reason: Any = "too_long" if excess(text) else "out_of_scope"
+                results.append(Result(text, _NOTHING, 0.0, refused=reason))
+                continue
+            meaning, trust = build(text, brackets, found.tokens, number)
+            if near_duplicates:
+                meaning, probability = found.best_after_merging(number, meaning)
+                confidence = decoder.confidence(probability, novelty)
+            result = Result(text, meaning, confidence * trust)
+            if nbest > 1:
+                result.alternatives = self._alternatives(result, probability, others, number, nbest)
+            results.append(result)
+        return results
+
+    def _alternatives(
+        self, result: Result, probability: float, others: Candidates, number: int, nbest: int
+    ) -> tuple[Alternative, ...]:
+        """They share the probability that calibration leaves, and none passes the best."""
+        merged = others.merged(number, others.ranked(number), {}, nbest)
+        merged.pop(outline(result.meaning, ordered=self.decoder.space.ordered), None)
+        rest = max(1 - probability, sum(other.confidence for other in merged.values()), _TINY)
+        scale = min(result.confidence / max(probability, _TINY), (1 - result.confidence) / rest)
+        ranked = sorted(merged.values(), key=lambda other: -other.confidence)[: nbest - 1]
+        return tuple(
+            Alternative(meaning, min(own * scale, result.confidence)) for meaning, own in ranked
+        )
+
+
+def within_limits(utterance: Utterance) -> Utterance:
+    """The utterance, with no text if that is too long."""
+    if reason := excess(utterance.text):
+        _log.warning(f"refused {excerpt(utterance.text)}: {reason}")
+        return utterance._replace(text="")
+    return utterance
+
+
+def _builder_for(model: Model) -> MeaningBuilder:
+    repeats = zip(model.inventory.label_paths, model.output_constraints.repeat_weights, strict=True)
+    # The HVS model has its own charge for a repeated slot.
+    once = {path for path, weight in repeats if model.crf and weight < _SELDOM_REPEATED}
+    return MeaningBuilder(model.inventory, model.values, model.defaults, once)
+
+
+def _decoder_for(model: Model, builder: MeaningBuilder) -> Decoder[Any]:
+    inventory = model.inventory
+    units = Units(inventory).of_stack if model.crf else np.zeros(len(inventory.tops), np.int64)
+    lattice = model.output_constraints.lattice(inventory, model.settings, units)
+    space = SearchSpace(inventory, lattice, builder.wordings, model.settings.ordered)
+    if model.crf is None or model.rescorer is None:
+        is_open_slot = [slot is not None and not slot.closed for slot in builder.slots]
+        return HvsDecoder(space, model.hvs, model.output_constraints.repeat_weights, is_open_slot)
+    listed = listed_units(inventory, units, model.values)
+    first_stage = CrfDecoder(
+        space, model.crf, listed, model.encoder, model.hvs, model.rescorer.hvs_share
+    )
+    return RescoringDecoder(first_stage, model.rescorer)
