@@ -13,7 +13,7 @@ from hvparse.semantic.crf import network_training as network_learning
 from hvparse.semantic.crf import training as fitting
 from hvparse.semantic.data import annotation, symbols
 from hvparse.semantic.features import training_features as evidence
-from hvparse.semantic.rescore.rescorer import COLUMNS, FIRST_STAGE
+from hvparse.semantic.rescore.reranking import COLUMNS, FIRST_STAGE
 from hvparse.semantic.training import crf as training
 
 _TASKS = ["cs-restaurant", "hass-en", "top-reminder-25", "snips", "top-navigation"]

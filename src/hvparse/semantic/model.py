@@ -12,7 +12,7 @@ from hvparse.semantic.data.output_constraints import OutputConstraints
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.hvs.model import Hvs
-from hvparse.semantic.rescore.rescorer import FIRST_STAGE, Rescorer
+from hvparse.semantic.rescore.rescorer import Rescorer
 from hvparse.semantic.slots.values import Values
 from hvparse.text.catalog import Catalog
 from hvparse.trees.schema import Schema
@@ -77,6 +77,4 @@ class Model:
         if encoder:
             stages["encoder"] = encoder.name + ", quantised" * encoder.quantised
         hidden = ", with hidden values" if rescorer.hidden else ""
-        return stages | {
-            "reranker": f"on{hidden}" if rescorer.weights[:FIRST_STAGE].any() else "off"
-        }
+        return stages | {"reranker": f"on{hidden}" if rescorer.reranks else "off"}

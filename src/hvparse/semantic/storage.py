@@ -15,7 +15,7 @@ from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.symbols import BOTTOM, Inventory, Kind, Path, Symbol
 from hvparse.semantic.hvs import storage as hvs_storage
 from hvparse.semantic.model import Model
-from hvparse.semantic.rescore import storage as rescorer_storage
+from hvparse.semantic.rescore.rescorer import Rescorer
 from hvparse.semantic.slots.slot import Slot, Tolerance
 from hvparse.semantic.slots.values import Values
 from hvparse.text.numbers import Numbers
@@ -43,7 +43,7 @@ def to_stored(model: Model) -> StoredModel:
     if model.crf and model.rescorer:
         parts = {
             "crf": crf_storage.to_stored(model.crf),
-            "judge": rescorer_storage.to_stored(model.rescorer),
+            "judge": model.rescorer.to_stored(),
         }
         if model.encoder:
             parts["encoder"] = model.encoder.to_stored()
@@ -79,9 +79,7 @@ def from_stored(stored: StoredModel) -> Model:
     if "crf" not in fields:
         return model
     crf = crf_storage.from_stored(fields["crf"], arrays_under("crf", arrays), inventory, values)
-    rescorer = rescorer_storage.from_stored(
-        fields["judge"], arrays_under("judge", arrays), inventory
-    )
+    rescorer = Rescorer.from_stored(fields["judge"], arrays_under("judge", arrays), inventory)
     if rescorer.hvs_share and not hvs.word_model:
         raise ValueError("the HVS model is mixed in, but has no word model")
     model = dataclasses.replace(model, crf=crf, rescorer=rescorer)

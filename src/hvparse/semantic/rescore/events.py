@@ -1,4 +1,9 @@
-"""A reading told as events: what each concept says, and what its children are."""
+"""A parse as the events of a generative model, whose counts give the reranker its features.
+
+Each concept generates its words and children from left to right, each given the two before it, as
+in a trigram model. When it closes, it generates facts about its children as a whole, which a stack
+cannot see. An event has a family, an outcome, and a chain of contexts to back off through.
+"""
 
 import numpy as np
 
@@ -8,35 +13,44 @@ from hvparse.runtime.kernel import Ints, kernel, signed, subroutine
 from hvparse.semantic.data.phrases import CLASS, FIRST, KNOWN, LAST, LISTED, NUMBER
 from hvparse.trees.meaning import MAX_DEPTH
 
-FAMILIES = (
-    "carrier words",
-    "value words",
-    "slots in context",
-    "sibling order",
-    "sibling sets",
-    "sibling pairs",
-    "repeated slots",
-    "missing slots",
-    "known values",
-)
-CARRIERS, VALUES, FRAMES, _ORDER, _SETS, PAIRS, _REPEATS, _MISSING, _KNOWN = range(len(FAMILIES))
-# An event's row holds its family, its outcome, and its contexts, coarsest first; 0 ends them.
+# The families of events. They are part of the stored keys, so their numbers are fixed.
+CARRIER_WORDS = 0  # A word outside any copied value.
+VALUE_WORDS = 1
+SLOTS_IN_CONTEXT = 2  # A child, or the end of a concept, among that concept's words.
+SIBLING_ORDER = 3
+SIBLING_SETS = 4
+SIBLING_PAIRS = 5
+REPEATED_SLOTS = 6
+MISSING_SLOTS = 7
+KNOWN_VALUES = 8
+FAMILIES = 9
+
+# Columns of an event. Its contexts come coarsest first, and a zero ends them.
+FAMILY, OUTCOME, COARSEST = range(3)
 LEVELS = 4
-# Columns of `Census.stacks`. The last ones are labels that it usually has as children.
-SYMBOL, LABEL, COPIES, USUAL = range(4)
-MOST_USUAL = 4
-STACK_COLUMNS = USUAL + MOST_USUAL
-_NEAREST_SIBLINGS = 4
+EVENT_COLUMNS = COARSEST + LEVELS
+
+# Columns of `CountFeatures.stacks`. The last ones are the labels of its usual children.
+SYMBOL, LABEL, COPIES, USUAL_CHILD = range(4)
+MOST_USUAL_CHILDREN = 4
+STACK_COLUMNS = USUAL_CHILD + MOST_USUAL_CHILDREN
+
 # Columns of an open concept.
-_OWN, _START, _FIRST_CHILD, _LAST_SAID, _BEFORE_THAT, _LAST_END = range(6)
-_EDGE = 1
+_STACK, _START, _FIRST_CHILD, _PREVIOUS, _BEFORE_PREVIOUS, _LAST_CHILD_END = range(6)
+_BOUNDARY = 1  # The start or end of a sequence, as an outcome or a context.
+_NEAREST_SIBLINGS = 4
+_SOURCE_BITS = 7  # Of a phrase match's class.
+
+Workspace = tuple[Ints, Ints, Ints]
+"""Room for events, for the labels of the open concepts' children, and for those concepts."""
 
 
 @kernel
-def room_for(most: int) -> tuple[Ints, Ints, Ints]:
-    """For events, for the labels of the open concepts' children, and for those concepts."""
-    spine = np.empty((MAX_DEPTH + 1, 6), np.int64)
-    return np.empty((most, 2 + LEVELS), np.int64), np.empty(most, np.int64), spine
+def new_workspace(most: int) -> Workspace:
+    events = np.empty((most, EVENT_COLUMNS), np.int64)
+    child_labels = np.empty(most, np.int64)
+    open_concepts = np.empty((MAX_DEPTH + 1, _LAST_CHILD_END + 1), np.int64)
+    return events, child_labels, open_concepts
 
 
 @subroutine
@@ -44,125 +58,161 @@ def most_events(states: Ints, path: Ints) -> int:
     concepts = 1
     for state in path:
         concepts += states[state, MOVED]
-    return len(path) + concepts * (7 + MOST_USUAL + 2 * _NEAREST_SIBLINGS)
+    return len(path) + concepts * (7 + MOST_USUAL_CHILDREN + 2 * _NEAREST_SIBLINGS)
 
 
 @subroutine
-def tell(
+def write_events(
     stacks: Ints,
     states: Ints,
     path: Ints,
     word_keys: Ints,
     first: int,
     matches: Ints,
-    room: tuple[Ints, Ints, Ints],
-    whole: bool,
+    workspace: Workspace,
+    all_families: bool,
 ) -> int:
     """Write the events of a path that starts at word `first`, and return their number.
 
-    Short of the `whole` story, it tells only what is said, which is all that novelty needs.
+    Without `all_families` it writes only the trigram events, which are all that novelty needs.
     """
-    events, labels, spine = room
-    count = listed = depth = 0
-    spine[0, _OWN] = spine[0, _FIRST_CHILD] = 0
-    spine[0, _LAST_SAID] = spine[0, _BEFORE_THAT] = _EDGE
-    spine[0, _START] = spine[0, _LAST_END] = first
+    events, child_labels, concepts = workspace
+    count = labels_used = depth = 0
+    _open(concepts, 0, first, 0)
+    concepts[0, _STACK] = 0
     for word in range(first, first + len(path) + 1):
-        state = kept = -1
+        state = kept = -1  # After the last word, everything closes.
         if word < first + len(path):
             state = signed(path[word - first])
             kept = signed(states[state, KEPT])
+
         while depth > kept:
-            own, children = spine[depth, _OWN], labels[spine[depth, _FIRST_CHILD] : listed]
-            count = _say(events, count, stacks, spine, depth, FRAMES, _EDGE)
-            if whole and stacks[own, COPIES]:
-                standing = _standing(matches, spine[depth, _START], word, stacks[own, LABEL])
-                count = _note(events, count, _KNOWN, standing, _EDGE, stacks[own, LABEL])
-            elif whole:
-                count = _tell_family(events, count, stacks[own], children)
-            listed, depth = spine[depth, _FIRST_CHILD], depth - 1
-            spine[max(depth, 0), _LAST_END] = word
+            stack = concepts[depth, _STACK]
+            label = stacks[stack, LABEL]
+            count = _add_trigram(
+                events, count, stacks, concepts, depth, SLOTS_IN_CONTEXT, _BOUNDARY
+            )
+            if all_families and stacks[stack, COPIES]:
+                status = _phrase_status(matches, concepts[depth, _START], word, label)
+                count = _add_event(events, count, KNOWN_VALUES, status, _BOUNDARY, label)
+            elif all_families:
+                children = child_labels[concepts[depth, _FIRST_CHILD] : labels_used]
+                count = _add_sibling_events(events, count, stacks[stack], children)
+            labels_used = concepts[depth, _FIRST_CHILD]
+            depth -= 1
+            concepts[max(depth, 0), _LAST_CHILD_END] = word
         if state < 0:
             break
-        below, opened = state, signed(states[state, MOVED])
-        for level in range(depth + opened, depth, -1):
-            spine[level, _OWN], below = states[below, STACK], signed(states[below, PARENT])
-        for _ in range(opened):
-            above, own = stacks[spine[depth, _OWN], SYMBOL], spine[depth + 1, _OWN]
-            count = _say(events, count, stacks, spine, depth, FRAMES, stacks[own, SYMBOL])
-            before = labels[listed - 1] if listed > spine[depth, _FIRST_CHILD] else _EDGE
-            outcome = stacks[own, LABEL] + (spine[depth, _LAST_END] == word)
-            if whole:
-                count = _note(events, count, _ORDER, outcome, above, before)
-            labels[listed], listed, depth = stacks[own, LABEL], listed + 1, depth + 1
-            spine[depth, _START] = spine[depth, _LAST_END] = word
-            spine[depth, _FIRST_CHILD] = listed
-            spine[depth, _LAST_SAID] = spine[depth, _BEFORE_THAT] = _EDGE
-        family = VALUES if stacks[spine[depth, _OWN], COPIES] else CARRIERS
-        count = _say(events, count, stacks, spine, depth, family, word_keys[word])
+
+        pushed = signed(states[state, MOVED])
+        below = state
+        for level in range(depth + pushed, depth, -1):
+            concepts[level, _STACK] = states[below, STACK]
+            below = signed(states[below, PARENT])
+        for _ in range(pushed):
+            parent_symbol = stacks[concepts[depth, _STACK], SYMBOL]
+            stack = concepts[depth + 1, _STACK]
+            symbol = stacks[stack, SYMBOL]
+            count = _add_trigram(events, count, stacks, concepts, depth, SLOTS_IN_CONTEXT, symbol)
+            if all_families:
+                has_sibling = labels_used > concepts[depth, _FIRST_CHILD]
+                sibling = child_labels[labels_used - 1] if has_sibling else _BOUNDARY
+                adjacent = concepts[depth, _LAST_CHILD_END] == word
+                outcome = stacks[stack, LABEL] + adjacent
+                count = _add_event(events, count, SIBLING_ORDER, outcome, parent_symbol, sibling)
+            child_labels[labels_used] = stacks[stack, LABEL]
+            labels_used += 1
+            depth += 1
+            _open(concepts, depth, word, labels_used)
+
+        family = VALUE_WORDS if stacks[concepts[depth, _STACK], COPIES] else CARRIER_WORDS
+        count = _add_trigram(events, count, stacks, concepts, depth, family, word_keys[word])
     return count
 
 
 @subroutine
-def _say(
-    events: Ints, count: int, stacks: Ints, spine: Ints, depth: int, family: int, said: int
+def _open(concepts: Ints, depth: int, word: int, labels_used: int) -> None:
+    concepts[depth, _START] = concepts[depth, _LAST_CHILD_END] = word
+    concepts[depth, _FIRST_CHILD] = labels_used
+    concepts[depth, _PREVIOUS] = concepts[depth, _BEFORE_PREVIOUS] = _BOUNDARY
+
+
+@subroutine
+def _add_trigram(
+    events: Ints, count: int, stacks: Ints, concepts: Ints, depth: int, family: int, outcome: int
 ) -> int:
-    """A concept's next word, child or end, after the two that came before it."""
-    speaker = mix(FRAMES, stacks[spine[depth, _OWN], SYMBOL])
-    events[count, 0], events[count, 1] = family, said
-    events[count, 2], events[count, 3] = _EDGE, speaker
-    events[count, 4] = mix(speaker, spine[depth, _LAST_SAID])
-    events[count, 5] = mix(events[count, 4], spine[depth, _BEFORE_THAT])
-    spine[depth, _LAST_SAID], spine[depth, _BEFORE_THAT] = said, spine[depth, _LAST_SAID]
+    """A concept's next word, child or end, given the two that came before it."""
+    given_concept = mix(SLOTS_IN_CONTEXT, stacks[concepts[depth, _STACK], SYMBOL])
+    given_previous = mix(given_concept, concepts[depth, _PREVIOUS])
+    events[count, FAMILY] = family
+    events[count, OUTCOME] = outcome
+    events[count, COARSEST] = _BOUNDARY
+    events[count, COARSEST + 1] = given_concept
+    events[count, COARSEST + 2] = given_previous
+    events[count, COARSEST + 3] = mix(given_previous, concepts[depth, _BEFORE_PREVIOUS])
+    concepts[depth, _BEFORE_PREVIOUS] = concepts[depth, _PREVIOUS]
+    concepts[depth, _PREVIOUS] = outcome
     return count + 1
 
 
 @subroutine
-def _note(events: Ints, count: int, family: int, outcome: int, coarse: Whole, fine: int) -> int:
-    events[count, 0], events[count, 1], events[count, 2] = family, outcome, mix(family, coarse)
-    events[count, 3] = mix(events[count, 2], fine) if fine else 0
-    events[count, 4] = events[count, 5] = 0
+def _add_event(
+    events: Ints, count: int, family: int, outcome: int, coarse: Whole, fine: int
+) -> int:
+    """With one context, or with two unless `fine` is zero."""
+    events[count, FAMILY] = family
+    events[count, OUTCOME] = outcome
+    events[count, COARSEST] = mix(family, coarse)
+    events[count, COARSEST + 1] = mix(events[count, COARSEST], fine) if fine else 0
+    events[count, COARSEST + 2] = events[count, COARSEST + 3] = 0
     return count + 1
 
 
 @subroutine
-def _tell_family(events: Ints, count: int, parent: Ints, children: Ints) -> int:
-    """What can be said of a concept's children once they are all there."""
-    symbol, whole = parent[SYMBOL], 0
+def _add_sibling_events(events: Ints, count: int, parent: Ints, children: Ints) -> int:
+    """For a concept that closes, given its row of `stacks` and the labels of its `children`."""
+    symbol = parent[SYMBOL]
+    set_key = 0
     for child, label in enumerate(children):
-        whole += signed(mix(0, label))
+        set_key += signed(mix(0, label))
         earlier = times = 0
         for other in range(len(children)):
             times += children[other] == label
             earlier += children[other] == label and other < child
             if 0 < abs(other - child) <= _NEAREST_SIBLINGS:
-                count = _note(events, count, PAIRS, label, symbol, children[other])
+                count = _add_event(events, count, SIBLING_PAIRS, label, symbol, children[other])
         if not earlier:
-            count = _note(events, count, _REPEATS, min(times, 3), label, symbol)
-    for column in range(USUAL, len(parent)):
+            count = _add_event(events, count, REPEATED_SLOTS, min(times, 3), label, symbol)
+    for column in range(USUAL_CHILD, len(parent)):
         if parent[column]:
-            there = 0
+            present = 0
             for label in children:
-                there |= label == parent[column]
-            count = _note(events, count, _MISSING, there, mix(symbol, parent[column]), 0)
-    count = _note(events, count, _ORDER, _EDGE, symbol, children[-1] if len(children) else _EDGE)
-    return _note(events, count, _SETS, whole, symbol, 0)
+                present |= label == parent[column]
+            context = mix(symbol, parent[column])
+            count = _add_event(events, count, MISSING_SLOTS, present, context, 0)
+    last_child = children[-1] if len(children) else _BOUNDARY
+    count = _add_event(events, count, SIBLING_ORDER, _BOUNDARY, symbol, last_child)
+    return _add_event(events, count, SIBLING_SETS, set_key, symbol, 0)
 
 
 @subroutine
-def _standing(matches: Ints, first: int, last: int, label: int) -> int:
-    """What the phrase lists say of exactly these words, as a value of this label and of others."""
-    own = others = 0
+def _phrase_status(matches: Ints, first: int, last: int, label: int) -> int:
+    """What the phrase lists say of exactly these words: 8 * `as_own` + `as_other`.
+
+    As a value of this label they are unknown (0), known (1), usually that (2) or listed (3).
+    `as_other` has a bit each for a number, another label's value, and part of a longer entry.
+    """
+    as_own = as_other = 0
     for match in range(len(matches)):
+        source = matches[match, CLASS] & _SOURCE_BITS
         around = matches[match, FIRST] <= first and last <= matches[match, LAST]
         if around and matches[match, LAST] - matches[match, FIRST] > last - first:
-            others |= 4 * (matches[match, CLASS] & 7 == LISTED)  # Only part of an entry.
-        elif matches[match, FIRST] == first and matches[match, LAST] == last:
-            source = matches[match, CLASS] & 7
+            as_other |= 4 * (source == LISTED)
+        elif around:
             if source == NUMBER:
-                others |= 1
+                as_other |= 1
             elif matches[match, CLASS] - source == label:
-                own = max(own, 3 if source == LISTED else 1 + (source >= KNOWN + 2))
+                as_own = max(as_own, 3 if source == LISTED else 1 + (source >= KNOWN + 2))
             elif source == LISTED or source > KNOWN:
-                others |= 2
-    return 8 * own + others
+                as_other |= 2
+    return 8 * as_own + as_other

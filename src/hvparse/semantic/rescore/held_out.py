@@ -1,4 +1,4 @@
-"""A model's readings of held-out examples, each marked right or wrong."""
+"""A model's n-best lists for held-out examples, with each parse marked right or wrong."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,12 +18,12 @@ class Batch(NamedTuple):
 
 
 class HeldOutLists(NamedTuple):
-    """Texts with no reading, such as blank ones, are left out."""
+    """Texts with no parse, such as blank ones, have no list."""
 
     hvs_share: float
     lists: Lists
-    twins: Ints
-    """[candidate]: the first of its list that has the same meaning, counted in that list."""
+    first_with_meaning: Ints
+    """[parse]: the first of its list that has the same meaning, counted in that list."""
     lengths: Ints
     """[list]: words."""
     in_scope: Flags
@@ -34,9 +34,14 @@ class HeldOutLists(NamedTuple):
     batches: list[Batch]
 
     @classmethod
-    def joined(cls, fold_lists: Sequence["HeldOutLists"]) -> "HeldOutLists":
-        shares, lists, *arrays, inventories, batches = zip(*fold_lists, strict=True)
-        twins, lengths, in_scope, jackknifed = map(np.concatenate, arrays)
-        joined = Lists(*map(np.concatenate, zip(*lists, strict=True)))
-        every = [batch for own in batches for batch in own]
-        return cls(shares[0], joined, twins, lengths, in_scope, jackknifed, inventories[0], every)
+    def joined(cls, parts: Sequence["HeldOutLists"]) -> "HeldOutLists":
+        return cls(
+            parts[0].hvs_share,
+            Lists(*map(np.concatenate, zip(*(part.lists for part in parts), strict=True))),
+            np.concatenate([part.first_with_meaning for part in parts]),
+            np.concatenate([part.lengths for part in parts]),
+            np.concatenate([part.in_scope for part in parts]),
+            np.concatenate([part.jackknifed for part in parts]),
+            parts[0].inventory,
+            [batch for part in parts for batch in part.batches],
+        )

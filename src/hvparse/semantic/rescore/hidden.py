@@ -1,6 +1,6 @@
-"""Koo and Collins's hidden-variable model, over a parser's own readings.
+"""The hidden-variable reranker of Koo and Collins (2005), over the semantic parser's n-best lists.
 
-A reading becomes a headed tree. A word's top concept plays the part of its tag, and a concept is
+A parse becomes a headed tree. A word's top concept plays the part of its tag, and a concept is
 headed by its first own word, or else by its first child.
 """
 
@@ -26,7 +26,7 @@ from hvparse.trees.tree import Tree
 _FIRST_STAGE = FirstStage(HeadRules({}), 1.0)
 _DOMAIN = "lexical"
 _EPOCHS = 3
-_PARTS = 3
+_FOLDS = 3
 _SURE = 0.98  # A sentence that the first stage is so sure of is not looked at again.
 
 
@@ -39,7 +39,7 @@ class HiddenExpert:
         return cls(SparseExpert.from_stored(fields, arrays))
 
     def score(self, inventory: Inventory, sentences: Sentences, parses: Parses) -> Floats:
-        """[reading]"""
+        """[parse]"""
         scores = np.zeros(len(parses.probabilities))
         for own, nbest in doubtful_lists(inventory, sentences, parses):
             (scores[own],) = self.expert.score([_FIRST_STAGE.sites(nbest)])
@@ -49,9 +49,11 @@ class HiddenExpert:
 def doubtful_lists(
     inventory: Inventory, sentences: Sentences, parses: Parses
 ) -> Iterator[tuple[slice, NBestList]]:
-    """Each with the readings that it holds."""
-    starts, cuts = parses.starts.tolist(), parses.bracket_starts.tolist()
-    names, parents = list(map(str, inventory.tops)), inventory.stacks.parents.tolist()
+    """The lists that the first stage is not sure of, each with the range of its parses."""
+    starts = parses.starts.tolist()
+    cuts = parses.bracket_starts.tolist()
+    names = list(map(str, inventory.tops))
+    parents = inventory.stacks.parents.tolist()
     for words, first, last in zip(sentences.words(), starts, starts[1:], strict=False):
         if last - first > 1 and (own := parses.probabilities[first:last]).max() < _SURE:
             brackets = (
@@ -66,7 +68,9 @@ def _tree(
 ) -> Tree:
     closed: dict[int, list[tuple[int, int, Tree]]] = {}
     for stack, first, last in [*brackets, [0, 0, len(words)]]:
-        name, children, at = names[stack], list[Tree](), first
+        name = names[stack]
+        children: list[Tree] = []
+        at = first
         for start, end, child in [*closed.pop(stack, []), (last, last, None)]:
             children += (Tree(f"{name} word", word=word) for word in words[at:start])
             children += [child] if child is not None else []
@@ -78,9 +82,16 @@ def _tree(
 
 
 def train_hidden(
-    found: Sequence[tuple[slice, NBestList]], right: Flags, teaches: Flags, base: Floats, seed: int
+    found: Sequence[tuple[slice, NBestList]],
+    right: Flags,
+    trainable: Flags,
+    base: Floats,
+    seed: int,
 ) -> tuple[HiddenExpert, Floats]:
-    """An expert on the mistakes of `base` [candidate]; and jackknifed scores for these lists."""
+    """A model fitted to the mistakes of the `base` scores, and jackknifed scores for these lists.
+
+    `right`, `trainable` and `base` are [parse].
+    """
     lessons = []
     for own, nbest in found:
         ones = np.ones(len(nbest), np.int64)
@@ -88,14 +99,15 @@ def train_hidden(
             Lesson(NBestList.of(nbest.trees, base[own]), Matches(ones * right[own], ones, ones))
         )
     learner = SparseLearner(HiddenModel(DOMAINS[_DOMAIN]), lessons, len(lessons), _FIRST_STAGE)
-    random, scores = np.random.default_rng(seed), np.zeros(len(base))
-    teaches = teaches[[own.start for own, _ in found]]
-    part_of = np.arange(len(lessons)) % _PARTS
-    for part in range(_PARTS + 1):  # The last holds nothing out.
+    random = np.random.default_rng(seed)
+    scores = np.zeros(len(base))
+    trainable = trainable[[own.start for own, _ in found]]
+    fold_of = np.arange(len(lessons)) % _FOLDS
+    for fold in range(_FOLDS + 1):  # The last holds nothing out.
         learner.restart(random)
         for _ in range(_EPOCHS):
-            learner.learn(random.permutation(np.flatnonzero(teaches & (part_of != part))))
-        held_out = np.flatnonzero(part_of == part)
+            learner.learn(random.permutation(np.flatnonzero(trainable & (fold_of != fold))))
+        held_out = np.flatnonzero(fold_of == fold)
         for position, own_scores in zip(held_out.tolist(), learner.score(held_out), strict=True):
             scores[found[position][0]] = own_scores
     return HiddenExpert(learner.expert()), scores

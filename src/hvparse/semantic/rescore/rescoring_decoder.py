@@ -17,16 +17,10 @@ from hvparse.semantic.decode.scored_parses import (
     ScoredParses,
     find_best,
 )
+from hvparse.semantic.rescore.calibration import Calibrator, confidence, novelties_of
 from hvparse.semantic.rescore.count_features import count_feature_values
-from hvparse.semantic.rescore.rescorer import (
-    COLUMNS,
-    HIDDEN,
-    HVS,
-    Rescorer,
-    Scale,
-    confidence,
-    weigh,
-)
+from hvparse.semantic.rescore.reranking import COLUMNS, HIDDEN, HVS, rerank
+from hvparse.semantic.rescore.rescorer import Rescorer
 
 
 class _RescorerTables(NamedTuple):
@@ -34,7 +28,7 @@ class _RescorerTables(NamedTuple):
     count_stacks: Ints
     count_table: Ints
     weights: Floats
-    scale: Scale
+    calibrator: Calibrator
 
 
 class RescoringDecoder(Decoder[Observed]):
@@ -42,7 +36,7 @@ class RescoringDecoder(Decoder[Observed]):
         self.space = first_stage.space
         self.beam_settings = first_stage.beam_settings
         self.transitions = first_stage.transitions
-        self.novelty_limit = rescorer.novelty_limit
+        self.novelty_limit = rescorer.calibrator.novelty_limit
         self._first_stage = first_stage
         self._hidden = rescorer.hidden
         self._tables = _RescorerTables(
@@ -50,7 +44,7 @@ class RescoringDecoder(Decoder[Observed]):
             rescorer.count_features.stacks,
             rescorer.count_features.table,
             rescorer.weights,
-            rescorer.scale,
+            rescorer.calibrator,
         )
         self._decode_and_rescore = Pinned(_decode_and_rescore)
 
@@ -85,7 +79,7 @@ class RescoringDecoder(Decoder[Observed]):
         return ScoredParses(best, brackets, probabilities, features, parses)
 
     def confidence(self, probability: float, novelty: float) -> float:
-        return confidence(self._tables.scale, probability, novelty)
+        return confidence(self._tables.calibrator, probability, novelty)
 
 
 @kernel
@@ -127,11 +121,12 @@ def _decode_and_rescore(
 def _rescore(
     parses: Parses, features: Floats, tables: _RescorerTables, starts: Ints
 ) -> tuple[Floats, Ints, Floats]:
-    probabilities, novelties = weigh(
-        features, tables.weights, parses.starts, parses.probabilities, starts
-    )
+    probabilities = rerank(features, tables.weights, parses.starts, parses.probabilities)
+    novelties = novelties_of(features, probabilities, parses.starts, starts)
     best, brackets = find_best(parses, probabilities, novelties)
     for sentence in range(len(best)):
         probability = max(best[sentence, PROBABILITY], 0.0)
-        best[sentence, CONFIDENCE] = confidence(tables.scale, probability, best[sentence, NOVELTY])
+        best[sentence, CONFIDENCE] = confidence(
+            tables.calibrator, probability, best[sentence, NOVELTY]
+        )
     return best, brackets, probabilities

@@ -19,7 +19,7 @@ from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.count_features import CountFeatures, count_events, describe_stacks
 from hvparse.semantic.rescore.held_out import HeldOutLists
 from hvparse.semantic.rescore.rescorer import Rescorer
-from hvparse.semantic.rescore.tuning import USUAL_WEIGHTS, tune
+from hvparse.semantic.rescore.tuning import tune
 from hvparse.semantic.training.held_out import parse_held_out
 
 _FOLDS = 4
@@ -100,7 +100,7 @@ def fit_crf(
         trainer.crf(),
         Model.of_training_set(training_set, training_set.values(training), generative),
     )
-    rescorer = Rescorer(_count_features(training_set, training, trainer), USUAL_WEIGHTS)
+    rescorer = Rescorer(_count_features(training_set, training, trainer))
     return dataclasses.replace(model, crf=crf, rescorer=rescorer), trainer
 
 

@@ -20,7 +20,8 @@ from hvparse.semantic.encoder.runtime import Encoder
 from hvparse.semantic.hvs.training import HvsTraining
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.held_out import HeldOutLists
-from hvparse.semantic.rescore.tuning import FEWEST_LISTS, USUAL_WEIGHTS, tune
+from hvparse.semantic.rescore.reranking import PRIOR_WEIGHTS
+from hvparse.semantic.rescore.tuning import FEWEST_LISTS, tune
 from hvparse.semantic.training.crf import fit_crf
 from hvparse.semantic.training.held_out import parse_held_out
 from hvparse.trees.examples import Example
@@ -153,7 +154,7 @@ def _quantised_if_cheap(
     fold_lists = [
         parse_held_out(each, examples) for each in progress.track(models, "Trying quantisation")
     ]
-    exact, rough = (100 * h.lists.chances(h.lists.evidence @ USUAL_WEIGHTS) for h in fold_lists)
+    exact, rough = (100 * h.lists.chances(h.lists.evidence @ PRIOR_WEIGHTS) for h in fold_lists)
     cost, error = (exact - rough).mean(), (exact - rough).std() / len(exact) ** 0.5
     cheap = bool(cost - error < _MOST_LOST)
     progress.note(

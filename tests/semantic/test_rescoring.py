@@ -14,10 +14,9 @@ import hvparse
 from hvparse.lattice.parses import Parses
 from hvparse.ml.listwise import Lists, fit_listwise
 from hvparse.semantic.data.symbols import BOTTOM, Inventory, Kind, Symbol
-from hvparse.semantic.rescore import count_features as count_features
-from hvparse.semantic.rescore import events, tuning
+from hvparse.semantic.rescore import count_features, events, tuning
+from hvparse.semantic.rescore.reranking import HIDDEN
 from hvparse.semantic.training.held_out import parse_held_out
-from hvparse.semantic.rescore.rescorer import HIDDEN
 from hvparse.trees.examples import as_examples
 
 
@@ -58,7 +57,7 @@ def test_fitted_weights_are_those_that_made_the_choices():
     assert fit_listwise(lists, np.ones(3), np.full(3, 1e-4)) == pytest.approx(np.ones(3), abs=0.01)
 
 
-def test_the_census_equals_witten_bell_by_hand_and_sees_whole_meanings():
+def test_count_features_equal_witten_bell_by_hand_and_see_whole_meanings():
     names = [name(random.Random(seed)) for seed in range(12)]
     examples = [(f"go {a} {b}", f'go(a="{a}", b="{b}")') for a, b in itertools.pairwise(names)]
     model = hvparse.train([*examples, ("stop", "stop")])._model
@@ -75,13 +74,13 @@ def test_the_census_equals_witten_bell_by_hand_and_sees_whole_meanings():
         row, _ = count_features.count_feature_values(
             stacks, table, decoder.space.lattice.states, parses, *seen, count_features.COLUMNS
         )
-        rows.append(dict(zip(events.FAMILIES, row, strict=False)))
+        rows.append(row)
     whole, repeated, lacking = rows
     roots = np.log((11 + 2 * 0.01) / (12 + 2))  # Of twelve texts, eleven have this one of two sets.
-    assert whole["sibling sets"] == pytest.approx(roots + np.log((11 + 0.01) / 12), abs=0.01)
-    assert lacking["sibling sets"] == pytest.approx(roots + np.log(0.01 / 12), abs=0.01)
-    assert repeated["repeated slots"] < lacking["repeated slots"] - 4
-    assert lacking["missing slots"] < whole["missing slots"] - 2
+    assert whole[events.SIBLING_SETS] == pytest.approx(roots + np.log((11 + 0.01) / 12), abs=0.01)
+    assert lacking[events.SIBLING_SETS] == pytest.approx(roots + np.log(0.01 / 12), abs=0.01)
+    assert repeated[events.REPEATED_SLOTS] < lacking[events.REPEATED_SLOTS] - 4
+    assert lacking[events.MISSING_SLOTS] < whole[events.MISSING_SLOTS] - 2
 
 
 def test_hidden_values_are_kept_where_they_gain_and_are_saved(tmp_path):
