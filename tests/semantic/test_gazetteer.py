@@ -16,9 +16,9 @@ from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.hvs.classes import NONE, SILENT, UNKNOWN, longest
 from hvparse.semantic.hvs.lexicon import Lexicon, Stream
-from hvparse.semantic.slots.likeness import Vocabulary, is_form, is_slip
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
+from hvparse.text.spelling import Vocabulary, is_typo, is_variant
 from hvparse.text.tokens import words_of
 
 PIECES = ["a", "B", "é", "½", "-5", "上海", "\n", "\0", "-$7"]
@@ -100,14 +100,14 @@ def test_a_memo_is_bounded_and_travels_empty():
     assert (len(copy), copy["a"]) == (0, "A")
 
 
-@pytest.mark.parametrize("alike", [is_slip, is_form])
+@pytest.mark.parametrize("alike", [is_typo, is_variant])
 def test_the_vocabulary_finds_every_word_that_is_near(alike):
     draw, found = random.Random(0), 0
     words = ["".join(draw.choices("abé", k=draw.randint(1, 9))) for _ in range(400)]
     vocabulary = Vocabulary(words[:100], words[100:300])
     for word in words[250:]:
         expected = {other for other in words[:300] if other != word and alike(word, other)}
-        assert set(vocabulary.others_near(word, inflected=alike is is_form)) == expected
+        assert set(vocabulary.others_near(word, inflected=alike is is_variant)) == expected
         found += len(expected)
     assert found > 100
 

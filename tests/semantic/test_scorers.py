@@ -265,7 +265,8 @@ def test_a_batch_has_the_words_that_each_text_has_alone():
     assert sentences.tokens() == alone
     chosen = np.arange(len(texts)) % 3 != 1
     some = Sentences.of([text for text, kept in zip(texts, chosen, strict=True) if kept])
-    assert all(map(np.array_equal, sentences.only(chosen)[:-1], some[:-1]))
+    for name in ("starts", "offsets", "forms", "spelling"):
+        assert np.array_equal(getattr(sentences.only(chosen), name), getattr(some, name))
     assert sentences.only(chosen).utterances == some.utterances
 
 

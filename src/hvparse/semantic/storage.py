@@ -12,15 +12,12 @@ from hvparse.semantic.crf import storage as crf_storage
 from hvparse.semantic.data.annotation import Default
 from hvparse.semantic.data.output_constraints import OutputConstraints
 from hvparse.semantic.data.settings import Settings
-from hvparse.semantic.data.symbols import BOTTOM, Inventory, Kind, Path, Symbol
+from hvparse.semantic.data.symbols import BOTTOM, Inventory, Path, Symbol
 from hvparse.semantic.hvs import storage as hvs_storage
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.rescorer import Rescorer
-from hvparse.semantic.slots.slot import Slot, Tolerance
-from hvparse.semantic.slots.values import Values
-from hvparse.text.numbers import Numbers
+from hvparse.semantic.slots import storage as slots_storage
 from hvparse.trees.meaning import MAX_DEPTH
-from hvparse.trees.notation import parse_meaning
 
 KIND = "parser"
 
@@ -33,9 +30,7 @@ def to_stored(model: Model) -> StoredModel:
         "parents": model.inventory.stacks.parents.tolist(),
         "tops": model.inventory.tops,
         "habits": dataclasses.asdict(model.output_constraints),
-        "numbers": dataclasses.asdict(model.values.numbers),
-        "slots": [[path, vars(slot)] for path, slot in model.values.slots.items()],
-        "tolerance": model.values.tolerance,
+        **slots_storage.to_stored(model.values),
         "defaults": list(model.defaults.items()),
         "schema": model.schema.as_json(),
         "language": model.language,
@@ -53,19 +48,18 @@ def to_stored(model: Model) -> StoredModel:
 
 
 def from_stored(stored: StoredModel) -> Model:
-    """Format 1 has only the HVS model, and no tolerance for slips."""
+    """Format 1 has only the HVS model."""
     fields, arrays = stored.fields, stored.arrays
-    settings, numbers = typed(Settings, fields["settings"]), typed(Numbers, fields["numbers"])
+    settings = typed(Settings, fields["settings"])
+    numbers = slots_storage.numbers_from_stored(fields)
     inventory, output_constraints = _inventory(fields), typed(OutputConstraints, fields["habits"])
     require(np.array(output_constraints.repeat_weights), np.float64, (len(inventory.tops),), 1)
     require(np.array(output_constraints.needs_child), np.bool_, (len(inventory.tops),))
-    _check_numbers(numbers)
     hvs, catalog = hvs_storage.from_stored(fields, arrays, inventory, settings, numbers)
-    slots = dict(typed(list[tuple[Path, Slot]], fields["slots"]))
     defaults = dict(typed(list[tuple[Path, Default]], fields["defaults"]))
-    if () in slots or () in defaults:
-        raise ValueError("a slot has no label")
-    values = Values(slots, typed(Tolerance, fields.get("tolerance", ())), catalog, numbers)
+    if () in defaults:
+        raise ValueError("a default has no label")
+    values = slots_storage.from_stored(fields, inventory.symbols, catalog, numbers)
     model = Model(
         settings,
         inventory,
@@ -99,16 +93,4 @@ def _inventory(fields: Fields) -> Inventory:
     require(np.array(depths), np.int64, (len(tops),), MAX_DEPTH)
     if tops[0] != BOTTOM or len(tops) < 2:
         raise ValueError("there is no empty stack, or no other")
-    for _, kind, literal in tops:
-        if literal and kind != Kind.PLAIN:  # One value, or a template of one.
-            parse_meaning(f"value={literal.replace('#', '1')}")
     return Inventory(parents, tops)
-
-
-def _check_numbers(numbers: Numbers) -> None:
-    """Reading a number takes a word off at each step, and goes down through the scales."""
-    words = [*numbers.parts, *numbers.point, *numbers.gap]
-    if not all(words) or not all(0 <= size < 1000 for size in numbers.small.values()):
-        raise ValueError("a number word is empty, or too large")
-    if not {size for _, size in numbers.scales} <= {10**power for power in range(10)}:
-        raise ValueError("a scale is no power of ten")

@@ -1,1 +1,1 @@
-"""Tokens with offsets, folding, numbers and catalogs."""
+"""Tokens with offsets, spelling variants, numbers and catalogs."""

@@ -79,13 +79,15 @@ class WordPattern:
 
 def _unrolled_size(source: str) -> float:
     """How many parts a pattern has, with each repeat written out as often as it must match."""
-    groups, last = [0.0], 0.0
+    groups = [0.0]
+    last = 0.0
     for piece in (found[0] for found in _PIECE.finditer("".join(source.split()))):
         if piece[0] == "(" and piece[-1] != ")":
             groups.append(0)
         elif least := regex.fullmatch(r"\{(\d+),?\d*\}|\+", piece):
             added = last * float(least[1] or 1)
-            groups[-1], last = groups[-1] + added, last + added
+            groups[-1] += added
+            last += added
         else:
             last = groups.pop() if piece == ")" and len(groups) > 1 else 1
             groups[-1] += last

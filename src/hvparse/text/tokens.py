@@ -1,4 +1,4 @@
-"""Words with exact offsets, in any script. Case and punctuation never reach a model."""
+"""The tokeniser: case-folded words with exact offsets, in any script, without punctuation."""
 
 import bisect
 import functools

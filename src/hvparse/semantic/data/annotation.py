@@ -1,23 +1,28 @@
-"""From an example's meaning to a constraint: which words, if any, each value can come from."""
+"""From an example's meaning to a constraint: which words, if any, each value can come from.
+
+A value is *copied* if some span says it, and its concept is pinned to one such span. Otherwise it
+is *evoked*: label and value become one symbol, whose words training finds. A default takes no word.
+"""
 
 import dataclasses
 import functools
 import itertools
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from hvparse.lattice.constraint import Constraint, constrain
+from hvparse.semantic.data.copies import CopyFinder
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.symbols import BOTTOM, OUT_OF_SCOPE, Kind, Path, Symbol, Tree
-from hvparse.semantic.slots.resolvers import Near, resolvers
-from hvparse.semantic.slots.templates import fit_template
+from hvparse.semantic.data.templates import fit_template
+from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
-from hvparse.text.tokens import Span, Tokens, words_of
+from hvparse.text.tokens import Span, Tokens
 from hvparse.trees.examples import Example
-from hvparse.trees.meaning import Concept, Value, as_text, literal
+from hvparse.trees.meaning import Concept, literal
 
 _MOST_RETRIES = 40
 
@@ -33,10 +38,13 @@ Defaults = Mapping[Path, Default]
 
 
 class Node(NamedTuple):
+    """A concept of an example, and where it may be in the text."""
+
     parent: int
     path: Path
     concept: Concept
     marked: Span | None
+    """The span that the example gives it."""
     copies: tuple[Span, ...]
     """The spans that its value can be copied from."""
     template: str = ""
@@ -69,6 +77,7 @@ class Spoken:
     parents: tuple[int, ...]
     symbols: tuple[Symbol, ...]
     pins: list[tuple[Span, ...]]
+    """The spans that each may take; with none, any will do."""
 
     @property
     def tree(self) -> Tree:
@@ -97,36 +106,29 @@ class Annotator:
     """Finds where each value is copied from."""
 
     def __init__(self, catalog: Gazetteer, numbers: Numbers) -> None:
-        self._numbers, self._resolvers = numbers, resolvers(catalog, numbers)
+        self._numbers = numbers
+        self._finder = CopyFinder(catalog, numbers)
 
-    def annotate(self, example: Example, tokens: Tokens, *, loosely: bool = True) -> Annotation:
-        """`loosely` also finds values that are inflected or mistyped."""
+    def annotate(self, example: Example, tokens: Tokens, *, fuzzy: bool = True) -> Annotation:
+        """`fuzzy` also finds values that are inflected or mistyped."""
         annotation = Annotation(example, tokens, [_ABOVE_THE_ROOTS])
-        self._add_nodes(annotation, example.meaning, 0, loosely)
+        self._add_nodes(annotation, example.meaning, 0, fuzzy)
         return annotation
 
     def _add_nodes(
-        self, annotation: Annotation, siblings: Sequence[Concept], parent: int, loosely: bool
+        self, annotation: Annotation, siblings: Sequence[Concept], parent: int, fuzzy: bool
     ) -> None:
-        nodes, tokens = annotation.nodes, annotation.tokens
+        nodes = annotation.nodes
+        tokens = annotation.tokens
         above = nodes[parent].path
         for concept in siblings:
             label, value, start, end, children = concept
             marked = None if start is None or end is None else tokens.covering(start, end)
-            copies = () if value is None else self._copies(value, tokens.words, loosely)
+            copies = () if value is None else self._finder.copies(value, tokens.words, fuzzy=fuzzy)
             copies = _within(marked, copies) if marked else copies
             nodes.append(Node(parent, (*above, label), concept, marked, copies))
             if children:
-                self._add_nodes(annotation, children, len(nodes) - 1, loosely)
-
-    def _copies(self, value: Value, words: list[str], loosely: bool) -> tuple[Span, ...]:
-        spelling = words_of(as_text(value))
-        spans = _equal_spans("".join(spelling), words) if isinstance(value, str) else []
-        for resolver in self._resolvers:
-            spans += resolver.spans(value, spelling, words)
-        if loosely and not spans:
-            spans += Near.spans(value, spelling, words)
-        return tuple(sorted(set(spans)) if len(spans) > 1 else spans)
+                self._add_nodes(annotation, children, len(nodes) - 1, fuzzy)
 
     def fit_templates(
         self, annotations: Sequence[Annotation], known: Collection[tuple[str, str]] | None = None
@@ -135,7 +137,8 @@ class Annotator:
 
         In training, a template is one that gives a label more than one value.
         """
-        found, values = [], defaultdict(set)
+        found = []
+        values = defaultdict(set)
         for annotation in annotations:
             for number, node in enumerate(annotation.nodes):
                 if node.concept.value is not None and not node.copies:
@@ -159,23 +162,14 @@ def _within(marked: Span | None, copies: tuple[Span, ...]) -> tuple[Span, ...]:
     return (marked,) if any(marked[0] <= s < e <= marked[1] for s, e in copies) else ()
 
 
-def _equal_spans(spelling: str, words: list[str]) -> list[Span]:
-    spans = []
-    for start in itertools.compress(itertools.count(), map(spelling.startswith, words)):
-        matched, end = len(words[start]), start + 1
-        while matched < len(spelling) and end < len(words):
-            if not spelling.startswith(words[end], matched):
-                break
-            matched, end = matched + len(words[end]), end + 1
-        if matched == len(spelling):
-            spans.append((start, end))
-    return spans
-
-
 def spoken_part(annotation: Annotation, defaults: Defaults) -> Spoken:
+    """Without the defaults and implied values, which take no word."""
     if len(annotation.nodes) == 1:
         return Spoken(annotation, [0, 0], (0, 0), (BOTTOM, OUT_OF_SCOPE), [(), ()])
-    sources, parents, symbols, renumbered = [0], [0], [BOTTOM], {0: 0}
+    sources = [0]
+    parents = [0]
+    symbols = [BOTTOM]
+    renumbered = {0: 0}
     pins: list[tuple[Span, ...]] = [()]
     for source, node in enumerate(annotation.nodes[1:], start=1):
         parent, path, concept, marked, copies, template = node
@@ -204,8 +198,8 @@ def _symbol(label: str, copied: bool, template: str) -> Symbol:
     return Symbol(label, Kind.COPIED, template) if copied else Symbol(label, Kind.PLAIN)
 
 
-def compromises(annotation: Annotation) -> Iterator[Annotation]:
-    """Ways out when the words do not go round: imply values, or give up copies, shortest first."""
+def relaxations(annotation: Annotation) -> Iterator[Annotation]:
+    """For an example with too few words: imply its values, or give up copies, shortest first."""
     yield dataclasses.replace(annotation, implied=True)
     nodes = annotation.nodes
     copied = [number for number, node in enumerate(nodes) if node.copies and not node.marked]
@@ -215,3 +209,18 @@ def compromises(annotation: Annotation) -> Iterator[Annotation]:
         changed = [n._replace(copies=()) if i in given_up else n for i, n in enumerate(nodes)]
         for implied in (False, True):
             yield Annotation(annotation.example, annotation.tokens, changed, implied, crowded=True)
+
+
+def repeated_values(annotations: Iterable[Annotation]) -> Catalog:
+    """The copied values that recur, by label. One seen once would match only itself."""
+    counts = Counter(
+        (node.concept.label, " ".join(annotation.tokens.words[start:end]))
+        for annotation in annotations
+        for node in annotation.nodes
+        for start, end in node.copies
+    )
+    entries = defaultdict(list)
+    for (label, phrase), count in counts.items():
+        if count > 1:
+            entries[label].append(phrase)
+    return Catalog(entries)

@@ -7,15 +7,15 @@ from hvparse.semantic.data.annotation import Annotation, Default, Node
 from hvparse.semantic.data.symbols import Path
 from hvparse.trees.meaning import literal
 
-# A slot can have a default only if at least this share of its parents have the slot: one
-# that lacks it could never be parsed right.
+# A slot can have a default only if at least this share of its parents have the slot, since a
+# parent that lacks it could never be parsed right.
 _REQUIRED = 0.99
-# A word gives a value away if at least this share of its sentences have that value.
-_TELLING = 0.8
+# A word predicts a value if at least this share of its sentences have that value.
+_PREDICTIVE = 0.8
 
 
 def find_defaults(annotations: Sequence[Annotation]) -> dict[Path, Default]:
-    """For a slot that is always there: its commonest uncopied value, if no words give it away."""
+    """For a slot that is always there: its commonest uncopied value, if no word predicts that."""
     # For each slot and uncopied value: how much more often each sibling follows than precedes.
     follows: dict[tuple[Path, str], Counter[str]] = defaultdict(Counter)
     uncopied: dict[Path, dict[str, list[list[str]]]] = defaultdict(lambda: defaultdict(list))
@@ -38,13 +38,14 @@ def find_defaults(annotations: Sequence[Annotation]) -> dict[Path, Default]:
         value, having = max(by_value.items(), key=lambda item: len(item[1]))
         values = (node.concept.value for _, node in holders[path])
         constant = all(other is None or literal(other) == value for other in values)
-        if constant or _untold(having, [own.tokens.words for own, _ in parents]):
+        if constant or _unpredicted(having, [own.tokens.words for own, _ in parents]):
             defaults[path] = Default(value, sorted(+follows[path, value]))
     return defaults
 
 
-def _untold(having: Sequence[list[str]], everywhere: Sequence[list[str]]) -> bool:
-    """Whether most of the sentences `having` a value lack any word that gives it away."""
-    inside, overall = (Counter(w for s in group for w in set(s)) for group in (having, everywhere))
-    telling = {word for word, count in inside.items() if count >= max(2, _TELLING * overall[word])}
-    return len(having) > 1 and 2 * sum(telling.isdisjoint(words) for words in having) > len(having)
+def _unpredicted(having: Sequence[list[str]], everywhere: Sequence[list[str]]) -> bool:
+    """Whether most of the sentences `having` a value lack any word that predicts it."""
+    inside = Counter(word for words in having for word in set(words))
+    overall = Counter(word for words in everywhere for word in set(words))
+    cues = {word for word, count in inside.items() if count >= max(2, _PREDICTIVE * overall[word])}
+    return len(having) > 1 and 2 * sum(map(cues.isdisjoint, having)) > len(having)

@@ -18,9 +18,8 @@ from hvparse.semantic.data.phrases import (
     entries_of,
     find_phrases,
     in_order,
-    word_keys,
 )
-from hvparse.semantic.data.sentences import WORD, Sentences
+from hvparse.semantic.data.sentences import LITERAL, Sentences, forms_of
 from hvparse.text.catalog import REGEX, Catalog
 from hvparse.text.patterns import compile_pattern
 from hvparse.text.tokens import Span
@@ -31,7 +30,7 @@ _NAMES_AT_ONCE = 20_000
 
 @dataclass(frozen=True)
 class Gazetteer:
-    """Labels and values are numbered. Of a name, own or alias, only its words' key is kept."""
+    """Labels and values are numbered. A name is a value or an alias; only its key is kept."""
 
     labels: list[str]
     patterns: list[list[str]]
@@ -39,18 +38,22 @@ class Gazetteer:
     spellings: list[list[bytes]]
     """[label]: the words of its names, one a line, in chunks."""
     values: bytes
+    """The text of each value, end to end."""
     label_of_value: Ints
     keys: Ints
-    """[entry], ascending: of the names and their beginnings."""
+    """[entry], ascending: of the names and their prefixes."""
     names: Ints
     """[entry]: twice its value's number, and one more for an alias; or `ONLY_A_BEGINNING`."""
 
     @classmethod
     def of(cls, catalog: Catalog) -> "Gazetteer":
         entries: list[Ints] = [np.empty((0, 2), np.int64)]
-        spellings, texts, sizes = [], [], list[int]()
+        spellings = []
+        texts = []
+        sizes: list[int] = []
         for listed in catalog.entries.values():
-            values, first = [value for value in listed if value != REGEX], sum(sizes)
+            values = [value for value in listed if value != REGEX]
+            first = sum(sizes)
             aliases = [own for value, own in listed.items() if value != REGEX]
             names = [*values, *itertools.chain.from_iterable(aliases)]
             numbers = 2 * np.arange(first, first + len(values))
@@ -76,7 +79,8 @@ class Gazetteer:
         labels = list(dict.fromkeys(self.labels + other.labels))
         numbers = {label: number for number, label in enumerate(labels)}
         renumbered = np.array([numbers[label] for label in other.labels], np.int32)
-        patterns, spellings = [list[str]() for _ in labels], [list[bytes]() for _ in labels]
+        patterns = [list[str]() for _ in labels]
+        spellings = [list[bytes]() for _ in labels]
         for part in (self, other):
             for label, sources, words in zip(
                 part.labels, part.patterns, part.spellings, strict=True
@@ -133,14 +137,16 @@ class Gazetteer:
 
     def spans(self, words: Sequence[str]) -> set[Span]:
         """Where these words hold a name."""
-        found = find_phrases(self._phrases, word_keys(words), np.array([0, len(words)]))[0]
+        found = find_phrases(self._phrases, forms_of(words), np.array([0, len(words)]))[0]
         return {(first, last) for first, last, _ in found.tolist()}
 
     def find_patterns(self, sentences: Sentences) -> Ints:
         """`find`, for the regular expressions alone."""
         found = {
             (first + start, first + start + length, label)
-            for first, words in zip(sentences.starts.tolist(), sentences.words(), strict=False)
+            for first, words in zip(
+                sentences.starts.tolist(), sentences.literal_words(), strict=False
+            )
             for label, sources in enumerate(self.patterns)
             for source in sources
             for start, length in compile_pattern(source).matches(words)
@@ -163,11 +169,13 @@ class Gazetteer:
 
     @classmethod
     def from_stored(cls, fields: Fields, arrays: Arrays) -> "Gazetteer":
-        words, values = (arrays[name].tobytes() for name in ("words", "values"))
-        spellings = [[own] for own in words.split(_END)[:-1]]
+        values = arrays["values"].tobytes()
+        spellings = [[own] for own in arrays["words"].tobytes().split(_END)[:-1]]
         described = zip(fields["labels"], fields["patterns"], spellings, strict=True)
         checked = Catalog({label: {REGEX: sources} for label, sources, _ in described}).entries
-        count, keys, names = values.count(_END), arrays["keys"], arrays["names"]
+        count = values.count(_END)
+        keys = arrays["keys"]
+        names = arrays["names"]
         require(names + 1, np.int32, (len(keys),), 2 * count)
         if len(checked) != len(spellings) or (keys[1:] < keys[:-1]).any():
             raise ValueError("the catalog has a label twice, or its keys are out of order")
@@ -184,8 +192,10 @@ class Gazetteer:
     def _meanings(self, words: tuple[str, ...]) -> dict[str, list[str]]:
         if not len(self.keys):
             return {}
-        key, ends, found = 0, self._value_ends, []
-        for word in word_keys(words)[WORD].tolist():
+        key = 0
+        ends = self._value_ends
+        found = []
+        for word in forms_of(words)[LITERAL].tolist():
             key = int(mix(key, word))
         for name in self.names[self.keys.searchsorted(key) : self.keys.searchsorted(key, "right")]:
             if name != ONLY_A_BEGINNING:
@@ -217,9 +227,10 @@ def _ended(texts: Iterable[str]) -> bytes:
 
 
 def _sorted_by_key(keys: Ints, names: Ints) -> tuple[Ints, Ints]:
-    """Many names share a beginning, and one entry serves them all."""
+    """Many names share a prefix, and one entry serves them all."""
     order = np.argsort(keys, kind="stable")
-    keys, names = keys[order], names[order].astype(np.int32)
+    keys = keys[order]
+    names = names[order].astype(np.int32)
     repeated = np.flatnonzero(keys[1:] == keys[:-1]) + 1
     needless = repeated[names[repeated] == ONLY_A_BEGINNING]
     return np.delete(keys, needless), np.delete(names, needless)

@@ -1,4 +1,4 @@
-"""The shapes that training meanings take. Parses keep to them."""
+"""Output constraints: the shapes that training's meanings take, which parses keep to."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from hvparse.semantic.data.symbols import Inventory, Path
 
 # A slot that recurs under its parent this often, or more, pays nothing to recur.
 _USUAL_REPEATS = 1 / 3
-_PRETEND_REPEATS = 0.1
+_PRIOR_REPEATS = 0.1  # Additive smoothing of that rate.
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,9 @@ class OutputConstraints:
     fillers: bool
     """Whether words may stand outside every root."""
     needs_child: list[bool]
-    """[stack]"""
+    """[stack]: whether its top concept may not be a leaf."""
     repeat_weights: list[float]
-    """[stack]: a stack forgets its siblings, so the HVS model pays for a repeat afterwards."""
+    """[stack]: the factor on an HVS parse for each repeat, which its transitions cannot see."""
 
     @classmethod
     def learn(
@@ -48,7 +48,7 @@ class OutputConstraints:
         leaves.update(
             s for s, top in enumerate(inventory.tops) if s not in met and top in childless
         )
-        rates = [(repeated[path] + _PRETEND_REPEATS) / (present[path] + 1) for path in paths]
+        rates = [(repeated[path] + _PRIOR_REPEATS) / (present[path] + 1) for path in paths]
         return cls(
             fillers=any(spoken.has_fillers(settings) for spoken in examples),
             # An intent may always come bare: users leave slots out.

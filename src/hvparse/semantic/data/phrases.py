@@ -1,4 +1,8 @@
-"""Phrases that say what their words are: catalog entries, values met in training, and numbers."""
+"""Phrase matching, for gazetteer features: catalog entries, training's values, and number words.
+
+A phrase's key is a rolling hash of its words. The table also holds the key of each of its prefixes,
+so it works as a trie: matching extends a phrase word by word until its key is absent.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,28 +13,31 @@ from hvparse.formats.model_file import Arrays, require
 from hvparse.ml.hash_table import index_of, position_of, short_key
 from hvparse.ml.hashing import mix, text_key
 from hvparse.runtime.kernel import Ints, kernel, signed
-from hvparse.semantic.data.sentences import WORD, Sentences
+from hvparse.semantic.data.sentences import LITERAL, Sentences
 
 # Columns of a match.
 FIRST, LAST, CLASS = range(3)
-# Where a class comes from. A known value's grade says how often its words were that value.
-NUMBER, LISTED, KNOWN, GRADES = 0, 1, 2, 4
+# The source of a match: a number or other typed value, a catalog, or training's values. The last
+# has several grades, KNOWN + grade, by how often the phrase was that value where it occurred.
+NUMBER, LISTED, KNOWN = range(3)
+GRADES = 4
 _GRADE_FLOORS = np.array([0.15, 0.5, 0.75])
 ONLY_A_BEGINNING = -1
-_NEW_LINE = ord("\n")
+"""The class of an entry that is only the prefix of a phrase."""
 
 
 def class_of(label: str, source: int) -> int:
-    """The low bits hold the source."""
+    """A hash of the label, with the source in its three low bits."""
     return (text_key(label) >> 16 & 0xFFFFFFFFFF) << 3 | source
 
 
 class Phrases(NamedTuple):
-    """Entries are sorted by key. Each beginning of a phrase has one too, so a search can stop."""
+    """A table of phrases and their prefixes, sorted by key."""
 
     entries: Ints
     """[entry, (key, class)]"""
     table: Ints
+    """A hash index into `entries`."""
 
     @classmethod
     def of_entries(cls, *parts: Ints) -> "Phrases":
@@ -46,26 +53,22 @@ class Phrases(NamedTuple):
 
 
 def entries_of(phrases: Sentences, classes: Ints) -> Ints:
-    """For these phrases, each with its class."""
+    """[entry, (key, class)] for these phrases, each with its class."""
     spans = np.column_stack([phrases.starts[:-1], phrases.starts[1:], classes])
     return _entries(phrases.forms, spans)
-
-
-def word_keys(words: Sequence[str]) -> Ints:
-    """[1, word]: the row of `Sentences.forms` that phrases need, for folded words."""
-    letters = np.frombuffer("\n".join(words).encode("utf-32-le"), np.uint32)
-    return _word_keys(letters, len(words))
 
 
 def known_values(sentences: Sentences, values: Ints) -> tuple[Ints, Ints]:
     """Entries for training's `values` [value, (first, last, class)], and their matches in it.
 
-    A match is graded as if its own sentence were new: a value would only vouch for itself.
+    Matches are graded leave-one-out. Otherwise every value in training would be a known one, and
+    the scorers would learn to rely on that.
     """
     phrases = Phrases.of_entries(_entries(sentences.forms, values))
     matches, found = find_phrases(phrases, sentences.forms, sentences.starts)
     true = np.isin(_row_keys(matches), _row_keys(values))
-    times, true_times = (np.bincount(found, w, len(phrases.entries)) for w in (None, true))
+    times = np.bincount(found, minlength=len(phrases.entries))
+    true_times = np.bincount(found, true, len(phrases.entries))
 
     def grades(true_times: Ints, times: Ints) -> Ints:
         return np.searchsorted(_GRADE_FLOORS, true_times / (times + 0.5))
@@ -85,7 +88,8 @@ def pack_entries(entries: Ints) -> Arrays:
 
 
 def unpack_entries(arrays: Arrays) -> Ints:
-    keys, classes = arrays["phrase_keys"], arrays["classes"][arrays["phrase_classes"]]
+    keys = arrays["phrase_keys"]
+    classes = arrays["classes"][arrays["phrase_classes"]]
     return require(np.column_stack([keys, classes]), np.int64, (len(keys), 2))
 
 
@@ -101,17 +105,6 @@ def _row_keys(spans: Ints) -> Ints:
 
 
 @kernel
-def _word_keys(letters: Ints, count: int) -> Ints:
-    keys, word = np.zeros((1, count), np.int64), 0
-    for letter in letters:
-        if letter == _NEW_LINE:
-            word += 1
-        else:
-            keys[WORD, word] = mix(keys[WORD, word], signed(letter))
-    return keys
-
-
-@kernel
 def _entries(forms: Ints, spans: Ints) -> Ints:
     size = 0
     for span in range(len(spans)):
@@ -120,7 +113,8 @@ def _entries(forms: Ints, spans: Ints) -> Ints:
     for span in range(len(spans)):
         key = 0
         for word in range(spans[span, FIRST], spans[span, LAST]):
-            key, size = signed(mix(key, forms[WORD, word])), size - 1
+            key = signed(mix(key, forms[LITERAL, word]))
+            size -= 1
             entries[size, 0] = key
             entries[size, 1] = (
                 spans[span, CLASS] if word + 1 == spans[span, LAST] else ONLY_A_BEGINNING
@@ -131,14 +125,17 @@ def _entries(forms: Ints, spans: Ints) -> Ints:
 @kernel
 def find_phrases(phrases: Phrases, forms: Ints, starts: Ints) -> tuple[Ints, Ints]:
     """[match, (first word, the word after the last, class)], and each match's entry."""
-    entries, room = phrases.entries, 2 * forms.shape[1] + 16
-    while True:
-        matches, found, count = np.empty((room, 3), np.int64), np.empty(room, np.int64), 0
+    entries = phrases.entries
+    room = 2 * forms.shape[1] + 16
+    while True:  # Twice, if the first pass counts more matches than there is room for.
+        matches = np.empty((room, 3), np.int64)
+        found = np.empty(room, np.int64)
+        count = 0
         for sentence in range(len(starts) - 1):
             for first in range(starts[sentence], starts[sentence + 1]):
                 key = 0
                 for word in range(first, starts[sentence + 1]):
-                    key = signed(mix(key, forms[WORD, word]))
+                    key = signed(mix(key, forms[LITERAL, word]))
                     entry = position_of(phrases.table, short_key(key))
                     if entry < 0:
                         break
@@ -147,8 +144,10 @@ def find_phrases(phrases: Phrases, forms: Ints, starts: Ints) -> tuple[Ints, Int
                     while entry < len(entries) and entries[entry, 0] == key:
                         if entries[entry, 1] != ONLY_A_BEGINNING:
                             if count < room:
-                                matches[count, FIRST], matches[count, LAST] = first, word + 1
-                                matches[count, CLASS], found[count] = entries[entry, 1], entry
+                                matches[count, FIRST] = first
+                                matches[count, LAST] = word + 1
+                                matches[count, CLASS] = entries[entry, 1]
+                                found[count] = entry
                             count += 1
                         entry += 1
         if count <= room:
@@ -158,11 +157,15 @@ def find_phrases(phrases: Phrases, forms: Ints, starts: Ints) -> tuple[Ints, Int
 
 @kernel
 def matches_between(matches: Ints, first: int, last: int) -> Ints:
-    """Those of the sentence that has these words."""
-    low, high = 0, len(matches)
+    """The matches that start from word `first` and before word `last`, by binary search."""
+    low = 0
+    high = len(matches)
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if matches[middle, FIRST] < first else (low, middle)
+        if matches[middle, FIRST] < first:
+            low = middle + 1
+        else:
+            high = middle
     while high < len(matches) and matches[high, FIRST] < last:
         high += 1
     return matches[low:high]

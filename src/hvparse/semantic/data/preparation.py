@@ -10,7 +10,7 @@ from hvparse.errors import excerpt
 from hvparse.lattice.constraint import Constraint
 from hvparse.lattice.corpus import Corpus
 from hvparse.runtime.kernel import Ints
-from hvparse.semantic.data.annotation import Annotation, Defaults, Spoken, compromises, spoken_part
+from hvparse.semantic.data.annotation import Annotation, Defaults, Spoken, relaxations, spoken_part
 from hvparse.semantic.data.settings import MAX_WORDS, Settings
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.trees.examples import Example
@@ -35,24 +35,26 @@ class Unaligned(NamedTuple):
 def prepare(
     annotations: Sequence[Annotation], defaults: Defaults, settings: Settings
 ) -> list[Alignable | Unaligned]:
+    """Each example's constraint. Where that has no path, the first relaxation that has one."""
+
     def attempt(annotation: Annotation, ordered: bool = settings.ordered) -> Alignable | Unaligned:
         spoken = spoken_part(annotation, defaults)
         if reason := _out_of_bounds(spoken, settings):
             return Unaligned(annotation.example, reason)
         return Alignable(spoken, spoken.constraint(settings, spoken.sources if ordered else None))
 
-    def rescue(annotation: Annotation) -> Alignable | Unaligned:
+    def relaxed(annotation: Annotation) -> Alignable | Unaligned:
         if settings.ordered and not _unsatisfiable([attempt(annotation, ordered=False)]):
             reason = "its siblings are spoken in another order; reorder them, or drop --ordered"
             return Unaligned(annotation.example, reason)
-        for retry in map(attempt, compromises(annotation)):
+        for retry in map(attempt, relaxations(annotation)):
             if not _unsatisfiable([retry]):
                 return retry
         return Unaligned(annotation.example, _conflict(spoken_part(annotation, defaults), settings))
 
     prepared = [attempt(annotation) for annotation in annotations]
     for number in _unsatisfiable(prepared):
-        prepared[number] = rescue(annotations[number])
+        prepared[number] = relaxed(annotations[number])
     return prepared
 
 
@@ -77,7 +79,8 @@ def _unsatisfiable(prepared: Sequence[Alignable | Unaligned]) -> list[int]:
 
 
 def _out_of_bounds(spoken: Spoken, settings: Settings) -> str:
-    words, nodes = len(spoken.annotation.tokens.words), spoken.annotation.nodes
+    words = len(spoken.annotation.tokens.words)
+    nodes = spoken.annotation.nodes
     if not 0 < words <= MAX_WORDS:
         return f"it has {words} words; give 1 to {MAX_WORDS}"
     if (letters := len(spoken.annotation.example.text)) > MAX_LETTERS:
@@ -90,7 +93,8 @@ def _out_of_bounds(spoken: Spoken, settings: Settings) -> str:
 
 def _conflict(spoken: Spoken, settings: Settings) -> str:
     annotation = spoken.annotation
-    leaves, words = len(spoken.parents) - len(set(spoken.parents)), len(annotation.tokens.words)
+    leaves = len(spoken.parents) - len(set(spoken.parents))
+    words = len(annotation.tokens.words)
     if leaves > words:
         return f"its {leaves} leaf concepts each need a word, and it has {words}; check the meaning"
     if settings.paper:

@@ -1,8 +1,10 @@
-"""A batch of texts as arrays: where the words are, and keys for their spellings."""
+"""A batch of texts as arrays: where the words are, and hash keys of their forms."""
 
+import functools
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,108 +14,180 @@ from hvparse.text.tokens import Tokens, split_joined
 from hvparse.trees.utterance import Utterance, as_utterance
 
 # Rows of `Sentences.forms`.
-WORD, SHAPE, STEM, PREFIX, SUFFIX, ENDING = range(6)
+WORD, SHAPE, STEM, PREFIX, SUFFIX, ENDING, LITERAL = range(7)
+_FORMS = 7
 _NEW_LINE, _SPACE, _ZERO, _NINE = map(ord, "\n 09")
 
+NO_MATCHES: Ints = np.empty((0, 3), np.int64)
 
-class Sentences(NamedTuple):
-    """Words are numbered across the texts, which are laid end to end."""
+
+@dataclass(eq=False)
+class Sentences:
+    """Words are numbered across the texts, which are laid end to end.
+
+    A model's `Preprocessor` may show its scorers other words than the literal ones, such as one
+    placeholder for every numeral. Catalogs and values always go by the literal words.
+    """
 
     starts: Ints
     """[sentence + 1]"""
     offsets: Ints
     """[2, word]: where it starts and ends in its own text."""
     forms: Ints
-    """[6, word]: keys that are equal for equal words, shapes, beginnings and endings.
+    """[7, word]: keys that are equal for equal words, shapes, affixes and literal words.
 
     Only a word with digits has a positive shape.
     """
     spelling: str
-    """A folded word a line."""
+    """The folded words that scorers see, one a line."""
     utterances: Sequence[Utterance]
     """[sentence]: its text as typed, with its time, context and prompt."""
+    literal_spelling: str
+    """The folded words that were said, one a line."""
+    matches: Ints
+    """[match, (first word, the word after the last, class)]: typed values, as phrase matches."""
 
     @classmethod
     def of(cls, inputs: Sequence[str | Utterance]) -> "Sentences":
+        """With the tokenisation that all models share. For one model, use its `Preprocessor`."""
         utterances = list(map(as_utterance, inputs))
         texts = [utterance.text for utterance in utterances]
         joined = " ".join(texts)
         runs, spelling = split_joined(joined)
         lengths = np.array([*map(len, texts), *runs], np.int64)
-        letters = np.frombuffer((joined + spelling).encode("utf-32-le", "surrogatepass"), np.uint32)
-        return cls(*_spell(lengths, len(texts), letters, len(joined)), spelling, utterances)
+        letters = _code_points(joined + spelling)
+        starts, offsets, forms = _locate_words(lengths, len(texts), letters, len(joined))
+        return cls(starts, offsets, forms, spelling, utterances, spelling, NO_MATCHES)
 
     def words(self) -> list[list[str]]:
-        every, starts = self.spelling.split("\n"), self.starts.tolist()
-        return list(map(every.__getitem__, map(slice, starts, starts[1:])))
+        """[sentence]: the words that scorers see."""
+        return self._by_sentence(self.spelling.split("\n"))
+
+    def literal_words(self) -> list[list[str]]:
+        """[sentence]: the words that were said."""
+        return self._by_sentence(self._flat_tokens.words)
 
     def tokens(self) -> list[Tokens]:
-        cuts = list(itertools.starmap(slice, itertools.pairwise(self.starts.tolist())))
-        starts, ends = (map(side.__getitem__, cuts) for side in self.offsets.tolist())
-        return list(map(Tokens, self.words(), starts, ends))
+        """[sentence]: the words that were said, with their offsets."""
+        return list(map(Tokens, *map(self._by_sentence, self._flat_tokens)))
+
+    def tokens_of(self, sentence: int) -> Tokens:
+        words, starts, ends = self._flat_tokens
+        own = slice(*self.starts[sentence : sentence + 2].tolist())
+        return Tokens(words[own], starts[own], ends[own])
 
     def only(self, chosen: Flags) -> "Sentences":
         """Those that are `chosen` [sentence]."""
         lengths = np.diff(self.starts)
         kept = np.repeat(chosen, lengths)
-        spelling = "\n".join(itertools.compress(self.spelling.split("\n"), kept.tolist()))
-        offsets, forms = (rows.compress(kept, axis=1) for rows in (self.offsets, self.forms))
-        starts = np.append(0, np.cumsum(lengths[chosen]))
-        utterances = list(itertools.compress(self.utterances, chosen.tolist()))
-        return Sentences(starts, offsets, forms, spelling, utterances)
+
+        matches = self.matches[kept[self.matches[:, 0]]]
+        matches[:, :2] -= np.cumsum(~kept)[matches[:, :1]]
+
+        def kept_lines(spelling: str) -> str:
+            return "\n".join(itertools.compress(spelling.split("\n"), kept.tolist()))
+
+        return Sentences(
+            starts=np.append(0, np.cumsum(lengths[chosen])),
+            offsets=self.offsets.compress(kept, axis=1),
+            forms=self.forms.compress(kept, axis=1),
+            spelling=kept_lines(self.spelling),
+            utterances=list(itertools.compress(self.utterances, chosen.tolist())),
+            literal_spelling=kept_lines(self.literal_spelling),
+            matches=matches,
+        )
+
+    @functools.cached_property
+    def _flat_tokens(self) -> Tokens:
+        return Tokens(self.literal_spelling.split("\n"), *self.offsets.tolist())
+
+    def _by_sentence(self, items: list[Any]) -> list[list[Any]]:
+        starts = self.starts.tolist()
+        return list(map(items.__getitem__, map(slice, starts, starts[1:])))
+
+
+def forms_of(words: Sequence[str]) -> Ints:
+    """[7, word]: `Sentences.forms`, for folded words."""
+    return _forms_of_lines(_code_points("\n".join(words)), len(words))
+
+
+def _code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 @kernel
-def _spell(lengths: Ints, count: int, letters: Ints, typed: int) -> tuple[Ints, Ints, Ints]:
-    """`lengths` are those of `count` texts, and then of the gaps and runs in them.
+def _locate_words(lengths: Ints, count: int, letters: Ints, typed: int) -> tuple[Ints, Ints, Ints]:
+    """The starts, offsets and forms of `Sentences`, from the output of `split_joined`.
 
-    The first `typed` of the `letters` are the texts; the rest are their folded words.
+    `lengths` are those of `count` texts, and then of the gaps and runs in them. The first `typed`
+    of the `letters` are the texts, with a space between each; the rest are their folded words.
     """
     words = signed(len(lengths) > count + 1)
     for at in range(typed, len(letters)):
         words += letters[at] == _NEW_LINE
-    starts, offsets = np.empty(count + 1, np.int64), np.empty((2, words), np.int64)
-    forms, run, line = np.empty((6, words), np.int64), count, typed
-    starts[0] = text = origin = place = run_end = 0
+    starts = np.empty(count + 1, np.int64)
+    offsets = np.empty((2, words), np.int64)
+    forms = np.empty((_FORMS, words), np.int64)
+    run = count
+    line = typed
+    starts[0] = text = text_start = place = run_end = 0
     for word in range(words):
         if place < run_end:
             place += 1
         else:
             place += lengths[run]
-            run, run_end = run + 2, place + lengths[run + 1]
-        while place > origin + lengths[text]:
-            text, origin = text + 1, origin + lengths[text] + 1
+            run_end = place + lengths[run + 1]
+            run += 2
+        while place > text_start + lengths[text]:
+            text_start += lengths[text] + 1
+            text += 1
             starts[text] = word
-        offsets[0, word] = place - origin
+        offsets[0, word] = place - text_start
         while place < run_end and letters[place] != _SPACE:
             place += 1
-        offsets[1, word] = place - origin
-        line = _describe(letters, line, forms, word) + 1
+        offsets[1, word] = place - text_start
+        line = _fill_forms(letters, line, forms, word) + 1
     for later in range(text + 1, count + 1):
         starts[later] = words
     return starts, offsets, forms
 
 
+@kernel
+def _forms_of_lines(letters: Ints, count: int) -> Ints:
+    forms = np.empty((_FORMS, count), np.int64)
+    line = 0
+    for word in range(count):
+        line = _fill_forms(letters, line, forms, word) + 1
+    return forms
+
+
 @subroutine
-def _describe(letters: Ints, first: int, forms: Ints, word: int) -> int:
+def _fill_forms(letters: Ints, first: int, forms: Ints, word: int) -> int:
     """Fill in the forms of the word whose line starts at `first`, and return where that ends."""
     last = first
     while last < len(letters) and letters[last] != _NEW_LINE:
         last += 1
-    whole = pattern = stem = prefix = suffix = ending = 0
-    digits = False
+    whole = shape = stem = prefix = suffix = ending = 0
+    has_digits = False
     for at in range(first, last):
         letter = signed(letters[at])
         whole = signed(mix(whole, letter))
-        stem, prefix = whole if at - first < 5 else stem, whole if at - first < 3 else prefix
+        stem = whole if at - first < 5 else stem
+        prefix = whole if at - first < 3 else prefix
         suffix = signed(mix(suffix, letter)) if last - at <= 3 else suffix
         ending = signed(mix(ending, letter)) if last - at <= 2 else ending
-        digits |= _ZERO <= letter <= _NINE
-        pattern = (pattern * 61 + (_ZERO if _ZERO <= letter <= _NINE else letter)) & 2**48 - 1
-    if not digits:  # Then the shape is the script, near enough, and how long the word is.
+        is_digit = _ZERO <= letter <= _NINE
+        has_digits |= is_digit
+        shape = (shape * 61 + (_ZERO if is_digit else letter)) & 2**48 - 1
+    if not has_digits:  # Then the shape is the word's length and its script, roughly.
         letter = signed(letters[first]) if last > first else 0
         script = letter >> 13 if letter >> 13 else -max(letter >> 9, 1)
-        pattern = -1 - (16 * (script + 32) + min((last - first + 1) // 2, 4))
-    forms[WORD, word], forms[SHAPE, word], forms[STEM, word] = whole, pattern, stem
-    forms[PREFIX, word], forms[SUFFIX, word], forms[ENDING, word] = prefix, suffix, ending
+        shape = -1 - (16 * (script + 32) + min((last - first + 1) // 2, 4))
+    forms[WORD, word] = whole
+    forms[SHAPE, word] = shape
+    forms[STEM, word] = stem
+    forms[PREFIX, word] = prefix
+    forms[SUFFIX, word] = suffix
+    forms[ENDING, word] = ending
+    forms[LITERAL, word] = whole
     return last

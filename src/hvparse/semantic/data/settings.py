@@ -23,11 +23,12 @@ def excess(text: str) -> str:
 @dataclass(frozen=True)
 class Settings:
     ordered: bool = False
+    """Whether the order of siblings is part of a meaning."""
     paper: bool = False
     """One push a word, and words as the only evidence."""
     depth: int = MAX_DEPTH
     several_roots: bool = False
-    """Taken from the data."""
+    """Whether any training example has more than one root."""
 
     @property
     def max_pushes(self) -> int:

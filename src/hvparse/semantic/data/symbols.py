@@ -16,7 +16,7 @@ from hvparse.trees.meaning import Concept
 
 Path = tuple[str, ...]
 
-# A stack is composed if chance alone would have put it in training this many times.
+# A stack that training lacked is allowed if its expected count under independence is at least this.
 _LEAST_EXPECTED = 0.15
 
 
@@ -79,9 +79,11 @@ class Inventory:
     def composed(self, counts: Ints) -> "Inventory":
         """With the likeliest stacks that training lacked, made of parents and children that it had.
 
-        `counts` [stack] says how often training had each.
+        `counts` [stack] says how often training had each. The expected count of a new stack is its
+        parent stack's count times P(child symbol | parent symbol). They are added best first.
         """
-        parents, tops = self.stacks.parents.tolist(), list(self.tops)
+        parents = self.stacks.parents.tolist()
+        tops = list(self.tops)
         times: Counter[Symbol] = Counter()
         children: dict[Symbol, Counter[Symbol]] = defaultdict(Counter)
         for stack in range(1, len(tops)):
@@ -95,7 +97,8 @@ class Inventory:
                 if (stack, child) not in self._children:
                     heapq.heappush(waiting, (-expected * count / times[tops[stack]], stack, child))
 
-        deepest, depths = int(self.stacks.depths.max()), self.stacks.depths.tolist()
+        depths = self.stacks.depths.tolist()
+        deepest = max(depths)
         for stack in range(1, len(tops)):
             offer(stack, float(counts[stack]))
         while waiting and -waiting[0][0] >= _LEAST_EXPECTED and len(tops) < 2 * len(self.tops):
@@ -108,7 +111,8 @@ class Inventory:
         return Inventory(parents, tops)
 
     def _locate(self, tree: Tree) -> list[int]:
-        (parents, symbols), stacks = tree, [EMPTY]
+        parents, symbols = tree
+        stacks = [EMPTY]
         for parent, symbol in zip(parents[1:], symbols[1:], strict=True):
             if (stack := self._children.get((stacks[parent], symbol))) is None:
                 return []
@@ -125,6 +129,7 @@ class Inventory:
         return [tuple(self.tops[stack].label for stack in path[1:]) for path in self.stacks.paths]
 
     def backoff_keys(self) -> list[Ints]:
-        """For each stack, ever more of it: its top 1, 2 and 3 symbols, then all of it."""
-        parents, symbols = self.stacks.parents, self.symbol_of_stack
+        """[stack] each: its top symbol, its parent's, its grandparent's, and the stack itself."""
+        parents = self.stacks.parents
+        symbols = self.symbol_of_stack
         return [symbols, symbols[parents], symbols[parents[parents]], np.arange(len(parents))]

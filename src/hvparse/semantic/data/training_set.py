@@ -19,19 +19,17 @@ from hvparse.semantic.data.diagnosis import unaligned_report, value_warnings
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.output_constraints import OutputConstraints
 from hvparse.semantic.data.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
-from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.data.preprocessing import Preprocessor
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.data.units import Units
-from hvparse.semantic.slots.learning import learn_values
-from hvparse.semantic.slots.values import Values
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import Example
 
 
 class Split(NamedTuple):
-    """Flags over a course's examples, and the held-out examples to parse."""
+    """Flags over a training set's examples, and the held-out examples to parse."""
 
     training: Flags
     held_out: Flags
@@ -54,12 +52,18 @@ class TrainingSet:
     ) -> None:
         if not examples:
             raise InputError("there are no examples to train on; give some, apart from any for dev")
-        self.catalog, self.numbers, self.seed, self.dev = Gazetteer.of(catalog), numbers, seed, dev
+        self.catalog = Gazetteer.of(catalog)
+        self.numbers = numbers
+        self.seed = seed
+        self.dev = dev
+        self.preprocessor = Preprocessor()
+        self.unstored_words: set[str] = set()
         several_roots = any(len(example.meaning) > 1 for example in examples)
         self.settings = settings = dataclasses.replace(settings, several_roots=several_roots)
         annotator = Annotator(self.catalog, numbers)
-        sentences = Sentences.of([example.utterance for example in (*examples, *dev)])
-        tokens, read = sentences.tokens(), progress.track(examples, "Reading examples")
+        sentences = self.preprocessor([example.utterance for example in (*examples, *dev)])
+        tokens = sentences.tokens()
+        read = progress.track(examples, "Reading examples")
         annotations = list(map(annotator.annotate, read, tokens))
         annotator.fit_templates(annotations)
         self.defaults = find_defaults(annotations)
@@ -109,15 +113,13 @@ class TrainingSet:
         nodes = np.repeat(chosen, np.diff(self.corpus.node_starts))
         return np.bincount(self._node_stacks[nodes], minlength=len(self.inventory.tops))
 
-    def values(self, chosen: Flags) -> Values:
-        return learn_values(self.annotations(chosen), self.catalog, self.numbers)
-
     def splits(self, folds: int, wanted: int, smallest_dev: int, largest: int) -> list[Split]:
         """The dev set; and if that is too small, as many folds as hold out `wanted` examples."""
         chosen = np.sort(np.random.default_rng(self.seed).permutation(len(self.dev))[:largest])
         dev = [self.dev[at] for at in chosen]
         splits = [Split(self.training, ~self.training, dev)] if dev else []
-        count, held = len(self.spoken), len(dev)
+        count = len(self.spoken)
+        held = len(dev)
         for _, positions in split_into_folds(count, max(folds, count // wanted), self.seed):
             if positions and len(dev) < smallest_dev and held < wanted:
                 held_out = np.isin(np.arange(len(self.training)), positions)

@@ -1,4 +1,4 @@
-"""Which stacks share their scores at a word."""
+"""Parameter tying: which stacks share their emission scores."""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -10,7 +10,7 @@ from hvparse.semantic.data.symbols import Inventory, Kind
 
 
 class Units:
-    """A unit is a symbol, as a root or below one."""
+    """An output unit is a symbol, as a root or below one. Stacks with one unit on top are tied."""
 
     def __init__(self, inventory: Inventory) -> None:
         numbers: dict[Hashable, int] = {}
@@ -18,7 +18,7 @@ class Units:
         self.of_stack: Ints = np.array([numbers.setdefault(u, len(numbers)) for u in described])
         units = list(dict.fromkeys(described))
         self.count = -(-len(units) // 4) * 4
-        """With spares, so that a row of scores fills whole vector registers."""
+        """Padded, so that a row of scores fills whole SIMD registers."""
         self.roots = np.flatnonzero([is_root for _, is_root in units])
         labels = Counter(top.label for top, _ in units)
         self.shared: Ints = np.array(
@@ -33,5 +33,8 @@ class Units:
                 for top, is_root in units
             ]
         )
-        """[unit, 2]: its label's group, and its kind's. Groups are numbered after the units."""
+        """[unit, 2]: the groups whose weights it also shares: its label's, and its kind's.
+
+        Groups are numbered after the units.
+        """
         self.groups = len(numbers)

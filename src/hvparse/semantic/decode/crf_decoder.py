@@ -14,7 +14,7 @@ from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.scoring import Scorer, score_words
 from hvparse.semantic.data.phrases import Phrases
-from hvparse.semantic.data.sentences import WORD, Sentences
+from hvparse.semantic.data.sentences import LITERAL, Sentences
 from hvparse.semantic.decode.decoder import SearchSpace
 from hvparse.semantic.features.word_features import KINDS
 from hvparse.semantic.hvs.model import Hvs
@@ -31,7 +31,7 @@ class Observed(NamedTuple):
     """The inputs that only Python can work out. Each is empty unless the model has that part."""
 
     matches: Ints
-    """[match, 3], if the catalog has regular expressions."""
+    """[match, 3], if there are typed values, or the catalog has regular expressions."""
     encoded: Floats
     """[word, unit, part], from an encoder."""
     columns: Floats
@@ -92,7 +92,7 @@ class CrfDecoder:
     def observe(self, sentences: Sentences) -> Observed:
         observed = _NOTHING
         scorer = self.tables.scorer
-        if self._listings.catalog.has_patterns:
+        if self._listings.catalog.has_patterns or len(sentences.matches):
             observed = observed._replace(matches=self._listings.matches(scorer.phrases, sentences))
         if self._encoder:
             units = scorer.network.by_word.shape[1] // PARTS
@@ -135,7 +135,7 @@ def decode_with_crf(
         transitions,
         emissions,
         observed.columns,
-        forms[WORD],
+        forms[LITERAL],
         offsets,
         starts,
         tables.wordings,

@@ -7,7 +7,7 @@ import numpy as np
 from hvparse.lattice.moves import PARTS
 from hvparse.lattice.parses import BeamSettings, Parses, decode
 from hvparse.runtime.kernel import Flags, Floats
-from hvparse.semantic.data.sentences import WORD, Sentences
+from hvparse.semantic.data.sentences import LITERAL, Sentences
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.decode.decoder import Decoder, SearchSpace
 from hvparse.semantic.decode.scored_parses import ScoredParses, find_best
@@ -58,7 +58,7 @@ class HvsDecoder(Decoder[tuple[Floats, Flags]]):
             transitions,
             _no_emissions(columns),
             columns,
-            sentences.forms[WORD],
+            sentences.forms[LITERAL],
             sentences.offsets,
             sentences.starts,
             space.wordings,

@@ -38,13 +38,13 @@ class Listings:
         return np.concatenate([numbers, self.catalog.entries(self._classes)])
 
     def matches(self, phrases: Phrases, sentences: Sentences) -> Ints:
-        """Of these `phrases`, and of the catalog's regular expressions."""
+        """Of these `phrases`, of typed values, and of the catalog's regular expressions."""
         matches = find_phrases(phrases, sentences.forms, sentences.starts)[0]
         if not self.catalog.has_patterns:
-            return matches
+            return in_order([matches, sentences.matches]) if len(sentences.matches) else matches
         found = self.catalog.find_patterns(sentences)
         found[:, CLASS] = self._classes[found[:, CLASS]]
-        return in_order([matches, found])
+        return in_order([matches, sentences.matches, found])
 
     @functools.cached_property
     def _classes(self) -> Ints:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from hvparse.runtime.kernel import Flags, Floats
 from hvparse.runtime.progress import QUIET, Progress
+from hvparse.semantic.data.annotation import repeated_values
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.training_set import TrainingSet
 from hvparse.semantic.hvs.em import Estimator, Expectation
@@ -11,7 +12,6 @@ from hvparse.semantic.hvs.lexicon import Lexicon
 from hvparse.semantic.hvs.model import Hvs
 from hvparse.semantic.hvs.negatives import Extractor
 from hvparse.semantic.hvs.novelty import novelty_limit
-from hvparse.semantic.slots.learning import repeated_values
 from hvparse.text.catalog import Catalog
 
 _FOLDS = 3

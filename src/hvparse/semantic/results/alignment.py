@@ -11,7 +11,6 @@ from hvparse.runtime.kernel import Floats, Ints
 from hvparse.semantic.crf.loss import Cells, weigh_cells
 from hvparse.semantic.data.annotation import Annotator, Spoken
 from hvparse.semantic.data.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
-from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.results.text_parser import TextParser
 from hvparse.semantic.slots.edges import enclosing, fitted
 from hvparse.text.tokens import tokenize
@@ -35,7 +34,7 @@ def align(parser: TextParser, examples: Sequence[Example]) -> Iterator[Example |
             if isinstance(known_to(model.inventory, item), Unaligned):
                 # Training may have had a value evoked or framed, where it now seems to be copied.
                 strict = annotator.annotate(
-                    batch[number].example, batch[number].tokens, loosely=False
+                    batch[number].example, batch[number].tokens, fuzzy=False
                 )
                 for at, node in enumerate(strict.nodes):
                     if (node.concept.label, "") not in templates:
@@ -63,7 +62,7 @@ def _weigh(parser: TextParser, examples: Sequence[Alignable]) -> tuple[Corpus, F
     )
     states = corpus.cell_states(inventory.stacks, node_stacks(examples, inventory))
     utterances = [spoken.annotation.example.utterance for spoken, _ in examples]
-    emissions, columns = parser.decoder.score(Sentences.of(utterances))
+    emissions, columns = parser.decoder.score(parser.model.values.preprocessor(utterances))
     cells = Cells(corpus.word_starts, corpus.cell_starts, corpus.cell_steps, states)
     weights, every = np.zeros(len(states)), np.arange(len(examples))
     weigh_cells(

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.decode.scored_parses import LEAST_DUPLICATE, ScoredParses
 from hvparse.semantic.slots.building import MeaningBuilder
-from hvparse.text.tokens import Tokens
 from hvparse.trees.examples import Alternative
 from hvparse.trees.meaning import Meaning, Outline, outline
 
@@ -21,20 +20,13 @@ class Candidates:
         self._builder = builder
         self._ordered = ordered
         self._sentences = sentences
-        self._words: list[str] = []
         self._parses = scored.parses
         self._probabilities = scored.probabilities
-
-    def tokens(self, sentence: int) -> Tokens:
-        self._words = self._words or self._sentences.spelling.split("\n")
-        first, last = self._sentences.starts[sentence : sentence + 2].tolist()
-        return Tokens(self._words[first:last], *self._sentences.offsets[:, first:last].tolist())
 
     def meaning(self, sentence: int, parse: int) -> Meaning:
         first, last = self._parses.bracket_starts[parse : parse + 2].tolist()
         brackets = self._parses.brackets[first:last].tolist()
-        text = self._sentences.utterances[sentence].text
-        return self._builder.build(text, brackets, self.tokens, sentence)[0]
+        return self._builder.build(self._sentences, sentence, brackets)[0]
 
     def ranked(self, sentence: int) -> list[int]:
         """A sentence's parses, the likeliest first."""

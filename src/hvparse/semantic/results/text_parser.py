@@ -9,7 +9,6 @@ import numpy as np
 from hvparse.errors import excerpt
 from hvparse.runtime.kernel import Floats
 from hvparse.semantic.crf.listed import listed_units
-from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.settings import excess
 from hvparse.semantic.data.units import Units
 from hvparse.semantic.decode.crf_decoder import CrfDecoder
@@ -50,7 +49,7 @@ class TextParser:
     def results(self, utterances: Sequence[Utterance], request: Request) -> list[Result]:
         decoder = self.decoder
         nbest = request.nbest
-        sentences = Sentences.of(list(map(within_limits, utterances)))
+        sentences = self.model.values.preprocessor(list(map(within_limits, utterances)))
         observed = decoder.observe(sentences)
         scored = decoder.decode(sentences, observed, request.transitions, decoder.beam_settings)
         found = Candidates(self.builder, decoder.space.ordered, sentences, scored)
@@ -72,7 +71,7 @@ class TextParser:
                 reason: Any = "too_long" if excess(text) else "out_of_scope"
                 results.append(Result(text, _NOTHING, 0.0, refused=reason))
                 continue
-            meaning, trust = build(text, brackets, found.tokens, number)
+            meaning, trust, _ = build(sentences, number, brackets)
             if near_duplicates:
                 meaning, probability = found.best_after_merging(number, meaning)
                 confidence = decoder.confidence(probability, novelty)

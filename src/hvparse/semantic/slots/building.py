@@ -1,6 +1,6 @@
-"""From the brackets of a path to a meaning, with its values and offsets."""
+"""From the brackets of a parse to a meaning, with its values and offsets."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -8,37 +8,27 @@ import numpy as np
 from hvparse.lattice.stacks import EMPTY
 from hvparse.runtime.kernel import Ints
 from hvparse.semantic.data.annotation import Defaults
+from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory, Kind, Path, Symbol
-from hvparse.semantic.slots.edges import enclosing, fitted
-from hvparse.semantic.slots.slot import Slot
-from hvparse.semantic.slots.templates import fill
+from hvparse.semantic.slots.edges import enclosing
+from hvparse.semantic.slots.resolvers import Bracket, OtherSlots, Resolver, TextResolver
 from hvparse.semantic.slots.values import Values
-from hvparse.text.tokens import Span, Tokens
-from hvparse.trees.meaning import Concept, Meaning, Value, comparable, from_literal
+from hvparse.text.tokens import Span
+from hvparse.trees.meaning import Concept, Meaning, Value, from_literal
 from hvparse.trees.notation import parse_meaning
 
-Brackets = Sequence[Sequence[int]]
-"""Rows of stack, first word, the word after the last, start and end. Children come first."""
-
-_CORRECTED, _UNREADABLE = 0.8, 0.4
-_new = tuple.__new__  # A named tuple's own constructor is a Python function.
+_new = tuple.__new__  # A named tuple's own constructor is a Python function, and slower.
 
 
-# A slot; its known values that need no more reading; whether it takes any other text as it stands;
-# and the marks that it takes in before and after. It is a plain tuple, as those unpack faster.
-_Copying = tuple[Slot, Mapping[str, Value] | None, bool, tuple[str, ...], tuple[str, ...]]
-
-
-class _Recipe(NamedTuple):
+class _Plan(NamedTuple):
     """All that building one stack's concept needs."""
 
     label: str | None
     parent: int
     once: bool
     """Whether it never gives one parent the same value twice."""
+    resolver: Resolver | None = None
     value: Value | None = None
-    copying: _Copying | None = None
-    template: str = ""
     implied: tuple[Concept, ...] = ()
     defaults: tuple[tuple[Concept, list[str]], ...] = ()
 
@@ -48,17 +38,15 @@ class MeaningBuilder:
         self, inventory: Inventory, values: Values, defaults: Defaults, once: Collection[Path]
     ) -> None:
         """A slot at one of the paths in `once` does not give the same value twice."""
-        self._values, self._defaults = values, defaults
+        self._values = values
+        self._defaults = defaults
         parents = inventory.stacks.parents.tolist()
-        recipes = [
-            self._recipe(top, path, parent, path in once)
-            for top, path, parent in zip(
-                inventory.tops, inventory.label_paths, parents, strict=True
-            )
-        ]
-        self._recipes = cast(list[_Recipe], list(map(tuple, recipes)))
-        self.slots = [recipe.copying[0] if recipe.copying else None for recipe in recipes]
-        """[stack]: its habits, if it copies a value."""
+        stacks = zip(inventory.tops, inventory.label_paths, parents, strict=True)
+        plans = [self._plan(top, path, parent, path in once) for top, path, parent in stacks]
+        self._plans = cast(list[_Plan], list(map(tuple, plans)))  # Plain tuples unpack faster.
+        self._resolvers = [plan.resolver for plan in plans]
+        self.slots = [r.slot if isinstance(r, TextResolver) else None for r in self._resolvers]
+        """[stack]: its slot, if it copies text."""
         evoked = {top.label for top in inventory.symbols if top.literal}
         evoked.update(path[-1] for path in defaults)
         self.wordings: Ints = np.array(
@@ -72,47 +60,44 @@ class MeaningBuilder:
             ],
             np.int64,
         )
-        """As `decode` takes them."""
+        """[stack, 2]: whether its words tell parses apart; and whether other words or another
+        stack could give the same concept, so that only building the meanings can tell."""
 
     def build(
-        self, text: str, brackets: Brackets, tokens_of: Callable[[int], Tokens], sentence: int
-    ) -> tuple[Meaning, float]:
-        """The meaning, and a factor on its confidence for values that did not read cleanly."""
-        closed: dict[int, list[Concept]] = {}
-        recipes, tokens, trust, widened = self._recipes, None, 1.0, False
-        for stack, first, last, start, end in brackets:
-            label, parent, once, value, copying, template, children, defaults = recipes[stack]
-            if copying:
-                (slot, plain, verbatim, leading, trailing), surface = copying, text[start:end]
-                key = surface.replace(" ", "").lower()
-                # Most values have no marks in or around them, and are read here for a tenth.
-                if (
-                    plain is not None
-                    and key.isalnum()
-                    and (key.isascii() or key == comparable(surface))
-                    and not (leading and text.endswith(leading, 0, start))
-                    and not (trailing and text.startswith(trailing, end))
-                ):
-                    value = plain.get(key, surface if verbatim else None)
-                    if value != surface and isinstance(value, str):
-                        (start, end), widened = fitted(text, start, end, value), True
+        self, sentences: Sentences, number: int, brackets: Sequence[Bracket]
+    ) -> tuple[Meaning, float, Sequence[Span]]:
+        """The meaning of one parse of a sentence. Its `brackets` have children first.
+
+        Returns:
+            The meaning; a factor on its confidence, for values that did not read cleanly; and the
+            offsets of values that were said, and are not in the meaning.
+        """
+        closed: dict[int, list[Concept]] = {}  # By stack: the children that it has so far.
+        plans = self._plans
+        others = None
+        trust = 1.0
+        unread: list[Span] = []
+        widened = False
+        for bracket in brackets:
+            stack, _, _, start, end = bracket
+            label, parent, once, resolver, value, children, defaults = plans[stack]
+            if resolver:
+                others = others or OtherSlots(brackets, self._resolvers)
+                value, left, right, factor = resolver.resolve(sentences, number, bracket, others)
+                trust *= factor
                 if value is None:
-                    words: list[str] = []
-                    if plain is None or not verbatim:
-                        tokens = tokens or tokens_of(sentence)
-                        start, end, words = self._whole(slot, tokens, (first, last), brackets)
-                    value, start, end, corrected = self._values.read(slot, text, start, end, words)
+                    unread.append((left, right))
+                    continue
+                if left != start or right != end:
+                    start = left
+                    end = right
                     widened = True
-                    trust *= _UNREADABLE if value is None else _CORRECTED if corrected else 1
-                    last_one = closed[parent][-1][:4] if parent in closed else None
-                    # A slot may take only numbers, and be given none; or two parts of one.
-                    if value is None or last_one == (label, value, start, end):
-                        continue
-            elif template:
-                tokens = tokens or tokens_of(sentence)
-                value = fill(template, tokens.words, (first, last), self._values.numbers)
-                if value is None:
-                    trust *= _UNREADABLE
+                # Two brackets may be two parts of one value.
+                if (
+                    widened
+                    and parent in closed
+                    and closed[parent][-1][:4] == (label, value, start, end)
+                ):
                     continue
             else:
                 if stack in closed:
@@ -132,47 +117,21 @@ class MeaningBuilder:
                     break
             else:
                 closed[parent].append(concept)
-        return Meaning(closed.get(EMPTY, ())), trust
+        return Meaning(closed.get(EMPTY, ())), trust, unread
 
-    def _whole(
-        self, slot: Slot, tokens: Tokens, span: Span, brackets: Brackets
-    ) -> tuple[int, int, list[str]]:
-        """A span's offsets and words; or those of the number that it is part of."""
-        words, starts, ends = tokens
-        if self._values.may_be_part(slot, words, *span):
-            room = self._room(slot, brackets, *span, len(words))
-            span = self._values.whole_number(slot, words, span, room)
-        return starts[span[0]], ends[span[1] - 1], words[span[0] : span[1]]
-
-    def _room(self, slot: Slot, brackets: Brackets, first: int, last: int, length: int) -> Span:
-        """The words around a span that no other slot has."""
-        taken = [(a, b) for stack, a, b, *_ in brackets if self.slots[stack] not in (None, slot)]
-        return (
-            max([end for _, end in taken if end <= first], default=0),
-            min([start for start, _ in taken if start >= last], default=length),
-        )
-
-    def _recipe(self, top: Symbol, path: Path, parent: int, once: bool) -> _Recipe:
+    def _plan(self, top: Symbol, path: Path, parent: int, once: bool) -> _Plan:
         if top.kind == Kind.NOTHING:
-            return _Recipe(None, parent, once)
+            return _Plan(None, parent, once)
+        if resolver := self._values.resolver(top, path):
+            return _Plan(top.label, parent, once, resolver)
         if top.kind == Kind.EVOKED:
-            return _Recipe(top.label, parent, once, value=from_literal(top.literal))
-        if top.kind == Kind.COPIED:
-            if top.literal:
-                return _Recipe(top.label, parent, once, template=top.literal)
-            values, slot = self._values, self._values.slot_at(path)
-            plain = values.plainly_known(slot)
-            verbatim = slot.takes_text and values.is_verbatim(slot)
-            copying = slot, plain, verbatim, tuple(slot.edges.leading), tuple(slot.edges.trailing)
-            return _Recipe(top.label, parent, once, copying=copying)
+            return _Plan(top.label, parent, once, value=from_literal(top.literal))
         defaults = tuple(
             (Concept(slot[-1], from_literal(literal)), before)
             for slot, (literal, before) in self._defaults.items()
             if slot[:-1] == path
         )
-        return _Recipe(
-            top.label, parent, once, implied=parse_meaning(top.literal), defaults=defaults
-        )
+        return _Plan(top.label, parent, once, implied=parse_meaning(top.literal), defaults=defaults)
 
 
 def _with_default(

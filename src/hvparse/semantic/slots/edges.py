@@ -9,7 +9,7 @@ from hvparse.text.tokens import Span, tokenize
 from hvparse.trees.meaning import Concept, Value
 
 _BRACKETS = dict(zip('([{“«"', ')]}”»"', strict=True))
-_MAY_BE_UNFINISHED = re.compile(f"[.{re.escape(''.join([*_BRACKETS, *_BRACKETS.values()]))}]")
+_MAY_BE_UNBALANCED = re.compile(f"[.{re.escape(''.join([*_BRACKETS, *_BRACKETS.values()]))}]")
 _ENDS_A_CLAUSE = frozenset(".,;:!?…。、！？")
 
 
@@ -22,24 +22,26 @@ class Edges(NamedTuple):
     @classmethod
     def learn(cls, copies: Sequence[tuple[str, int, int, Value]]) -> "Edges":
         """From each text, the offsets of the words, and the value that they gave."""
-        votes: tuple[Counter[str], Counter[str]] = Counter(), Counter()
+        # For each mark: the values that took it in, less those that left it out.
+        before: Counter[str] = Counter()
+        after: Counter[str] = Counter()
         for text, first, last, value in copies:
             left, right = fitted(text, first, last, value)
             if (left, right) != (first, last):
-                start, end = _finished(text, first, last)
-                votes[0].update(set(text[left:start]))
-                votes[1].update(set(text[end:right]))
-            votes[0][text[left - 1 : left]] -= 1
-            votes[1][text[right : right + 1]] -= 1
-        leading = (mark for mark, count in votes[0].items() if count > 0)
+                start, end = _balanced(text, first, last)
+                before.update(set(text[left:start]))
+                after.update(set(text[end:right]))
+            before[text[left - 1 : left]] -= 1
+            after[text[right : right + 1]] -= 1
+        leading = (mark for mark, count in before.items() if count > 0)
         # A full stop after a value usually belongs to the sentence, whatever a few values say.
         trailing = (
-            m for m, count in votes[1].items() if 2 * count > len(copies) * (m in _ENDS_A_CLAUSE)
+            m for m, count in after.items() if 2 * count > len(copies) * (m in _ENDS_A_CLAUSE)
         )
         return cls(*("".join(sorted(filter(str.strip, marks))) for marks in (leading, trailing)))
 
     def widen(self, text: str, start: int, end: int) -> Span:
-        start, end = _finished(text, start, end)
+        start, end = _balanced(text, start, end)
         while start and text[start - 1] in self.leading:
             start -= 1
         while end < len(text) and text[end] in self.trailing:
@@ -51,10 +53,11 @@ def fitted(text: str, start: int, end: int, value: Value) -> Span:
     """Widen a span of words to the marks that a known value starts or ends with."""
     if isinstance(value, str) and not (value[:1].isalnum() and value[-1:].isalnum()):
         words, starts, ends = tokenize(value)
-        before, after = (value[: starts[0]], value[ends[-1] :]) if words else ("", "")
+        before = value[: starts[0]] if words else ""
+        after = value[ends[-1] :] if words else ""
         start -= len(before) * text.endswith(before, 0, start)
         end += len(after) * text.startswith(after, end)
-    return _finished(text, start, end)
+    return _balanced(text, start, end)
 
 
 def enclosing(start: int, end: int, children: Iterable[Concept]) -> Span:
@@ -66,9 +69,9 @@ def enclosing(start: int, end: int, children: Iterable[Concept]) -> Span:
     return start, end
 
 
-def _finished(text: str, start: int, end: int) -> Span:
+def _balanced(text: str, start: int, end: int) -> Span:
     """Take in the other half of a bracket, or the last dot of p.m."""
-    if not _MAY_BE_UNFINISHED.search(text, start, end):
+    if not _MAY_BE_UNBALANCED.search(text, start, end):
         return start, end
     inside = text[start:end]
     end += inside[-2:-1] == "." and inside[-1].isalpha() and text.startswith(".", end)

@@ -1,177 +1,158 @@
-"""The ways in which a span of words can give a value other than by being it.
-
-Each works in both directions: training asks where a value is said, and parsing asks what a span
-says. A new kind of value, such as a date, is one more class in `resolvers`.
-"""
+"""Resolvers turn a slot's span into its value. `Values.resolver` chooses one for each stack."""
 
 import itertools
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
-from hvparse.runtime.memo import Memo, letters_in
 from hvparse.semantic.data.gazetteer import Gazetteer
-from hvparse.semantic.slots.likeness import Inflection, Vocabulary, is_form
-from hvparse.semantic.slots.slot import Slot, Tolerance
-from hvparse.text.numbers import LONGEST_NUMBER, Number, Numbers
-from hvparse.text.tokens import Span, tokenize, words_of
-from hvparse.trees.meaning import NULL, Value, comparable
+from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.data.templates import fill
+from hvparse.semantic.slots.edges import fitted
+from hvparse.semantic.slots.lookup import Lookup, Source
+from hvparse.semantic.slots.slot import Slot
+from hvparse.text.numbers import LONGEST_NUMBER, Numbers
+from hvparse.text.tokens import Span
+from hvparse.trees.meaning import Value, comparable
 
-_CONSTANTS: dict[str, Value] = {"true": True, "false": False, "null": NULL}
-_MOST_GUESSES = 16
+Bracket = Sequence[int]
+"""A concept of a parse: its stack, first word, the word after its last, start and end."""
+Resolved = tuple[Value | None, int, int, float]
+"""A value, or None if none can be read; its start and end; and a factor on the confidence."""
+
+CORRECTED = 0.8
+UNREADABLE = 0.4
 
 
 class Resolver(Protocol):
-    def spans(self, value: Value, spelling: list[str], words: list[str]) -> Iterable[Span]:
-        """Where these words say the value, whose own words are `spelling`."""
-
-    def value(self, slot: Slot, surface: str, words: list[str]) -> Value | None:
-        """What a span says, in the form and type that the slot has."""
-
-
-def resolvers(catalog: Gazetteer, numbers: Numbers) -> list[Resolver]:
-    """The exact ones, in the order that parsing tries them."""
-    return [Listed(catalog), Numeral(numbers)] if catalog.labels else [Numeral(numbers)]
+    def resolve(
+        self, sentences: Sentences, number: int, bracket: Bracket, others: "OtherSlots"
+    ) -> Resolved:
+        """The value of one bracket of a sentence, whose utterance is in `sentences`."""
 
 
-class Listed:
-    """A catalog's values and their aliases."""
+class OtherSlots:
+    """The brackets of a parse that copy values. A span may grow, but not into one of these."""
 
-    def __init__(self, catalog: Gazetteer) -> None:
-        self._catalog = catalog
-        self._named = Memo(self._values_named, letters_in)
+    __slots__ = ("_brackets", "_resolvers")
 
-    def spans(self, value: Value, spelling: list[str], words: list[str]) -> Iterable[Span]:
-        return self._named[tuple(words)].get(comparable(value), ())
+    def __init__(self, brackets: Sequence[Bracket], resolvers: Sequence[Resolver | None]) -> None:
+        self._brackets = brackets
+        self._resolvers = resolvers
 
-    def _values_named(self, words: tuple[str, ...]) -> dict[str, list[Span]]:
-        named = defaultdict(list)
-        for start, end in self._catalog.spans(words):
-            for value in itertools.chain(*self._catalog.meanings[words[start:end]].values()):
-                named[comparable(value)].append((start, end))
-        return named
-
-    def value(self, slot: Slot, surface: str, words: list[str]) -> Value | None:
-        listed = self._catalog.meanings[tuple(words)]
-        name = next((listed[label][0] for label in slot.catalogs if label in listed), None)
-        if name is None:
-            return None
-        # A catalog's values are all text; this one gets the spelling or type that the slot has.
-        key = comparable(name)
-        if key in slot.known and comparable(slot.known[key]) == key:
-            return slot.known[key]
-        if slot.number_form in ("int", "float"):
-            number = Numbers({}, [], ["-"], [], [], ".").read([name])
-            if number is not None:
-                return _in_form(number, slot.number_form)
-        return name if slot.takes_text else _CONSTANTS.get(name, name)
+    def spans(self) -> list[tuple[Resolver, Span]]:
+        return [
+            (resolver, (first, last))
+            for stack, first, last, _, _ in self._brackets
+            if (resolver := self._resolvers[stack])
+        ]
 
 
-class Numeral:
-    """A number, in digits or in words."""
-
-    def __init__(self, numbers: Numbers) -> None:
-        self._numbers = numbers
-
-    def spans(self, value: Value, spelling: list[str], words: list[str]) -> Iterable[Span]:
-        if not isinstance(value, str):
-            return self._saying(value, words) if type(value) in (int, float) else ()
-        if len(spelling) == 1 and spelling[0][-1].isdecimal() and spelling[0] not in words:
-            return self._saying(self._numbers.read(spelling), words)
-        return ()
-
-    def _saying(self, number: object, words: list[str]) -> Iterator[Span]:
-        for start, word in enumerate(words if number is not None else ()):
-            if self._numbers.is_part(word):
-                for end in range(start + 1, min(start + LONGEST_NUMBER, len(words)) + 1):
-                    if self._numbers.read(words[start:end]) == number:
-                        yield start, end
-
-    def value(self, slot: Slot, surface: str, words: list[str]) -> Value | None:
-        if not slot.number_form or (slot.number_form == "digits" and words[-1][-1].isdecimal()):
-            return None  # Typed digits in a string stay as they are: 007 is not 7.
-        number = self._numbers.read(words)
-        return None if number is None else _in_form(number, slot.number_form)
+def room_around(span: Span, taken: Sequence[Span], length: int) -> Span:
+    """The words around a span, up to the nearest that are `taken` in a sentence of this length."""
+    return (
+        max([last for _, last in taken if last <= span[0]], default=0),
+        min([first for first, _ in taken if first >= span[1]], default=length),
+    )
 
 
-class Near:
-    """Words that are inflected or mistyped. It is a last resort, in both directions."""
+class TextResolver:
+    """For a slot with no type, whose value is its text or what `Lookup` finds for that."""
 
     def __init__(
-        self, slots: Sequence[Slot], tolerance: Tolerance, catalog: Gazetteer, numbers: Numbers
+        self, slot: Slot, lookup: Lookup, catalog: Gazetteer, numbers: Numbers, is_verbatim: bool
     ) -> None:
+        self.slot = slot
+        self._lookup = lookup
+        self._catalog = catalog
         self._numbers = numbers
-        self._slots, self._tolerance, self._catalog = slots, tolerance, catalog
-        self._listed = Listed(catalog)
-        self._inflections = {label: Inflection(words) for label, words in tolerance.written.items()}
-        self._known: dict[tuple[str, ...], tuple[Vocabulary, Mapping[str, Value]]] = {}
-        for slot in slots if not catalog.labels else ():
-            if slot.label in tolerance.labels:
-                self._known_to(slot)
+        self._known = lookup.known(slot)
+        self._is_verbatim = is_verbatim and slot.takes_text
+        self._leading = tuple(slot.edges.leading)
+        self._trailing = tuple(slot.edges.trailing)
 
-    @staticmethod
-    def spans(value: Value, spelling: list[str], words: list[str]) -> Iterator[Span]:
-        for start in range(len(words) - len(spelling) + 1 if spelling else 0):
-            pairs = zip(words[start:], spelling, strict=False)
-            if isinstance(value, str) and all(a == b or is_form(a, b) for a, b in pairs):
-                yield start, start + len(spelling)
+    def resolve(
+        self, sentences: Sentences, number: int, bracket: Bracket, others: OtherSlots
+    ) -> Resolved:
+        _, first, last, start, end = bracket
+        text = sentences.utterances[number].text
+        surface = text[start:end]
+        key = surface.replace(" ", "").lower()
+        # Most values have no marks in or around them, and are found here in a tenth of the time.
+        if (
+            key.isalnum()
+            and not self.slot.mostly_numbers
+            and (key.isascii() or key == comparable(surface))
+            and not (self._leading and text.endswith(self._leading, 0, start))
+            and not (self._trailing and text.startswith(self._trailing, end))
+        ):
+            value = self._known.get(key, surface if self._is_verbatim else None)
+            if value == surface:
+                return value, start, end, 1.0
+            if value is not None:
+                return value, *fitted(text, start, end, value), 1.0
 
-    def value(self, slot: Slot, surface: str, words: list[str]) -> Value | None:
-        inflection = self._inflections.get(slot.label)
-        if not self._tolerance.covers(slot.label):
-            return None
-        vocabulary, known = self._known_to(slot)
-        is_open = slot.label not in self._tolerance.labels
+        words: list[str] = []
+        if self.slot.mostly_numbers or not self._is_verbatim:
+            tokens = sentences.tokens_of(number)
+            if self._may_be_part_of_a_number(tokens.words, first, last):
+                first, last = self._whole_number(tokens.words, (first, last), others)
+            start = tokens.starts[first]
+            end = tokens.ends[last - 1]
+            words = tokens.words[first:last]
+        start, end = self.slot.edges.widen(text, start, end)
+        value, source = self._lookup.values[self.slot, text[start:end], tuple(words)]
+        if value is None:
+            return None, start, end, UNREADABLE
+        if source != Source.AS_TYPED:
+            start, end = fitted(text, start, end, value)
+        return value, start, end, CORRECTED if source == Source.CORRECTED else 1.0
 
-        def nearest(word: str) -> list[str]:
-            if self._numbers.is_part(word):
-                return [word]
-            near = vocabulary.nearest(word, inflected=bool(inflection))
-            # In an open slot, "salt" may well be new, and no form of "salad".
-            return [w for w in near if not (inflection and is_open) or inflection.explains(word, w)]
+    def _may_be_part_of_a_number(self, words: list[str], first: int, last: int) -> bool:
+        if not self.slot.mostly_numbers:
+            return False
+        is_part = self._numbers.is_part
+        around = words[max(first - 2, 0) : last + 2]
+        if last - first == 1 and is_part(words[first]) and sum(map(is_part, around)) == 1:
+            return False
+        listed = self._catalog.meanings[tuple(words[first:last])]
+        return listed.keys().isdisjoint(self.slot.catalogs)
 
-        choices = list(map(nearest, words))
-        for guess in itertools.islice(itertools.product(*choices), _MOST_GUESSES):
-            found = known.get("".join(guess))
-            found = self._listed.value(slot, "", list(guess)) if found is None else found
-            if found is not None:
-                return found
-        if inflection is None or not slot.takes_text:
-            return None
-        pieces, (said, starts, ends), last = [], tokenize(surface), 0
-        for word, start, end in zip(said, starts, ends, strict=True):
-            near = [w for w in nearest(word) if w in inflection.written]
-            typed = surface[start:end]
-            written = inflection.written[near[0]] if near else inflection.guess(word, typed)
-            pieces += [surface[last:start], written]
-            last = end
-        return "".join(pieces) + surface[last:]
+    def _whole_number(self, words: list[str], span: Span, others: OtherSlots) -> Span:
+        """The longest number that overlaps `span` and no other slot; else `span` itself.
 
-    def _known_to(self, slot: Slot) -> tuple[Vocabulary, Mapping[str, Value]]:
-        """With a catalog, which can be large, it is built only at the first slip."""
-        key = slot.label, slot.number_form, *slot.catalogs
-        if key not in self._known:
-            known: dict[str, Value] = {}
-            words = set(self._tolerance.written.get(slot.label, ()))
-            learnt = slot.label in self._tolerance.labels or words
-            sayings: dict[str, Value] = {}
-            for other in self._slots if learnt else ():
-                if (other.label, other.number_form) == key[:2]:
-                    sayings |= other.known
-            for said, value in sayings.items():
-                spoken, written = words_of(said), words_of(str(value))
-                known["".join(spoken)] = value
-                known.setdefault("".join(written), value)
-                words.update(spoken, written)
-            self._known[key] = (
-                Vocabulary(words, *(self._catalog.words[name] for name in slot.catalogs)),
-                known,
-            )
-        return self._known[key]
+        Half a number is a wrong number, and the lattice may take "minus" for a carrier word.
+        """
+        numbers = self._numbers
+        taken = [
+            other
+            for resolver, other in others.spans()
+            if isinstance(resolver, TextResolver) and resolver.slot is not self.slot
+        ]
+        room = room_around(span, taken, len(words))
+        near = range(max(room[0], span[0] - LONGEST_NUMBER), min(room[1], span[1] + LONGEST_NUMBER))
+        parts = [at for at in near if numbers.is_part(words[at])]
+        found = [
+            (start, end + 1)
+            for start, end in itertools.combinations_with_replacement(parts, 2)
+            if start < span[1]
+            and span[0] <= end < start + LONGEST_NUMBER
+            and (self.slot.signed or words[start] not in numbers.minus)
+            and numbers.read(words[start : end + 1]) is not None
+        ]
+        return max(found, key=lambda number: number[1] - number[0], default=span)
 
 
-def _in_form(number: Number, form: str) -> Value:
-    if form == "float":
-        return float(number)
-    number = int(number) if number == int(number) else number
-    return str(number) if form == "digits" else number
+class TemplateResolver:
+    """For a value that is a frame around spoken numbers, such as "2-5 kg"."""
+
+    def __init__(self, template: str, numbers: Numbers) -> None:
+        self._template = template
+        self._numbers = numbers
+
+    def resolve(
+        self, sentences: Sentences, number: int, bracket: Bracket, others: OtherSlots
+    ) -> Resolved:
+        _, first, last, start, end = bracket
+        words = sentences.tokens_of(number).words
+        value = fill(self._template, words, (first, last), self._numbers)
+        return value, start, end, UNREADABLE if value is None else 1.0

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.slots.edges import Edges
-from hvparse.semantic.slots.likeness import Vocabulary
 from hvparse.text.numbers import Numbers
+from hvparse.text.spelling import Vocabulary
 from hvparse.text.tokens import tokenize, words_of
 from hvparse.trees.meaning import NULL, Value, comparable
 
 # A slot is closed when no more than this share of its values were seen only once.
 _CLOSED = 0.05
 # A label's values are taken to be listed, or inflected, if this share of them were.
-_LISTED, _INFLECTED = 0.9, 0.1
+_LISTED = 0.9
+_INFLECTED = 0.1
 
 
 class Copy(NamedTuple):
@@ -32,7 +33,7 @@ class Copy(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Slot:
-    """The habits of one path of labels."""
+    """How the spans of one path of labels become values, where it has no type."""
 
     label: str
     known: dict[str, str | int | float | bool]
@@ -46,7 +47,23 @@ class Slot:
     """False where training shows "minus" to be a carrier word, as in `lower(by=5)`."""
     takes_text: bool
     closed: bool
+    """Whether training seems to have shown nearly all its values."""
     edges: Edges
+
+    @classmethod
+    def unseen(cls, label: str) -> "Slot":
+        """One that takes any text as it stands."""
+        return cls(
+            label,
+            known={},
+            catalogs=[label],
+            number_form="",
+            mostly_numbers=False,
+            signed=True,
+            takes_text=True,
+            closed=False,
+            edges=Edges("", ""),
+        )
 
 
 class Tolerance(NamedTuple):
@@ -73,7 +90,8 @@ def learn_tolerance(copies: Mapping[Path, Sequence[Copy]], catalog: Gazetteer) -
     by_label: dict[str, Counter[tuple[tuple[str, ...], str]]] = defaultdict(Counter)
     for path, own in copies.items():
         by_label[path[-1]].update([(c.words, c.value) for c in own if isinstance(c.value, str)])
-    labels, written = [], {}
+    labels = []
+    written = {}
     for label, said in by_label.items():
         values: Counter[str] = Counter()
         listed = inflected = 0
@@ -122,7 +140,8 @@ def _learn_slot(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers:
         for text, start, end, value, words, _ in copies
     )
     pairs: Counter[tuple[str, Value, type]] = Counter()
-    catalogs, borrows = {label: None}, catalog.labels and label not in catalog.labels
+    catalogs = {label: None}
+    borrows = catalog.labels and label not in catalog.labels
     forms: Counter[str] = Counter()
     for (surface, words, value, kind), count in sayings.items():
         pair = comparable(surface), value, kind

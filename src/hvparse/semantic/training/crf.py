@@ -20,6 +20,7 @@ from hvparse.semantic.rescore.count_features import CountFeatures, count_events,
 from hvparse.semantic.rescore.held_out import HeldOutLists
 from hvparse.semantic.rescore.rescorer import Rescorer
 from hvparse.semantic.rescore.tuning import tune
+from hvparse.semantic.slots.learning import learn_values
 from hvparse.semantic.training.held_out import parse_held_out
 
 _FOLDS = 4
@@ -98,7 +99,7 @@ def fit_crf(
     trainer = CrfTrainer(training_set, training, expectation.cells, jobs, progress)
     crf, model = (
         trainer.crf(),
-        Model.of_training_set(training_set, training_set.values(training), generative),
+        Model.of_training_set(training_set, learn_values(training_set, training), generative),
     )
     rescorer = Rescorer(_count_features(training_set, training, trainer))
     return dataclasses.replace(model, crf=crf, rescorer=rescorer), trainer

@@ -6,7 +6,6 @@ import numpy as np
 
 from hvparse.ml.listwise import Lists
 from hvparse.runtime.pool import batches
-from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.held_out import Batch, HeldOutLists
 from hvparse.semantic.results.candidates import Candidates
@@ -31,7 +30,9 @@ def _parse_batch(parser: TextParser, examples: Sequence[Example], jackknifed: bo
     model = parser.model
     decoder = parser.decoder
     ordered = model.settings.ordered
-    sentences = Sentences.of([within_limits(example.utterance) for example in examples])
+    sentences = model.values.preprocessor(
+        [within_limits(example.utterance) for example in examples]
+    )
     observed = decoder.observe(sentences)
     scored = decoder.decode(sentences, observed, decoder.transitions, decoder.beam_settings)
     found = Candidates(parser.builder, ordered, sentences, scored)

@@ -9,6 +9,7 @@ from hvparse.semantic.hvs.negatives import choose_targets
 from hvparse.semantic.hvs.training import HvsTraining
 from hvparse.semantic.model import Model
 from hvparse.semantic.results.pipeline import Pipeline
+from hvparse.semantic.slots.learning import learn_values
 from hvparse.trees.examples import Example
 
 
@@ -23,7 +24,9 @@ def train_hvs(
     if targets is None:
         targets = _best_targets(training_set, trainer, jobs, progress)
     hvs, *_ = trainer.fit(targets, training_set.training, progress=progress)
-    return Model.of_training_set(training_set, training_set.values(training_set.training), hvs)
+    return Model.of_training_set(
+        training_set, learn_values(training_set, training_set.training), hvs
+    )
 
 
 def _best_targets(
@@ -33,7 +36,7 @@ def _best_targets(
     if not candidates:
         return []
     gold = [example for split in trainer.splits for example in split.examples]
-    values = training_set.values(training_set.training)
+    values = learn_values(training_set, training_set.training)
     # Fitted once, so that trials differ in their targets alone.
     *_, smoothing = trainer.fit(candidates, training_set.training)
 

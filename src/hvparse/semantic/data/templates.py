@@ -34,8 +34,8 @@ def fit_template(
         count = len(_BLANK.findall(template))
         runs = (said[first : first + count] for first in range(len(said)) if count)
         spans = {(run[0][1], run[-1][2]) for run in runs if run[-1][2] - run[0][1] <= _MOST_WORDS}
-        if trainer := [s for s in sorted(spans) if _fill(template, said, s) == written]:
-            return template, tuple(trainer)
+        if fitting := [s for s in sorted(spans) if _fill(template, said, s) == written]:
+            return template, tuple(fitting)
     return "", ()
 
 
@@ -48,13 +48,12 @@ def fill(template: str, words: Sequence[str], span: Span, numbers: Numbers) -> V
 def _templates(written: str) -> Iterator[str]:
     """With every number a blank; then with zeros that may go unsaid, as in "7:00", in the frame."""
     padded = {at for found in _PADDED.finditer(written) for at in range(*found.span())}
-    for unsaid in ("", "00"):
-        yield _NUMBER.sub(
-            lambda n, kept=unsaid: (
-                kept if n[0] == kept else "#" * (len(n[0]) if n.start() in padded else 1)
-            ),  # type: ignore[misc]
-            written,
-        )
+
+    def blank(number: re.Match[str]) -> str:
+        return "#" * (len(number[0]) if number.start() in padded else 1)
+
+    yield _NUMBER.sub(blank, written)
+    yield _NUMBER.sub(lambda number: "00" if number[0] == "00" else blank(number), written)
 
 
 def _fill(template: str, said: Sequence[tuple[str, int, int]], span: Span) -> str | None:

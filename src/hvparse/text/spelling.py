@@ -1,4 +1,4 @@
-"""When two spellings are one word: small typos, and inflection at either end."""
+"""Spelling variants: typos at one edit (Damerau, 1964), and inflection at either end of a word."""
 
 import bisect
 import functools
@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 _SHORTEST_STEM = 3
 _LONGEST_AFFIX = 3
-# Shorter words are too often that near to another: Ireland is no slip for Iceland.
-_SHORTEST_MISTYPED, _SHORTEST_MISSPELT = 5, 8
+# Shorter words are too often that near to another: Ireland is no typo for Iceland.
+_SHORTEST_MISTYPED = 5
+_SHORTEST_MISSPELT = 8  # For a substituted letter.
 _LAST_LETTER = "\U0010ffff"
 
 
@@ -19,12 +20,14 @@ def shared_start(one: str, other: str) -> int:
     return len(os.path.commonprefix([one, other]))  # noqa: RUF071
 
 
-def is_slip(said: str, meant: str) -> bool:
+def is_typo(said: str, meant: str) -> bool:
     """A letter added, lost or swapped, or an accent missed; in a long word, any letter changed."""
     if not (said[:1].isalpha() and meant[:1].isalpha()):
         return False
-    same, shorter = shared_start(said, meant), min(len(said), len(meant))
-    a, b = said[same:], meant[same:]
+    same = shared_start(said, meant)
+    shorter = min(len(said), len(meant))
+    a = said[same:]
+    b = meant[same:]
     if same == shorter:
         return shorter >= _SHORTEST_STEM and len(a + b) <= 1
     changed = a[1:] == b[1:] and (shorter >= _SHORTEST_MISSPELT or not (a[0] + b[0]).isascii())
@@ -34,15 +37,16 @@ def is_slip(said: str, meant: str) -> bool:
     )
 
 
-def is_form(said: str, meant: str) -> bool:
-    """A slip, another ending, or a particle joined to the front, as in Arabic."""
+def is_variant(said: str, meant: str) -> bool:
+    """A typo, another ending, or a particle joined to the front, as in Arabic."""
     if not (said[:1].isalpha() and meant[:1].isalpha()):
         return False
-    same, (shorter, longer) = shared_start(said, meant), sorted([len(said), len(meant)])
+    same = shared_start(said, meant)
+    shorter, longer = sorted([len(said), len(meant)])
     return (
         same >= max(_SHORTEST_STEM, shorter - 2, longer - _LONGEST_AFFIX)
         or (said.endswith(meant) and shorter >= max(_SHORTEST_STEM, longer - _LONGEST_AFFIX))
-        or is_slip(said, meant)
+        or is_typo(said, meant)
     )
 
 
@@ -53,25 +57,27 @@ class Vocabulary:
         self._words = sorted(itertools.chain(*words))
 
     def _among(self, tried: Iterable[str]) -> set[str]:
-        words, last = self._words, len(self._words) - 1
+        words = self._words
+        last = len(words) - 1
         return {w for w in tried if words and words[bisect.bisect_left(words, w, 0, last)] == w}
 
     def nearest(self, word: str, *, inflected: bool) -> list[str]:
-        """The word itself if it is here; else those that it may be a form of, likeliest first."""
+        """The word itself if it is here; else those that it may be a variant of, best first."""
         return [word] if self._among([word]) else self.others_near(word, inflected=inflected)
 
     def others_near(self, word: str, *, inflected: bool) -> list[str]:
         if len(word) < _SHORTEST_STEM:
             return []
         tried = itertools.chain(self._edits(word), self._forms(word) if inflected else ())
-        alike = is_form if inflected else is_slip
+        alike = is_variant if inflected else is_typo
         near = [w for w in self._among(tried) - {word} if alike(word, w)]
-        return sorted(near, key=lambda w: (not is_slip(word, w), -shared_start(word, w), w))
+        return sorted(near, key=lambda w: (not is_typo(word, w), -shared_start(word, w), w))
 
     def _edits(self, word: str) -> Iterator[str]:
         """With a letter lost, swapped, added or changed, while some word begins in that way."""
         for at in range(len(word) + 1):
-            start, rest = word[:at], word[at:]
+            start = word[:at]
+            rest = word[at:]
             yield from (start + rest[1:], start + rest[1::-1] + rest[2:])
             first, last = self._longer_than(start)
             if first == last:
@@ -100,7 +106,7 @@ class _Edit(NamedTuple):
 
 
 class Inflection:
-    """How the words of a slot's spans are written in its values."""
+    """A lemmatiser by analogy, learnt from how a slot's values write the words that were said."""
 
     def __init__(self, written: Mapping[str, str]) -> None:
         self.written = written
@@ -116,10 +122,10 @@ class Inflection:
     def guess(self, word: str, as_typed: str) -> str:
         """Change a new word as most of the known words that end, or start, as it does."""
         for edge in _edges(word) if len(word) == len(as_typed) else ():
-            votes = self._edits.get(edge, Counter())
-            for (front, back, ending), count in votes.most_common(1):
+            counts = self._edits.get(edge, Counter())
+            for (front, back, ending), count in counts.most_common(1):
                 changes_this_edge = front if edge[0] else back or ending
-                if count > 1 and 3 * count >= 2 * votes.total() and changes_this_edge:
+                if count > 1 and 3 * count >= 2 * counts.total() and changes_this_edge:
                     return as_typed[front : len(as_typed) - back] + ending
         return as_typed
 

@@ -1,0 +1,47 @@
+"""What is known of values, as fields of a model file. The catalog is stored with the HVS model."""
+
+import dataclasses
+from collections.abc import Iterable
+
+from hvparse.formats.model_file import Fields
+from hvparse.formats.typed_json import typed
+from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.preprocessing import Preprocessor
+from hvparse.semantic.data.symbols import Kind, Path, Symbol
+from hvparse.semantic.slots.slot import Slot, Tolerance
+from hvparse.semantic.slots.values import Values
+from hvparse.text.numbers import Numbers
+from hvparse.trees.notation import parse_meaning
+
+
+def to_stored(values: Values) -> Fields:
+    return {
+        "numbers": dataclasses.asdict(values.numbers),
+        "slots": [[path, vars(slot)] for path, slot in values.slots.items()],
+        "tolerance": values.tolerance,
+    }
+
+
+def numbers_from_stored(fields: Fields) -> Numbers:
+    """Checked so that reading one ends: each step takes a word off, or goes to a lower scale."""
+    numbers: Numbers = typed(Numbers, fields["numbers"])
+    words = [*numbers.parts, *numbers.point, *numbers.gap]
+    if not all(words) or not all(0 <= size < 1000 for size in numbers.small.values()):
+        raise ValueError("a number word is empty, or too large")
+    if not {size for _, size in numbers.scales} <= {10**power for power in range(10)}:
+        raise ValueError("a scale is no power of ten")
+    return numbers
+
+
+def from_stored(
+    fields: Fields, symbols: Iterable[Symbol], catalog: Gazetteer, numbers: Numbers
+) -> Values:
+    """Format 1 has no tolerance for typos."""
+    for symbol in symbols:
+        if symbol.literal and symbol.kind != Kind.PLAIN:  # One value, or a template of one.
+            parse_meaning(f"value={symbol.literal.replace('#', '1')}")
+    slots = dict(typed(list[tuple[Path, Slot]], fields["slots"]))
+    if () in slots:
+        raise ValueError("a slot has no label")
+    tolerance = typed(Tolerance, fields.get("tolerance", ()))
+    return Values(slots, tolerance, catalog, numbers, Preprocessor())
