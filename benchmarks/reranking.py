@@ -15,7 +15,7 @@ from hvparse import rerank
 from hvparse.rerank import Lesson, Reranker
 from hvparse.rerank.lessons import matches_of
 from hvparse.rerank.mixing import fit_mixture
-from hvparse.runtime.pool import batches
+from hvparse.runtime.parallel import batches
 from hvparse.scoring.matches import Matches
 from hvparse.scoring.parseval import score_tree_files
 from hvparse.scoring.significance import sign_test

@@ -7,8 +7,8 @@ import pytest
 from corpora import lamps
 
 import hvparse
-from hvparse.runtime import shipping
-from hvparse.runtime.pool import ordered_map
+from hvparse.runtime import executors
+from hvparse.runtime.parallel import parallel_map
 
 
 class Forgetful(Executor):
@@ -20,7 +20,7 @@ class Forgetful(Executor):
     def submit(self, function, *arguments):
         self.sizes.append(len(pickle.dumps(arguments)))
         if len(self.sizes) == 10:
-            shipping._kept.clear()
+            executors._kept.clear()
         future = Future()
         future.set_result(function(*arguments))
         return future
@@ -28,13 +28,13 @@ class Forgetful(Executor):
 
 def test_a_function_is_sent_once_and_again_to_a_new_worker():
     table, executor = list(range(10_000, 0, -1)), Forgetful()
-    assert list(ordered_map(table.__getitem__, range(50), 1, executor)) == table[:50]
+    assert list(parallel_map(table.__getitem__, range(50), 1, executor)) == table[:50]
     assert 2 <= sum(size > 10_000 for size in executor.sizes) <= 4
 
 
 def test_an_executor_reads_only_a_little_ahead():
     numbers = itertools.count()
-    assert list(itertools.islice(ordered_map(abs, numbers, 2, Forgetful()), 3)) == [0, 1, 2]
+    assert list(itertools.islice(parallel_map(abs, numbers, 2, Forgetful()), 3)) == [0, 1, 2]
     assert next(numbers) < 10
 
 

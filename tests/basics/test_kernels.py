@@ -5,11 +5,12 @@ import logging
 import os
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
 
-from hvparse.runtime import kernel_store
+from hvparse.runtime import kernel, kernel_store, parallel
 from hvparse.runtime.fingerprint import fingerprint
 
 SOURCES = {
@@ -29,7 +30,9 @@ nought = constant(0)
 STEP = 1
 @kernel
 def step(number):
-    return number + STEP + nought()
+    "A docstring."
+    total = number + STEP
+    return total + nought()
 """,
     "above": """
 from typing import NamedTuple
@@ -102,9 +105,73 @@ def test_an_edit_in_any_file_is_noticed(load, old, new, answer):
     assert (load().answer(), load(old, new).answer()) == (113, answer)
 
 
-def test_other_edits_compile_nothing(load):
-    edited = load("@kernel", "# A remark.\nOTHER = 3\n@kernel")
-    assert fingerprint(edited.steps, None) == fingerprint(load().steps, None)
+@pytest.mark.parametrize(
+    "edit", [("@kernel", "# A remark.\nOTHER = 3\n@kernel"), ("A doc", "The doc"), ("total", "sum")]
+)
+def test_other_edits_compile_nothing(load, edit):
+    assert fingerprint(load(*edit).steps, None) == fingerprint(load().steps, None)
+
+
+def test_a_callee_can_print(load, capsys):
+    assert load("    return total", "    print('at', total)\n    return total").answer() == 113
+    assert capsys.readouterr().out == "at 2\nat 11\n"
+
+
+def test_a_mistake_in_a_kernel_is_not_blamed_on_numba(load, notices):
+    with pytest.raises(Exception, match="Unknown attribute 'absent'"):
+        load("number + STEP", "number.absent").answer()
+    assert "differs" not in notices.text
+
+
+@pytest.mark.parametrize("change", ["a module is gone", "a method is gone"])
+def test_a_numba_with_other_internals_costs_only_time(load, notices, monkeypatch, change):
+    monkeypatch.setattr(kernel._Kernel, "uses_internals", True)  # So that it is put back.
+    if change == "a module is gone":
+        monkeypatch.setitem(sys.modules, "hvparse.runtime.numba_internals", None)
+    else:
+        monkeypatch.setattr("hvparse.runtime.numba_internals.serialize", None)
+    toy = load()
+    assert kernel.Pinned(toy.steps)(toy.Pair(1, 2))[0] == toy.answer() == 113
+    assert notices.text.count("This release of Numba differs") == 1
+    assert load("number + STEP", "number - STEP").answer() == 109  # Numba's cache is not stale.
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="this forks")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_workers_compile_a_kernel_once_between_them(load, monkeypatch, tmp_path):
+    def write(name, content, write=kernel_store.write):
+        with (tmp_path / "written").open("a") as log:
+            print(name.partition(".")[0], file=log)
+        write(name, content)
+
+    monkeypatch.setattr(kernel_store, "write", write)
+    monkeypatch.setattr(parallel, "_can_fork", lambda: True)
+    toy = load()
+    answers = parallel.parallel_map(lambda _: toy.answer(), range(3), 3, mode="processes")
+    assert list(answers) == [113] * 3
+    assert (tmp_path / "written").read_text().split() == ["step", "steps"]
+    assert not list(tmp_path.rglob("*.lock"))
+
+
+def test_kernels_that_go_unused_are_cleared_away(load, notices, tmp_path):
+    long_ago = time.time() - 40 * 24 * 60 * 60
+    for name in ("used", "unused"):
+        kernel_store.write(name, b"code")
+        os.utime(tmp_path / f"cache/hvparse/{name}.kernel", (long_ago, long_ago))
+    kernel_store.write("new", b"code")
+    kernel_store.read("used")
+    kernel_store.announce_compiling()
+    assert {path.stem for path in tmp_path.rglob("*.kernel")} == {"used", "new"}
+
+
+def test_an_upgrade_clears_the_kernels_in_the_package(load, notices, monkeypatch, tmp_path):
+    monkeypatch.setattr(kernel_store, "_OWN_FOLDER", tmp_path / "cache/hvparse")
+    installed = os.stat(kernel_store.__file__).st_mtime  # noqa: PTH116
+    for name, used in (("earlier", installed - 1), ("current", time.time())):
+        kernel_store.write(name, b"code")
+        os.utime(tmp_path / f"cache/hvparse/{name}.kernel", (used, used))
+    kernel_store.announce_compiling()
+    assert {path.stem for path in tmp_path.rglob("*.kernel")} == {"current"}
 
 
 def test_with_no_writable_folder_it_runs_and_says_why_it_is_slow(load, notices, monkeypatch):

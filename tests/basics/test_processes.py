@@ -12,8 +12,8 @@ import pytest
 
 from hvparse import InputError
 from hvparse.app import streaming
-from hvparse.runtime import processes
-from hvparse.runtime.processes import process_map, stream_map
+from hvparse.runtime import parallel
+from hvparse.runtime.parallel import parallel_map
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks workers")
 
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux fork
 @pytest.fixture
 def alone(monkeypatch):
     """As if no other test had left a thread running."""
-    monkeypatch.setattr(processes, "_can_fork", lambda: True)
+    monkeypatch.setattr(parallel, "_can_fork", lambda: True)
     yield
     assert not [each for each in multiprocessing.active_children() if "Fork" in each.name]
 
@@ -32,14 +32,14 @@ def test_outcomes_and_warnings_come_back_from_other_processes_in_order(alone, ca
         logging.getLogger("hvparse").warning("saw %d", number)
         return bytes(100_000) + bytes([number]), os.getpid()
 
-    outcomes, workers = zip(*process_map(work, range(40), 3), strict=True)
+    outcomes, workers = zip(*parallel_map(work, range(40), 3, mode="processes"), strict=True)
     assert [outcome[-1] for outcome in outcomes] == list(range(40))
     assert len(set(workers) - {os.getpid()}) == 3
     assert sorted(caplog.messages) == sorted(f"saw {number}" for number in range(40))
 
 
 def test_an_error_comes_in_its_turn(alone):
-    quotients = process_map(lambda number: 6 // number, [3, 2, 0, 1], 2)
+    quotients = parallel_map(lambda number: 6 // number, [3, 2, 0, 1], 2, mode="processes")
     assert (next(quotients), next(quotients)) == (2, 3)
     with pytest.raises(ZeroDivisionError):
         next(quotients)
@@ -50,36 +50,38 @@ def test_a_killed_worker_is_reported_and_the_others_are_stopped(alone):
         time.sleep(600) if number else os.kill(os.getpid(), signal.SIGKILL)
 
     with pytest.raises(InputError, match="a worker was killed"):
-        list(process_map(work, range(2), 2))
+        list(parallel_map(work, range(2), 2, mode="processes"))
 
 
 def test_a_slow_item_does_not_let_the_input_run_ahead(alone):
     numbers = itertools.count()
-    next(process_map(lambda number: time.sleep(0.1 * (number == 0)), numbers, 2))
+    next(parallel_map(lambda number: time.sleep(0.1 * (number == 0)), numbers, 2, mode="processes"))
     assert next(numbers) < 12
 
 
 def test_only_a_long_stream_starts_workers(alone, monkeypatch):
-    monkeypatch.setitem(processes._SECONDS_TO_START, "fork", 600)
-    assert set(stream_map(lambda _: os.getpid(), range(9), 2)) == {os.getpid()}
-    monkeypatch.setitem(processes._SECONDS_TO_START, "fork", 0)
-    assert len(set(stream_map(lambda _: os.getpid(), range(9), 2))) == 3
+    monkeypatch.setitem(parallel._SECONDS_TO_START, "fork", 600)
+    assert set(parallel_map(lambda _: os.getpid(), range(9), 2, mode="stream")) == {os.getpid()}
+    monkeypatch.setitem(parallel._SECONDS_TO_START, "fork", 0)
+    assert len(set(parallel_map(lambda _: os.getpid(), range(9), 2, mode="stream"))) == 3
 
 
 def test_threads_serve_beside_another_thread():
     (timer := threading.Timer(600, print)).start()
     try:
-        assert set(process_map(lambda _: os.getpid(), range(4), 2)) == {os.getpid()}
+        assert set(parallel_map(lambda _: os.getpid(), range(4), 2, mode="processes")) == {
+            os.getpid()
+        }
     finally:
         timer.cancel()
         timer.join()
 
 
 def test_where_no_fork_is_safe_workers_can_be_spawned(monkeypatch):
-    monkeypatch.setattr(processes, "_can_fork", lambda: False)
-    monkeypatch.setattr(processes, "_can_spawn", lambda: True)
-    monkeypatch.setitem(processes._SECONDS_TO_START, "spawn", 0)
-    assert len(set(stream_map(os.readlink, ["/proc/self"] * 6, 2))) == 3
+    monkeypatch.setattr(parallel, "_can_fork", lambda: False)
+    monkeypatch.setattr(parallel, "_can_spawn", lambda: True)
+    monkeypatch.setitem(parallel._SECONDS_TO_START, "spawn", 0)
+    assert len(set(parallel_map(os.readlink, ["/proc/self"] * 6, 2, mode="stream"))) == 3
 
 
 def test_lines_that_trickle_come_at_once_and_lines_that_pour_come_together(monkeypatch):

@@ -80,7 +80,7 @@ def test_constrained_sums_and_best_path_equal_enumeration(seed):
     if not agreeing:
         return
     cells = 2 * corpus.cell_words + corpus.cell_pops, corpus.cell_states(stacks, node_stacks)
-    log_z, probabilities = corpus.expect(weights[cells], 1)
+    log_z, probabilities = corpus.posteriors(weights[cells], 1)
     found, expected = np.zeros_like(weights), np.zeros_like(weights)
     np.add.at(found, cells, probabilities)
     for moves, count in agreeing:
@@ -96,8 +96,8 @@ def test_a_corpus_gives_each_example_what_it_would_get_alone():
     constraints = [random_case(seed)[0] for seed in range(30)]
     corpus = Corpus(constraints)
     alone = [Corpus([constraint]) for constraint in constraints]
-    parts = [part.expect(0.5 + 0.1 * part.cell_kept, 1) for part in alone]
-    log_z, probabilities = corpus.expect(0.5 + 0.1 * corpus.cell_kept, 2)
+    parts = [part.posteriors(0.5 + 0.1 * part.cell_kept, 1) for part in alone]
+    log_z, probabilities = corpus.posteriors(0.5 + 0.1 * corpus.cell_kept, 2)
     assert probabilities == pytest.approx(np.concatenate([part[1] for part in parts]))
     satisfiable = [part[0][0] for part, one in zip(parts, alone, strict=True) if one.satisfiable[0]]
     assert log_z[corpus.satisfiable] == pytest.approx(satisfiable)

@@ -10,7 +10,7 @@ from enumeration import (
     weight_of,
 )
 
-from hvparse.lattice.forward_backward import marginals
+from hvparse.lattice.forward_backward import forward_backward
 from hvparse.lattice.graph import STATE, free_graph
 from hvparse.lattice.k_best import best_paths
 from hvparse.lattice.moves import COLUMN, Lattice, credit_move, move_score
@@ -20,13 +20,13 @@ from hvparse.lattice.trellis import (
     CUT,
     STEP,
     arc_probabilities,
+    beam_search,
     forward_scores,
-    running_probabilities,
-    search,
+    prefix_probabilities,
 )
 from hvparse.semantic.hvs.repeats import charge_repeats
 
-NO_AIMS = np.zeros(0)
+NO_GOLD = np.zeros(0)
 SEEDS = range(60)
 
 
@@ -60,7 +60,7 @@ def test_marginals_equal_enumeration(seed):
         moves = moves_of(parents, parse)
         expected[np.arange(len(moves)), moves] += weight_of(moves, weights)
         total += weight_of(moves, weights)
-    log_z, found = marginals(graph, weights)
+    log_z, found = forward_backward(graph, weights)
     assert np.exp(log_z) == pytest.approx(total, rel=1e-12)
     assert found == pytest.approx(expected / (total or 1), abs=1e-12)
 
@@ -69,16 +69,16 @@ def scored_lattice(seed, longest=4, ties=False):
     """The kernels' arguments, and each parse's score by the definition."""
     random, parents, stacks, graph, parses, weights = random_lattice(seed, longest)
     length, units = len(weights) // 2, random.integers(3, size=len(parents))
-    steps, concepts, columns = (
+    transitions, emissions, columns = (
         (random.integers(2, size=shape) if ties else random.normal(size=shape)).astype(np.float32)
         for shape in [(2, stacks.state_count), (length, 3, 4), (length, 2 * len(parents))]
     )
-    steps[random.random(steps.shape) < 0.03] = -np.inf
+    transitions[random.random(transitions.shape) < 0.03] = -np.inf
     scores = {}
     for parse in parses:
         moves = moves_of(parents, parse)
-        score = sum(float(steps[step % 2, state]) for step, state in enumerate(moves))
-        score += sum(concepts[w, units[stack], p] for w, stack, p in concept_parts(parents, parse))
+        score = sum(float(transitions[step % 2, state]) for step, state in enumerate(moves))
+        score += sum(emissions[w, units[stack], p] for w, stack, p in concept_parts(parents, parse))
         for word, (stack, kept) in enumerate(parse):
             score += columns[word, 2 * stack + (kept < stacks.depths[stack])]
         if score > -np.inf:
@@ -86,30 +86,30 @@ def scored_lattice(seed, longest=4, ties=False):
     return (
         parents,
         stacks,
-        (Lattice.of_graph(graph, stacks, units), steps, concepts, columns),
+        (Lattice.of_graph(graph, stacks, units), transitions, emissions, columns),
         scores,
     )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_move_scores_the_parts_that_its_concepts_play(seed):
-    parents, stacks, (lattice, _, concepts, _), scores = scored_lattice(seed)
+    parents, stacks, (lattice, _, emissions, _), scores = scored_lattice(seed)
     units = lattice.states[stacks.first_states[:-1], 2]
     for parse in list(scores)[:20]:
-        expected, credited, total = np.zeros_like(concepts), np.zeros_like(concepts), 0
+        expected, credited, total = np.zeros_like(emissions), np.zeros_like(emissions), 0
         for word, stack, part in concept_parts(parents, parse):
             expected[word, units[stack], part] += 1
         for step, state in enumerate(moves_of(parents, parse)):
-            total += move_score(lattice.states, concepts, step // 2, state, step % 2 == 1)
+            total += move_score(lattice.states, emissions, step // 2, state, step % 2 == 1)
             credit_move(lattice.states, credited, step // 2, state, step % 2 == 1, 1.0)
         assert (credited == expected).all()
-        assert total == pytest.approx((expected * concepts).sum(), abs=1e-4)
+        assert total == pytest.approx((expected * emissions).sum(), abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_trellis_with_no_beam_has_the_enumerated_marginals(seed):
     parents, stacks, scored, scores = scored_lattice(seed)
-    trellis = search(*scored, np.inf, NO_AIMS)
+    trellis = beam_search(*scored, np.inf, NO_GOLD)
     expected, found = np.zeros((2, 2 * len(scored[2]), stacks.state_count))
     np.add.at(found, (trellis.arcs[:, STEP], trellis.arcs[:, STATE]), arc_probabilities(trellis))
     for parse, score in scores.items():
@@ -120,17 +120,17 @@ def test_a_trellis_with_no_beam_has_the_enumerated_marginals(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_an_arc_lags_by_what_the_best_way_through_it_lacks(seed):
     _, _, scored, _ = scored_lattice(seed)
-    (lattice, steps, concepts, columns), trellis = scored, search(*scored, 3.0, NO_AIMS)
+    (lattice, transitions, emissions, columns), trellis = scored, beam_search(*scored, 3.0, NO_GOLD)
     best, scores = {0: 0.0}, []
     for source, target, state, step in trellis.arcs.tolist():
-        own = move_score(lattice.states, concepts, step // 2, state, step % 2 == 1)
+        own = move_score(lattice.states, emissions, step // 2, state, step % 2 == 1)
         own += 0 if step % 2 else columns[step // 2, lattice.states[state, COLUMN]]
-        scores.append(best[source] + steps[step % 2, state] + own)
+        scores.append(best[source] + transitions[step % 2, state] + own)
         best[target] = max(best.get(target, -np.inf), scores[-1])
     for step in set(trellis.arcs[:, STEP]):
         own = np.array(scores)[at := trellis.arcs[:, STEP] == step]
-        assert trellis.lags[at] == pytest.approx(own.max() - own, abs=1e-4)
-        assert running_probabilities(trellis)[at] == pytest.approx(
+        assert trellis.deficits[at] == pytest.approx(own.max() - own, abs=1e-4)
+        assert prefix_probabilities(trellis)[at] == pytest.approx(
             np.exp(own) / np.exp(own).sum(), abs=1e-4
         )
 
@@ -141,7 +141,7 @@ def test_k_best_equals_enumeration(seed, ties):
     parents, _, scored, scores = scored_lattice(seed, ties=ties)
     best = max(scores.values(), default=0)
     expected = {tuple(moves_of(parents, p)[::2]): best - score for p, score in scores.items()}
-    trellis = search(*scored, np.inf, NO_AIMS)
+    trellis = beam_search(*scored, np.inf, NO_GOLD)
     for count, worst in [(1, np.inf), (7, np.inf), (len(scores) + 1, np.inf), (9999, 1.5)]:
         states, slacks = best_paths(trellis, count, worst)
         ranked = [regret for regret in sorted(expected.values())[:count] if regret < worst]
@@ -154,7 +154,7 @@ def test_k_best_equals_enumeration(seed, ties):
 def test_a_narrow_beam_still_finds_true_paths(seed):
     parents, _, scored, scores = scored_lattice(seed)
     true = {tuple(moves_of(parents, parse)[::2]): score for parse, score in scores.items()}
-    states, slacks = best_paths(search(*scored, 1.0, NO_AIMS), 50, np.inf)
+    states, slacks = best_paths(beam_search(*scored, 1.0, NO_GOLD), 50, np.inf)
     assert bool(len(states)) == bool(true)
     found = np.array([true[tuple(path)] for path in states])
     assert slacks == pytest.approx(found[:1] - found, abs=1e-4)
@@ -163,20 +163,23 @@ def test_a_narrow_beam_still_finds_true_paths(seed):
 def long_sentence(scale):
     stacks, random = Stacks([0, 0, 1, 0]), np.random.default_rng(0)
     graph = free_graph(stacks, [False] * 4, max_pushes=9, several_roots=True, fillers=True)
-    concepts = (scale * random.normal(size=(1000, 4, 4))).astype(np.float32)
-    steps, columns = np.zeros((2, stacks.state_count), np.float32), np.empty((1000, 0), np.float32)
-    return Lattice.of_graph(graph, stacks, np.arange(4)), steps, concepts, columns
+    emissions = (scale * random.normal(size=(1000, 4, 4))).astype(np.float32)
+    transitions, columns = (
+        np.zeros((2, stacks.state_count), np.float32),
+        np.empty((1000, 0), np.float32),
+    )
+    return Lattice.of_graph(graph, stacks, np.arange(4)), transitions, emissions, columns
 
 
 @pytest.mark.parametrize("scale", [0, 100])
 def test_a_long_sentence_neither_overflows_nor_underflows(scale):
-    trellis = search(*long_sentence(scale), np.inf, NO_AIMS)
+    trellis = beam_search(*long_sentence(scale), np.inf, NO_GOLD)
     assert np.bincount(trellis.arcs[:, STEP], arc_probabilities(trellis)) == pytest.approx(1)
     assert (forward_scores(trellis)[0] > 1000) == (scale == 0)
 
 
 def test_a_trellis_ends_where_the_right_path_leaves_the_beam():
-    trellis = search(*long_sentence(0), 5.0, np.array([0.0, 0.0, -4.0, -4.0, -6.0, 0.0]))
+    trellis = beam_search(*long_sentence(0), 5.0, np.array([0.0, 0.0, -4.0, -4.0, -6.0, 0.0]))
     cut = trellis.arcs[:, STATE] == CUT
     assert set(trellis.arcs[cut, STEP]) == {trellis.arcs[-1, STEP]} == {5}
     assert arc_probabilities(trellis)[cut].sum() == pytest.approx(1)
@@ -185,8 +188,8 @@ def test_a_trellis_ends_where_the_right_path_leaves_the_beam():
 @pytest.mark.parametrize("seed", range(150))
 def test_decoding_sums_the_paths_of_each_meaning(seed):
     parents, stacks, scored, scores = scored_lattice(seed, longest=3)
-    (lattice, steps, concepts, columns), random = scored, np.random.default_rng(seed)
-    words, size, ordered = random.integers(2, size=len(concepts)), len(parents), bool(seed % 2)
+    (lattice, transitions, emissions, columns), random = scored, np.random.default_rng(seed)
+    words, size, ordered = random.integers(2, size=len(emissions)), len(parents), bool(seed % 2)
     copies = [stack not in parents and random.random() < 0.5 for stack in range(size)]
     repeat_weights = random.choice([0.5, 1.0], size)
 
@@ -234,7 +237,9 @@ def test_decoding_sums_the_paths_of_each_meaning(seed):
     if scores:
         parts = concept_parts(parents, best := max(scores, key=scores.get))
         units = lattice.states[stacks.first_states[:-1], 2]
-        rest = scores[best] - sum(concepts[word, units[stack], part] for word, stack, part in parts)
-        assert path_scores(lattice.states, steps, columns, starts, found)[0] == pytest.approx(
+        rest = scores[best] - sum(
+            emissions[word, units[stack], part] for word, stack, part in parts
+        )
+        assert path_scores(lattice.states, transitions, columns, starts, found)[0] == pytest.approx(
             rest, abs=1e-4
         )

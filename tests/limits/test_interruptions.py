@@ -11,8 +11,7 @@ from corpora import lamps, write_examples
 from toy_treebank import bllip_text, gold_text, make_sentences
 
 from hvparse import __main__ as program
-from hvparse.runtime import processes
-from hvparse.runtime.pool import ordered_map
+from hvparse.runtime.parallel import parallel_map
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="these fork, and need unnamed files"),
@@ -82,9 +81,9 @@ def test_an_end_while_saving_changes_nothing(training, name, status):
     assert ("m.hvp: cannot write it" in messages) == (name == "a full disk")
 
 
-@pytest.mark.parametrize("share_out", [ordered_map, processes.process_map])
+@pytest.mark.parametrize("mode", ["threads", "processes"])
 @pytest.mark.parametrize(("name", "status"), [("SIGINT", 1), ("SIGKILL", -9)])
-def test_no_task_holds_up_the_end(share_out, name, status):
+def test_no_task_holds_up_the_end(mode, name, status):
     def prepare():
         command = os.getpid()
 
@@ -94,6 +93,6 @@ def test_no_task_holds_up_the_end(share_out, name, status):
                 os.kill(command, getattr(signal, name))
             time.sleep(10 * PATIENCE)
 
-        program.main.command("work")(lambda: list(share_out(task, range(2), 2)))
+        program.main.command("work")(lambda: list(parallel_map(task, range(2), 2, mode=mode)))
 
     assert in_a_process(prepare, "work")[0] == status

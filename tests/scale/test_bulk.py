@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster
 
 import hvparse
 from hvparse.app import bulk
-from hvparse.runtime import processes
+from hvparse.runtime import parallel
 from hvparse.semantic import parser
 
 TEXTS = [f"{text} {number}" for number in range(90) for text, _ in lamps()]
@@ -36,7 +36,7 @@ def cluster():
 def small_tasks(folder, monkeypatch):
     monkeypatch.chdir(folder)
     monkeypatch.setattr(parser, "_LETTERS_A_TASK", 3000)
-    monkeypatch.setitem(processes._SECONDS_TO_START, "fork", 0)
+    monkeypatch.setitem(parallel._SECONDS_TO_START, "fork", 0)
 
 
 def test_processes_and_dask_print_what_a_series_does(run, request):

@@ -5,7 +5,8 @@ import sys
 import numpy as np
 
 from hvparse.errors import InputError, PathLike, excerpt, place
-from hvparse.ml.hashing import mix, new_table, number_of
+from hvparse.ml.hash_table import new_table, number_of
+from hvparse.ml.hashing import mix
 from hvparse.runtime.kernel import Ints, kernel
 from hvparse.trees.forest import ARITY, HEAD, LABEL, WORD, Forest
 from hvparse.trees.tree import unescape

@@ -1,4 +1,12 @@
-"""One example as a constraint: the graph of the paths that agree with its annotation."""
+"""One example's constrained lattice: the graph of the paths that agree with its meaning.
+
+The meaning gives a tree of concepts, but no alignment to the words. A path must visit each node of
+the tree once, siblings in any order that is not ruled out. So a vertex is a node with the set of
+siblings visited so far, and unordered siblings make the graph grow as 2^n.
+
+A node's pins are the spans of words at which its value was found. They fix the order of siblings
+here; `corpus.py` removes the moves that would put the node elsewhere.
+"""
 
 import functools
 import itertools
@@ -10,7 +18,7 @@ from hvparse.lattice.graph import END, START, Arc, Graph, make_graph
 from hvparse.lattice.stacks import EMPTY, Stacks
 from hvparse.text.tokens import Span
 
-# Unordered siblings make a graph grow exponentially; one that passes this size is relaxed.
+# A graph that passes this size is relaxed; see `_shape`.
 MAX_ARCS = 12_000
 
 
@@ -20,6 +28,7 @@ class Shape(NamedTuple):
     tree: Stacks
     graph: Graph
     relaxed: bool
+    """Whether the graph also has paths that leave out or repeat some siblings."""
 
 
 class Constraint(NamedTuple):
@@ -46,10 +55,10 @@ def constrain(
     edges = sorted({edge for spans in pins for span in spans for edge in span})
     place = dict(zip(edges, itertools.count())).__getitem__
     order = tuple([tuple([(place(start), place(end)) for start, end in spans]) for spans in pins])
-    twins = tuple(map(symbols.index, symbols))
+    first_equal = tuple(map(symbols.index, symbols))
     ranks = None if ranks is None else tuple(ranks)
     return Constraint(
-        _ordered_shape(tuple(parents), twins, order, ranks, max_pushes, fillers), length, pins
+        _ordered_shape(tuple(parents), first_equal, order, ranks, max_pushes, fillers), length, pins
     )
 
 
@@ -98,31 +107,35 @@ def _shape(
 ) -> Shape:
     """Sets of nodes are bit masks: `after[node]` is the siblings that must precede it.
 
-    While the graph is too large, the widest group of siblings with no certain place is set
-    loose: each of those may then occur any number of times. So no true path is ever lost.
+    While the graph is too large, the widest group of siblings with no certain place is
+    relaxed: each of those may then occur any number of times. So no true path is ever lost.
     """
     tree = Stacks(parents)
     groups = [0] * len(parents)
     for node in range(1, len(parents)):
         groups[parents[node]] |= (1 << node) & ~placed
     groups = sorted(filter(None, groups), key=int.bit_count)
-    loose = 0
+    relaxed = 0
     while True:
-        builder = _GraphBuilder(tree, after, loose, max_pushes, fillers)
+        builder = _GraphBuilder(tree, after, relaxed, max_pushes, fillers)
         if graph := builder.build(MAX_ARCS if groups else None):
-            return Shape(tree, graph, bool(loose))
-        loose |= groups.pop()
+            return Shape(tree, graph, bool(relaxed))
+        relaxed |= groups.pop()
 
 
 class _GraphBuilder:
     """A vertex is a node and the set of nodes visited so far beside it and its ancestors."""
 
     def __init__(
-        self, tree: Stacks, after: Sequence[int], loose: int, max_pushes: int, fillers: bool
+        self, tree: Stacks, after: Sequence[int], relaxed: int, max_pushes: int, fillers: bool
     ) -> None:
-        self.tree, self.max_pushes, self.fillers = tree, max_pushes, fillers
-        self.after = [0 if loose >> node & 1 else mask & ~loose for node, mask in enumerate(after)]
-        self.bits = [(1 << node) & ~loose for node in range(len(tree))]
+        self.tree = tree
+        self.max_pushes = max_pushes
+        self.fillers = fillers
+        self.after = [
+            0 if relaxed >> node & 1 else mask & ~relaxed for node, mask in enumerate(after)
+        ]
+        self.bits = [(1 << node) & ~relaxed for node in range(len(tree))]
         self.children: list[list[int]] = [[] for _ in tree.paths]
         for *_, parent, node in tree.paths[1:]:
             self.children[parent].append(node)

@@ -1,7 +1,8 @@
-"""Many constraints in flat arrays, and the kernels that run over them.
+"""Many constrained lattices in flat arrays, and forward-backward and Viterbi over all of them.
 
 A cell is a move that some path of an example makes: a step and a state of the example's own
-tree. A scorer gives each cell a weight and gets back its probability; it never sees a graph.
+tree. A scorer gives each cell a weight, as a factor, and gets back its posterior probability; it
+never sees a graph. This is the E-step of the HVS model, and the numerator of the CRF's likelihood.
 """
 
 import itertools
@@ -11,21 +12,22 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.lattice.constraint import Constraint, Shape
-from hvparse.lattice.forward_backward import best_moves, marginals
+from hvparse.lattice.forward_backward import forward_backward, viterbi
 from hvparse.lattice.graph import Graph
 from hvparse.lattice.stacks import EMPTY, Stacks
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
-from hvparse.runtime.pool import ordered_map
+from hvparse.runtime.parallel import parallel_map
 
 _CELLS_A_JOB = 100_000
 
 
 class _Graphs(NamedTuple):
-    """A row of `bounds` is where an example's pushes start in `arcs`, its pops start, and end."""
-
     arcs: Ints
+    """[arc, (source, target, state)]: the pushes and then the pops of each distinct graph."""
     bounds: Ints
+    """[example, 3]: where its pushes start in `arcs`, where its pops start, and where they end."""
     widths: Ints
+    """[example], as are the rest."""
     steps: Ints
     state_counts: Ints
 
@@ -52,8 +54,8 @@ class Corpus:
             graphs,
             self.node_starts,
             tree_starts[shape_of],
-            _joined(tree.parents for tree in trees),
-            _joined(tree.depths for tree in trees),
+            _concatenated(tree.parents for tree in trees),
+            _concatenated(tree.depths for tree in trees),
             np.column_stack([nodes, np.fromiter(edges, np.int64).reshape(-1, 2)]),
             live,
         )
@@ -68,34 +70,43 @@ class Corpus:
         self.cell_steps: Ints = steps
         self.cell_pops: Flags = (steps & 1).astype(np.bool_)
         self.cell_words: Ints = self.word_starts[examples] + steps // 2
-        self.cell_kept: Ints = _joined(tree.kept_of_state for tree in trees)[states]
-        self.cell_nodes: Ints = _joined(tree.stack_of_state for tree in trees)[states]
+        self.cell_kept: Ints = _concatenated(tree.kept_of_state for tree in trees)[states]
+        self.cell_nodes: Ints = _concatenated(tree.stack_of_state for tree in trees)[states]
         self.cell_nodes += self.node_starts[examples]
 
     def cell_states(self, stacks: Stacks, node_stacks: Ints) -> Ints:
         """Each cell's state in a model that gives each node one of its `stacks`."""
         return stacks.first_states[node_stacks[self.cell_nodes]] + self.cell_kept
 
-    def expect(self, weights: Floats, jobs: int | None) -> tuple[Floats, Floats]:
-        """Each example's log Z, and each cell's probability."""
-        log_z, probabilities = np.zeros(len(self.satisfiable)), np.zeros(len(weights))
+    def posteriors(self, weights: Floats, jobs: int | None) -> tuple[Floats, Floats]:
+        """Each example's log Z, and each cell's posterior probability."""
+        log_z = np.zeros(len(self.satisfiable))
+        probabilities = np.zeros(len(weights))
         cuts = np.searchsorted(self.cell_starts, np.arange(0, len(weights), _CELLS_A_JOB))
         parts = list(itertools.pairwise([*np.unique(cuts).tolist(), len(log_z)]))
 
         def run(examples: tuple[int, int]) -> None:
-            log_z[slice(*examples)] = self.expect_in(np.arange(*examples), weights, probabilities)
+            own = np.arange(*examples)
+            log_z[own] = self.fill_posteriors(own, weights, probabilities)
 
-        list(ordered_map(run, parts, jobs if len(parts) > 1 else 1))
+        list(parallel_map(run, parts, jobs if len(parts) > 1 else 1))
         return log_z, probabilities
 
-    def expect_in(self, examples: Ints, weights: Floats, probabilities: Floats) -> Floats:
+    def fill_posteriors(self, examples: Ints, weights: Floats, probabilities: Floats) -> Floats:
         """Fill in the `probabilities` [cell] of some examples, and return their log Z."""
-        cells = self.cell_starts, self._places, weights
-        return _expect(self._graphs, *cells, examples, probabilities)
+        return _posteriors(
+            self._graphs, self.cell_starts, self._places, weights, examples, probabilities
+        )
 
     def best_paths(self, weights: Floats) -> Ints:
-        """[word]: the cell that pushes it on its example's best path; -1 if there is no path."""
-        return _best_cells(self._graphs, self.cell_starts, self._places, weights)
+        """[word]: the cell that pushes it on its example's Viterbi path; -1 if there is no path."""
+        return _viterbi_cells(
+            self._graphs, self.cell_starts, self._places, weights, self.word_starts[-1]
+        )
+
+    # Former names, until their users have moved.
+    expect = posteriors
+    expect_in = fill_posteriors
 
 
 def starts_of(sizes: Sequence[int] | Ints) -> Ints:
@@ -103,7 +114,7 @@ def starts_of(sizes: Sequence[int] | Ints) -> Ints:
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
 
 
-def _joined(arrays: Iterable[Ints]) -> Ints:
+def _concatenated(arrays: Iterable[Ints]) -> Ints:
     return np.concatenate([np.zeros(0, dtype=np.int64), *arrays])
 
 
@@ -119,7 +130,8 @@ def _pack_graphs(shapes: Sequence[Shape], shape_of: Ints, lengths: Ints) -> _Gra
 @kernel
 def _graph(graphs: _Graphs, example: int) -> Graph:
     bounds = graphs.bounds[example]
-    pushes, pops = graphs.arcs[bounds[0] : bounds[1]], graphs.arcs[bounds[1] : bounds[2]]
+    pushes = graphs.arcs[bounds[0] : bounds[1]]
+    pops = graphs.arcs[bounds[1] : bounds[2]]
     return Graph(pushes, pops, graphs.widths[example])
 
 
@@ -133,9 +145,10 @@ def _mark_live_moves(
     pins: Ints,
     live: Flags,
 ) -> None:
-    """`pins` rows are (node, start, end); `live` holds each example's [step, state].
+    """Mark in `live`, which holds each example's [step, state], the moves on some allowed path.
 
-    Examples share the nodes of `parents` and `depths`, from their `tree_starts`.
+    `pins` is [pin, (node, start, end)]. Examples share the nodes of `parents` and `depths`, from
+    their `tree_starts`.
     """
     first_pin = cell = 0
     for example in range(len(graphs.steps)):
@@ -147,7 +160,7 @@ def _mark_live_moves(
         grid = np.zeros((graphs.steps[example], graphs.state_counts[example]))
         own = pins[first_pin:last_pin]
         _allow_moves(parents[first:last], depths[first:last], own, node_starts[example], grid)
-        for probability in marginals(_graph(graphs, example), grid)[1].flat:
+        for probability in forward_backward(_graph(graphs, example), grid)[1].flat:
             live[cell] = probability > 0.0
             cell += 1
         first_pin = last_pin
@@ -157,13 +170,15 @@ def _mark_live_moves(
 def _allow_moves(parents: Ints, depths: Ints, pins: Ints, first_node: int, grid: Floats) -> None:
     """Set to one the moves [step, state] that open, continue and close nodes as their pins say."""
     words = len(grid) // 2
-    free = np.ones(len(parents), dtype=np.bool_)
+    is_pinned = np.zeros(len(parents), dtype=np.bool_)
     # [step, node]: an even step may push it, an odd one pop it; and it may outlast the step.
     may_move = np.zeros((2 * words, len(parents)), dtype=np.bool_)
     may_stay = np.zeros((2 * words, len(parents)), dtype=np.bool_)
     for pin in range(len(pins)):
-        node, start, end = pins[pin, 0] - first_node, pins[pin, 1], pins[pin, 2]
-        free[node] = False
+        node = pins[pin, 0] - first_node
+        start = pins[pin, 1]
+        end = pins[pin, 2]
+        is_pinned[node] = True
         if start < end:
             may_move[2 * start, node] = may_move[2 * end - 1, node] = True
             for step in range(2 * start + 1, 2 * end - 1):
@@ -172,17 +187,18 @@ def _allow_moves(parents: Ints, depths: Ints, pins: Ints, first_node: int, grid:
         state = 0
         for top in range(len(parents)):
             for kept in range(depths[top] + 2):
-                allowed, node = True, top
+                allowed = True
+                node = top
                 while allowed and node != EMPTY:
                     stays = depths[node] <= kept <= depths[top]
-                    allowed = free[node] or (may_stay if stays else may_move)[step, node]
+                    allowed = not is_pinned[node] or (may_stay if stays else may_move)[step, node]
                     node = parents[node]
                 grid[step, state] = allowed
                 state += 1
 
 
 @kernel
-def _unpack(
+def _weight_grid(
     graphs: _Graphs, cell_starts: Ints, places: Ints, weights: Floats, example: int
 ) -> tuple[Graph, Floats]:
     grid = np.zeros((graphs.steps[example], graphs.state_counts[example]))
@@ -192,7 +208,7 @@ def _unpack(
 
 
 @kernel
-def _expect(
+def _posteriors(
     graphs: _Graphs,
     cell_starts: Ints,
     places: Ints,
@@ -201,7 +217,8 @@ def _expect(
     probabilities: Floats,
 ) -> Floats:
     log_z = np.empty(len(examples))
-    for number, example in enumerate(examples):
+    for number in range(len(examples)):
+        example = examples[number]
         if cell_starts[example + 1] - cell_starts[example] == graphs.steps[example]:  # One path.
             log_z[number] = 0.0
             for cell in range(cell_starts[example], cell_starts[example + 1]):
@@ -209,19 +226,23 @@ def _expect(
             for cell in range(cell_starts[example], cell_starts[example + 1]):
                 probabilities[cell] = log_z[number] > -np.inf
             continue
-        graph, grid = _unpack(graphs, cell_starts, places, weights, example)
-        log_z[number], moves = marginals(graph, grid)
+        graph, grid = _weight_grid(graphs, cell_starts, places, weights, example)
+        log_z[number], moves = forward_backward(graph, grid)
         for cell in range(cell_starts[example], cell_starts[example + 1]):
             probabilities[cell] = moves.flat[places[cell]]
     return log_z
 
 
 @kernel
-def _best_cells(graphs: _Graphs, cell_starts: Ints, places: Ints, weights: Floats) -> Ints:
-    cells, first = np.empty(graphs.steps.sum() // 2, np.int64), 0
+def _viterbi_cells(
+    graphs: _Graphs, cell_starts: Ints, places: Ints, weights: Floats, word_count: int
+) -> Ints:
+    cells = np.empty(word_count, np.int64)
+    first = 0
     for example in range(len(graphs.steps)):
-        graph, grid = _unpack(graphs, cell_starts, places, weights, example)
-        moves, cell = best_moves(graph, grid), cell_starts[example]
+        graph, grid = _weight_grid(graphs, cell_starts, places, weights, example)
+        moves = viterbi(graph, grid)
+        cell = cell_starts[example]
         for word in range(len(grid) // 2):
             while len(moves) and places[cell] < 2 * word * grid.shape[1] + moves[2 * word]:
                 cell += 1

@@ -1,7 +1,7 @@
 """The graph that every dynamic program walks, and the free lattice of all parses.
 
 A sentence of n words takes 2n steps. An even step pushes, from a surviving prefix to the stack
-that says the word; an odd step pops, back to a prefix. So a word costs states x depth, where
+that emits the word; an odd step pops, back to a prefix. So a word costs states x depth, where
 going straight from stack to stack would cost states squared.
 """
 
@@ -15,9 +15,12 @@ from hvparse.lattice.stacks import EMPTY, Stacks
 from hvparse.runtime.kernel import Ints
 
 # Prefix vertices where every path starts and ends.
-START, END = 0, 1
+START = 0
+END = 1
 # Columns of an arc.
-SOURCE, TARGET, STATE = 0, 1, 2
+SOURCE = 0
+TARGET = 1
+STATE = 2
 
 Arc = tuple[int, int, int]
 

@@ -1,8 +1,14 @@
-"""The free lattice as kernels read it, and what each move on it scores.
+"""The free lattice as kernels read it, and the emission score of each move on it.
 
-A scorer fills three arrays of log-weights: `steps` [2, state], for pushes and then pops;
-`concepts` [word, unit, part]; and `columns` [word, column], which may have no columns. Stacks
-with the same unit on top share its scores, so rare stacks borrow strength from common ones.
+A scorer fills three arrays of log-weights:
+
+    transitions [2, state]          for pushes, and then for pops
+    emissions   [word, unit, part]  shared by the stacks that have that unit on top, so that rare
+                                    stacks borrow strength from common ones
+    columns     [word, column]      emissions of whole stacks, as the HVS model has; may be empty
+
+A push scores OPENS for each concept that it adds, HOLDS for each concept then on the stack, and
+SAYS for the top one. A pop scores CLOSES for each concept that it removes.
 """
 
 from typing import NamedTuple
@@ -13,8 +19,8 @@ from hvparse.lattice.graph import SOURCE, STATE, TARGET, Graph
 from hvparse.lattice.stacks import Stacks
 from hvparse.runtime.kernel import Floats, Ints, subroutine
 
-# The parts that a concept can play at a word: it starts there, is on the stack, ends there, and
-# says the word itself.
+# The parts of an emission. A concept starts at the word (B, in BIO tagging), covers it (I), ends
+# at it (E), or is the top of the stack and so emits it.
 OPENS, HOLDS, CLOSES, SAYS = range(4)
 PARTS = 4
 # Columns of `Lattice.states`.
@@ -25,11 +31,11 @@ PUSHED, PUSHED_ON, PUSHED_UNIT = range(3, 6)
 
 class Lattice(NamedTuple):
     pushes: Ints
-    """[arc, 6], by source and then by state, so parents come first."""
+    """[arc, (source, target, state, PUSHED...)], by source and state: parents come first."""
     pops: Ints
     """[arc, (source, target, state)]"""
     arc_starts: Ints
-    """[2, vertex + 1]"""
+    """[2, vertex + 1]: where each vertex's arcs start, in `pushes` and in `pops`."""
     resting: Ints
     """[vertex]: the state in which its stack stays as it is."""
     states: Ints
@@ -43,7 +49,8 @@ class Lattice(NamedTuple):
             for arcs in (graph.pushes, graph.pops)
         )
         vertices = np.arange(graph.width + 1)
-        stack, at_rest = stacks.stack_of_state, stacks.first_states[:-1] + stacks.depths
+        stack = stacks.stack_of_state
+        at_rest = stacks.first_states[:-1] + stacks.depths
         resting = np.zeros(graph.width, np.uint32)
         resting[pushes[:, TARGET]] = at_rest[stack[pushes[:, STATE]]]
         moved = np.where(stacks.moved_by_state < 0, stacks.depths[stack], stacks.moved_by_state)
@@ -61,6 +68,7 @@ class Lattice(NamedTuple):
 
 @subroutine
 def pop_score(states: Ints, emissions: Floats, word: int, state: int) -> float:
+    """The emissions of the concepts that a pop closes."""
     total = 0.0
     for _ in range(states[state, MOVED]):
         total += emissions[word, states[state, UNIT], CLOSES]
@@ -70,8 +78,9 @@ def pop_score(states: Ints, emissions: Floats, word: int, state: int) -> float:
 
 @subroutine
 def stack_score(states: Ints, emissions: Floats, word: int, state: int) -> float:
-    """What a push scores for the concepts that it opens and holds."""
-    total, opened = 0.0, states[state, MOVED]
+    """The emissions of the concepts that a push opens and holds."""
+    total = 0.0
+    opened = states[state, MOVED]
     for level in range(opened + states[state, KEPT]):
         total += emissions[word, states[state, UNIT], HOLDS]
         if level < opened:
@@ -93,7 +102,7 @@ def move_score(states: Ints, emissions: Floats, word: int, state: int, pops: boo
 def credit_move(
     states: Ints, emissions: Floats, word: int, state: int, pops: bool, amount: float
 ) -> None:
-    """Add `amount` to each of the entries that `move_score` sums."""
+    """The backward pass of `move_score`: add `amount` to each of the entries that it sums."""
     moved = states[state, MOVED]
     if not pops:
         emissions[word, states[state, UNIT], SAYS] += amount

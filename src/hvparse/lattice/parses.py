@@ -1,4 +1,12 @@
-"""From scores to ranked readings: paths merged by what they mean."""
+"""The decoder: from transitions and emissions to each sentence's n-best parses.
+
+It runs beam search, takes the k best paths, and merges those that give the same meaning, which
+it tells by a hash of their brackets:
+
+    P(parse) = sum over its listed paths of exp(score(path)) / Z,
+
+where Z sums over every path in the beam.
+"""
 
 from typing import NamedTuple
 
@@ -6,25 +14,28 @@ import numpy as np
 
 from hvparse.lattice.k_best import best_paths
 from hvparse.lattice.moves import COLUMN, KEPT, MOVED, PARENT, STACK, Lattice
-from hvparse.lattice.trellis import forward_scores, search
+from hvparse.lattice.trellis import beam_search, forward_scores
 from hvparse.ml.hashing import mix
 from hvparse.runtime.kernel import Floats, Ints, kernel, signed, subroutine
 from hvparse.trees.meaning import MAX_DEPTH
 
-# Columns of `decode`'s wordings: whether a stack's words tell its readings apart, and whether
-# it could give the same concept in another way, so that only building the meaning can tell.
+# Columns of `decode`'s `wordings`. WORDED: the stack takes a value from its words, so other words
+# make another meaning. ROUNDABOUT: other paths may give the same concept, and only building the
+# meaning can tell.
 WORDED, ROUNDABOUT = range(2)
 # Columns of a bracket.
 BRACKET_STACK, FIRST_WORD, LAST_WORD, START, END = range(5)
+# Columns of a concept that is still open: where it began, and the two keys of what it holds so far.
+_OPENED_AT, _KEY, _DIRECT_KEY = range(3)
 
 
 class BeamSettings(NamedTuple):
     beam: float
     """How far behind the best a path may fall on the way, in nats."""
     worst: float
-    """How far behind it may end, to be listed."""
+    """The most slack that a whole path may have, to be listed."""
     paths: int
-    """The most that are listed."""
+    """The k of the k-best paths."""
 
 
 class Parses(NamedTuple):
@@ -33,15 +44,15 @@ class Parses(NamedTuple):
     starts: Ints
     """[sentence + 1]"""
     probabilities: Floats
-    """[reading]: summed over its listed paths."""
+    """[parse]: summed over its listed paths."""
     keys: Ints
-    """[reading, 2]: of its meaning; and of that without its `ROUNDABOUT` concepts."""
+    """[parse, 2]: of its meaning; and of that without its `ROUNDABOUT` concepts."""
     path_starts: Ints
-    """[reading + 1]"""
+    """[parse + 1]"""
     paths: Ints
-    """[word]: the states of each reading's best path."""
+    """[word]: the states of each parse's best path."""
     bracket_starts: Ints
-    """[reading + 1]"""
+    """[parse + 1]"""
     brackets: Ints
     """[concept, 5] of those paths, children first: a stack, its words, and its offsets."""
 
@@ -60,58 +71,71 @@ def decode(
     beam_settings: BeamSettings,
 ) -> Parses:
     """Equal words have equal `word_keys`. `offsets` is [2, word], and `wordings` [stack, 2]."""
-    (beam, worst, most_paths), no_aims = beam_settings, np.empty(0)
+    most_paths = beam_settings.paths
+    no_gold = np.empty(0)
     room = (len(word_starts) - 1) * most_paths
-    starts, bracket_starts = np.zeros(len(word_starts), np.int64), np.zeros(room + 1, np.int64)
-    probabilities, keys = np.empty(room), np.empty((room, 2), np.int64)
-    path_starts, scratch = np.zeros(room + 1, np.int64), np.empty((MAX_DEPTH + 1, 3), np.int64)
+    starts = np.zeros(len(word_starts), np.int64)
+    bracket_starts = np.zeros(room + 1, np.int64)
+    probabilities = np.empty(room)
+    keys = np.empty((room, 2), np.int64)
+    path_starts = np.zeros(room + 1, np.int64)
+    open_concepts = np.empty((MAX_DEPTH + 1, 3), np.int64)
     brackets: Ints = np.empty((0, 5), np.int32)
-    chosen: Ints = np.empty((0, 1), np.int32)
+    best_states: Ints = np.empty((0, 1), np.int32)
     found = 0
     for sentence in range(len(word_starts) - 1):
-        first, last = word_starts[sentence], word_starts[sentence + 1]
-        trellis = search(
-            lattice, transitions, emissions[first:last], columns[first:last], beam, no_aims
+        first = word_starts[sentence]
+        last = word_starts[sentence + 1]
+        trellis = beam_search(
+            lattice,
+            transitions,
+            emissions[first:last],
+            columns[first:last],
+            beam_settings.beam,
+            no_gold,
         )
-        paths, slacks = best_paths(trellis, most_paths, worst)
-        log_total = forward_scores(trellis)[0]
+        paths, slacks = best_paths(trellis, most_paths, beam_settings.worst)
+        log_z = forward_scores(trellis)[0]
         opened = 0
         for path in range(len(paths)):
             for word in range(last - first):
                 opened += lattice.states[paths[path, word], MOVED]
         brackets = _with_room(brackets, bracket_starts[found], opened)
-        chosen = _with_room(chosen, path_starts[found], len(paths) * (last - first))
+        best_states = _with_room(best_states, path_starts[found], len(paths) * (last - first))
         for path in range(len(paths)):
-            end = _read(
+            end = _read_brackets(
                 lattice.states,
                 paths[path],
                 word_keys[first:last],
                 wordings,
                 ordered,
-                scratch,
+                open_concepts,
                 brackets,
                 bracket_starts[found],
             )
-            keys[found, 0], keys[found, 1], probabilities[found] = scratch[0, 1], scratch[0, 2], 0.0
-            twin = starts[sentence]
-            while keys[twin, 0] != keys[found, 0]:
-                twin += 1
-            probabilities[twin] += np.exp(-slacks[path] - log_total)
-            if twin == found:
+            keys[found, 0] = open_concepts[0, _KEY]
+            keys[found, 1] = open_concepts[0, _DIRECT_KEY]
+            probabilities[found] = 0.0
+            same = starts[sentence]  # The first parse with this meaning.
+            while keys[same, 0] != keys[found, 0]:
+                same += 1
+            probabilities[same] += np.exp(-slacks[path] - log_z)
+            if same == found:
                 for bracket in range(bracket_starts[found], end):
                     brackets[bracket, START] = offsets[0, first + brackets[bracket, FIRST_WORD]]
                     brackets[bracket, END] = offsets[1, first + brackets[bracket, LAST_WORD] - 1]
                 for word in range(last - first):
-                    chosen[path_starts[found] + word, 0] = paths[path, word]
+                    best_states[path_starts[found] + word, 0] = paths[path, word]
                 found += 1
-                path_starts[found], bracket_starts[found] = path_starts[twin] + last - first, end
+                path_starts[found] = path_starts[same] + last - first
+                bracket_starts[found] = end
         starts[sentence + 1] = found
     return Parses(
         starts,
         probabilities[:found],
         keys[:found],
         path_starts[: found + 1],
-        chosen[: path_starts[found]].reshape(-1),
+        best_states[: path_starts[found]].reshape(-1),
         bracket_starts[: found + 1],
         brackets[: bracket_starts[found]],
     )
@@ -119,6 +143,7 @@ def decode(
 
 @kernel
 def _with_room(rows: Ints, used: int, more: int) -> Ints:
+    """`rows`, or a larger copy if `more` would not fit after the `used` ones."""
     if used + more <= len(rows):
         return rows
     larger = np.empty((2 * (used + more), rows.shape[1]), np.int32)
@@ -129,7 +154,7 @@ def _with_room(rows: Ints, used: int, more: int) -> Ints:
 
 
 @subroutine
-def _read(
+def _read_brackets(
     states: Ints,
     path: Ints,
     word_keys: Ints,
@@ -141,30 +166,36 @@ def _read(
 ) -> int:
     """Write a path's brackets from row `end`, and return where they stop.
 
-    `open_concepts` is [depth, (first word, key, key)]; the meaning's keys are left at depth 0.
+    `open_concepts` is [depth, 3]. The two keys of the whole meaning are left at depth 0.
     """
-    open_concepts[0, 1] = open_concepts[0, 2] = 0
+    open_concepts[0, _KEY] = open_concepts[0, _DIRECT_KEY] = 0
     state = depth = 0
     for word in range(len(path) + 1):
         kept = signed(states[path[word], KEPT]) if word < len(path) else 0
         while depth > kept:
             stack = signed(states[state, STACK])
             brackets[end, BRACKET_STACK] = stack
-            brackets[end, FIRST_WORD], brackets[end, LAST_WORD] = open_concepts[depth, 0], word
-            for column in range(1, 3 - wordings[stack, ROUNDABOUT]):
+            brackets[end, FIRST_WORD] = open_concepts[depth, _OPENED_AT]
+            brackets[end, LAST_WORD] = word
+            last_key = _KEY if wordings[stack, ROUNDABOUT] else _DIRECT_KEY
+            for column in range(_KEY, last_key + 1):
                 # Mixed twice, as keys get summed.
                 key = mix(mix(open_concepts[depth, column], stack), depth)
                 siblings = open_concepts[depth - 1, column]
                 open_concepts[depth - 1, column] = mix(siblings, key) if ordered else siblings + key
-            state, depth, end = signed(states[state, PARENT]), depth - 1, end + 1
+            state = signed(states[state, PARENT])
+            depth = depth - 1
+            end = end + 1
         if word < len(path):
             state = signed(path[word])
             for _ in range(states[state, MOVED]):
                 depth += 1
-                open_concepts[depth, 0] = word
-                open_concepts[depth, 1] = open_concepts[depth, 2] = 0
-            for column in range(1, 1 + 2 * wordings[states[state, STACK], WORDED]):
-                open_concepts[depth, column] = mix(open_concepts[depth, column], word_keys[word])
+                open_concepts[depth, _OPENED_AT] = word
+                open_concepts[depth, _KEY] = open_concepts[depth, _DIRECT_KEY] = 0
+            if wordings[states[state, STACK], WORDED]:
+                for column in range(_KEY, _DIRECT_KEY + 1):
+                    key = open_concepts[depth, column]
+                    open_concepts[depth, column] = mix(key, word_keys[word])
     return end
 
 
@@ -172,13 +203,15 @@ def _read(
 def path_scores(
     states: Ints, transitions: Floats, columns: Floats, word_starts: Ints, parses: Parses
 ) -> Floats:
-    """[reading]: what its best path gets from these `steps` and `columns`."""
+    """[parse]: what its best path gets from these `transitions` and `columns`."""
     scores = np.zeros(len(parses.probabilities))
     for sentence in range(len(word_starts) - 1):
         for parse in range(parses.starts[sentence], parses.starts[sentence + 1]):
             path = parses.paths[parses.path_starts[parse] : parses.path_starts[parse + 1]]
-            for word, state in enumerate(path):
-                kept, moved = signed(states[state, KEPT]), signed(states[state, MOVED])
+            for word in range(len(path)):
+                state = path[word]
+                kept = signed(states[state, KEPT])
+                moved = signed(states[state, MOVED])
                 is_last = word + 1 == len(path)
                 left = kept + moved + 1 if is_last else signed(states[path[word + 1], KEPT])
                 scores[parse] += transitions[0, state] + transitions[1, state - kept + left]

@@ -49,7 +49,7 @@ class Stacks:
 
     @functools.cached_property
     def column_of_state(self) -> Ints:
-        """Word weights have two columns a stack: for its later words, then for its first."""
+        """Emissions by stack have two columns each: for its later words, then for its first."""
         return 2 * self.stack_of_state + (self.moved_by_state > 0)
 
     def state(self, stack: int, kept: int) -> int:

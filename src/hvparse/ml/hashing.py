@@ -1,4 +1,7 @@
-"""64-bit keys for strings and tuples, the same in every process, and tables that number them."""
+"""Feature hashing: 64-bit keys for strings and tuples, the same in every process.
+
+Models store these keys, so the functions must never change.
+"""
 
 import functools
 import hashlib
@@ -30,29 +33,3 @@ def mix(key: Whole, value: Whole) -> np.int64:
     """Extend a key by one more value."""
     key = (key * 0x2545F4914F6CDD1D + value + 1) * 0x5851F42D4C957F2D
     return np.int64(key ^ ((key >> 32) & 0xFFFFFFFF))
-
-
-@kernel
-def new_table(capacity: Whole) -> Ints:
-    """[slot, (key, number)]: an empty table with room for `capacity` keys."""
-    size = 4
-    while 2 * size < 3 * capacity + 2:
-        size *= 2
-    table = np.empty((size, 2), np.int64)
-    for slot in range(size):
-        table[slot, 1] = -1
-    return table
-
-
-@kernel
-def number_of(table: Ints, key: Whole, fresh: Whole) -> np.int64:
-    """The number that `key` has in the table; a new key gets `fresh`."""
-    mask = len(table) - 1
-    slot = np.uint32(key & mask)
-    while table[slot, 1] >= 0:
-        if table[slot, 0] == key:
-            return np.int64(table[slot, 1])
-        slot = np.uint32((slot + 1) & mask)
-    table[slot, 0] = key
-    table[slot, 1] = fresh
-    return np.int64(fresh)

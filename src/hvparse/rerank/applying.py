@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from hvparse.errors import InputError, OnFault, PathLike, stop
 from hvparse.formats.nbest import UnreadList, unread_lists
 from hvparse.rerank.reranker import BATCH, Reranker
-from hvparse.runtime.pool import batches
-from hvparse.runtime.processes import stream_map
+from hvparse.runtime.parallel import batches, parallel_map
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.trees.nbest import NBestList
 
@@ -22,7 +21,9 @@ def apply(
 ) -> Iterator[str]:
     """Stream a Penn tree for each list; (()) for one that is empty, or was given to `on_fault`."""
     choose = functools.partial(_choose, reranker)
-    for trees, faults, empty in stream_map(choose, batches(unread_lists(path), BATCH), jobs):
+    for trees, faults, empty in parallel_map(
+        choose, batches(unread_lists(path), BATCH), jobs, mode="stream"
+    ):
         for fault in faults:
             on_fault(fault)
         for origin in empty:

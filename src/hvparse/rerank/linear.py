@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.ml.hashing import Whole, new_table, number_of
+from hvparse.ml.hash_table import new_table, number_of
+from hvparse.ml.hashing import Whole
 from hvparse.rerank.sites import Sites
 from hvparse.rerank.templates import (
     CompiledFamilies,

@@ -19,8 +19,7 @@ from hvparse.rerank.spans import SpanExpert
 from hvparse.rerank.sparse import SparseExpert
 from hvparse.rerank.usage import Posterior, ValueUsage, word_posteriors
 from hvparse.runtime.kernel import Floats
-from hvparse.runtime.pool import batches
-from hvparse.runtime.processes import stream_map
+from hvparse.runtime.parallel import batches, parallel_map
 from hvparse.trees.heads import HeadRules, Search
 from hvparse.trees.nbest import NBestList
 from hvparse.trees.tree import Tree
@@ -62,7 +61,7 @@ class Reranker:
     def rerank_many(self, lists: Iterable[NBestList], jobs: int | None = None) -> Iterator[Ranking]:
         """Stream a ranking for each list, in order."""
         sent, kept = itertools.tee(lists)
-        probabilities = stream_map(self._probabilities, batches(sent, BATCH), jobs)
+        probabilities = parallel_map(self._probabilities, batches(sent, BATCH), jobs, mode="stream")
         pairs = zip(itertools.chain.from_iterable(probabilities), kept, strict=True)
         return (Ranking(nbest, own) for own, nbest in pairs)
 

@@ -18,7 +18,7 @@ from hvparse.rerank.network import Batch, Parameters
 from hvparse.rerank.sites import Sites
 from hvparse.rerank.words import WORD_ATTRIBUTES
 from hvparse.runtime.kernel import Floats, Ints, kernel
-from hvparse.runtime.pool import batches
+from hvparse.runtime.parallel import batches
 from hvparse.trees.forest import ARITY, END, LABEL, START
 from hvparse.trees.tree import category
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.ml.hashing import mix, new_table, number_of, text_key
+from hvparse.ml.hash_table import new_table, number_of
+from hvparse.ml.hashing import mix, text_key
 from hvparse.rerank.sites import ATTRIBUTES, KINDS, Sites
 from hvparse.runtime.kernel import Ints, kernel
 

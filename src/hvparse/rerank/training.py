@@ -19,8 +19,7 @@ from hvparse.rerank.sparse import SparseExpert
 from hvparse.rerank.usage import ValueUsage, survey_usage
 from hvparse.runtime.folds import folds_of_runs
 from hvparse.runtime.kernel import Ints
-from hvparse.runtime.pool import thread_count
-from hvparse.runtime.processes import process_map
+from hvparse.runtime.parallel import parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.trees.heads import HeadRules
 
@@ -73,7 +72,7 @@ def train_on_lessons(
     names, experts, columns = METHODS[method], {}, [list(base.values())]
     usage: dict[str, list[ValueUsage]] = {}
     with one_blas_thread():
-        taught = process_map(functools.partial(_teach, course), names, jobs)
+        taught = parallel_map(functools.partial(_teach, course), names, jobs, mode="processes")
         tracked = progress.track(taught, "Training experts", len(names))
         for name, ((experts[name], passes, scores), values_used) in zip(
             names, tracked, strict=True

@@ -12,8 +12,7 @@ from hvparse.formats.penn import one_tree_each, read_entries
 from hvparse.rerank.lessons import Lesson
 from hvparse.rerank.reranker import Reranker
 from hvparse.rerank.training import DEFAULT_METHOD, train_on_lessons
-from hvparse.runtime.pool import batches
-from hvparse.runtime.processes import stream_map
+from hvparse.runtime.parallel import batches, parallel_map
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.scoring.parseval import match_brackets, require_same_words
 from hvparse.trees.forest import Forest
@@ -63,7 +62,9 @@ def judge(lists: Lists, golds: Golds, jobs: int | None = 1) -> Iterator[Lesson]:
     """Score each list's candidates against its gold tree. Lists out of step are refused."""
     stream = unread_lists(lists) if isinstance(lists, str | os.PathLike) else lists
     numbered = enumerate(itertools.zip_longest(stream, _placed(golds)), 1)
-    return itertools.chain.from_iterable(stream_map(_lessons, batches(numbered, _BATCH), jobs))
+    return itertools.chain.from_iterable(
+        parallel_map(_lessons, batches(numbered, _BATCH), jobs, mode="stream")
+    )
 
 
 def _lessons(numbered: list[tuple[int, tuple[Any, Any]]]) -> list[Lesson]:

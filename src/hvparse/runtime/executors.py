@@ -1,9 +1,11 @@
-"""The executor of a Dask cluster."""
+"""Executors whose workers share no memory with us: process pools, and Dask's clusters."""
 
 import contextlib
-import importlib.metadata
-from collections.abc import Iterator
-from concurrent.futures import CancelledError, Executor
+import hashlib
+import pickle
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Executor, Future
 from typing import Any
 
 from hvparse.errors import InputError
@@ -12,6 +14,47 @@ from hvparse.runtime.extras import needing_extra
 PATIENCE = 30
 """Seconds to wait for a scheduler, and then for its first worker."""
 
+# In a worker: the functions that it was last sent, by their digests.
+_MOST_KEPT = 2
+_kept: dict[bytes, Callable[[Any], Any]] = {}
+_lock = threading.Lock()
+
+
+class Broadcast:
+    """Sends a large function to each worker once, rather than with every item.
+
+    Items go out with the function's digest, and again with the function if a worker lacks it.
+    That asks nothing of the executor, and also serves a worker that joins late.
+    """
+
+    def __init__(self, function: Callable[[Any], Any], executor: Executor, workers: int) -> None:
+        self._executor = executor
+        self._first_wave = workers
+        self._pickled = pickle.dumps(function, pickle.HIGHEST_PROTOCOL)
+        self._digest = hashlib.sha256(self._pickled).digest()
+
+    def submit(self, item: Any) -> Future[list[Any]]:
+        self._first_wave -= 1
+        pickled = self._pickled if self._first_wave >= 0 else None
+        return self._executor.submit(_call, self._digest, pickled, item)
+
+    def outcome(self, future: Future[list[Any]], item: Any) -> Any:
+        if not (answer := future.result()):
+            answer = self._executor.submit(_call, self._digest, self._pickled, item).result()
+        return answer[0]
+
+
+def _call(digest: bytes, pickled: bytes | None, item: Any) -> list[Any]:
+    """The outcome in a list, which is empty if this worker has not been sent the function."""
+    with _lock:
+        function = _kept.pop(digest, None) or (pickled and pickle.loads(pickled))
+        if not function:
+            return []
+        _kept[digest] = function
+        if len(_kept) > _MOST_KEPT:
+            del _kept[next(iter(_kept))]
+    return [function(item)]
+
 
 @contextlib.contextmanager
 def cluster(address: str | None) -> Iterator[tuple[Executor | None, int | None]]:
@@ -19,6 +62,8 @@ def cluster(address: str | None) -> Iterator[tuple[Executor | None, int | None]]
     if address is None:
         yield None, None
         return
+    import importlib.metadata
+
     with needing_extra("dask"):
         import distributed
     dask: Any = distributed

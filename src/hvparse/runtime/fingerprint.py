@@ -3,35 +3,59 @@
 import hashlib
 import inspect
 import pickle
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+import numba
+import numpy as np
+
 
 def fingerprint(kernel: Any, circumstances: object) -> str:
-    digest, kernels = hashlib.sha256(repr(circumstances).encode()), [kernel]
+    """Docstrings and the names of local variables play no part, so editing them costs nothing."""
+    versions = sys.implementation.cache_tag, numba.__version__, np.__version__
+    digest = hashlib.sha256(repr((versions, numba.config.BOUNDSCHECK, circumstances)).encode())
+    kernels = [kernel]
     for each in kernels:  # The list grows as callees are found.
-        function, codes = each.py_func, list(_nested(each.py_func.__code__))
+        function = each.py_func
+        codes = list(_nested(function.__code__))
         for code in codes:
-            constants = [own for own in code.co_consts if not isinstance(own, CodeType)]
-            digest.update(repr((code.co_code, code.co_names, code.co_varnames, constants)).encode())
+            digest.update(_essence(code, function.__doc__))
         digest.update(repr((function.__module__, function.__qualname__)).encode())
         digest.update(repr((function.__defaults__, each.targetoptions)).encode())
         package = function.__module__.partition(".")[0]
         names = [name for code in codes for name in code.co_names]
         for value in (*_enclosed(function), *_named(function.__globals__, names, package)):
             if hasattr(value, "py_func"):
-                kernels += [] if value in kernels else [value]
+                if value not in kernels:
+                    kernels.append(value)
                 digest.update(b"kernel %d" % kernels.index(value))
             elif callable(value) and _is_within(package, getattr(value, "__module__", "")):
-                # An intrinsic is made by the rest of its file too, and by what it encloses.
-                made = inspect.unwrap(value)
-                digest.update(Path(inspect.getfile(made)).read_bytes())
-                digest.update(b"".join(map(pickle.dumps, _enclosed(made))))
+                digest.update(_definition(value))
             else:
                 digest.update(pickle.dumps(value))
     return digest.hexdigest()[:24]
+
+
+def _essence(code: CodeType, docstring: str | None) -> bytes:
+    constants = [
+        constant
+        for constant in code.co_consts
+        if not isinstance(constant, CodeType) and (constant is None or constant is not docstring)
+    ]
+    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    return repr((code.co_code, code.co_names, parameters, constants)).encode()
+
+
+def _definition(value: Any) -> bytes:
+    if fields := getattr(value, "_fields", None):  # A named tuple.
+        return repr((value.__module__, value.__qualname__, fields, value._field_defaults)).encode()
+    # An intrinsic is made by the rest of its file too, and by what it encloses.
+    function = inspect.unwrap(value)
+    source = Path(inspect.getfile(function)).read_bytes()
+    return source + b"".join(map(pickle.dumps, _enclosed(function)))
 
 
 def _enclosed(function: Any) -> list[Any]:

@@ -1,6 +1,13 @@
-"""The decorators that compile kernels, and the array types that kernels take."""
+"""The decorators that compile kernels, and the array types that kernels take.
+
+A kernel runs in one of three ways: through `numba_internals.py`; through `numba_public.py`, if
+this Numba's internals differ; or as plain Python, through `interpreted.py`, if the environment has
+`NUMBA_DISABLE_JIT=1`. Numba is imported at the first call, so a job with no kernel need not wait.
+"""
 
 import functools
+import logging
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -13,10 +20,12 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 
+INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
+
 # Casts for kernels. Numba checks an index for a minus sign unless it is unsigned, which keeps a
-# loop from being vectorised.
+# loop from being vectorised. NumPy would make a float of a signed number plus an unsigned one.
 signed = cast(Callable[[Any], int], np.int64)
-unsigned = cast(Callable[[Any], int], np.uint64)
+unsigned = cast(Callable[[Any], int], np.int64 if INTERPRETED else np.uint64)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,31 +46,71 @@ def subroutine(function: Function) -> Function:
     return cast(Function, _Kernel(function, _nrt=False))
 
 
+class InternalsError(Exception):
+    """Numba's private API is not what `numba_internals.py` expects."""
+
+
 class _Kernel:
-    """Numba is imported at the first call, so a job that runs no kernel does not wait for it."""
+    uses_internals = not INTERPRETED
+    """Shared by all kernels."""
 
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         functools.update_wrapper(self, function)
-        usual = {"nopython": True, "nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-        self.py_func, self.targetoptions = function, usual | options
+        self.py_func = function
+        self.targetoptions = {"nopython": True, "nogil": True, "error_model": "numpy", **options}
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._dispatcher(*arguments, **keywords)
+        if self.uses_internals:
+            try:
+                return self.dispatcher(*arguments, **keywords)
+            except InternalsError as error:  # The kernel has not started, so it is safe to retry.
+                _give_up_internals(error)
+        return self.fallback(*arguments, **keywords)
 
     def __reduce__(self) -> str:
         return self.py_func.__qualname__
 
     @functools.cached_property
-    def _dispatcher(self) -> Any:
+    def dispatcher(self) -> Any:
         with collector_paused():
-            from hvparse.runtime.dispatch import Dispatcher
+            _register_kernel_type()
+            try:
+                from hvparse.runtime.numba_internals import Dispatcher
 
-            return Dispatcher(self.py_func, self.targetoptions)
+                return Dispatcher(self.py_func, self.targetoptions)
+            except Exception as error:
+                raise InternalsError(repr(error)) from error
 
-    @property
-    def _numba_type_(self) -> Any:
-        """What another kernel calls."""
-        return self._dispatcher.callee._numba_type_
+    @functools.cached_property
+    def fallback(self) -> Any:
+        if INTERPRETED:
+            from hvparse.runtime.interpreted import interpreted
+
+            return interpreted(self.py_func)
+        from hvparse.runtime.numba_public import dispatcher_of
+
+        _register_kernel_type()
+        return dispatcher_of(self)
+
+
+@functools.cache
+def _register_kernel_type() -> None:
+    """Tell Numba what to call when one kernel names another."""
+    import numba.extending
+
+    def type_of(callee: _Kernel, _: object) -> Any:
+        return numba.typeof(callee.dispatcher.callee if callee.uses_internals else callee.fallback)
+
+    numba.extending.typeof_impl.register(_Kernel)(type_of)
+
+
+def _give_up_internals(error: InternalsError) -> None:
+    _Kernel.uses_internals = False
+    logging.getLogger("hvparse.compiling").warning(
+        "This release of Numba differs from those that hvparse knows (%s). Results are the same, "
+        "but starting takes longer.",
+        error,
+    )
 
 
 class Pinned:
@@ -71,10 +120,13 @@ class Pinned:
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._kernel, self._entry = cast(_Kernel, function), None
+        self._kernel = cast(_Kernel, function)
+        self._entry_point: Callable[..., Any] | None = None
 
     def __call__(self, *arguments: Any) -> Any:
-        if self._entry is None:
-            dispatcher = self._kernel._dispatcher
-            self._entry = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
-        return self._entry(*arguments)
+        if self._entry_point is None and self._kernel.uses_internals:
+            try:
+                self._entry_point = self._kernel.dispatcher.entry_point(arguments)
+            except InternalsError as error:
+                _give_up_internals(error)
+        return (self._entry_point or self._kernel)(*arguments)

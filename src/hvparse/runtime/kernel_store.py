@@ -5,8 +5,16 @@ import logging
 import mmap
 import os
 import stat
+import sys
 import tempfile
+import time
+from collections.abc import Iterator
 from pathlib import Path
+
+_DAY = 24 * 60 * 60
+_DAYS_KEPT_UNUSED = 30
+_PATIENCE = 300  # Seconds to wait for another process's compiler, which may have been suspended.
+_OWN_FOLDER = Path(__file__).absolute().with_name("__pycache__")
 
 _log = logging.getLogger("hvparse.compiling")
 _announced = mmap.mmap(-1, 1)  # A flag that forked workers share.
@@ -14,8 +22,13 @@ _announced = mmap.mmap(-1, 1)  # A flag that forked workers share.
 
 def read(name: str) -> bytes | None:
     for folder in _folders():
-        with contextlib.suppress(OSError), (folder / f"{name}.kernel").open("rb") as file:
-            if _is_trusted(os.fstat(file.fileno())):
+        path = folder / f"{name}.kernel"
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            if _is_trusted(status):
+                if status.st_mtime < _cut_off(folder, days=1):
+                    with contextlib.suppress(OSError):
+                        os.utime(path)  # Its date is that of its last use.
                 return file.read()
     return None
 
@@ -32,10 +45,52 @@ def write(name: str, content: bytes) -> None:
             draft.replace(folder / f"{name}.kernel")
 
 
+@contextlib.contextmanager
+def compiling_alone(name: str) -> Iterator[None]:
+    """Wait for any other process that is compiling this kernel, so that it is compiled only once.
+
+    A kernel's lock is taken before its callees', so two processes never wait for each other.
+    """
+    with contextlib.ExitStack() as held:
+        is_stored = any(os.access(folder / f"{name}.kernel", os.R_OK) for folder in _folders())
+        if sys.platform != "win32" and not is_stored and (folder := _writable_folder()):
+            import fcntl
+
+            with contextlib.suppress(OSError):  # Some file systems have no locks.
+                path = folder / f"{name}.lock"
+                lock = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+                held.callback(os.close, lock)
+                deadline = time.monotonic() + _PATIENCE
+                while time.monotonic() < deadline:
+                    try:
+                        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    except BlockingIOError:
+                        time.sleep(0.02)
+                    else:
+                        held.callback(_remove, path)
+                        break
+        yield
+
+
+def _clear_old() -> None:
+    """Remove kernels that have gone unused, as those of an earlier release do.
+
+    Several installations may share a folder, so only age can tell which are no longer wanted.
+    """
+    if folder := _writable_folder():
+        cut_off = _cut_off(folder, _DAYS_KEPT_UNUSED)
+        for path in (*folder.glob("*.kernel"), *folder.glob("*.lock")):
+            with contextlib.suppress(OSError):
+                if path.stat().st_mtime < cut_off:
+                    path.unlink()
+
+
 def announce_compiling() -> None:
+    """Once a run, say why it is slow; and, as there is time, tidy up."""
     if _announced[0]:
         return
     _announced[0] = True
+    _clear_old()
     if _writable_folder():
         _log.warning("Compiling for this machine, which can take a minute. Later runs need not.")
     else:
@@ -45,11 +100,24 @@ def announce_compiling() -> None:
         )
 
 
+def _cut_off(folder: Path, days: int) -> float:
+    """So many days ago or, in the package's own folder, when this release was installed."""
+    now = time.time()
+    installed = Path(__file__).stat().st_mtime
+    is_exclusive = folder == _OWN_FOLDER and installed < now
+    return max(now - days * _DAY, installed if is_exclusive else 0.0)
+
+
+def _remove(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        path.unlink()
+
+
 def _folders() -> list[Path]:
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return [Path(chosen, "hvparse")]
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    folders = Path(__file__).absolute().with_name("__pycache__"), Path(home, "hvparse")
+    folders = _OWN_FOLDER, Path(home, "hvparse")
     return [folder for folder in folders if folder.is_absolute()]  # A user may have no home.
 
 

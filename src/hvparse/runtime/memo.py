@@ -1,4 +1,4 @@
-"""Remembering a method's answers, in an object that still pickles and that threads can share."""
+"""Memoising a method, in an object that still pickles and that threads can share."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -6,7 +6,9 @@ from typing import TypeVar
 Key = TypeVar("Key")
 Answer = TypeVar("Answer")
 
-_ROOM, _AN_ANSWER = 1 << 21, 100  # In letters.
+# Sizes are counted in letters.
+_CAPACITY = 1 << 21
+_ENTRY_SIZE = 100
 
 
 class Memo(dict[Key, Answer]):
@@ -18,13 +20,15 @@ class Memo(dict[Key, Answer]):
     def __init__(
         self, function: Callable[[Key], Answer], letters: Callable[[Key], int] | None = None
     ) -> None:
-        self._function, self._letters, self._used = function, letters, 0
+        self._function = function
+        self._letters = letters
+        self._used = 0
 
     def __missing__(self, key: Key) -> Answer:
-        if self._used > _ROOM:
+        if self._used > _CAPACITY:
             self.clear()
             self._used = 0
-        self._used += _AN_ANSWER + (self._letters(key) if self._letters else 0)
+        self._used += _ENTRY_SIZE + (self._letters(key) if self._letters else 0)
         answer = self[key] = self._function(key)
         return answer
 

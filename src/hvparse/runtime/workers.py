@@ -1,4 +1,4 @@
-"""Worker processes that run one function, each on one item at a time.
+"""The process pool behind `parallel_map`: workers that run one function, on one item at a time.
 
 The standard pools cannot both stop in the middle of a long task and survive a killed worker.
 """
@@ -43,7 +43,9 @@ class Workers(contextlib.ExitStack):
 
     def map(self, items: Iterable[Any]) -> Iterator[Any]:
         finished: dict[int, tuple[Any, BaseException | None]] = {}
-        numbered, turn, most = enumerate(items), 0, _AHEAD * len(self._idle)
+        numbered = enumerate(items)
+        turn = 0  # The number of the next outcome to yield.
+        most = _AHEAD * len(self._idle)
         following = next(numbered, None)
         while following or self._busy or finished:
             if following and self._idle and following[0] < turn + most:
@@ -94,8 +96,9 @@ def _work(function: Callable[[Any], Any], parent: Any) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.freeze()  # The parent's objects stay in shared pages, and its garbage is not finalised.
     collect_seldom()
-    log, to_parent = logging.getLogger("hvparse"), SimpleNamespace(put_nowait=parent.send)
-    log.handlers, log.propagate = [logging.handlers.QueueHandler(to_parent)], False
+    log = logging.getLogger("hvparse")
+    log.handlers = [logging.handlers.QueueHandler(SimpleNamespace(put_nowait=parent.send))]
+    log.propagate = False
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             item = parent.recv()

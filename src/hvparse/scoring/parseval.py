@@ -12,7 +12,8 @@ import numpy as np
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.penn import one_tree_each, pair_entries, read_entries
-from hvparse.ml.hashing import mix, new_table, number_of, text_key
+from hvparse.ml.hash_table import new_table, number_of
+from hvparse.ml.hashing import mix, text_key
 from hvparse.runtime.kernel import Ints, kernel
 from hvparse.scoring.matches import Matches
 from hvparse.trees.forest import ARITY, END, LABEL, START, Forest

@@ -8,8 +8,7 @@ import numpy as np
 
 from hvparse.errors import InputError
 from hvparse.runtime.folds import folds_of_runs
-from hvparse.runtime.pool import batches
-from hvparse.runtime.processes import stream_map
+from hvparse.runtime.parallel import batches, parallel_map
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.scoring.matches import Matches
 from hvparse.scoring.parseval import match_brackets
@@ -63,7 +62,7 @@ def evaluate(
     """Parse the words of gold trees, and score the parses against them."""
     golds = usable_trees(trees, "gold", progress)
     score = functools.partial(_score, parser, rerank)
-    scored = stream_map(score, batches(golds, _BATCH), jobs, executor)
+    scored = parallel_map(score, batches(golds, _BATCH), jobs, executor, mode="stream")
     outcomes = (outcome for batch in scored for outcome in batch)
     return TreebankScores(list(progress.track(outcomes, "Parsing", len(golds))))
 

@@ -14,8 +14,7 @@ from hvparse.errors import InputError, PathLike
 from hvparse.formats.model_file import StoredModel, arrays_under, read_model, write_model
 from hvparse.rerank.mixing import softmax
 from hvparse.rerank.reranker import Ranking, Reranker
-from hvparse.runtime.pool import batches
-from hvparse.runtime.processes import stream_map
+from hvparse.runtime.parallel import batches, parallel_map
 from hvparse.syntax import storage
 from hvparse.syntax.first_stage import ChartParser
 from hvparse.syntax.habits import Habits
@@ -83,7 +82,9 @@ class TreebankParser:
         if not isinstance(nbest, int) or not 1 <= nbest <= MAX_NBEST:
             raise InputError(f"nbest is {nbest!r}; give a whole number from 1 to {MAX_NBEST:,}")
         parse_batch = functools.partial(self._parse_batch, nbest=nbest, raw=raw, rerank=rerank)
-        parsed = stream_map(parse_batch, batches(sentences, _BATCH), jobs, executor)
+        parsed = parallel_map(
+            parse_batch, batches(sentences, _BATCH), jobs, executor, mode="stream"
+        )
         return itertools.chain.from_iterable(parsed)
 
     def _parse_batch(

@@ -14,8 +14,7 @@ from hvparse.rerank.training import train_on_lessons
 from hvparse.rerank.treebank import judge
 from hvparse.runtime.folds import folds_of_runs
 from hvparse.runtime.kernel import Ints
-from hvparse.runtime.pool import batches, thread_count
-from hvparse.runtime.processes import process_map, stream_map
+from hvparse.runtime.parallel import batches, parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.syntax import storage
 from hvparse.syntax.cleaning import Treebank, usable_trees
@@ -71,7 +70,9 @@ def train(
         *(partial(_parse_fold, training, min(grammars, _GRAMMARS_A_FOLD), seed, f) for f in folds),
         *(partial(estimation.refine, number) for number in range(grammars)),
     ]
-    outcomes = process_map(partial(_run, tasks), range(len(tasks)), jobs, executor)
+    outcomes = parallel_map(
+        partial(_run, tasks), range(len(tasks)), jobs, executor, mode="processes"
+    )
     done = list(progress.track(outcomes, "Training grammars", len(tasks)))
     parsed, refined = done[: len(folds)], done[len(folds) :]
     # Rounded as the model file rounds it, so that saving changes no answer.
@@ -122,7 +123,9 @@ def _parse_fold(
 
 
 def _lessons(first_stage: ChartParser, trees: Sequence[Tree], jobs: int | None) -> list[Lesson]:
-    judged = stream_map(partial(_judged, first_stage), batches(trees, _BATCH), jobs)
+    judged = parallel_map(
+        partial(_judged, first_stage), batches(trees, _BATCH), jobs, mode="stream"
+    )
     return [lesson for batch in judged for lesson in batch if len(lesson.nbest)]
 
 

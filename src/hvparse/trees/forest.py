@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hvparse.errors import InputError, excerpt
-from hvparse.ml.hashing import mix, new_table, number_of
+from hvparse.ml.hash_table import new_table, number_of
+from hvparse.ml.hashing import mix
 from hvparse.runtime.kernel import Ints, kernel
 from hvparse.trees.tree import TRACE, Tree, from_rows
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.runtime.kernel import Flags, Floats, Ints
-from hvparse.runtime.pool import ordered_map
+from hvparse.runtime.parallel import parallel_map
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic.data.training_set import TrainingSet
 from hvparse.semantic.hvs.classes import FIRST_LISTED, SILENT
@@ -77,7 +77,7 @@ class Estimator:
 
     @functools.cached_property
     def _streams(self) -> list[_Emissions]:
-        return list(ordered_map(lambda s: self._emissions(s, self._contexts), Stream, self._jobs))
+        return list(parallel_map(lambda s: self._emissions(s, self._contexts), Stream, self._jobs))
 
     def start(self, negatives: Ints | None = None) -> Expectation:
         """The first E step. All is uniform, but for any `negatives` [pair, (symbol, word)]."""
@@ -114,7 +114,7 @@ class Estimator:
             pairs = [(training[kind], held_out[kind]) for training, held_out in tallies]
             return kinds[kind].fit_smoothing(pairs)
 
-        return list(ordered_map(fit, range(len(kinds)), self._jobs))
+        return list(parallel_map(fit, range(len(kinds)), self._jobs))
 
     def step_weights(
         self, last: Expectation, training: Flags, smoothing: Sequence[Floats | float] = (1.0, 1.0)
@@ -152,7 +152,7 @@ class Estimator:
     def _expect(self, steps: Floats, said: Floats) -> Expectation:
         weights = steps.ravel()[self._cell_steps]
         weights[self._pushing] *= said[self._saying_of_push]
-        log_likelihoods, cells = self._corpus.expect(weights, self._jobs)
+        log_likelihoods, cells = self._corpus.posteriors(weights, self._jobs)
         return Expectation(cells, log_likelihoods)
 
     def _tallies(self, last: Expectation, chosen: Flags, streams: list[_Emissions]) -> list[Floats]:
