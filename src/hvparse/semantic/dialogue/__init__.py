@@ -1,0 +1,1 @@
+"""What surrounds a text: values carried from the context, and a recogniser's other hypotheses."""

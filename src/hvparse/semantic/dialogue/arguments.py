@@ -1,0 +1,85 @@
+"""A meaning as a flat list of arguments, which can be taken out of one and put into another."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from hvparse.semantic.data.symbols import Path
+from hvparse.trees.meaning import Concept, Meaning, Outline, outline
+
+TOP_LEVEL = ""
+"""In place of a root's label, for a root that is itself a value."""
+
+
+class Argument(NamedTuple):
+    """A slot with its value. A slot that repeats is one argument, with all its values."""
+
+    root: str
+    path: Path
+    """The labels below the root."""
+    concepts: tuple[Concept, ...]
+
+    @property
+    def has_value(self) -> bool:
+        return any(concept.value is not None for concept in leaves(self.concepts))
+
+    @property
+    def values(self) -> tuple[Outline, ...]:
+        """What it holds, whatever its own label is."""
+        return outline(tuple(concept._replace(label="") for concept in self.concepts))
+
+
+def arguments_of(meaning: Meaning) -> list[Argument]:
+    values = [root for root in meaning if root.value is not None]
+    found = list(_arguments(TOP_LEVEL, (), values))
+    for root in meaning:
+        found += _arguments(root.label, (), root.children)
+    return found
+
+
+def _arguments(root: str, above: Path, siblings: Sequence[Concept]) -> Iterator[Argument]:
+    by_label: dict[str, list[Concept]] = {}
+    for concept in siblings:
+        by_label.setdefault(concept.label, []).append(concept)
+    for label, concepts in by_label.items():
+        if len(concepts) == 1 and concepts[0].children:
+            yield from _arguments(root, (*above, label), concepts[0].children)
+        else:
+            yield Argument(root, (*above, label), tuple(concepts))
+
+
+def leaves(concepts: Sequence[Concept]) -> Iterator[Concept]:
+    for concept in concepts:
+        yield from leaves(concept.children) if concept.children else (concept,)
+
+
+def without_spans(concept: Concept) -> Concept:
+    return Concept(concept.label, concept.value, children=tuple(map(without_spans, concept.children)))
+
+
+def pruned(concepts: Sequence[Concept], is_removed: Callable[[Concept], bool]) -> list[Concept]:
+    """Without the removed concepts, and without the inner ones that this leaves empty."""
+    kept = []
+    for concept in concepts:
+        children = pruned(concept.children, is_removed)
+        if not is_removed(concept) and (children or not concept.children):
+            kept.append(concept._replace(children=tuple(children)))
+    return kept
+
+
+def inserted(
+    siblings: Sequence[Concept], path: Path, concepts: Sequence[Concept], order: Sequence[str]
+) -> tuple[Concept, ...]:
+    """With `concepts` at this path, before the first sibling that does not precede it in `order`."""
+    label, *below = path
+    labels = [sibling.label for sibling in siblings]
+    if below and label in labels:
+        at = labels.index(label)
+        children = inserted(siblings[at].children, tuple(below), concepts, order)
+        return (*siblings[:at], siblings[at]._replace(children=children), *siblings[at + 1 :])
+    if below:
+        new = [Concept(label, children=inserted((), tuple(below), concepts, order))]
+    else:
+        new = [concept._replace(label=label) for concept in concepts]
+    later = order[order.index(label) :] if label in order else ()
+    at = next((at for at, other in enumerate(labels) if other in later), len(labels))
+    return (*siblings[:at], *new, *siblings[at:])

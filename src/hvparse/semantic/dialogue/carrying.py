@@ -1,0 +1,210 @@
+"""Slot carryover (Naik et al. 2018): filling a meaning's unspoken slots from the context.
+
+For each slot that a parsed root can take, the candidates are the context's arguments that training
+linked to it, and nothing. A log-linear model chooses among them:
+
+    P(candidate) = exp(w . features(candidate)) / (1 + sum over candidates of exp(w . features))
+
+Its features pair the place that a candidate comes from with the words and the parse of the
+utterance, so that "yes" takes what was offered and "something else" does not.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.formats.model_file import Arrays, Fields, require
+from hvparse.formats.typed_json import typed
+from hvparse.ml.hashing import text_key
+from hvparse.semantic.data.symbols import Path
+from hvparse.semantic.dialogue.arguments import (
+    TOP_LEVEL,
+    Argument,
+    arguments_of,
+    inserted,
+    leaves,
+    pruned,
+    without_spans,
+)
+from hvparse.text.tokens import words_of
+from hvparse.trees.meaning import Concept, Meaning, Outline
+
+_LARGEST_LOGIT = 50.0
+
+
+@dataclass(frozen=True)
+class Link:
+    """A slot that can be filled from the context."""
+
+    root: str
+    path: Path
+    sources: list[str]
+    """The labels of the context's arguments that it can take."""
+    accumulates: bool
+    """Whether spoken values can be added to carried ones, as to a list. Otherwise they win."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How training's meanings are put together."""
+
+    links: list[Link]
+    order: dict[str, list[str]]
+    """By root: the labels below it, in their usual order."""
+    one_slot_roots: list[str]
+    """Those that are repeated for each slot, as dialogue acts are."""
+
+
+class Decision(NamedTuple):
+    link: Link
+    candidates: list[Argument]
+    features: list[list[tuple[int, ...]]]
+    """[candidate, group]: keys. Candidates share groups, so each need be summed only once."""
+
+
+class CarryModel:
+    def __init__(self, layout: Layout, weights: Mapping[int, float]) -> None:
+        self.layout = layout
+        self._weights = weights
+        self._links: dict[tuple[str, str], list[Link]] = {}
+        for link in layout.links:
+            for source in link.sources:
+                self._links.setdefault((link.root, source), []).append(link)
+
+    def carry(self, text: str, meaning: Meaning, context: Meaning) -> tuple[Meaning, float]:
+        """The meaning with its carried values, and the probability that they are the right ones."""
+        sums: dict[int, float] = {}
+        least_sure: dict[str, float] = {}
+        for link, candidates, features in self.decisions(text, meaning, context):
+            odds: dict[tuple[Outline, ...] | None, float] = {None: 1.0}
+            likeliest: dict[tuple[Outline, ...], Argument] = {}
+            for candidate, groups in zip(candidates, features, strict=True):
+                for group in groups:
+                    if id(group) not in sums:
+                        sums[id(group)] = sum(map(self._weights.get, group, itertools.repeat(0.0)))
+                logit = min(sum(sums[id(group)] for group in groups), _LARGEST_LOGIT)
+                values = candidate.values
+                odds[values] = odds.get(values, 0.0) + math.exp(logit)
+                likeliest[values] = candidate
+            best = max(odds, key=odds.__getitem__)
+            if best is not None:
+                meaning = self._with_argument(meaning, link, likeliest[best])
+            # An offer's arguments are taken or left together, so their doubts do not multiply.
+            source = candidates[-1].root
+            probability = odds[best] / sum(odds.values())
+            least_sure[source] = min(least_sure.get(source, 1.0), probability)
+        return meaning, math.prod(least_sure.values())
+
+    def decisions(self, text: str, meaning: Meaning, context: Meaning) -> list[Decision]:
+        """One for each slot of `meaning` that the context could fill."""
+        spoken = [argument for argument in arguments_of(meaning) if _is_spoken(argument)]
+        taken = {(argument.root, argument.path) for argument in spoken}
+        offered = [argument for argument in arguments_of(context) if argument.has_value]
+        cues = _cues(text, spoken, context)
+        decisions = []
+        for root in target_roots(meaning, self.layout.one_slot_roots):
+            slots: dict[Path, Decision] = {}
+            paired: dict[str, tuple[int, ...]] = {}
+            for candidate in offered:
+                for link in self._links.get((root, candidate.path[-1]), ()):
+                    is_taken = (root, link.path) in taken
+                    if is_taken and not link.accumulates:
+                        continue
+                    groups = []
+                    for place in _places(link, candidate, is_taken):
+                        if place not in paired:
+                            paired[place] = _paired(place, [f"root {root}", *cues])
+                        groups.append(paired[place])
+                    decision = slots.setdefault(link.path, Decision(link, [], []))
+                    decision.candidates.append(candidate)
+                    decision.features.append(groups)
+            decisions += slots.values()
+        return decisions
+
+    def _with_argument(self, meaning: Meaning, link: Link, argument: Argument) -> Meaning:
+        own = [a for a in arguments_of(meaning) if (a.root, a.path) == (link.root, link.path)]
+        defaults = [concept for a in own if not _is_spoken(a) for concept in a.concepts]
+        said = {value for a in own if _is_spoken(a) for value in a.values}
+        carried = [
+            without_spans(concept)
+            for concept in argument.concepts
+            if argument._replace(concepts=(concept,)).values[0] not in said
+        ]
+        order = self.layout.order.get(link.root, [])
+
+        def filled(siblings: Sequence[Concept]) -> tuple[Concept, ...]:
+            kept = pruned(siblings, defaults.__contains__) if defaults else siblings
+            return inserted(kept, link.path, carried, order)
+
+        if link.root == TOP_LEVEL:
+            return Meaning(filled(meaning))
+        roots = list(meaning)
+        at = max(at for at, root in enumerate(roots) if root.label == link.root)
+        if link.root in self.layout.one_slot_roots and roots[at].children:
+            roots.insert(at + 1, Concept(link.root, children=filled(())))
+        else:
+            roots[at] = roots[at]._replace(children=filled(roots[at].children))
+        return Meaning(roots)
+
+    def to_stored(self) -> tuple[Fields, Arrays]:
+        layout = self.layout
+        fields = vars(layout) | {"links": [vars(link) for link in layout.links]}
+        return fields, {
+            "keys": np.array(list(self._weights), np.int64),
+            "weights": np.array(list(self._weights.values()), np.float16),
+        }
+
+    @classmethod
+    def from_stored(cls, fields: Fields, arrays: Arrays) -> "CarryModel":
+        layout: Layout = typed(Layout, fields)
+        if not all(link.path for link in layout.links):
+            raise ValueError("a carried slot has no label")
+        keys = require(arrays["keys"], np.int64, (len(arrays["keys"]),))
+        weights = require(arrays["weights"], np.float16, keys.shape)
+        return cls(layout, dict(zip(keys.tolist(), weights.tolist(), strict=True)))
+
+
+def target_roots(meaning: Meaning, one_slot_roots: Sequence[str]) -> Iterator[str]:
+    """The roots that values can be carried to. Of two like commands, neither is a follow-up."""
+    labels = [root.label for root in meaning if root.value is None]
+    for label in dict.fromkeys(labels):
+        if labels.count(label) == 1 or label in one_slot_roots:
+            yield label
+    if meaning:
+        yield TOP_LEVEL
+
+
+def _is_spoken(argument: Argument) -> bool:
+    """A default value has no span."""
+    return any(leaf.start is not None for leaf in leaves(argument.concepts))
+
+
+def _cues(text: str, spoken: Sequence[Argument], context: Meaning) -> list[str]:
+    """What the utterance shows, whichever slot is in question."""
+    words = ["0" if word[-1].isdecimal() else word for word in words_of(text)]
+    cues = ["bias", f"spoken slots {min(len(spoken), 2)}"]
+    cues += (f"word {word}" for word in words)
+    cues += (f"opens {' '.join(words[:length])}" for length in (1, 2))
+    cues += (f"spoken {argument.path[-1]}" for argument in spoken)
+    cues += (f"context {root.label}" for root in context)
+    return list(dict.fromkeys(cues))
+
+
+def _places(link: Link, candidate: Argument, is_taken: bool) -> tuple[str, ...]:
+    """Where a candidate comes from and goes to, from coarse to fine."""
+    relation = (
+        candidate.root == link.root,
+        candidate.path[-1] == link.path[-1],
+        is_taken,
+    )
+    coarse = "".join("ny"[holds] for holds in relation)
+    by_root = f"{coarse}\t{candidate.root}"
+    return coarse, by_root, "\t".join((by_root, *candidate.path, "to", *link.path))
+
+
+def _paired(place: str, cues: Sequence[str]) -> tuple[int, ...]:
+    return tuple(map(text_key(place).__xor__, map(text_key, cues)))
