@@ -1,0 +1,204 @@
+"""Understanding a speech recogniser's n-best list as a mixture of its hypotheses:
+
+    P(meaning | list) = sum over h of P(h | list) P(meaning | h)
+    P(h | list)       = softmax(a log rank(h) + b score(h))
+
+Training fits a and b to the hypotheses that gave the right meaning. It also finds the words that
+the recogniser often adds or drops to no effect, so that hypotheses which differ only in those can
+share one parse.
+"""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hvparse.formats.model_file import Fields
+from hvparse.formats.typed_json import typed
+from hvparse.ml.listwise import Lists, fit_listwise
+from hvparse.semantic.dialogue.arguments import without_spans
+from hvparse.trees.examples import Alternative, Example, Result
+from hvparse.trees.meaning import Meaning, Outline, outline
+from hvparse.trees.utterance import Hypothesis, Utterance
+
+Parse = Callable[[Sequence[Utterance]], list[Result]]
+
+_USUAL_WEIGHTS = np.array([-1.0, 0.5])  # Of the log rank, and of a score in units of a usual gap.
+_SPREAD = np.array([0.5, 1.0])
+_LEAST_WEIGHT = 0.02  # A hypothesis that is less likely than this cannot change the answer.
+_MOST_LISTS = 1500
+_EM_ITERATIONS = 10
+_PRIOR_CHANGES = 1.0  # A word is harmless only once many pairs of hypotheses have shown it.
+_HARMLESS = 0.12
+_CHANGE_OF_CONFIDENCE = 0.4
+
+
+@dataclass(frozen=True)
+class HypothesisModel:
+    rank_weight: float
+    score_weight: float
+    harmless: frozenset[str]
+
+    def priors(self, hypotheses: Sequence[Hypothesis]) -> list[float]:
+        """P(h | list)"""
+        logits = [
+            self.rank_weight * math.log(rank) + self.score_weight * (hypothesis.score or 0.0)
+            for rank, hypothesis in enumerate(hypotheses, start=1)
+        ]
+        largest = max(logits)
+        odds = [math.exp(logit - largest) for logit in logits]
+        total = sum(odds)
+        return [each / total for each in odds]
+
+    def distinct(self, hypotheses: Sequence[Hypothesis]) -> dict[int, float]:
+        """The hypotheses worth parsing, by index, each with the prior of all that it stands for."""
+        harmless = self.harmless
+        first_with: dict[tuple[str, ...], int] = {}
+        weights: dict[int, float] = {}
+        for index, prior in enumerate(self.priors(hypotheses)):
+            words = tuple([w for w in hypotheses[index].text.split() if w not in harmless])
+            first = first_with.setdefault(words, index)
+            weights[first] = weights.get(first, 0.0) + prior
+        least = min(_LEAST_WEIGHT, max(weights.values()))
+        return {index: weight for index, weight in weights.items() if weight >= least}
+
+    def to_stored(self) -> Fields:
+        return vars(self) | {"harmless": sorted(self.harmless)}
+
+    @classmethod
+    def from_stored(cls, fields: Fields) -> "HypothesisModel":
+        weights = typed(list[float], [fields["rank_weight"], fields["score_weight"]])
+        if not all(abs(weight) < 1e6 for weight in weights):
+            raise ValueError("the weight of a hypothesis is too large")
+        return cls(*weights, frozenset(typed(list[str], fields["harmless"])))  # type: ignore[call-arg]
+
+
+def each_hypothesis(utterance: Utterance, indices: Sequence[int]) -> Iterator[Utterance]:
+    """The utterance as if each of these hypotheses were its text."""
+    for index in indices:
+        yield Utterance._make((utterance.hypotheses[index].text, *utterance[1:]))
+
+
+def merged(
+    utterance: Utterance,
+    weights: dict[int, float],
+    results: Sequence[Result],
+    nbest: int,
+    ordered: bool,
+) -> Result:
+    """The likeliest meaning of a list, from the `results` of the hypotheses that have `weights`."""
+    totals: dict[tuple[Outline, ...], float] = {}
+    strongest: dict[tuple[Outline, ...], tuple[float, int, Result]] = {}
+    whole = sum(weights.values())
+    for (index, weight), result in zip(weights.items(), results, strict=True):
+        key = outline(result.meaning, ordered=ordered)
+        support = weight / whole * result.confidence
+        totals[key] = totals.get(key, 0.0) + support
+        if key not in strongest or support > strongest[key][0]:
+            strongest[key] = support, index, result
+    best = max(totals, key=totals.__getitem__)
+    _, index, result = strongest[best]
+    result = dataclasses.replace(result, text=utterance.text, confidence=min(totals[best], 1.0))
+    if index:
+        result.hypothesis = index
+        result.hypothesis_text = utterance.hypotheses[index].text
+    if nbest > 1:
+        shares = [weight / whole for weight in weights.values()]
+        result.alternatives = _alternatives(result, strongest[best][2], results, shares, ordered)
+        result.alternatives = result.alternatives[: nbest - 1]
+    return result
+
+
+def _alternatives(
+    best: Result, chosen: Result, results: Sequence[Result], shares: Sequence[float], ordered: bool
+) -> tuple[Alternative, ...]:
+    """Only the `chosen` hypothesis's keep their spans, as the offsets refer to its text."""
+    found: dict[tuple[Outline, ...], Alternative] = {}
+    by_preference = sorted(zip(results, shares, strict=True), key=lambda pair: pair[0] is not chosen)
+    for result, share in by_preference:
+        for meaning, confidence in (Alternative(result.meaning, result.confidence), *result.alternatives):
+            key = outline(meaning, ordered=ordered)
+            shown = meaning if result is chosen else Meaning(map(without_spans, meaning))
+            first, total = found.get(key, (shown, 0.0))
+            found[key] = Alternative(first, min(total + share * confidence, best.confidence))
+    del found[outline(best.meaning, ordered=ordered)]
+    others = (other for other in found.values() if other.confidence > 0)
+    return tuple(sorted(others, key=lambda other: -other.confidence))
+
+
+def with_best_hypothesis(example: Example, count_spoken: Callable[[Example], int]) -> Example:
+    """An example to train on: its text is the first hypothesis that says most of its values."""
+    values = sum(concept.value is not None for _, concept in example.meaning.walk())
+    if len(example.hypotheses) < 2 or any(root.start is not None for root in example.meaning):
+        return example
+    best, most = example, count_spoken(example)
+    for index, hypothesis in enumerate(example.hypotheses[1:], start=1):
+        if most == values:
+            break
+        others = example.hypotheses[:index] + example.hypotheses[index + 1 :]
+        other = dataclasses.replace(example, text=hypothesis.text, hypotheses=(hypothesis, *others))
+        if (count := count_spoken(other)) > most:
+            best, most = other, count
+    return best
+
+
+def fit_hypothesis_model(
+    examples: Sequence[Example], parse: Parse, ordered: bool
+) -> HypothesisModel | None:
+    """None unless some example has hypotheses."""
+    examples = [example for example in examples if example.hypotheses]
+    if not examples:
+        return None
+    examples = examples[:: -(-len(examples) // _MOST_LISTS)]
+    parsed = [
+        parse(list(each_hypothesis(example.utterance, range(len(example.hypotheses)))))
+        for example in examples
+    ]
+    outlines = [[outline(result.meaning, ordered=ordered) for result in own] for own in parsed]
+    wanted = [outline(example.meaning, ordered=ordered) for example in examples]
+    right = [each == gold for own, gold in zip(outlines, wanted, strict=True) for each in own]
+
+    sizes = np.array([len(example.hypotheses) for example in examples])
+    log_ranks = np.log(np.concatenate([np.arange(1, size + 1) for size in sizes]))
+    scores = [np.array([each.score or 0.0 for each in example.hypotheses]) for example in examples]
+    gaps = np.concatenate([own - own.max() for own in scores])
+    # Recognisers scale their scores as they like. With none in training, they are log-probabilities.
+    usual_gap = max(float(np.median(-gaps[gaps < 0])), 1e-4) if gaps.any() else 0.5
+    features = np.column_stack([log_ranks, np.maximum(gaps / usual_gap, -100)])
+    weights = fit_listwise(Lists(sizes, features, np.array(right)), _USUAL_WEIGHTS, _SPREAD)
+    rank_weight, score_weight = weights.tolist()
+    harmless = _harmless_words(parsed, outlines)
+    return HypothesisModel(min(rank_weight, 0.0), max(score_weight, 0.0) / usual_gap, harmless)
+
+
+def _harmless_words(
+    parsed: Sequence[Sequence[Result]], outlines: Sequence[Sequence[tuple[Outline, ...]]]
+) -> frozenset[str]:
+    """Those that seldom change an answer, by EM on a noisy-or model of pairs of hypotheses:
+
+    P(the answers differ) = 1 - product of (1 - rate[word]) over the words that only one has.
+    """
+    numbers: dict[str, int] = {}
+    words: list[int] = []
+    pair_of_word: list[int] = []
+    differ: list[bool] = []
+    for results, own in zip(parsed, outlines, strict=True):
+        first_words = set(results[0].text.split())
+        for result, other in zip(results[1:], own[1:], strict=True):
+            for word in sorted(first_words.symmetric_difference(result.text.split())):
+                words.append(numbers.setdefault(word, len(numbers)))
+                pair_of_word.append(len(differ))
+            moved = abs(result.confidence - results[0].confidence) > _CHANGE_OF_CONFIDENCE
+            differ.append(moved or other != own[0])
+    if not words:
+        return frozenset()
+    pairs = np.array(pair_of_word)
+    trials = np.bincount(words) + 2 * _PRIOR_CHANGES
+    rates = np.full(len(numbers), 0.5)
+    for _ in range(_EM_ITERATIONS):
+        unchanged = np.exp(np.bincount(pairs, np.log1p(-rates[words]), len(differ)))
+        blame = np.array(differ)[pairs] * rates[words] / (1 - unchanged[pairs])
+        rates = (np.bincount(words, blame) + _PRIOR_CHANGES) / trials
+    return frozenset(word for word, rate in zip(numbers, rates, strict=True) if rate < _HARMLESS)
