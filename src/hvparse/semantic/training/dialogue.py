@@ -1,0 +1,61 @@
+"""Training on examples that have a context or hypotheses, before and after the CRF's own."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hvparse.runtime.progress import Progress
+from hvparse.semantic.dialogue.carry_training import (
+    FindSpoken,
+    has_carried_values,
+    train_carrying,
+    without_carried,
+)
+from hvparse.semantic.dialogue.carrying import CarryModel
+from hvparse.semantic.dialogue.hypotheses import fit_hypothesis_model, with_best_hypothesis
+from hvparse.semantic.dialogue.model import Dialogue
+from hvparse.semantic.model import Model
+from hvparse.semantic.results.pipeline import Pipeline
+from hvparse.trees.examples import Example
+
+
+class SpokenParts(NamedTuple):
+    """Examples as the CRF should learn them: with what their texts say, and no more."""
+
+    examples: list[Example]
+    dev: list[Example]
+    carrying: CarryModel | None
+
+
+def spoken_parts(
+    examples: Sequence[Example],
+    dev: Sequence[Example],
+    find_spoken: FindSpoken,
+    seed: int,
+    progress: Progress,
+) -> SpokenParts:
+    examples = [with_best_hypothesis(e, lambda each: len(find_spoken(each))) for e in examples]
+    if not has_carried_values(examples):
+        return SpokenParts(examples, list(dev), None)
+    carrying, spoken = train_carrying(examples, find_spoken, seed)
+    if carrying is None:
+        return SpokenParts(examples, list(dev), None)
+    changed = sum(one is not other for one, other in zip(examples, spoken, strict=True))
+    progress.note(f"In {changed:,} of {len(examples):,} examples, values come from the context.")
+    return SpokenParts(spoken, without_carried(carrying, dev, find_spoken), carrying)
+
+
+def with_dialogue(model: Model, given: Sequence[Example], parts: SpokenParts) -> Model:
+    """`given` are the examples that `parts` came from, with their hypotheses still in order."""
+    lists = [
+        dataclasses.replace(example, meaning=spoken.meaning)
+        for example, spoken in zip(given, parts.examples, strict=True)
+        if example.hypotheses
+    ]
+    hypotheses = None
+    if lists:
+        pipeline = Pipeline(model)
+        parse = functools.partial(pipeline.text_parser.results, request=pipeline.request())
+        hypotheses = fit_hypothesis_model(lists, parse, model.settings.ordered)
+    return dataclasses.replace(model, dialogue=Dialogue(parts.carrying, hypotheses))
