@@ -83,6 +83,13 @@ class Result:
     """Why the meaning is empty."""
     hypothesis: int = 0
     """The index of the recogniser's hypothesis that the offsets refer to."""
+    heard: str | None = field(default=None, compare=False, repr=False)
+    """That hypothesis, if it is not the first."""
+
+    @property
+    def spanned_text(self) -> str:
+        """The text that the offsets refer to."""
+        return self.text if self.heard is None else self.heard
 
     @property
     def concepts(self) -> Meaning:
@@ -93,7 +100,7 @@ class Result:
         missing = f" · missing: {', '.join(self.missing)}" if self.missing else ""
         best = (self.meaning, f"confidence {self.confidence:.2f}{missing}")
         others = [(meaning, f"alternative, {share:.2f}") for meaning, share in self.alternatives]
-        return draw_for_notebook(self.text, [best, *others])
+        return draw_for_notebook(self.spanned_text, [best, *others])
 
 
 Examples = Iterable[Example | Result | tuple[str | Utterance, str | Meaning]]

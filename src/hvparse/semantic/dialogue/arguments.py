@@ -53,7 +53,9 @@ def leaves(concepts: Sequence[Concept]) -> Iterator[Concept]:
 
 
 def without_spans(concept: Concept) -> Concept:
-    return Concept(concept.label, concept.value, children=tuple(map(without_spans, concept.children)))
+    return Concept(
+        concept.label, concept.value, children=tuple(map(without_spans, concept.children))
+    )
 
 
 def pruned(concepts: Sequence[Concept], is_removed: Callable[[Concept], bool]) -> list[Concept]:

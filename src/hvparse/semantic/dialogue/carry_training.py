@@ -17,7 +17,6 @@ from hvparse.ml.optimisers import Adam, AdamConfig
 from hvparse.runtime.kernel import Floats
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.dialogue.arguments import (
-    TOP_LEVEL,
     Argument,
     arguments_of,
     leaves,

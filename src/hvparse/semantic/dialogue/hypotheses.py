@@ -103,7 +103,7 @@ def merged(
     result = dataclasses.replace(result, text=utterance.text, confidence=min(totals[best], 1.0))
     if index:
         result.hypothesis = index
-        result.hypothesis_text = utterance.hypotheses[index].text
+        result.heard = utterance.hypotheses[index].text
     if nbest > 1:
         shares = [weight / whole for weight in weights.values()]
         result.alternatives = _alternatives(result, strongest[best][2], results, shares, ordered)
@@ -116,9 +116,14 @@ def _alternatives(
 ) -> tuple[Alternative, ...]:
     """Only the `chosen` hypothesis's keep their spans, as the offsets refer to its text."""
     found: dict[tuple[Outline, ...], Alternative] = {}
-    by_preference = sorted(zip(results, shares, strict=True), key=lambda pair: pair[0] is not chosen)
+    by_preference = sorted(
+        zip(results, shares, strict=True), key=lambda pair: pair[0] is not chosen
+    )
     for result, share in by_preference:
-        for meaning, confidence in (Alternative(result.meaning, result.confidence), *result.alternatives):
+        for meaning, confidence in (
+            Alternative(result.meaning, result.confidence),
+            *result.alternatives,
+        ):
             key = outline(meaning, ordered=ordered)
             shown = meaning if result is chosen else Meaning(map(without_spans, meaning))
             first, total = found.get(key, (shown, 0.0))

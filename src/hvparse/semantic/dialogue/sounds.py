@@ -5,6 +5,8 @@ breaks ignored, and are also close letter by letter.
 """
 
 import functools
+import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,8 +17,14 @@ from hvparse.trees.examples import Result, Stretch
 from hvparse.trees.meaning import Concept, Meaning, comparable
 
 _LONGEST_NAME = 5  # Words.
-_LEAST_SIMILARITY = 0.7
-_UNVOICED = str.maketrans("0BDGJVWZ", "TPTKXFFS", " HY")
+_TRUST = 0.9  # In a respelling, beside its similarity.
+# The least similarity of the letters (Jaro-Winkler).
+_IF_SAME_SOUND = 0.5
+_IF_ONE_OFF = 0.88
+_SHORTEST_ONE_OFF = 4
+_MERGED = str.maketrans("0BDGJVZ", "TPTKXFS", " AEIOUHWY")
+_CONSONANTS = "FKLMNPRSTX"
+_REPEATED_LETTER = re.compile(r"([A-Z])\1+")
 
 
 class Respelling(NamedTuple):
@@ -52,14 +60,19 @@ class Respelling(NamedTuple):
                 start=moved(concept.start, self.start), end=moved(concept.end, self.end)
             )
 
-        spans = [(moved(start, self.start), moved(end, self.end)) for start, end, _ in result.unexplained]
-        trust = self.similarity**2
+        spans = [
+            (moved(start, self.start), moved(end, self.end)) for start, end, _ in result.unexplained
+        ]
+        trust = self.similarity * _TRUST
         return Result(
             text,
             Meaning(map(restore, result.meaning)),
             result.confidence * trust,
             alternatives=tuple(
-                other._replace(meaning=Meaning(map(restore, other.meaning)), confidence=other.confidence * trust)
+                other._replace(
+                    meaning=Meaning(map(restore, other.meaning)),
+                    confidence=other.confidence * trust,
+                )
                 for other in result.alternatives
             ),
             unexplained=tuple(Stretch(start, end, text[start:end]) for start, end in spans),
@@ -76,41 +89,53 @@ class SoundIndex:
     def _by_sound(self) -> dict[str, list[str]]:
         by_sound: dict[str, list[str]] = {}
         for entry in self._entries():
-            by_sound.setdefault(_sound(words_of(entry)), []).append(entry)
+            for sound in _sounds(words_of(entry)):
+                by_sound.setdefault(sound, []).append(entry)
         by_sound.pop("", None)  # Metaphone knows only the Latin script.
         return by_sound
 
     def respelling(self, text: str, doubtful: Sequence[Span]) -> Respelling | None:
         """The closest entry for any words that overlap the `doubtful` characters."""
+        words, starts, ends = tokenize(text)
         found = [
-            each
-            for each in self._respellings(text)
-            if any(start < each.end and each.start < end for start, end in doubtful)
+            Respelling(starts[first], ends[last], entry, similarity)
+            for first in range(len(words))
+            for last in range(first, min(first + _LONGEST_NAME, len(words)))
+            if any(start < ends[last] and starts[first] < end for start, end in doubtful)
+            for entry, similarity in self._sounding_like(words[first : last + 1])
         ]
-        # "tie" is no slip if it is part of an entry that was said in full.
+        # A word is no slip if it is part of an entry that was said in full.
         exact = [each for each in found if each.similarity == 1]
         near = (
             each
             for each in found
             if not any(other.start < each.end and each.start < other.end for other in exact)
         )
-        return max(near, key=lambda each: each.similarity * len(each.entry), default=None)
+        return max(near, key=lambda each: each.similarity**4 * len(each.entry), default=None)
 
-    def _respellings(self, text: str) -> Iterator[Respelling]:
-        words, starts, ends = tokenize(text)
-        for first in range(len(words)):
-            for last in range(first + 1, min(first + _LONGEST_NAME, len(words)) + 1):
-                said = words[first:last]
-                for entry in self._by_sound.get(_sound(said), ()):
-                    listed = words_of(entry)
-                    similarity = jellyfish.jaro_winkler_similarity("".join(said), "".join(listed))
-                    if similarity >= _LEAST_SIMILARITY:
-                        similarity = 1.0 if said == listed else min(similarity, 0.99)
-                        yield Respelling(starts[first], ends[last - 1], entry, similarity)
+    def _sounding_like(self, said: Sequence[str]) -> Iterator[tuple[str, float]]:
+        sounds = _sounds(said)
+        for sound in sorted({*sounds, *itertools.chain.from_iterable(map(_one_off, sounds))}):
+            for entry in self._by_sound.get(sound, ()):
+                listed = words_of(entry)
+                similarity = jellyfish.jaro_winkler_similarity("".join(said), "".join(listed))
+                if similarity >= (_IF_SAME_SOUND if sound in sounds else _IF_ONE_OFF):
+                    yield entry, 1.0 if said == listed else min(similarity, 0.99)
 
 
-def _sound(words: Sequence[str]) -> str:
-    """Numbers that sound alike are still different numbers, so they are kept as they are."""
-    keys = (jellyfish.metaphone(word).translate(_UNVOICED) if word.isalpha() else word for word in words)
-    joined = "".join(key.lstrip("AEIOU") if at else key for at, key in enumerate(keys))
-    return "".join(letter for at, letter in enumerate(joined) if letter.isdecimal() or letter != joined[at - 1 : at])
+def _sounds(words: Sequence[str]) -> set[str]:
+    """Word by word, and run together. Numbers that sound alike still differ, so they are kept."""
+    keys = set()
+    for parts in (words, ["".join(words)]) if all(map(str.isalpha, words)) else (words,):
+        key = "".join(
+            jellyfish.metaphone(p).translate(_MERGED) if p.isalpha() else p for p in parts
+        )
+        keys.add(_REPEATED_LETTER.sub(r"\1", key))
+    return keys
+
+
+def _one_off(sound: str) -> Iterator[str]:
+    """With one consonant more or less. Short keys are too often that near to another."""
+    for at in range(len(sound) + 1 if len(sound) >= _SHORTEST_ONE_OFF and sound.isalpha() else 0):
+        yield sound[:at] + sound[at + 1 :]
+        yield from (sound[:at] + consonant + sound[at:] for consonant in _CONSONANTS)

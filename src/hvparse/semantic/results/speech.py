@@ -31,7 +31,9 @@ class SpeechParser:
         ]
         parsed = iter(self._heard(texts, request))
         return [
-            merged(utterance, own, [*itertools.islice(parsed, len(own))], request.nbest, self._ordered)
+            merged(
+                utterance, own, [*itertools.islice(parsed, len(own))], request.nbest, self._ordered
+            )
             if own
             else next(parsed)
             for utterance, own in zip(utterances, weights, strict=True)
