@@ -26,20 +26,41 @@ def cut_slowly(word, pieces):
     return found
 
 
-def test_a_word_is_the_sum_of_its_longest_pieces():
+def neighbours_slowly(word, pieces):
+    def deletions(word):
+        return [word[:at] + word[at + 1 :] for at in range(1, len(word))] if len(word) > 4 else []
+
+    if len(word) < 4:
+        return []
+    longer = [piece for piece in pieces if not piece.startswith("##")]
+    found = [short for short in deletions(word) if short in pieces]
+    for short in [word, *deletions(word)]:
+        found += [piece for piece in longer if short in deletions(piece)][:1]
+    return found
+
+
+def test_a_word_is_its_row_or_a_blend_of_its_pieces_and_neighbours():
     draw = random.Random(0)
 
     def some_word(longest):
         return "".join(draw.choices("abcж😀", k=draw.randint(1, longest)))
 
-    pieces = sorted({draw.choice(["", "##"]) + some_word(3) for _ in range(30)})
+    pieces = {draw.choice(["", "##"]) + some_word(3) for _ in range(30)}
+    pieces = sorted(pieces | {"a" + some_word(5) for _ in range(60)})
     table, _ = random_table(pieces)
     halves = np.hstack([table.codes & 15, table.codes >> 4])
     rows = (halves - 7.5) * table.piece_scales[:, None] * table.dimension_scales
-    words = [some_word(9) for _ in range(300)]
-    expected = [rows[[pieces.index(p) for p in cut_slowly(w, pieces)]].sum(axis=0) for w in words]
-    assert table.embed("\n".join(words)) == pytest.approx(np.array(expected), abs=1e-5)
+    words = [draw.choice(["", "a"]) + some_word(7) for _ in range(400)]
+    blended = 0
+    for word, found in zip(words, table.embed("\n".join(words)), strict=True):
+        expected = rows[list(map(pieces.index, cut_slowly(word, pieces)))].sum(axis=0)
+        if word not in pieces and (near := neighbours_slowly(word, pieces)):
+            expected = 0.3 * expected + 0.7 * rows[list(map(pieces.index, near))].mean(axis=0)
+            blended += 1
+        assert found == pytest.approx(expected, abs=1e-5), word
+    assert blended > 30
     assert table.embed("").shape == (0, 8)
+    assert (table.embed("a" * 5000) == table.embed("a" * 64)).all()
 
 
 def test_four_bits_keep_the_vectors_and_an_odd_size_is_padded():
@@ -71,8 +92,8 @@ def test_a_table_with_a_short_array_is_refused(name):
         WordVectors.from_arrays(arrays)
 
 
-def test_the_english_table_knows_which_words_are_alike():
-    words = ["sofa", "couch", "cheap", "inexpensive", "rainy", "storm"]
+def test_the_english_table_knows_which_words_are_alike_even_if_mistyped():
+    words = ["sofa", "couhc", "refund", "reimbursement", "rainy", "wether"]
     vectors = sentence_vectors(english().embed("\n".join(words)), np.arange(len(words) + 1))
     nearest = (vectors @ vectors.T - 2 * np.eye(len(words))).argmax(axis=1)
     assert nearest.tolist() == [1, 0, 3, 2, 5, 4]
