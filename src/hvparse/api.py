@@ -13,7 +13,7 @@ from hvparse.formats.material import gather, of_split, resolved
 from hvparse.formats.model_file import StoredModel, read_model
 from hvparse.runtime.folds import split_into_folds
 from hvparse.runtime.garbage import collector_paused
-from hvparse.runtime.pool import ordered_map
+from hvparse.runtime.parallel import parallel_map
 from hvparse.runtime.progress import QUIET, Progress, Warnings
 from hvparse.scoring.data_check import check as check
 from hvparse.trees.examples import Example, Examples, Result, as_examples
@@ -139,7 +139,7 @@ def cross_validate(
     options |= {"dev": dev, "catalog": catalog, "schema": schema}
     run = functools.partial(_run_fold, gold, options | ({"jobs": 1} if executor else {}))
     splits = split_into_folds(len(gold), folds, options.get("seed", 0))
-    outcomes = ordered_map(run, splits, options.get("jobs") if executor else 1, executor)
+    outcomes = parallel_map(run, splits, options.get("jobs") if executor else 1, executor)
     parsed, warnings, ordered = zip(
         *progress.track(outcomes, "Training on folds", folds), strict=True
     )

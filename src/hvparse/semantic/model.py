@@ -11,6 +11,7 @@ from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.output_constraints import OutputConstraints
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.symbols import Inventory
+from hvparse.semantic.dialogue.model import Dialogue
 from hvparse.semantic.hvs.model import Hvs
 from hvparse.semantic.rescore.rescorer import Rescorer
 from hvparse.semantic.slots.values import Values
@@ -35,6 +36,7 @@ class Model:
     crf: Crf | None = None
     rescorer: Rescorer | None = None
     encoder: "Encoder | None" = None
+    dialogue: Dialogue = dataclasses.field(default_factory=Dialogue)
     schema: Schema = dataclasses.field(default_factory=Schema)
     language: str = ""
 
@@ -68,7 +70,7 @@ class Model:
         crf, rescorer, encoder = self.crf, self.rescorer, self.encoder
         stacks = f"{len(self.inventory.tops):,} stacks"
         if not (crf and rescorer):
-            return {"HVS model": stacks}
+            return {"HVS model": stacks} | self.dialogue.stages()
         scorers = f"{len(crf.network.layers)} network layers"
         scorers += f", {len(crf.linear.places):,} linear weights" if len(crf.linear.places) else ""
         stages = {"CRF": f"{stacks}, {len(crf.keys):,} features, {scorers}"}
@@ -77,4 +79,5 @@ class Model:
         if encoder:
             stages["encoder"] = encoder.name + ", quantised" * encoder.quantised
         hidden = ", with hidden values" if rescorer.hidden else ""
-        return stages | {"reranker": f"on{hidden}" if rescorer.reranks else "off"}
+        stages["reranker"] = f"on{hidden}" if rescorer.reranks else "off"
+        return stages | self.dialogue.stages()

@@ -10,8 +10,7 @@ from hvparse.errors import InputError, PathLike
 from hvparse.formats.catalog import as_catalog
 from hvparse.formats.model_file import StoredModel, write_model
 from hvparse.runtime.garbage import collector_paused
-from hvparse.runtime.pool import batches, thread_count
-from hvparse.runtime.processes import stream_map
+from hvparse.runtime.parallel import batches, parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic import storage
 from hvparse.semantic.data.preparation import Unaligned
@@ -141,7 +140,9 @@ class Parser:
         if executor is None and (thread_count(jobs) == 1 or self._model.encoder):
             return self._pipeline.parse(texts, request, jobs)
         parse = functools.partial(self._parse_in_worker, request=request)
-        return itertools.chain.from_iterable(stream_map(parse, tasks_of(texts), jobs, executor))
+        return itertools.chain.from_iterable(
+            parallel_map(parse, tasks_of(texts), jobs, executor, mode="stream")
+        )
 
     def _parse_in_worker(self, texts: list[str | Utterance], request: Request) -> SerialisedResults:
         return SerialisedResults(self._pipeline.parse(texts, request, jobs=1))

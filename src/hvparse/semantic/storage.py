@@ -13,6 +13,7 @@ from hvparse.semantic.data.annotation import Default
 from hvparse.semantic.data.output_constraints import OutputConstraints
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.symbols import BOTTOM, Inventory, Path, Symbol
+from hvparse.semantic.dialogue.model import Dialogue
 from hvparse.semantic.hvs import storage as hvs_storage
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.rescorer import Rescorer
@@ -35,24 +36,26 @@ def to_stored(model: Model) -> StoredModel:
         "schema": model.schema.as_json(),
         "language": model.language,
     }
+    parts = {"dialogue": model.dialogue.to_stored()}
     if model.crf and model.rescorer:
-        parts = {
-            "crf": crf_storage.to_stored(model.crf),
-            "judge": model.rescorer.to_stored(),
-        }
-        if model.encoder:
-            parts["encoder"] = model.encoder.to_stored()
-        for name, (fields[name], own) in parts.items():
-            arrays |= {f"{name}.{key}": array for key, array in own.items()}
+        parts["crf"] = crf_storage.to_stored(model.crf)
+        parts["judge"] = model.rescorer.to_stored()
+    if model.encoder:
+        parts["encoder"] = model.encoder.to_stored()
+    for name, (own_fields, own_arrays) in parts.items():
+        fields[name] = own_fields
+        arrays |= {f"{name}.{key}": array for key, array in own_arrays.items()}
     return StoredModel(KIND, fields, arrays)
 
 
 def from_stored(stored: StoredModel) -> Model:
     """Format 1 has only the HVS model."""
-    fields, arrays = stored.fields, stored.arrays
+    fields = stored.fields
+    arrays = stored.arrays
     settings = typed(Settings, fields["settings"])
     numbers = slots_storage.numbers_from_stored(fields)
-    inventory, output_constraints = _inventory(fields), typed(OutputConstraints, fields["habits"])
+    inventory = _inventory(fields)
+    output_constraints = typed(OutputConstraints, fields["habits"])
     require(np.array(output_constraints.repeat_weights), np.float64, (len(inventory.tops),), 1)
     require(np.array(output_constraints.needs_child), np.bool_, (len(inventory.tops),))
     hvs, catalog = hvs_storage.from_stored(fields, arrays, inventory, settings, numbers)
@@ -67,6 +70,7 @@ def from_stored(stored: StoredModel) -> Model:
         values,
         defaults,
         hvs,
+        dialogue=Dialogue.from_stored(fields.get("dialogue", {}), arrays_under("dialogue", arrays)),
         schema=stored_schema(fields.get("schema", {})),
         language=typed(str, fields.get("language", "")),
     )
@@ -86,7 +90,8 @@ def from_stored(stored: StoredModel) -> Model:
 
 
 def _inventory(fields: Fields) -> Inventory:
-    parents, tops = typed(list[int], fields["parents"]), typed(list[Symbol], fields["tops"])
+    parents = typed(list[int], fields["parents"])
+    tops = typed(list[Symbol], fields["tops"])
     depths = [0]
     for parent in parents[1:]:  # Before the stacks are spelt out, which costs their depths.
         depths.append(depths[parent] + 1)

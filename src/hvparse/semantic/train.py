@@ -15,6 +15,7 @@ from hvparse.semantic.data.training_set import TrainingSet
 from hvparse.semantic.hvs.training import HvsTraining
 from hvparse.semantic.parser import Parser
 from hvparse.semantic.training.crf import train_crf
+from hvparse.semantic.training.dialogue import spoken_parts, with_dialogue
 from hvparse.semantic.training.hvs import train_hvs
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
@@ -68,9 +69,10 @@ def train(
     if material.dev == []:
         raise InputError("the dev set is empty; add examples to it, or leave it out")
     language = language or material.schema.language or "en"
+    parts = spoken_parts(material, language, seed, progress)
     training_set = TrainingSet(
-        material.examples,
-        material.dev or [],
+        parts.examples,
+        parts.dev,
         material.catalog,
         Numbers.of_language(language),
         Settings(ordered, paper, depth),
@@ -92,4 +94,5 @@ def train(
         else:
             model = train_with_encoder(training_set, hvs, targets, pretrained, jobs, progress)
     model = dataclasses.replace(model, schema=material.schema, language=language)
+    model = with_dialogue(model, material.examples, parts)
     return Parser(model, training_set.unaligned)

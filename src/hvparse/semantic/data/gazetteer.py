@@ -157,6 +157,10 @@ class Gazetteer:
     def has_patterns(self) -> bool:
         return any(self.patterns)
 
+    def value_names(self) -> list[str]:
+        """Every value, of every label."""
+        return [value.decode(errors="replace") for value in self.values.split(_END)[:-1]]
+
     def to_stored(self) -> tuple[Fields, Arrays]:
         words = _ended("\n".join(self.words[label]) for label in self.labels)
         return {"labels": self.labels, "patterns": self.patterns}, {

@@ -58,6 +58,26 @@ def without_spans(concept: Concept) -> Concept:
     )
 
 
+def with_spans_of(concepts: Sequence[Concept], part: Sequence[Concept]) -> list[Concept]:
+    """The concepts, with the spans that some of them have in a `part` of the same meaning."""
+    unused = list(part)
+    marked = []
+    for concept in concepts:
+        twin = next((other for other in unused if _is_part_of(other, concept)), None)
+        if twin is not None:
+            unused.remove(twin)
+            children = tuple(with_spans_of(concept.children, twin.children))
+            concept = concept._replace(start=twin.start, end=twin.end, children=children)
+        marked.append(concept)
+    return marked
+
+
+def _is_part_of(part: Concept, whole: Concept) -> bool:
+    return (part.label, part.value) == (whole.label, whole.value) and all(
+        any(_is_part_of(child, other) for other in whole.children) for child in part.children
+    )
+
+
 def pruned(concepts: Sequence[Concept], is_removed: Callable[[Concept], bool]) -> list[Concept]:
     """Without the removed concepts, and without the inner ones that this leaves empty."""
     kept = []
@@ -71,7 +91,7 @@ def pruned(concepts: Sequence[Concept], is_removed: Callable[[Concept], bool]) -
 def inserted(
     siblings: Sequence[Concept], path: Path, concepts: Sequence[Concept], order: Sequence[str]
 ) -> tuple[Concept, ...]:
-    """With `concepts` at this path, before the first sibling that does not precede it in `order`."""
+    """With `concepts` at this path, placed among their siblings as in `order`."""
     label, *below = path
     labels = [sibling.label for sibling in siblings]
     if below and label in labels:

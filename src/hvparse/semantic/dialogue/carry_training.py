@@ -15,6 +15,8 @@ import numpy as np
 from hvparse.ml.listwise import Lists
 from hvparse.ml.optimisers import Adam, AdamConfig
 from hvparse.runtime.kernel import Floats
+from hvparse.semantic.data.annotation import Annotator
+from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.dialogue.arguments import (
     Argument,
@@ -24,6 +26,8 @@ from hvparse.semantic.dialogue.arguments import (
     without_spans,
 )
 from hvparse.semantic.dialogue.carrying import CarryModel, Decision, Layout, Link, target_roots
+from hvparse.text.numbers import Numbers
+from hvparse.text.tokens import tokenize
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning, Outline
 
@@ -61,6 +65,16 @@ class _Turn(NamedTuple):
         missing = set(argument._replace(concepts=tuple(self.unspoken(argument))).values)
         whole = set(argument.values)
         return [each for each in self.offered if missing and missing <= set(each.values) <= whole]
+
+
+def spoken_finder(catalog: Gazetteer, numbers: Numbers) -> FindSpoken:
+    annotator = Annotator(catalog, numbers)
+
+    def find_spoken(example: Example) -> set[int]:
+        nodes = annotator.annotate(example, tokenize(example.text), fuzzy=False).nodes
+        return {id(node.concept) for node in nodes if node.copies or node.marked}
+
+    return find_spoken
 
 
 def has_carried_values(examples: Sequence[Example]) -> bool:

@@ -31,7 +31,8 @@ from hvparse.semantic.dialogue.arguments import (
     without_spans,
 )
 from hvparse.text.tokens import words_of
-from hvparse.trees.meaning import Concept, Meaning, Outline
+from hvparse.trees.examples import Alternative, Result
+from hvparse.trees.meaning import Concept, Meaning, Outline, outline
 
 _LARGEST_LOGIT = 50.0
 
@@ -74,6 +75,21 @@ class CarryModel:
         for link in layout.links:
             for source in link.sources:
                 self._links.setdefault((link.root, source), []).append(link)
+
+    def complete(self, result: Result, context: Meaning, ordered: bool) -> None:
+        """Carry values to a result and to its alternatives, in place."""
+        text = result.spanned_text
+        result.meaning, probability = self.carry(text, result.meaning, context)
+        result.confidence *= probability
+        # Saying a value and carrying it can come to the same meaning.
+        others: dict[tuple[Outline, ...], Alternative] = {}
+        for meaning, confidence in result.alternatives:
+            meaning, probability = self.carry(text, meaning, context)
+            other = Alternative(meaning, min(confidence * probability, result.confidence))
+            others.setdefault(outline(meaning, ordered=ordered), other)
+        if others:
+            others.pop(outline(result.meaning, ordered=ordered), None)
+            result.alternatives = tuple(sorted(others.values(), key=lambda each: -each.confidence))
 
     def carry(self, text: str, meaning: Meaning, context: Meaning) -> tuple[Meaning, float]:
         """The meaning with its carried values, and the probability that they are the right ones."""

@@ -169,7 +169,7 @@ def fit_hypothesis_model(
     log_ranks = np.log(np.concatenate([np.arange(1, size + 1) for size in sizes]))
     scores = [np.array([each.score or 0.0 for each in example.hypotheses]) for example in examples]
     gaps = np.concatenate([own - own.max() for own in scores])
-    # Recognisers scale their scores as they like. With none in training, they are log-probabilities.
+    # Recognisers scale their scores as they like. If training had none, take them as they come.
     usual_gap = max(float(np.median(-gaps[gaps < 0])), 1e-4) if gaps.any() else 0.5
     features = np.column_stack([log_ranks, np.maximum(gaps / usual_gap, -100)])
     weights = fit_listwise(Lists(sizes, features, np.array(right)), _USUAL_WEIGHTS, _SPREAD)

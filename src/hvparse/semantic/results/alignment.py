@@ -11,6 +11,8 @@ from hvparse.runtime.kernel import Floats, Ints
 from hvparse.semantic.crf.loss import Cells, weigh_cells
 from hvparse.semantic.data.annotation import Annotator, Spoken
 from hvparse.semantic.data.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
+from hvparse.semantic.dialogue.arguments import with_spans_of
+from hvparse.semantic.dialogue.carry_training import spoken_finder, without_carried
 from hvparse.semantic.results.text_parser import TextParser
 from hvparse.semantic.slots.edges import enclosing, fitted
 from hvparse.text.tokens import tokenize
@@ -21,7 +23,22 @@ _LETTERS_A_BATCH = 6000
 
 
 def align(parser: TextParser, examples: Sequence[Example]) -> Iterator[Example | Unaligned]:
-    """Each example with the spans of its likeliest path."""
+    """Each example with the spans of its likeliest path. A carried value gets none."""
+    model = parser.model
+    if model.dialogue.carrying is None:
+        return _align_spoken(parser, examples)
+    find_spoken = spoken_finder(model.values.catalog, model.values.numbers)
+    spoken = without_carried(model.dialogue.carrying, examples, find_spoken)
+    return map(_with_carried, examples, _align_spoken(parser, spoken))
+
+
+def _with_carried(whole: Example, part: Example | Unaligned) -> Example | Unaligned:
+    if isinstance(part, Unaligned):
+        return part._replace(example=whole)
+    return dataclasses.replace(whole, meaning=Meaning(with_spans_of(whole.meaning, part.meaning)))
+
+
+def _align_spoken(parser: TextParser, examples: Sequence[Example]) -> Iterator[Example | Unaligned]:
     model = parser.model
     annotator = Annotator(model.values.catalog, model.values.numbers)
     templates = model.inventory.templates
@@ -56,15 +73,15 @@ def align(parser: TextParser, examples: Sequence[Example]) -> Iterator[Example |
 
 
 def _weigh(parser: TextParser, examples: Sequence[Alignable]) -> tuple[Corpus, Floats]:
-    corpus, inventory = (
-        Corpus([example.constraint for example in examples]),
-        parser.model.inventory,
-    )
+    """The examples' constraint graphs, and the model's weight for each of their cells."""
+    corpus = Corpus([example.constraint for example in examples])
+    inventory = parser.model.inventory
     states = corpus.cell_states(inventory.stacks, node_stacks(examples, inventory))
     utterances = [spoken.annotation.example.utterance for spoken, _ in examples]
     emissions, columns = parser.decoder.score(parser.model.values.preprocessor(utterances))
     cells = Cells(corpus.word_starts, corpus.cell_starts, corpus.cell_steps, states)
-    weights, every = np.zeros(len(states)), np.arange(len(examples))
+    weights = np.zeros(len(states))
+    every = np.arange(len(examples))
     weigh_cells(
         parser.decoder.space.lattice.states,
         cells,
@@ -86,7 +103,7 @@ def _in_order(parser: TextParser, example: Alignable) -> Alignable:
         return example
     corpus, weights = _weigh(parser, [example])
     chances = np.zeros((len(spoken.parents), constraint.length))
-    np.add.at(chances, (corpus.cell_nodes, corpus.cell_words), corpus.expect(weights, 1)[1])
+    np.add.at(chances, (corpus.cell_nodes, corpus.cell_words), corpus.posteriors(weights, 1)[1])
     for node in range(len(chances) - 1, 0, -1):
         chances[spoken.parents[node]] += chances[node]
     ranks = chances.argmax(axis=1).tolist()
@@ -96,7 +113,8 @@ def _in_order(parser: TextParser, example: Alignable) -> Alignable:
 def _with_spans(example: Alignable, tops: Ints) -> Example | Unaligned:
     """`tops` [word] are nodes of the example's tree."""
     spoken, constraint = example
-    original, tree = spoken.annotation.example, constraint.shape.tree
+    original = spoken.annotation.example
+    tree = constraint.shape.tree
     if not len(tops):
         return Unaligned(original, "it has too many unordered siblings; mark some of their spans")
     spans: dict[int, tuple[int, int]] = {}
@@ -116,7 +134,8 @@ def _rebuilt(spoken: Spoken, spans: dict[int, tuple[int, int]]) -> Meaning:
     nodes = spoken.annotation.nodes
     children: list[list[Concept]] = [[] for _ in nodes]
     for number in range(len(nodes) - 1, 0, -1):
-        concept, own = nodes[number].concept, tuple(reversed(children[number]))
+        concept = nodes[number].concept
+        own = tuple(reversed(children[number]))
         if concept.start is None and number in spans:
             start, end = enclosing(*spans[number], own)
             concept = concept._replace(start=start, end=end)

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from hvparse.errors import InputError
-from hvparse.runtime.pool import batches, ordered_map
+from hvparse.runtime.parallel import batches, parallel_map
 from hvparse.semantic.model import Model
+from hvparse.semantic.results.speech import SpeechParser
 from hvparse.semantic.results.text_parser import Request, TextParser
 from hvparse.trees.examples import MAX_NBEST, Alternative, Result
 from hvparse.trees.meaning import Meaning
@@ -23,6 +24,7 @@ class Pipeline:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.text_parser = TextParser(model)
+        self._speech_parser = SpeechParser(self.text_parser)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pipeline, (self.model,)
@@ -50,12 +52,18 @@ class Pipeline:
         self, inputs: Iterable[str | Utterance], request: Request, jobs: int | None
     ) -> Iterator[Result]:
         results = functools.partial(self.results, request=request)
-        parsed = ordered_map(results, batches(inputs, _LETTERS_A_BATCH, weight_of), jobs)
+        parsed = parallel_map(results, batches(inputs, _LETTERS_A_BATCH, weight_of), jobs)
         return itertools.chain.from_iterable(parsed)
 
     def results(self, inputs: Sequence[str | Utterance], request: Request) -> list[Result]:
         utterances = list(map(as_utterance, inputs))
-        results = self.text_parser.results(utterances, request)
+        has_hypotheses = any([utterance.hypotheses for utterance in utterances])
+        parser = self._speech_parser if has_hypotheses else self.text_parser
+        results = parser.results(utterances, request)
+        if carrying := self.model.dialogue.carrying:
+            for utterance, result in zip(utterances, results, strict=True):
+                if utterance.context:
+                    carrying.complete(result, utterance.context, self.model.settings.ordered)
         if self.model.schema.shapes:
             for result in results:
                 result.missing = self.model.schema.missing(result.meaning)

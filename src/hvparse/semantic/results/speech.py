@@ -65,8 +65,8 @@ class SpeechParser:
             return [] if result.refused == "too_long" else [(0, len(result.text))]
         spans = [(stretch.start, stretch.end) for stretch in result.unexplained]
         for _, (label, value, start, end, _) in result.meaning.walk():
-            is_copied = start is not None and end is not None and isinstance(value, str)
-            if is_copied and label in self._catalog.labels:
-                if not self._catalog.meanings[tuple(words_of(value))]:
-                    spans.append((start, end))
+            if start is None or end is None or not isinstance(value, str):
+                continue
+            if label in self._catalog.labels and not self._catalog.meanings[tuple(words_of(value))]:
+                spans.append((start, end))
         return spans

@@ -5,10 +5,12 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hvparse.formats.material import Material
 from hvparse.runtime.progress import Progress
+from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.dialogue.carry_training import (
-    FindSpoken,
     has_carried_values,
+    spoken_finder,
     train_carrying,
     without_carried,
 )
@@ -17,6 +19,7 @@ from hvparse.semantic.dialogue.hypotheses import fit_hypothesis_model, with_best
 from hvparse.semantic.dialogue.model import Dialogue
 from hvparse.semantic.model import Model
 from hvparse.semantic.results.pipeline import Pipeline
+from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import Example
 
 
@@ -28,19 +31,19 @@ class SpokenParts(NamedTuple):
     carrying: CarryModel | None
 
 
-def spoken_parts(
-    examples: Sequence[Example],
-    dev: Sequence[Example],
-    find_spoken: FindSpoken,
-    seed: int,
-    progress: Progress,
-) -> SpokenParts:
+def spoken_parts(material: Material, language: str, seed: int, progress: Progress) -> SpokenParts:
+    examples = material.examples
+    dev = material.dev or []
+    may_carry = has_carried_values(examples)
+    if not may_carry and not any(example.hypotheses for example in examples):
+        return SpokenParts(examples, dev, None)
+    find_spoken = spoken_finder(Gazetteer.of(material.catalog), Numbers.of_language(language))
     examples = [with_best_hypothesis(e, lambda each: len(find_spoken(each))) for e in examples]
-    if not has_carried_values(examples):
-        return SpokenParts(examples, list(dev), None)
+    if not may_carry:
+        return SpokenParts(examples, dev, None)
     carrying, spoken = train_carrying(examples, find_spoken, seed)
     if carrying is None:
-        return SpokenParts(examples, list(dev), None)
+        return SpokenParts(examples, dev, None)
     changed = sum(one is not other for one, other in zip(examples, spoken, strict=True))
     progress.note(f"In {changed:,} of {len(examples):,} examples, values come from the context.")
     return SpokenParts(spoken, without_carried(carrying, dev, find_spoken), carrying)
