@@ -6,7 +6,7 @@ of the web, so more texts are made by filling the frames below (model-written) a
 
 import random
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
@@ -54,13 +54,11 @@ ENDINGS = [
     "here", "thank you", "for ${number}", "in {word}", "to {word}",
 ]  # fmt: skip
 CLOSED_CLASSES = {
-    "request": REQUESTS,
-    "thing": THINGS,
-    "determiner": "the the the the a a my my my your your this that some any all our more".split(),
-    "preposition": "in in on on at to to for for of from with about by near without after".split(),
-    "particle": "on off up down out back over".split(),
-    "weekday": "monday tuesday wednesday thursday friday saturday sunday".split(),
-    "number": [*map(str, [*range(13), 15, 20, 30, 50, 100]), *"one two three four ten".split()],
+    "determiner": "the the the the a a my my my your your this that some any all our more",
+    "preposition": "in in on on at to to for for of from with about by near without after",
+    "particle": "on off up down out back over",
+    "weekday": "monday tuesday wednesday thursday friday saturday sunday",
+    "number": "0 1 2 3 4 5 6 7 8 9 10 11 12 15 20 30 50 100 one two three four ten",
 }
 PARTS_OF_SPEECH = {"1": "noun", "2": "verb", "3": "adjective", "5": "adjective"}
 LONGEST_TEXT = 12  # Words.
@@ -84,7 +82,8 @@ def made_texts(folder: Path, words: Sequence[str], count: int, seed: int) -> lis
     draw = random.Random(seed)
     weights = _open_classes(folder, set(words))
     weights["word"] = {word: (rank + 2000) ** -0.5 for rank, word in enumerate(words)}
-    weights |= {name: _counted(choices) for name, choices in CLOSED_CLASSES.items()}
+    weights |= {name: Counter(choices.split()) for name, choices in CLOSED_CLASSES.items()}
+    weights |= {"request": Counter(REQUESTS), "thing": Counter(THINGS)}
     tables = {name: (list(own), list(accumulate(own.values()))) for name, own in weights.items()}
 
     def filled(frame: str) -> str:
@@ -119,10 +118,6 @@ def _open_classes(folder: Path, words: set[str]) -> dict[str, dict[str, float]]:
         name: {lemma: count**0.6 for lemma, count in counts[name].items()}
         for name in ("noun", "verb", "adjective")
     }
-
-
-def _counted(choices: Sequence[str]) -> dict[str, float]:
-    return {choice: choices.count(choice) for choice in choices}
 
 
 def _shortened(text: str) -> str:

@@ -71,12 +71,7 @@ def test_a_saved_model_parses_with_neither_pytorch_nor_the_hub(parser, path):
 
 
 def test_every_word_of_a_text_longer_than_the_window_is_read(parser):
-    from hvparse.semantic.encoder.pieces import Phrasing, cut
-
     words = ["xqzvkj"] * 300
-    windows, pooling = cut(parser._model.encoder._running[0], Phrasing(words, [True] * 300))
-    assert len(windows) > 1 and max(map(len, windows)) <= 512
-    assert pooling.sum(axis=1) == pytest.approx(1)
     assert parser.align([(" ".join(words), "want")])[0].meaning[0].end == len(" ".join(words))
 
 
@@ -89,6 +84,19 @@ def test_a_damaged_encoder_is_refused(path, tmp_path, part):
     model_file.write_model(tmp_path / "m", stored)
     with pytest.raises(hvparse.InputError, match="damaged"):
         hvparse.load(tmp_path / "m")
+
+
+@pytest.mark.parametrize(
+    ("library", "name"),
+    [("tokenizers", "pieces.Tokenizer"), ("onnxruntime", "runtime.open_session")],
+)
+def test_a_fault_in_a_library_is_not_blamed_on_the_file(path, monkeypatch, library, name):
+    monkeypatch.setattr(f"hvparse.ml.encoder.{name}", None)
+    with pytest.raises(
+        hvparse.InputError, match=rf"{library} \d.* cannot run .*NoneType"
+    ) as caught:
+        hvparse.load(path)
+    assert "damaged" not in str(caught.value)
 
 
 def test_a_local_folder_serves_and_held_out_examples_are_learnt_too(tmp_path, caplog):

@@ -60,7 +60,7 @@ def train(
         raise InputError("there is no encoder to keep layers of; name one")
     if encoder is not None:
         with needing_extra("encoder"):
-            from hvparse.semantic.encoder.finetuning import Pretrained
+            from hvparse.ml.encoder.pretrained import Pretrained
             from hvparse.semantic.training.encoder import train_with_encoder
         pretrained = Pretrained(str(encoder), encoder_layers)
     if depth is None:

@@ -31,14 +31,12 @@ class OnnxEncoder:
     graph: bytes
     """From pieces [1, piece] to outputs [1, piece, width], or to one output [1, width]."""
 
-    def word_outputs(self, text: Words) -> Floats:
+    def word_outputs(self, text: Words, width: int) -> Floats:
         """[word, width], from a graph with an output for each piece."""
         with _blaming(tokenizers):
             windows, pooling = self._cutter.cut(text)
-        outputs = np.concatenate([self._run(window) for window in windows])
-        if outputs.ndim != 2 or len(outputs) != pooling.shape[1]:
-            raise InputError(_DAMAGED)
-        return np.asarray(pooling @ outputs)
+        outputs = [self._run(window, (len(window), width)) for window in windows]
+        return np.asarray(pooling @ np.concatenate(outputs))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {name: np.frombuffer(value, np.uint8) for name, value in self.__getstate__().items()}
@@ -58,14 +56,14 @@ class OnnxEncoder:
     def _session(self) -> Any:
         return open_session(self.graph)
 
-    def _run(self, window: list[int]) -> Floats:
+    def _run(self, window: list[int], shape: tuple[int, ...]) -> Floats:
         with _blaming(onnxruntime):
-            (outputs,) = self._session.run(None, {"pieces": np.array([window], np.int64)})
-            outputs = np.asarray(outputs[0], np.float32)
+            (batch,) = self._session.run(None, {"pieces": np.array([window], np.int64)})
+            outputs = np.asarray(batch[0], np.float32)
         # A graph is a program, so loading cannot vouch for its outputs on every text.
-        if not outputs.ndim or not np.isfinite(outputs).all():
+        if outputs.shape != shape or not np.isfinite(outputs).all():
             raise InputError(_DAMAGED)
-        return outputs  # type: ignore[no-any-return]
+        return outputs
 
 
 def open_session(graph: bytes) -> Any:

@@ -1,1 +1,1 @@
-"""A pretrained encoder as one more scorer: fine-tuned in PyTorch, and run on ONNX Runtime."""
+"""A pretrained encoder as one more scorer of the lattice. `hvparse.ml.encoder` runs it."""

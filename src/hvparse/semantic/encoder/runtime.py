@@ -1,93 +1,60 @@
-"""A fine-tuned encoder, as parsing runs it."""
+"""A fine-tuned encoder's emissions and transitions, as parsing uses them."""
 
-import functools
-import os
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-import onnxruntime
-from tokenizers import Tokenizer
 
-from hvparse.errors import InputError
 from hvparse.formats.model_file import Arrays, Fields, require
 from hvparse.lattice.moves import PARTS
+from hvparse.ml.encoder.pieces import Words
+from hvparse.ml.encoder.runtime import OnnxEncoder
 from hvparse.runtime.kernel import Floats
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.data.units import Units
-from hvparse.semantic.encoder.pieces import LONGEST_WINDOW, Phrasing, cut, phrasings
 
 
 @dataclass(frozen=True)
 class Encoder:
     name: str
-    tokenizer: bytes
-    """As JSON."""
-    graph: bytes
-    """In ONNX: from pieces [1, piece] to their scores [1, piece, unit x part]."""
+    tagger: OnnxEncoder
+    """Its outputs are emissions [piece, unit x part]."""
     quantised: bool
     transitions: Floats
     share: float
     """Its weight in the first stage; the CRF's own scorers have the rest."""
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    @functools.cached_property
-    def _running(self) -> tuple[Tokenizer, Any]:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # The parser's own threads share out the texts.
-        options.log_severity_level = 4
-        # A graph may name files to take weights from; ours do not, so none can be found.
-        nowhere = "session.model_external_initializers_file_folder_path", os.devnull
-        options.add_session_config_entry(*nowhere)
-        session = onnxruntime.InferenceSession(self.graph, options, ["CPUExecutionProvider"])
-        tokenizer = Tokenizer.from_str(self.tokenizer.decode())
-        tokenizer.no_padding()
-        window = (tokenizer.truncation or {})["max_length"]
-        tokenizer.enable_truncation(min(window, LONGEST_WINDOW))
-        return tokenizer, session
-
     def score(self, sentences: Sentences, units: int) -> Floats:
-        """[word, unit, part]. Each text runs alone: quantising would let its neighbours sway it."""
-        scores = [self._word_scores(said) for said in phrasings(sentences) if said.words]
+        """Emissions [word, unit, part]."""
+        texts = encoder_inputs(sentences)
+        emissions = [self.tagger.word_outputs(text, units * PARTS) for text in texts if text.words]
         none = np.empty((0, units * PARTS), np.float32)
-        return np.concatenate([none, *scores]).reshape(-1, units, PARTS)
-
-    def _word_scores(self, phrasing: Phrasing) -> Floats:
-        """[word, unit x part]. A graph is a program, so loading cannot vouch for every text."""
-        try:
-            windows, pooling = cut(self._running[0], phrasing)
-            scores = pooling @ np.concatenate(list(map(self._scores, windows)))
-            return np.asarray_chkfinite(scores, np.float32)
-        except (KeyboardInterrupt, SystemExit, MemoryError):
-            raise
-        except BaseException as error:  # The tokenizer's panics are not even an `Exception`.
-            raise InputError("the model's encoder is damaged; copy it again or retrain") from error
-
-    def _scores(self, pieces: list[int]) -> Floats:
-        (scores,) = self._running[1].run(None, {"pieces": np.array([pieces], np.int64)})
-        return np.asarray(scores[0])
+        return np.concatenate([none, *emissions]).reshape(-1, units, PARTS)
 
     def to_stored(self) -> tuple[Fields, Arrays]:
-        arrays = {
-            name: np.frombuffer(getattr(self, name), np.uint8) for name in ("tokenizer", "graph")
-        }
-        described = {"name": self.name, "quantised": self.quantised, "share": self.share}
-        return described, arrays | {"steps": self.transitions}
+        fields = {"name": self.name, "quantised": self.quantised, "share": self.share}
+        return fields, self.tagger.to_arrays() | {"steps": self.transitions}
 
     @classmethod
-    def from_stored(cls, described: Fields, arrays: Arrays, inventory: Inventory) -> "Encoder":
+    def from_stored(cls, fields: Fields, arrays: Arrays, inventory: Inventory) -> "Encoder":
         encoder = cls(
-            str(described["name"]),
-            arrays["tokenizer"].tobytes(),
-            arrays["graph"].tobytes(),
-            bool(described["quantised"]),
-            require(arrays["steps"], np.float32, (2, inventory.stacks.state_count)),
-            float(described["share"]),
+            name=str(fields["name"]),
+            tagger=OnnxEncoder.from_arrays(arrays),
+            quantised=bool(fields["quantised"]),
+            transitions=require(arrays["steps"], np.float32, (2, inventory.stacks.state_count)),
+            share=float(fields["share"]),
         )
         require(np.array(encoder.share), np.float64, (), 1)
-        scores = encoder._word_scores(Phrasing(["a", "test"], [False, True]))
-        require(scores, np.float32, (2, Units(inventory).count * PARTS))
+        encoder.score(Sentences.of(["a test"]), Units(inventory).count)  # Fail now, not later.
         return encoder
+
+
+def encoder_inputs(sentences: Sentences) -> list[Words]:
+    """The encoder sees folded words too, so case and punctuation still change nothing."""
+    starts, ends = sentences.offsets
+    spaced = (starts != np.roll(ends, 1)).tolist()
+    firsts = sentences.starts.tolist()
+    return [
+        Words(words, spaced[first : first + len(words)])
+        for words, first in zip(sentences.literal_words(), firsts, strict=False)
+    ]

@@ -7,16 +7,19 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from hvparse.lattice.moves import HOLDS
+from hvparse.ml.encoder.export import quantised
+from hvparse.ml.encoder.finetuning import seeded
+from hvparse.ml.encoder.pieces import Pieces
+from hvparse.ml.encoder.pretrained import Pretrained
 from hvparse.runtime.kernel import Flags, Ints
-from hvparse.runtime.pool import thread_count
+from hvparse.runtime.parallel import thread_count
 from hvparse.runtime.progress import Progress
 from hvparse.semantic.crf.configs import Schedule
 from hvparse.semantic.crf.training import CrfTrainer
 from hvparse.semantic.crf.transitions import TransitionLearner
 from hvparse.semantic.data.training_set import TrainingSet
-from hvparse.semantic.encoder.finetuning import EncoderLearner, Pretrained, quantised, seeded
-from hvparse.semantic.encoder.pieces import Pieces, cut, phrasings
-from hvparse.semantic.encoder.runtime import Encoder
+from hvparse.semantic.encoder.finetuning import EncoderLearner
+from hvparse.semantic.encoder.runtime import Encoder, encoder_inputs
 from hvparse.semantic.hvs.training import HvsTraining
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.held_out import HeldOutLists
@@ -96,7 +99,7 @@ def _fine_tune(
 ) -> None:
     """On every example; or on the `missed` ones, among as many others."""
     sentences = trainer.evidence.sentences
-    words = np.array(sentences.spelling.split("\n"), object)
+    words = np.array(sentences.literal_spelling.split("\n"), object)
     alike: dict[tuple[int, int], list[int]] = defaultdict(list)
     for first, last, label in trainer.evidence.values.tolist():
         alike[label, last - first].append(first)
@@ -108,8 +111,8 @@ def _fine_tune(
             for first, other in zip(firsts, random.permutation(firsts), strict=True):
                 if random.random() < _SWAPPED:
                     swapped[first : first + length] = words[other : other + length]
-        said = phrasings(sentences._replace(spelling="\n".join(swapped)))
-        return [cut(pretrained.tokenizer, said[number]) for number in order]
+        texts = encoder_inputs(dataclasses.replace(sentences, literal_spelling="\n".join(swapped)))
+        return [pretrained.cutter.cut(texts[number]) for number in order]
 
     every = np.arange(len(sentences.starts) - 1)
     lengths = np.array(
@@ -135,14 +138,14 @@ def _fine_tune(
 def _exported(
     pretrained: Pretrained, learner: EncoderLearner, transitions: TransitionLearner
 ) -> Encoder:
-    tokenizer = pretrained.tokenizer.to_str().encode()
     return Encoder(
-        pretrained.name, tokenizer, learner.graph(), False, transitions.scores.copy(), _SHARE
+        pretrained.name, learner.tuner.export(), False, transitions.scores.copy(), _SHARE
     )
 
 
 def _quantised(encoder: Encoder) -> Encoder:
-    return dataclasses.replace(encoder, graph=quantised(encoder.graph), quantised=True)
+    tagger = dataclasses.replace(encoder.tagger, graph=quantised(encoder.tagger.graph))
+    return dataclasses.replace(encoder, tagger=tagger, quantised=True)
 
 
 def _quantised_if_cheap(
