@@ -296,7 +296,7 @@ def _fit(labelled: Sequence[tuple[Decision, list[bool]]]) -> dict[int, float]:
 
     def gradient(weights: Floats) -> Floats:
         sums = np.bincount(group_of_member, weights[feature_of_member], len(groups))
-        scores = np.bincount(candidates, sums[used], len(right))
+        scores = np.bincount(candidates, sums[used], len(right)).astype(np.float64)
         errors = lists.shares(scores) - lists.shares(np.where(lists.right, scores, -np.inf))
         by_group = np.bincount(used, errors[candidates], len(groups))
         return np.bincount(feature_of_member, by_group[group_of_member], len(keys)) + _L2 * weights

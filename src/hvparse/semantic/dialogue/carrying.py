@@ -121,7 +121,7 @@ class CarryModel:
         taken = {(argument.root, argument.path) for argument in spoken}
         offered = [argument for argument in arguments_of(context) if argument.has_value]
         cues = _cues(text, spoken, context)
-        decisions = []
+        decisions: list[Decision] = []
         for root in target_roots(meaning, self.layout.one_slot_roots):
             slots: dict[Path, Decision] = {}
             paired: dict[str, tuple[int, ...]] = {}

@@ -57,7 +57,7 @@ class Pipeline:
 
     def results(self, inputs: Sequence[str | Utterance], request: Request) -> list[Result]:
         utterances = list(map(as_utterance, inputs))
-        has_hypotheses = any([utterance.hypotheses for utterance in utterances])
+        has_hypotheses = any(utterance.hypotheses for utterance in utterances)
         parser = self._speech_parser if has_hypotheses else self.text_parser
         results = parser.results(utterances, request)
         if carrying := self.model.dialogue.carrying:

@@ -1,4 +1,4 @@
-"""Parsing what a speech recogniser heard: each distinct hypothesis, and then the list as a whole."""
+"""Parsing what a speech recogniser heard: each distinct hypothesis, and then the whole list."""
 
 import itertools
 from collections.abc import Sequence

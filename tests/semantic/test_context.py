@@ -1,0 +1,158 @@
+"""Context and prompt as evidence, and values that are carried from the context."""
+
+import pytest
+from corpora import lamps
+from dialogues import kitchen, turn
+
+import hvparse
+from hvparse import InputError, Utterance, parse_meaning
+from hvparse.semantic.dialogue.carry_training import train_carrying
+
+TIMER = 'timer(name="quinoa", minutes=14)'
+TABLE = 'book(place="Zaffran", people=13, hour=6)'
+
+
+@pytest.fixture(scope="module")
+def parser(tmp_path_factory):
+    path = tmp_path_factory.mktemp("context") / "kitchen.hvp"
+    hvparse.train(kitchen(), jobs=1).save(path)
+    return hvparse.load(path)
+
+
+def assert_means(result, meaning):
+    assert result.meaning.matches(parse_meaning(meaning)), result
+
+
+@pytest.mark.parametrize(
+    ("text", "fields", "meaning"),
+    [
+        ("make it 10 instead", {"context": TIMER}, 'timer(name="quinoa", minutes=10)'),
+        ("make it 10 instead", {"context": TABLE}, 'book(place="Zaffran", people=13, hour=10)'),
+        ("start a timer for 3 minutes", {"context": TIMER}, "timer(minutes=3)"),
+        ("yes", {"context": 'book(people=3), offer(name="Ume")'}, 'book(place="Ume", people=3)'),
+        ("not that one", {"context": 'book(people=3), offer(name="Ume")'}, "book(people=3)"),
+        (
+            "for two",
+            {"context": 'book(place="Ume")', "prompt": "And how many are coming?"},
+            'book(place="Ume", people=2)',
+        ),
+        (
+            "for two",
+            {"context": 'book(place="Ume")', "prompt": "At what time?"},
+            'book(place="Ume", hour=2)',
+        ),
+        ("set a rice timer for 9 minutes", {}, 'timer(name="rice", minutes=9)'),
+    ],
+)
+def test_a_turn_is_understood_in_its_conversation(parser, text, fields, meaning):
+    result = parser.parse(text, **fields)
+    assert_means(result, meaning)
+    assert result.confidence > 0.5
+    assert parser.parse_many([Utterance(text, **fields)]) == [result]
+
+
+def test_a_carried_value_has_no_span_and_a_spoken_one_has(parser):
+    (root,) = parser.parse("no, 8", context=TIMER).meaning
+    assert [(c.label, c.start, c.end) for c in root.children] == [
+        ("name", None, None),
+        ("minutes", 4, 5),
+    ]
+
+
+def test_a_result_can_be_fed_back_as_the_next_context(parser):
+    context = None
+    for text in ["set a soup timer for 20 minutes", "actually 25", "no, 30"]:
+        context = parser.parse(text, context=context).meaning
+    assert str(context) == 'timer(name="soup", minutes=30)'
+
+
+def test_alternatives_are_whole_calls_too(parser):
+    result = parser.parse("for 4", context='book(place="Ume")', nbest=2)
+    meanings = {str(result.meaning), str(result.alternatives[0].meaning)}
+    assert meanings == {'book(place="Ume", people=4)', 'book(place="Ume", hour=4)'}
+
+
+def test_align_marks_only_what_was_said(parser):
+    example = turn("actually 7", 'timer(name="quinoa", minutes=7)', TIMER)
+    (aligned,) = parser.align([example])
+    assert aligned.meaning.matches(example.meaning)
+    assert [child.start for child in aligned.meaning[0].children] == [None, 9]
+
+
+def test_a_model_that_never_saw_a_field_ignores_it():
+    plain = hvparse.train(lamps(), jobs=1)
+    fields = {"context": 'on(room="attic")', "prompt": "Which one?", "now": "2031-05-06"}
+    texts = ["turn off the lamp", "open the blinds"]
+    heard = plain.parse(hypotheses=texts, **fields)
+    assert heard == plain.parse(texts[0])
+
+
+def carried(examples, text, spoken, context):
+    """What a carry model makes of a parse, where a value is spoken if its text holds it."""
+
+    def find_spoken(example):
+        concepts = (concept for _, concept in example.meaning.walk())
+        return {id(c) for c in concepts if str(c.value) in example.text.split()}
+
+    def with_span(concept):
+        return concept._replace(start=0, end=1, children=tuple(map(with_span, concept.children)))
+
+    model, _ = train_carrying(examples, find_spoken, seed=0)
+    parsed = hvparse.Meaning(map(with_span, parse_meaning(spoken)))
+    return str(model.carry(text, parsed, parse_meaning(context))[0])
+
+
+@pytest.mark.parametrize(
+    ("wording", "context", "spoken", "whole"),
+    [
+        ("add {b} too", 'pizza(top="{a}")', 'pizza(top="{b}")', 'pizza(top="{a}", top="{b}")'),
+        (
+            "from {b} then",
+            'go(to(city="{a}"))',
+            'go(from(town="{b}"))',
+            'go(from(town="{b}"), to(city="{a}"))',
+        ),
+        ("and back", 'go(to="{a}")', "back", 'back(from="{a}")'),
+        ("in {b}", 'food="{a}"', 'area="{b}"', 'food="{a}", area="{b}"'),
+        (
+            "in {b}",
+            'tell(food="{a}")',
+            'tell(area="{b}")',
+            'tell(area="{b}"), tell(food="{a}")',
+        ),
+    ],
+)
+def test_lists_nested_slots_renamed_slots_and_acts_are_carried(wording, context, spoken, whole):
+    examples = [
+        turn(*(part.format(a=a, b=b) for part in (wording, whole, context)))
+        for a, b in zip("pqrst", "vwxyz", strict=True)
+    ]
+    new = [part.format(a="m", b="n") for part in (wording, spoken, context, whole)]
+    assert carried(examples, *new[:3]) == new[3]
+
+
+def test_a_default_that_the_context_happens_to_hold_is_not_taken_for_carried():
+    examples = [turn(f"one {x}", f'order(count=1, item="{x}")') for x in "abc"]
+    examples += [turn("an x", 'order(count=1, item="x")', 'order(count=1, item="y")')]
+    model, spoken = train_carrying(examples, lambda e: {id(e.meaning[0].children[1])}, seed=0)
+    assert (model, spoken) == (None, examples)
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"now": "next week"}, "ISO 8601"),
+        ({"context": "timer(minutes="}, "in the context"),
+        ({"context": 5}, "the context is a int"),
+        ({"prompt": ["a"]}, "the prompt is a list"),
+        ({"prompt": "a" * 20_001}, "over 20,000 characters"),
+        ({"hypotheses": "hello"}, "give a list"),
+        ({"hypotheses": ["hello"] * 101}, "give the best 100"),
+        ({"hypotheses": ["other"]}, "make them the same"),
+        ({"hypotheses": [{"text": "hello", "score": float("nan")}]}, "finite number"),
+        ({"hypotheses": [{"text": "hello", "score": -1}, "yellow"]}, "only some"),
+    ],
+)
+def test_a_malformed_field_gets_its_cure(parser, fields, message):
+    with pytest.raises(InputError, match=message):
+        parser.parse("hello", **fields)
