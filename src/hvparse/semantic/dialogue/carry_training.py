@@ -19,6 +19,7 @@ from hvparse.semantic.data.annotation import Annotator
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.dialogue.arguments import (
+    TOP_LEVEL,
     Argument,
     arguments_of,
     leaves,
@@ -135,7 +136,8 @@ def _one_slot_roots(examples: Sequence[Example]) -> list[str]:
 def _usual_order(examples: Sequence[Example]) -> dict[str, list[str]]:
     ahead: dict[str, Counter[str]] = defaultdict(Counter)
     for example in examples:
-        for root in example.meaning:
+        values = [root for root in example.meaning if root.value is not None]
+        for root in [*example.meaning, Concept(TOP_LEVEL, children=tuple(values))]:
             labels = [concept.label for _, concept in Meaning(root.children).walk()]
             for at, label in enumerate(labels):
                 ahead[root.label][label] += len(labels) - 1 - 2 * at
@@ -165,31 +167,30 @@ def _defaults(turns: Sequence[_Turn]) -> dict[_Slot, tuple[Outline, ...]]:
 def _links(turns: Sequence[_Turn], defaults: dict[_Slot, tuple[Outline, ...]]) -> list[Link]:
     """Once anything is carried, any slot may take from its namesake; the weights say when."""
     slots: dict[_Slot, None] = {}
-    renamed: dict[_Slot, Counter[str]] = defaultdict(Counter)
+    renamed: dict[_Slot, Counter[tuple[str, str]]] = defaultdict(Counter)
     accumulating: set[_Slot] = set()
     carried = 0
     for turn in turns:
         for argument in filter(lambda each: each.has_value, turn.arguments):
             slot = argument.root, argument.path
             slots[slot] = None
-            labels = {source.path[-1] for source in turn.sources(argument)}
-            if not labels or defaults.get(slot) == argument.values:
+            sources = {(source.root, source.path[-1]) for source in turn.sources(argument)}
+            if not sources or defaults.get(slot) == argument.values:
                 continue
             if len(turn.unspoken(argument)) < len(argument.concepts):
                 accumulating.add(slot)
-            if argument.path[-1] in labels:
+            if any(label == argument.path[-1] for _, label in sources):
                 carried += 1
             elif not isinstance(argument.concepts[0].value, bool):  # Flags are equal by chance.
-                renamed[slot].update(labels)
+                renamed[slot].update(sources)
     others = {
-        slot: sorted(label for label, count in renamed[slot].items() if count >= _FEWEST_RENAMED)
+        slot: sorted(source for source, count in renamed[slot].items() if count >= _FEWEST_RENAMED)
         for slot in slots
     }
     if not carried and not any(others.values()):
         return []
     return [
-        Link(root, path, [path[-1], *others[root, path]], (root, path) in accumulating)
-        for root, path in slots
+        Link(root, path, others[root, path], (root, path) in accumulating) for root, path in slots
     ]
 
 
@@ -200,8 +201,8 @@ def _without_carried(
     for argument in turn.arguments if turn.offered else ():
         slot = argument.root, argument.path
         if defaults.get(slot) != argument.values and (sources := turn.sources(argument)):
-            labels = next((k.sources for k in layout.links if (k.root, k.path) == slot), ())
-            if any(source.path[-1] in labels for source in sources):
+            links = [link for link in layout.links if (link.root, link.path) == slot]
+            if any(link.takes(source) for link in links for source in sources):
                 removed.update(map(id, turn.unspoken(argument)))
     if not removed:
         return turn.example

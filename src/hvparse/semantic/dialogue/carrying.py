@@ -43,10 +43,14 @@ class Link:
 
     root: str
     path: Path
-    sources: list[str]
-    """The labels of the context's arguments that it can take."""
+    renamed: list[tuple[str, str]]
+    """The root and label of each argument of another name that it can take."""
     accumulates: bool
     """Whether spoken values can be added to carried ones, as to a list. Otherwise they win."""
+
+    def takes(self, source: Argument) -> bool:
+        label = source.path[-1]
+        return label == self.path[-1] or (source.root, label) in self.renamed
 
 
 @dataclass(frozen=True)
@@ -73,8 +77,8 @@ class CarryModel:
         self._weights = weights
         self._links: dict[tuple[str, str], list[Link]] = {}
         for link in layout.links:
-            for source in link.sources:
-                self._links.setdefault((link.root, source), []).append(link)
+            for label in dict.fromkeys([link.path[-1], *(label for _, label in link.renamed)]):
+                self._links.setdefault((link.root, label), []).append(link)
 
     def complete(self, result: Result, context: Meaning, ordered: bool) -> None:
         """Carry values to a result and to its alternatives, in place."""
@@ -128,7 +132,7 @@ class CarryModel:
             for candidate in offered:
                 for link in self._links.get((root, candidate.path[-1]), ()):
                     is_taken = (root, link.path) in taken
-                    if is_taken and not link.accumulates:
+                    if not link.takes(candidate) or (is_taken and not link.accumulates):
                         continue
                     groups = []
                     for place in _places(link, candidate, is_taken):

@@ -97,13 +97,18 @@ class SoundIndex:
     def respelling(self, text: str, doubtful: Sequence[Span]) -> Respelling | None:
         """The closest entry for any words that overlap the `doubtful` characters."""
         words, starts, ends = tokenize(text)
-        found = [
-            Respelling(starts[first], ends[last], entry, similarity)
-            for first in range(len(words))
-            for last in range(first, min(first + _LONGEST_NAME, len(words)))
-            if any(start < ends[last] and starts[first] < end for start, end in doubtful)
-            for entry, similarity in self._sounding_like(words[first : last + 1])
+        in_doubt = [
+            any(start < word_end and word_start < end for start, end in doubtful)
+            for word_start, word_end in zip(starts, ends, strict=True)
         ]
+        found = {}
+        for first in range(len(words)):
+            for last in range(first + 1, min(first + _LONGEST_NAME, len(words)) + 1):
+                if any(in_doubt[first:last]):
+                    for entry, similarity in self._sounding_like(words[first:last]):
+                        # Best is a long, close entry that takes few words that were understood.
+                        merit = len(entry) * similarity**4 / 4 ** in_doubt[first:last].count(False)
+                        found[Respelling(starts[first], ends[last - 1], entry, similarity)] = merit
         # A word is no slip if it is part of an entry that was said in full.
         exact = [each for each in found if each.similarity == 1]
         near = (
@@ -111,7 +116,7 @@ class SoundIndex:
             for each in found
             if not any(other.start < each.end and each.start < other.end for other in exact)
         )
-        return max(near, key=lambda each: each.similarity**4 * len(each.entry), default=None)
+        return max(near, key=found.__getitem__, default=None)
 
     def _sounding_like(self, said: Sequence[str]) -> Iterator[tuple[str, float]]:
         sounds = _sounds(said)
