@@ -3,12 +3,12 @@
 import functools
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, cast, overload
 
 import hvparse
-from hvparse.errors import InputError, PathLike, place
+from hvparse.errors import InputError, OnFault, PathLike, place, stop
 from hvparse.formats.material import gather, of_split, resolved
 from hvparse.formats.model_file import StoredModel, read_model
 from hvparse.runtime.folds import split_into_folds
@@ -17,11 +17,14 @@ from hvparse.runtime.parallel import parallel_map
 from hvparse.runtime.progress import QUIET, Progress, Warnings
 from hvparse.scoring.data_check import check as check
 from hvparse.trees.examples import Example, Examples, Result, as_examples
+from hvparse.trees.schema import Schema
 from hvparse.trees.tree import Tree
 
 if TYPE_CHECKING:
+    from hvparse.scoring.evaluation import Evaluation
     from hvparse.semantic.parser import Parser
     from hvparse.syntax import TreebankParser
+    from hvparse.syntax.evaluation import TreebankScores
 
 # Readers, trainers and each kind of model are imported on first use, to start sooner.
 _OPENERS: dict[str, Callable[[StoredModel], Any]] = {
@@ -31,16 +34,70 @@ _OPENERS: dict[str, Callable[[StoredModel], Any]] = {
 }
 
 
-def read(*paths: PathLike, **options: Any) -> list[Any]:
-    """The `Example`s of files or folders in any of the formats, or the `Tree`s of a treebank.
+class _SharedOptions(TypedDict, total=False):
+    seed: int
+    jobs: int | None
+    executor: Executor | None
+    progress: Progress
 
-    `format` names a reader, and `split` a partition. `without` is a file or folder to pass over.
+
+class ParserOptions(_SharedOptions, total=False):
+    """The keywords of `train` for examples."""
+
+    dev: Examples | None
+    catalog: Mapping[str, Any] | PathLike | None
+    schema: Schema | None
+    language: str | None
+    method: Literal["crf", "hvs"] | None
+    ordered: bool
+    encoder: PathLike | None
+    encoder_layers: int | None
+    negatives: str | Collection[str]
+    dominating: str | Collection[str] | None
+    paper: bool
+    depth: int | None
+
+
+class TreebankOptions(_SharedOptions, total=False):
+    """The keywords of `train` for trees."""
+
+    dev: Iterable[Tree] | PathLike | None
+    rerank: bool
+    head_rules: PathLike | None
+    function_tags: bool
+    grammars: int
+
+
+def read(
+    *paths: PathLike,
+    format: str | None = None,
+    split: str | None = None,
+    without: PathLike | None = None,
+    progress: Progress = QUIET,
+    on_fault: OnFault = stop,
+) -> list[Any]:
+    """Read the `Example`s of files or folders in any of the formats, or the `Tree`s of a treebank.
+
+    Args:
+        paths: Files or folders.
+        format: The name of a reader, where the choice should not be left to the files.
+        split: The partition to take, or "all", of data that holds several.
+        without: A file or folder to pass over, such as the dev file inside a folder.
+        progress: Receives notes and warnings. By default they go to the `hvparse` logger.
+        on_fault: Is called with the error of each bad item. By default it is raised.
     """
     from hvparse.formats import penn, reading
 
-    if options.get("format") or options.get("split") or not is_treebank(paths):
-        return reading.read(*paths, **options)
-    return penn.read_treebank(*paths, without=options.get("without"))
+    if format or split or not is_treebank(paths):
+        return reading.read(
+            *paths,
+            format=format,
+            split=split,
+            without=without,
+            progress=progress,
+            on_fault=on_fault,
+        )
+    return penn.read_treebank(*paths, without=without)
 
 
 def is_treebank(paths: Iterable[PathLike]) -> bool:
@@ -55,23 +112,83 @@ def is_treebank(paths: Iterable[PathLike]) -> bool:
 
 
 @overload
-def train(examples: Examples, **options: Any) -> "Parser": ...
+def train(examples: Examples, **options: Unpack[ParserOptions]) -> "Parser": ...
 @overload
-def train(examples: Iterable[Tree], **options: Any) -> "TreebankParser": ...
-def train(examples: Any, **options: Any) -> Any:
-    """Learn a parser from examples, pairs or trees. The options are `hvparse train`'s."""
-    from hvparse.semantic import train as learning
+def train(examples: Iterable[Tree], **options: Unpack[TreebankOptions]) -> "TreebankParser": ...
+def train(
+    examples: Examples | Iterable[Tree],
+    *,
+    dev: Examples | Iterable[Tree] | PathLike | None = None,
+    catalog: Mapping[str, Any] | PathLike | None = None,
+    schema: Schema | None = None,
+    language: str | None = None,
+    method: Literal["crf", "hvs"] | None = None,
+    ordered: bool = False,
+    encoder: PathLike | None = None,
+    encoder_layers: int | None = None,
+    negatives: str | Collection[str] = "auto",
+    dominating: str | Collection[str] | None = None,
+    paper: bool = False,
+    depth: int | None = None,
+    rerank: bool = True,
+    head_rules: PathLike | None = None,
+    function_tags: bool = False,
+    grammars: int = 8,
+    seed: int = 0,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress = QUIET,
+) -> "Parser | TreebankParser":
+    """Learn a semantic parser from examples, or a treebank parser from trees.
 
-    examples = examples if isinstance(examples, str | os.PathLike) else list(examples)
-    return (hvparse.syntax.train if _are_trees(examples) else learning.train)(examples, **options)
+    Args:
+        examples: What `read` returns, or (text, meaning) pairs. A text may be an `Utterance`.
+        dev: Data for tuning and calibration, which is never trained on.
+        catalog: The values that labels can take, and their aliases: a dictionary or a file.
+        schema: The types, lists and required arguments of roots, beside what the files said.
+        language: A code such as "en" or "de-CH". By default, what the files say, or else English.
+        method: "crf", the default, or "hvs" for the Hidden Vector State model alone.
+        ordered: Whether siblings are written in the order in which they are spoken.
+        encoder: A pretrained text encoder to use as well, by its name or folder.
+        encoder_layers: Keep only this many of the encoder's layers.
+        negatives: The target concepts of the HVS model's negative examples, "auto" or "none".
+        dominating: Only utterances with one of these concepts give negative examples.
+        paper: Use the HVS paper's exact setting.
+        depth: The deepest stack. By default, the deepest in the examples.
+        rerank: For trees: whether to train a reranker too.
+        head_rules: For trees: a file of the reranker's head rules.
+        function_tags: For trees: keep labels such as NP-SBJ whole.
+        grammars: For trees: how many grammars the first stage multiplies.
+        seed: Picks the folds, and every other random choice.
+        jobs: How many cores to use. By default, all.
+        executor: Trains the folds in place of those workers.
+        progress: Receives progress, notes and warnings.
+    """
+    options = {
+        name: value
+        for name, value in locals().items()
+        if name != "examples" and value is not train.__kwdefaults__[name]  # type: ignore[index]
+    }
+    data: Any = examples if isinstance(examples, str | os.PathLike) else list(examples)
+    if _are_trees(data):
+        return hvparse.syntax.train(data, **_only(TreebankOptions, options, "trees"))
+    from hvparse.semantic.train import train as train_parser
+
+    return train_parser(data, **_only(ParserOptions, options, "examples"))
+
+
+def _only(allowed: type, options: dict[str, Any], data: str) -> dict[str, Any]:
+    if others := sorted(options.keys() - allowed.__annotations__.keys()):
+        raise InputError(f"{others[0]} is no option for training on {data}; leave it out")
+    return options
 
 
 def _are_trees(examples: Any) -> bool:
     return isinstance(examples, list | tuple) and any(isinstance(e, Tree) for e in examples[:1])
 
 
-def load(path: PathLike) -> Any:
-    """Open a saved parser, treebank parser or reranker."""
+def load(path: PathLike) -> "Parser | Any":
+    """Open a saved `Parser`, treebank parser or reranker. It runs no code from the file."""
     return _load(path, *_OPENERS)
 
 
@@ -92,29 +209,44 @@ def _load(path: PathLike, *kinds: str) -> Any:
 
 def evaluate(
     parser: "Parser | TreebankParser",
-    examples: Any,
+    examples: Examples | Iterable[Tree],
     *,
     ordered: bool | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     progress: Progress = QUIET,
-) -> Any:
-    """Parse the examples' texts, and score the results against their meanings, as an `Evaluation`.
+) -> "Evaluation | Any":
+    """Parse the examples' utterances, and score the results against their meanings.
 
-    Unless `ordered` is given, sibling order counts if it did in training. A treebank parser takes
-    trees, and gives `TreebankScores`.
+    Args:
+        parser: A treebank parser takes trees, and gives `TreebankScores`.
+        examples: What `read` returns, or (text, meaning) pairs.
+        ordered: Whether the order of siblings counts. By default, if it did in training.
+        jobs: How many cores to use. By default, all.
+        executor: Parses batches in place of those workers.
+        progress: Receives progress and notes.
     """
     if not isinstance(parser, hvparse.Parser):
         score: Callable[..., Any] = hvparse.syntax.evaluate
         return score(parser, examples, jobs=jobs, executor=executor, progress=progress)
     ordered = parser.ordered if ordered is None else ordered
-    gold = resolved(of_split(as_examples(examples), "test", progress), parser.schema)
+    gold = resolved(
+        of_split(as_examples(cast(Examples, examples)), "test", progress), parser.schema
+    )
     results = parser.parse_stream((e.utterance for e in gold), jobs=jobs, executor=executor)
     return hvparse.Evaluation(
         gold, list(progress.track(results, "Parsing", len(gold))), ordered=ordered
     )
 
 
+@overload
+def cross_validate(
+    examples: Examples, folds: int, **options: Unpack[ParserOptions]
+) -> "Evaluation": ...
+@overload
+def cross_validate(
+    examples: Sequence[Tree], folds: int, **options: Unpack[TreebankOptions]
+) -> "TreebankScores": ...
 def cross_validate(
     examples: Any,
     folds: int,
@@ -154,7 +286,8 @@ def cross_validate(
 def _run_fold(
     gold: list[Example], options: dict[str, Any], split: tuple[list[int], list[int]]
 ) -> tuple[dict[int, Result], list[str], bool]:
-    (training, held_out), warnings = split, Warnings()
+    training, held_out = split
+    warnings = Warnings()
     parser = train([gold[at] for at in training], progress=warnings, **options)
     results = parser.parse_many((gold[at].utterance for at in held_out), jobs=options.get("jobs"))
     return dict(zip(held_out, results, strict=True)), warnings.messages, parser.ordered

@@ -46,7 +46,7 @@ def train(
     executor: Executor | None = None,
     progress: Progress = QUIET,
 ) -> Parser:
-    """Learn a parser from examples or (text, meaning) pairs. The options are `hvparse train`'s."""
+    """Learn a parser from examples. `hvparse.train` explains the options."""
     method = method or ("hvs" if paper else "crf")
     if method not in ("crf", "hvs"):
         raise InputError(f"there is no method {excerpt(method)}; use 'crf' or 'hvs'")
