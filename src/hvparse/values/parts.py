@@ -1,0 +1,235 @@
+"""What a date or time expression says, as a flat feature structure, and how two are unified."""
+
+import calendar
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, Literal, TypedDict, cast
+
+Number = int | Fraction
+Duration = dict[str, Number]
+"""An amount for each unit, from "year" to "second"."""
+
+
+class Parts(TypedDict, total=False):
+    year: int
+    quarter: int
+    month: int
+    week: int
+    """As ISO 8601 numbers them."""
+    day: int
+    weekday: int
+    """Monday is 0."""
+    weekend: bool
+    easter: int
+    """Days after Easter Sunday."""
+    year_offset: int
+    """From now's year: "next year" is 1. The four below are alike."""
+    quarter_offset: int
+    month_offset: int
+    week_offset: int
+    day_offset: int
+    step: int
+    """Which Friday, or March: this (0), next (1), the one after that (2), last (-1)."""
+    is_soonest: bool
+    """Whether "next" is sure to mean the first to come, as "coming" does."""
+    nth: int
+    """The nth weekday or `nth_unit` of a month or year, or after the `anchor`. The last is -1."""
+    nth_unit: Literal["day", "week"]
+    edge: Literal["start", "middle", "end"]
+    shift: Duration
+    """From the `anchor`, or from now. Negative amounts go back."""
+    anchor: "Parts"
+    stretch: Duration
+    """The next three days. Negative amounts go back."""
+
+    hour: int
+    minute: int
+    second: int
+    past: int
+    """Minutes after the hour."""
+    to: int
+    """Minutes before the hour."""
+    short_of: int
+    """Minutes before the hour, to which `past` or `to` may be added: "fünf vor halb acht"."""
+    meridiem: Literal["am", "pm"]
+    period: Sequence[int]
+    """The first hour of a part of the day, and the hour after its last. A night runs past 24."""
+    zone: float
+    """Hours east of UTC."""
+
+    not_before: "Parts"
+    """The other end of a range, as is `not_after`."""
+    not_after: "Parts"
+    notation: Literal["padded", "24 hours"]
+    date_order: str
+    latent: bool
+    impossible: bool
+
+
+INTERNAL = frozenset(
+    ["not_before", "not_after", "notation", "date_order", "is_soonest", "latent", "impossible"]
+)
+CLOCK = frozenset(["hour", "minute", "second", "past", "to", "short_of", "zone", "notation"])
+DAY_PERIOD = frozenset(["meridiem", "period"])
+_YEARS = frozenset(["year", "year_offset"])
+_RELATIVE_PARTS_OF_YEAR = frozenset(["quarter_offset", "month_offset", "week_offset"])
+_PARTS_OF_YEAR = _RELATIVE_PARTS_OF_YEAR | {"quarter", "month", "week", "easter"}
+_WEEKS = frozenset(["week", "week_offset"])
+_DAYS = frozenset(["day", "weekday", "easter", "day_offset", "nth", "edge", "shift", "anchor"])
+DATE = _YEARS | _PARTS_OF_YEAR | _DAYS | {"weekend", "step", "nth_unit", "stretch"}
+
+_FRAMES = frozenset(["date", "time", "datetime", "period", "month", "weekday", "other"])
+# A day may be a little too large, so that "32 March" is seen to be impossible.
+_LIMITS = {
+    "year": range(1000, 2200),
+    "quarter": range(1, 5),
+    "month_number": range(1, 13),
+    "week": range(1, 54),
+    "day": range(1, 40),
+    "nth": range(1, 367),
+    "nth_back": range(1, 367),
+    "hour": range(25),
+    "hour_12": range(1, 13),
+    "minute": range(60),
+    "two_digit_minute": range(10, 60),
+    "second": range(60),
+    "past": range(1, 60),
+    "to": range(1, 60),
+    "round_to": range(5, 30, 5),
+    "short_year": range(100),
+    "hhmm": range(2401),
+}
+_FIELD_OF = {
+    "month_number": "month",
+    "hour_12": "hour",
+    "two_digit_minute": "minute",
+    "round_to": "to",
+}
+
+
+def unify(constant: dict[str, Any], **children: Any) -> Parts | None:
+    """The action of nearly all rules about dates and times: all that the children say together.
+
+    A rule is evidence that its children are meant, so the result is latent only if the rule says
+    `latent = true`, or says `keeps_latent = true` of a latent child.
+    """
+    parts = dict(constant)
+    keeps_latent = parts.pop("keeps_latent", False)
+    for name, value in children.items():
+        said = value if name in _FRAMES else _fields(name, value)
+        if said is None:
+            return None
+        for field in said:
+            if field == "latent":
+                if keeps_latent:
+                    parts["latent"] = True
+            elif field in parts:
+                return None
+            else:
+                parts[field] = said[field]
+    return cast(Parts, parts) if _is_coherent(parts) else None
+
+
+def _fields(name: str, value: Any) -> dict[str, Any] | None:
+    """What a child says, by the name that its rule gives it."""
+    if name in _LIMITS:
+        number = int(value)
+        if number not in _LIMITS[name] or (
+            isinstance(value, str) and len(value) > 2 + 2 * (name == "hhmm")
+        ):
+            return None
+        if name == "hhmm":
+            hour, minute = divmod(number, 100)
+            if minute > 59 or len(str(value)) < 3:
+                return None
+            said: dict[str, Any] = {"hour": hour, "minute": minute}
+        elif name == "short_year":
+            return {"year": number + (2000 if number < 50 else 1900)}
+        elif name == "nth_back":
+            return {"nth": -number}
+        else:
+            said = {_FIELD_OF.get(name, name): number}
+        if "hour" in said and isinstance(value, str):
+            said["notation"] = "padded"
+        return said
+    if name in ("later", "earlier", "next", "last"):
+        sign = 1 if name in ("later", "next") else -1
+        amounts = {unit: sign * amount for unit, amount in value.items()}
+        return {"shift" if name in ("later", "earlier") else "stretch": amounts}
+    if name == "anchor":
+        is_simple = "anchor" not in value.get("anchor", ())
+        return {"anchor": value} if is_simple else None
+    return {name: value}
+
+
+def _is_coherent(parts: dict[str, Any]) -> bool:
+    said = parts.keys()
+    if ("past" in said) + ("to" in said) + ("minute" in said) > 1:
+        return False
+    if "short_of" in said and "minute" in said:
+        return False
+    date = said & DATE
+    if not date:
+        return True
+    has_time = not said.isdisjoint(CLOCK) or not said.isdisjoint(DAY_PERIOD)
+    if has_time and (date.isdisjoint(_DAYS) or moves_the_clock(cast(Parts, parts))):
+        return False
+    if len(date) == 1:
+        return True
+    if "shift" in date:
+        return date == {"shift", "anchor"} or (
+            date == {"shift", "weekday"} and "week" in parts["shift"]
+        )
+    if "anchor" in date:
+        return date == {"anchor", "nth", "weekday"}
+    if "day_offset" in date:
+        return date - {"weekday"} <= {"day_offset"} or ("day" in date and date <= _CONFIRMING)
+    return "stretch" not in date and _narrows_down(date)
+
+
+_CONFIRMING = frozenset(["day_offset", "weekday", "day", "month", "year"])
+
+
+def _narrows_down(date: set[str]) -> bool:
+    """Whether each part lies in the next larger one, with no gap: not "Friday of March"."""
+    years = date & _YEARS
+    middles = date & _PARTS_OF_YEAR
+    if len(years) > 1 or len(middles) > 1 or (years and date & _RELATIVE_PARTS_OF_YEAR):
+        return False
+    if "step" in date and (years or date & _RELATIVE_PARTS_OF_YEAR):
+        return False
+    if "easter" in date:
+        return date <= _YEARS | {"easter", "step"}
+    if "edge" in date:
+        return date.isdisjoint(["day", "weekday", "nth"])
+    if "nth" in date:
+        return "day" not in date and bool(years or middles)
+    if "day" in date:
+        return middles <= {"month", "month_offset"} and (bool(middles) or not years)
+    return "weekday" not in date or (middles <= _WEEKS and (bool(middles) or not years))
+
+
+def moves_the_clock(parts: Parts) -> bool:
+    """Whether it counts hours or less from some moment: "in 20 minutes"."""
+    amounts = parts.get("shift") or parts.get("stretch")
+    if not amounts:
+        return False
+    return (
+        not amounts.keys().isdisjoint(("hour", "minute", "second"))
+        or amounts.get("day", 0) % 1 != 0
+    )
+
+
+def has_clock(parts: Parts) -> bool:
+    """Whether it names a time of day, in any way."""
+    anchor = parts.get("anchor")
+    return "hour" in parts or moves_the_clock(parts) or (anchor is not None and has_clock(anchor))
+
+
+def is_impossible(parts: Parts) -> bool:
+    """Whether no calendar or clock has it, whatever the time is now."""
+    if "day" in parts:
+        _, days = calendar.monthrange(parts.get("year", 2000), parts.get("month", 1) % 13 or 1)
+        if parts["day"] > days:
+            return True
+    return "impossible" in parts or ("anchor" in parts and is_impossible(parts["anchor"]))

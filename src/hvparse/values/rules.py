@@ -1,0 +1,140 @@
+"""Puts a language's rules together, from CLDR and from the idiom tables that apply to it."""
+
+import importlib.resources
+import tomllib
+from collections.abc import Iterator
+from typing import Any
+
+import babel
+
+from hvparse.values import cldr
+from hvparse.values.chart import Rule, Symbol
+from hvparse.values.constructions import CONSTRUCTIONS
+from hvparse.values.lexer import Lexer
+from hvparse.values.spelled import SpelledNumbers
+from hvparse.values.templates import Templates
+
+_SAME_LANGUAGE = {"nb": "no"}
+_ONE_MEANING = frozenset(
+    [
+        "currency",
+        "currency_symbol",
+        "unit",
+        "unit_symbol",
+        "scale",
+        "scale_symbol",
+        "month",
+        "weekday",
+        "period",
+    ]
+)
+"""The categories in which the first rule for some words shuts out any later one."""
+_NEVER_ALONE = frozenset(
+    [
+        *("scale_symbol", "weak_scale", "denominator", "ordinal_mark", "unit_symbol"),
+        *(
+            "currency_symbol",
+            "zone",
+            "range_from",
+            "range_to",
+            "range_between",
+            "range_and",
+            "range_end",
+        ),
+    ]
+)
+"""The categories that are part of a value only beside a trigger."""
+
+
+class Rules:
+    """Attributes:
+    phrasal: The rules over words and categories.
+    exact: The category and value of tokens that count only in capitals ("^ALL") or straight after
+        digits ("~m").
+    triggers: The words of which every value has one, unless it has digits or a number word.
+    """
+
+    def __init__(self, locale: babel.Locale) -> None:
+        language = _SAME_LANGUAGE.get(locale.language, locale.language)
+        table = _merged_tables(["common", language, f"{language}_{cldr.region_of(locale)}"])
+        self.settings: dict[str, Any] = table.pop("settings")
+        self.defaults: dict[str, str] = table.pop("conventions", {})
+        self.formats = cldr.digit_formats(locale)
+        self.lexer = Lexer(
+            self.formats.decimal_mark, self.settings["respellings"], self.settings["keeps_accents"]
+        )
+        self.spelled = SpelledNumbers(language, self.lexer.words_of_rule)
+        for name in cldr.abbreviations(locale):
+            self.lexer.words_of_rule(f"{name}.")
+
+        classes = cldr.word_classes(locale, self.spelled)
+        for name, template in table.pop("words").items():
+            classes[name] = "|".join(filter(None, [template, classes.get(name)]))
+        weak = self.settings.get("weak_names")
+        local_currency = next(iter(cldr.currencies_of(cldr.region_of(locale))), "")
+        idioms = [
+            cldr.Entry(section, template, local_currency if constant == "local" else constant)
+            for section, entries in table.items()
+            for template, constant in entries.items()
+        ]
+        entries = [
+            *idioms,
+            *cldr.entries(locale, self.spelled, None if weak is None else set(weak)),
+        ]
+        self.exact: dict[str, list[tuple[str, Any]]] = {}
+        self.phrasal = list(self._rules(entries, Templates(classes, self.lexer.words_of_rule)))
+        self.words = {
+            word for rule in self.phrasal for word in rule.symbols if isinstance(word, str)
+        }
+        self.triggers = self._triggers()
+
+    def _rules(self, entries: list[cldr.Entry], templates: Templates) -> Iterator[Rule]:
+        """A constant of `false` makes no rule, and shuts out CLDR's."""
+        settled: set[tuple[str, tuple[Symbol, ...] | str]] = set()
+        for section, template, constant in entries:
+            category, action = CONSTRUCTIONS[section]
+            family = category.removesuffix("_symbol")
+            if template.startswith(("~", "^")):
+                key = template if template[1:].isupper() else "~" + self.lexer.fold(template[1:])
+                if (family, key) not in settled and constant is not False:
+                    self.exact.setdefault(key, []).append((category, action(constant)))
+                settled.add((family, key))
+                continue
+            for symbols in templates.expand(template):
+                if not symbols or (family, symbols) in settled:
+                    continue
+                is_literal = all(isinstance(symbol, str) for symbol in symbols)
+                if (
+                    constant is False
+                    or category in _ONE_MEANING
+                    or (is_literal and category == "date")
+                ):
+                    settled.add((family, symbols))
+                if constant is not False:
+                    yield Rule(category, symbols, action, constant)
+
+    def _triggers(self) -> set[str]:
+        """For each rule of words alone, its longest word, unless another is a trigger already."""
+        triggers = set(self.spelled.first_words)
+        phrases = [
+            [word for word in rule.symbols if isinstance(word, str)]
+            for rule in self.phrasal
+            if rule.category not in _NEVER_ALONE
+            and not (rule.category == "period" and "meridiem" in rule.constant)
+            if all(isinstance(symbol, str) for symbol in rule.symbols)
+        ]
+        for words in sorted(phrases, key=len):
+            if triggers.isdisjoint(words):
+                triggers.add(max(words, key=len))
+        return triggers
+
+
+def _merged_tables(names: list[str]) -> dict[str, dict[str, Any]]:
+    """The entries of a later table replace those of an earlier one, and come before the rest."""
+    merged: dict[str, dict[str, Any]] = {}
+    for name in names:
+        file = importlib.resources.files(__package__) / "idioms" / f"{name}.toml"
+        if file.is_file():
+            for section, entries in tomllib.loads(file.read_text(encoding="utf-8")).items():
+                merged[section] = entries | merged.get(section, {}) | entries
+    return merged

@@ -1,0 +1,105 @@
+"""From the items of a chart to what each span says: its types, and the ends of ranges."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from hvparse.values.chart import Cell
+from hvparse.values.constructions import Amount
+from hvparse.values.parts import DATE, DAY_PERIOD, Parts, has_clock, unify
+
+_TYPE_OF = {
+    "number": ("number", False),
+    "weak_number": ("number", True),
+    "spelled_year": ("number", True),
+    "ordinal": ("ordinal", False),
+    "weak_ordinal": ("ordinal", True),
+    "duration": ("duration", False),
+    "nights": ("duration", False),
+    "weak_duration": ("duration", True),
+    "money": ("money", False),
+    "weak_money": ("money", True),
+}
+_DATES_AND_TIMES = frozenset(["date", "time", "datetime", "period"])
+_PRECEDENCE = {
+    kind: rank
+    for rank, kind in enumerate(
+        ["datetime", "date", "time", "money", "ordinal", "duration", "number"]
+    )
+}
+PLAIN = 0
+LATENT = 1
+COERCED = 2
+"""Read as another type than its own, as when a bare number is taken for an hour."""
+
+
+class Sense(NamedTuple):
+    """One thing that a span can say."""
+
+    strength: int
+    type: str
+    value: Any
+
+
+Span = tuple[int, int]
+
+
+def senses_by_span(chart: list[Cell]) -> dict[Span, list[Sense]]:
+    """For each span of tokens, its senses, the most likely first. None is coerced yet."""
+    spans: dict[Span, list[Sense]] = {}
+    for start, cell in enumerate(chart):
+        for category, items in cell.items():
+            if category in _TYPE_OF:
+                kind, is_latent = _TYPE_OF[category]
+                for end, value in items:
+                    spans.setdefault((start, end), []).append(Sense(is_latent, kind, value))
+            elif category in _DATES_AND_TIMES:
+                for end, parts in items:
+                    if category != "period" or "period" in parts:
+                        is_latent = category == "period" or parts.get("latent", False)
+                        sense = Sense(is_latent, type_of(parts), parts)
+                        spans.setdefault((start, end), []).append(sense)
+    for senses in spans.values():
+        if len(senses) > 1:
+            senses.sort(key=_precedence)
+    return spans
+
+
+def _precedence(sense: Sense) -> tuple[int, int, bool, bool]:
+    """The first Monday is no "1st, Monday", and "lunes 10 de la mañana" is no 10th."""
+    parts = sense.value if isinstance(sense.value, dict) else ()
+    return sense.strength, _PRECEDENCE[sense.type], "nth" not in parts, "hour" not in parts
+
+
+def type_of(parts: Parts) -> str:
+    has_date = not DATE.isdisjoint(parts)
+    if has_clock(parts):
+        is_from_a_time = "anchor" in parts and DATE.isdisjoint(parts["anchor"])
+        return "datetime" if has_date and not is_from_a_time else "time"
+    return "date" if DAY_PERIOD.isdisjoint(parts) else "datetime"
+
+
+def coerced(sense: Sense) -> Iterator[Sense]:
+    """What else it can be read as, where that type is expected."""
+    value = sense.value
+    if sense.type == "datetime":
+        if not DATE.isdisjoint(value):
+            yield Sense(COERCED, "date", value)
+        if has_clock(value):
+            yield Sense(COERCED, "time", value)
+    elif sense.type in ("date", "time"):
+        yield Sense(COERCED, "datetime", value)
+    elif sense.type == "ordinal":
+        if value <= 31 and (day := unify({}, day=value)):
+            yield Sense(COERCED, "date", day)
+    elif sense.type == "number":
+        yield Sense(COERCED, "money", Amount(value, None))
+        if value % 1 == 0 and value >= 0:
+            yield Sense(COERCED, "ordinal", value)
+            time = unify({}, hour=value) or unify({}, hhmm=value)
+            date = unify({}, day=value) if value <= 31 else unify({}, year=value)
+            if time:
+                yield Sense(COERCED, "time", time)
+            if date:
+                yield Sense(COERCED, "date", date)
+            if time or date:
+                yield Sense(COERCED, "datetime", time if time and value <= 24 else date or time)

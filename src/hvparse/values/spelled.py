@@ -1,0 +1,209 @@
+"""Reads numbers in words, by running CLDR's rule-based number formats (RBNF) backwards.
+
+An RBNF rule (Unicode Technical Standard 35, part 3) spells the numbers from its base value up to
+the next rule's, as text around the quotient and the remainder of a division by its divisor. Read as
+a context-free rule over letters, it yields
+
+    value = quotient * divisor + remainder,   if base <= value < next base.
+
+Spaces and hyphens are left out, and the rule sets of all genders and cases share one category, so
+that people's spellings read as well as CLDR's own.
+"""
+
+import itertools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from unicode_rbnf import engine as rbnf
+
+from hvparse.runtime.memo import Memo, letters_in
+from hvparse.values.chart import ChartParser, Item, Rule, Slot, Symbol
+
+_LONGEST_NUMBER = 400  # Letters.
+_LARGEST = 10**18  # From here on, CLDR writes digits.
+_YEARS = range(1100, 2100)
+
+
+class _Range(NamedTuple):
+    """The numbers that a rule spells."""
+
+    base: int
+    limit: int
+    divisor: int
+
+
+def _number(
+    numbers: _Range, quotient: int | None = None, remainder: int = 0, whole: int | None = None
+) -> int | None:
+    if whole is None:
+        if quotient is None:
+            quotient = numbers.base // numbers.divisor
+        whole = quotient * numbers.divisor + remainder
+    return whole if remainder < numbers.divisor and numbers.base <= whole < numbers.limit else None
+
+
+class SpelledNumbers:
+    """The number words of a language, with those of all its regions ("septante", "lakh")."""
+
+    def __init__(self, language: str, words_of: Callable[[str], list[str]]) -> None:
+        self._words_of = words_of
+        self._morphs: set[str] = set()
+        self.first_words: set[str] = set()
+        """Of the numerals of several words, each of which may mean nothing alone."""
+        self.scales: dict[str, int] = {}
+        self.minus_words: set[str] = set()
+        self.point_words: set[str] = set()
+        self.digit_ordinals: set[str] = set()
+        """Patterns such as "{0}th"."""
+        names = rbnf.RbnfEngine.get_supported_languages()
+        engines = [
+            rbnf.RbnfEngine.for_language(name) for name in names if name.split("_")[0] == language
+        ]
+        rules = {rule: None for engine in engines for rule in self._rules_of(engine)}
+        self._parser = ChartParser(rules, _LONGEST_NUMBER)
+        self._longest_morph = max(map(len, self._morphs), default=0)
+        self._numbers = Memo(self._parse, letters_in)
+
+    def may_be_part(self, word: str) -> bool:
+        """Whether the word is made of the pieces that numbers are made of."""
+        if len(word) > _LONGEST_NUMBER:
+            return False
+        reached = {0}
+        for start in range(len(word)):
+            if start in reached:
+                ends = range(start + 1, min(start + self._longest_morph, len(word)) + 1)
+                reached.update(end for end in ends if word[start:end] in self._morphs)
+        return len(word) in reached
+
+    def numbers_in(self, words: Sequence[str]) -> list[tuple[int, Item]]:
+        """Every number that some of these words spell, with the index of its first word."""
+        return self._numbers[tuple(words)]
+
+    def _parse(self, words: tuple[str, ...]) -> list[tuple[int, Item]]:
+        edges = itertools.accumulate(map(len, words), initial=0)
+        word_at = {letter: word for word, letter in enumerate(edges)}
+        chart = self._parser.parse("".join(words), {})
+        return [
+            (first, Item(category, word_at[end], value))
+            for start, first in word_at.items()
+            for category in ("integer", "ordinal", "spelled_year")
+            for end, value in chart[start].get(category, ())
+            if end in word_at and (category != "spelled_year" or value in _YEARS)
+        ]
+
+    def _rules_of(self, engine: rbnf.RbnfEngine) -> Iterator[Rule]:
+        categories = {name: _category(engine, name) for name in engine.rulesets}
+        for name, ruleset in engine.rulesets.items():
+            if name.startswith("digits-ordinal") and not ruleset.is_private:
+                self._note_digit_ordinals(engine, name)
+            if name.startswith(("digits", "dord")):
+                continue
+            category = categories[name]
+            if category == "integer":
+                self._note_signs(ruleset)
+            bases = sorted(base for base in ruleset.numeric_rules if base < _LARGEST)
+            for base, limit in itertools.pairwise([*bases, _LARGEST]):
+                rule = ruleset.numeric_rules[base]
+                numbers = _Range(base, limit, _divisor(base, rule))
+                if category == "integer":
+                    self._note_scale(rule, numbers.divisor)
+                options = [
+                    self._options(part, name, categories, numbers, engine) for part in rule.parts
+                ]
+                for pieces in itertools.product(*options):
+                    symbols = tuple(itertools.chain.from_iterable(pieces))
+                    if symbols and symbols != (Slot(category, "whole"),):
+                        yield Rule(category, symbols, _number, numbers)
+
+    def _options(
+        self,
+        part: rbnf.RbnfRulePart,
+        ruleset: str,
+        categories: dict[str, str],
+        numbers: _Range,
+        engine: rbnf.RbnfEngine,
+    ) -> list[tuple[Symbol, ...]]:
+        """The sequences of symbols that one part of a rule can be."""
+        if isinstance(part, rbnf.ReplaceRulePart):
+            category = categories.get(part.ruleset_name)
+            return [(Slot(category, "whole"),)] if category else []
+        if not isinstance(part, rbnf.SubRulePart):
+            return [self._letters(text) for text in _texts(part)]
+        inner = part.ruleset_name or ruleset
+        if inner not in categories:
+            return []
+        before = self._letters(part.text_before)
+        after = self._letters(part.text_after)
+        options = [(*before, Slot(categories[inner], part.type.value), *after)]
+        if part.type == rbnf.SubType.REMAINDER:
+            is_cardinal = categories[ruleset] == "integer"
+            zero = engine.rulesets[inner].numeric_rules.get(0)
+            is_silent = zero is not None and not zero.parts
+            # People drop what CLDR adds in a rule set of its own: "quatre-vingt", "soixante onze".
+            if part.is_optional or not part.ruleset_name or is_silent or is_cardinal:
+                options.append(())
+            if is_cardinal and numbers.divisor <= 20:
+                options.append((*before, Slot("integer", "remainder"), *after))
+        return options
+
+    def _letters(self, text: str) -> tuple[str, ...]:
+        words = [word for word in self._words_of(text.replace("\xad", "")) if word[0].isalpha()]
+        self._morphs.update(words)
+        if len(words) > 1:
+            self.first_words.add(max(words, key=len))
+        return tuple("".join(words))
+
+    def _note_scale(self, rule: rbnf.RbnfRule, divisor: int) -> None:
+        first, *rest = rule.parts or [None]
+        if divisor >= 1000 and getattr(first, "type", None) == rbnf.SubType.QUOTIENT:
+            words = itertools.takewhile(lambda part: not isinstance(part, rbnf.SubRulePart), rest)
+            for texts in itertools.product(*map(_texts, words)):
+                if name := "".join(texts).replace("\xad", "").strip():
+                    self.scales.setdefault(name, divisor)
+
+    def _note_signs(self, ruleset: rbnf.RbnfRuleSet) -> None:
+        for kind, words in (
+            (rbnf.RbnfSpecialRule.NEGATIVE_NUMBER, self.minus_words),
+            (rbnf.RbnfSpecialRule.IMPROPER_FRACTION, self.point_words),
+        ):
+            if rule := ruleset.special_rules.get(kind):
+                text = "".join(text for part in rule.parts for text in _texts(part))
+                if any(map(str.isalpha, text)):
+                    words.add(text.strip())
+
+    def _note_digit_ordinals(self, engine: rbnf.RbnfEngine, name: str) -> None:
+        """The engine leaves the digits out, so the patterns are read off the rules."""
+        for rule in engine.rulesets[name].numeric_rules.values():
+            patterns = [""]
+            for part in rule.parts:
+                texts = _texts(part)
+                if isinstance(part, rbnf.ReplaceRulePart):
+                    texts = [] if part.ruleset_name in engine.rulesets else ["{0}"]
+                patterns = [pattern + text for pattern in patterns for text in texts]
+            self.digit_ordinals.update(p for p in patterns if "{0}" in p and p != "{0}")
+
+
+def _category(engine: rbnf.RbnfEngine, name: str) -> str:
+    if engine.rulesets[name].is_private or not name.startswith("spellout"):
+        return f"{engine.language} {name}"
+    if "ordinal" in name:
+        return "ordinal"
+    return "spelled_year" if "year" in name else "integer"
+
+
+def _divisor(base: int, rule: rbnf.RbnfRule) -> int:
+    """The highest power of the radix that is at most the base; 1 if the rule divides nothing."""
+    divisor = 1
+    if any(isinstance(part, rbnf.SubRulePart) for part in rule.parts):
+        while divisor * rule.radix <= base:
+            divisor *= rule.radix
+    return divisor
+
+
+def _texts(part: rbnf.RbnfRulePart) -> list[str]:
+    if isinstance(part, rbnf.TextRulePart):
+        return [part.text]
+    if isinstance(part, rbnf.PluralFormatPart):
+        return re.findall(r"\{([^{}]*)\}", part.function_name)
+    return []
