@@ -237,7 +237,7 @@ def _day_periods(locale: babel.Locale, day_names: Iterable[str]) -> Iterator[Ent
                 if name.lower() in taken:
                     continue
                 taken.add(name.lower())
-                rule = next(iter(locale.day_period_rules.get(key, ())), {})
+                rule: Mapping[str, int] = next(iter(locale.day_period_rules.get(key, ())), {})
                 if key in ("am", "pm"):
                     yield Entry("period", literal(name), {"meridiem": key})
                 elif key in ("noon", "midnight"):
@@ -258,7 +258,7 @@ def _patterns(locale: babel.Locale) -> Iterator[Entry]:
     """Rules from the patterns that format dates and times, such as "d 'de' MMMM" and "H時mm分"."""
     skeletons = locale.datetime_skeletons
     patterns = [*locale.date_formats.values(), *locale.time_formats.values()]
-    patterns += [skeletons[key] for key in skeletons if _SKELETON.fullmatch(key)]
+    patterns += [skeletons[key] for key in skeletons if _SKELETON.fullmatch(str(key))]
     written = {
         re.sub(r"[(\[]?[zv]+[)\]]?(?=(?:[^']*'[^']*')*[^']*$)", "", p.pattern) for p in patterns
     }
@@ -282,13 +282,13 @@ def _patterns(locale: babel.Locale) -> Iterator[Entry]:
 def _template(pattern: str, locale: babel.Locale) -> str:
     pattern = _NUMERIC_TIME.sub("A", _NUMERIC_DATE.sub("g", pattern))  # Letters that none uses.
     pieces = []
-    for kind, value in babel.dates.tokenize_pattern(pattern):
-        if kind == "chars":
-            text = literal(str(value)).strip()
+    for _, value in babel.dates.tokenize_pattern(pattern):
+        if isinstance(value, str):
+            text = literal(value).strip()
             is_punctuation = not any(map(str.isalpha, text))
             pieces.append(f"[{text}]" if text and is_punctuation else re.sub(",", " [,] ", text))
             continue
-        letter, width = value  # type: ignore[misc]
+        letter, width = value
         if letter in "ML":
             pieces.append("{month}" if int(width) > 2 else "<month_number>")
         elif letter == "G":

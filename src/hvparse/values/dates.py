@@ -43,7 +43,7 @@ def days_of(parts: Parts, today: Date, choose: Choose) -> Days | None:
 
 
 def shifted(day: Date, amounts: Duration) -> Date:
-    """Months keep the day of the month where they can: a month after 31 January is February's last."""
+    """Months keep the day where they can: a month after 31 January is February's last day."""
     months = 12 * amounts.get("year", 0) + amounts.get("month", 0)
     days = 7 * amounts.get("week", 0) + amounts.get("day", 0) + 30 * (months - int(months))
     year, month = divmod(12 * day.year + day.month - 1 + int(months), 12)

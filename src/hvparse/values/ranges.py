@@ -116,7 +116,7 @@ def _inherit(first: Sense, last: Sense, is_announced: bool, scale: int) -> tuple
         return None
     if start.type in _TEMPORAL and end.type in _TEMPORAL:
         both = _dates_and_times(start.value, end.value)
-        return both and tuple(Sense(PLAIN, kind, parts) for kind, parts in both)
+        return tuple(Sense(PLAIN, kind, parts) for kind, parts in both) if both else None
     if start.type != end.type:
         return None
     if start.type == "number" and 0 < start.value * scale < end.value:  # 2 to 3 million

@@ -135,7 +135,9 @@ class SpelledNumbers:
             return []
         before = self._letters(part.text_before)
         after = self._letters(part.text_after)
-        options = [(*before, Slot(categories[inner], part.type.value), *after)]
+        options: list[tuple[Symbol, ...]] = [
+            (*before, Slot(categories[inner], part.type.value), *after)
+        ]
         if part.type == rbnf.SubType.REMAINDER:
             is_cardinal = categories[ruleset] == "integer"
             zero = engine.rulesets[inner].numeric_rules.get(0)
@@ -155,8 +157,8 @@ class SpelledNumbers:
         return tuple("".join(words))
 
     def _note_scale(self, rule: rbnf.RbnfRule, divisor: int) -> None:
-        first, *rest = rule.parts or [None]
-        if divisor >= 1000 and getattr(first, "type", None) == rbnf.SubType.QUOTIENT:
+        if divisor >= 1000 and getattr(rule.parts[0], "type", None) == rbnf.SubType.QUOTIENT:
+            rest = rule.parts[1:]
             words = itertools.takewhile(lambda part: not isinstance(part, rbnf.SubRulePart), rest)
             for texts in itertools.product(*map(_texts, words)):
                 if name := "".join(texts).replace("\xad", "").strip():
