@@ -114,7 +114,7 @@ def test_the_vocabulary_finds_every_word_that_is_near(alike):
 
 def test_the_rest_of_a_misspelt_entry_is_not_charged():
     concepts, new = np.zeros((7, 1, 4), np.float32), np.arange(7) == 3
-    matches, starts, listed = np.array([[6, 7, 9]]), np.array([0, 4, 7]), np.array([[0, 8]])
+    matches, starts, listed = np.array([[6, 7, 9]]), np.array([0, 4, 7]), np.array([[0, 8, 0]])
     charge_unlisted(concepts, matches, new, starts, listed)
     assert concepts.any(axis=(1, 2)).nonzero()[0].tolist() == [0, 1, 4, 5]
 

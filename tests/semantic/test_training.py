@@ -68,7 +68,7 @@ def test_the_papers_setting_has_depth_four_and_one_push():
 
 
 def test_what_cannot_be_aligned_is_counted_and_shown(caplog):
-    bad = [("oslo", "GO(FROM(CITY), TO(CITY))"), ("?!", "GO"), ("a " * 501, "GO")]
+    bad = [("oslo", "GO(FROM(CITY), TO(CITY))"), (" ", "GO"), ("a " * 501, "GO")]
     parser = train([*bad, *trips()])
     assert [item.example.text for item in parser.unaligned] == [text for text, _ in bad]
     assert f"3 of {len(trips()) + 3} examples cannot be aligned" in caplog.text

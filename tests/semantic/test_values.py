@@ -54,7 +54,7 @@ def test_habits_are_kept_for_each_stack_apart():
         + [(f"table for {n}", f"book(n={n})") for n in "234"]
         + [(f"bus line {n}", f'bus(n="{n}")') for n in "234"]
     )
-    assert meaning(parser, "it is in karlín") == 'inform(area="Karlín")'
+    assert meaning(parser, "it is in Karlín") == 'inform(area="Karlín")'
     asked = parser.parse("which district")
     assert (str(asked.meaning), "area" in spans(asked)) == ("request(area)", True)
     assert [meaning(parser, t) for t in ("table for 7", "bus line 7")] == [

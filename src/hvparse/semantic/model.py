@@ -58,7 +58,7 @@ class Model:
                 f"the catalog's label {excerpt(unknown[0])} is new to this model; "
                 f"train with the catalog, or use {', '.join(sorted(usable - {''}))}"
             )
-        added = Gazetteer.of(extra)
+        added = Gazetteer.of(extra.with_unmarked_names())
         values, crf = self.values.with_catalog(extra, added), self.crf
         hvs = self.hvs.with_catalog(values.catalog, added)
         if crf is not None:

@@ -1,5 +1,6 @@
 """Catalogs: the values that a label can take, their aliases, and declared types."""
 
+import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -22,6 +23,7 @@ TYPE = "$type"
 _NO_ALIASES: list[str] = []  # Shared: a million empty lists would weigh as much as the values.
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # Half a character, which no file can hold.
+_INNER_MARKS = re.compile(r"[-./'’_&](?<=[^\W\d].)(?=[^\W\d])")
 _SHAPE = '{"LABEL": {"value": ["alias", ...]}} or {"LABEL": ["value", ...]}'
 
 
@@ -51,6 +53,21 @@ class Catalog:
     def as_json(self) -> dict[str, Any]:
         """What a catalog file holds."""
         return _with_types(self.entries, self.types)
+
+    def with_unmarked_names(self) -> "Catalog":
+        """With an alias such as "Nodejs" for each name that has marks between its letters."""
+        entries = {label: dict(values) for label, values in self.entries.items()}
+        for values in entries.values():
+            if _INNER_MARKS.search("\n".join(itertools.chain(values, *values.values()))):
+                for value, aliases in values.items():
+                    marked = filter(
+                        _INNER_MARKS.search, [value, *aliases] if value != REGEX else ()
+                    )
+                    values[value] = aliases + [_INNER_MARKS.sub("", name) for name in marked]
+        extended = Catalog()
+        extended.entries = entries
+        extended.types = self.types
+        return extended
 
     def merged_with(self, other: "Catalog") -> "Catalog":
         """Both catalogs' entries. Where they disagree on an alias or a type, `other` wins."""

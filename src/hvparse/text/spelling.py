@@ -1,19 +1,43 @@
-"""Spelling variants: typos at one edit (Damerau, 1964), and inflection at either end of a word."""
+"""Spelling variants: missing accents, typos at one edit, and inflection at either end of a word."""
 
 import bisect
 import functools
 import itertools
 import os
+import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 _SHORTEST_STEM = 3
-_LONGEST_AFFIX = 3
+LONGEST_AFFIX = 3
 # Shorter words are too often that near to another: Ireland is no typo for Iceland.
 _SHORTEST_MISTYPED = 5
 _SHORTEST_MISSPELT = 8  # For a substituted letter.
 _LAST_LETTER = "\U0010ffff"
+# The accents of Latin, Greek and Cyrillic, the vowel points of Hebrew and Arabic, and skin tones.
+# The marks of other scripts are letters in their own right.
+_ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u0655\U0001f3fb-\U0001f3ff]")
+_BASE_LETTERS = str.maketrans({"ı": "i", "ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe"})
+_DIGRAPHS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+
+
+def without_accents(word: str) -> str:
+    """A folded word as a keyboard with only plain letters types it."""
+    if word.isascii():
+        return word
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFD", word)).translate(_BASE_LETTERS)
+    return unicodedata.normalize("NFC", plain)
+
+
+def plain_spellings(words: Iterable[str]) -> dict[str, str]:
+    """The accented words, by each way to type them plainly. Where two share one, the first wins."""
+    spellings: dict[str, str] = {}
+    for word in itertools.filterfalse(str.isascii, words):
+        for plain in {without_accents(word), without_accents(word.translate(_DIGRAPHS))} - {word}:
+            spellings.setdefault(plain, word)
+    return spellings
 
 
 def shared_start(one: str, other: str) -> int:
@@ -44,8 +68,8 @@ def is_variant(said: str, meant: str) -> bool:
     same = shared_start(said, meant)
     shorter, longer = sorted([len(said), len(meant)])
     return (
-        same >= max(_SHORTEST_STEM, shorter - 2, longer - _LONGEST_AFFIX)
-        or (said.endswith(meant) and shorter >= max(_SHORTEST_STEM, longer - _LONGEST_AFFIX))
+        same >= max(_SHORTEST_STEM, shorter - 2, longer - LONGEST_AFFIX)
+        or (said.endswith(meant) and shorter >= max(_SHORTEST_STEM, longer - LONGEST_AFFIX))
         or is_typo(said, meant)
     )
 
@@ -89,8 +113,8 @@ class Vocabulary:
 
     def _forms(self, word: str) -> list[str]:
         """With another ending, or with less in front."""
-        stem = word[: max(_SHORTEST_STEM, len(word) - _LONGEST_AFFIX)]
-        shortened = [word[cut + 1 :] for cut in range(_LONGEST_AFFIX)]
+        stem = word[: max(_SHORTEST_STEM, len(word) - LONGEST_AFFIX)]
+        shortened = [word[cut + 1 :] for cut in range(LONGEST_AFFIX)]
         return [stem, *self._words[slice(*self._longer_than(stem))], *shortened]
 
     def _longer_than(self, start: str) -> tuple[int, int]:
@@ -151,5 +175,5 @@ def _change(said: str, meant: str) -> tuple[str, str, str]:
 
 def _edges(word: str) -> list[tuple[bool, str]]:
     """Its longest endings and beginnings first."""
-    sizes = range(min(_LONGEST_AFFIX, len(word) - 2), 0, -1) if word[:1].isalpha() else range(0)
+    sizes = range(min(LONGEST_AFFIX, len(word) - 2), 0, -1) if word[:1].isalpha() else range(0)
     return [edge for size in sizes for edge in ((False, word[-size:]), (True, word[:size]))]

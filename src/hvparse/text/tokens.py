@@ -15,11 +15,11 @@ Span = tuple[int, int]
 _UNSPACED = (
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 )
-_LETTER = rf"[\p{{L}}--{_UNSPACED}]"
+LETTER = rf"[\p{{L}}--{_UNSPACED}]"
 _HIDDEN = "\u00ad\u200c\u200d\u2060"  # Soft hyphen and joiners: inside a word, but not spelling.
-_SIGN = rf"(?<![{_LETTER}\p{{N}}\p{{M}}%)\-]) [-−–－]"  # Not the hyphen of 3-4 or A-1.
+_SIGN = rf"(?<![{LETTER}\p{{N}}\p{{M}}%)\-]) [-−–－]"  # Not the hyphen of 3-4 or A-1.
 _ANY_WORD = rf"""
-      {_LETTER} [{_LETTER}\p{{M}}{_HIDDEN}]*
+      {LETTER} [{LETTER}\p{{M}}{_HIDDEN}]*
     | (?: {_SIGN} )? (?: (?<![\w.]) \. )? \d+ (?: [.,:] \d+ )*   # -5, .5 and 7:30; but 3pm is two
     | {_SIGN} (?= \p{{Sc}} \d )
     | (?= [\p{{L}}\p{{N}}\p{{S}}%\#&@％＃＆＠] ) (?![`´^˜]) \X

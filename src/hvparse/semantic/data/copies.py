@@ -60,9 +60,10 @@ def _equal_spans(spelling: str, words: list[str]) -> list[Span]:
         matched = len(words[start])
         end = start + 1
         while matched < len(spelling) and end < len(words):
-            if not spelling.startswith(words[end], matched):
+            if spelling.startswith(words[end], matched):
+                matched += len(words[end])
+            elif words[end].isalnum() or words_of(words[end]):  # A mark that is a word is skipped.
                 break
-            matched += len(words[end])
             end += 1
         if matched == len(spelling):
             spans.append((start, end))

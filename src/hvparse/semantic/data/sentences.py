@@ -1,5 +1,6 @@
 """A batch of texts as arrays: where the words are, and hash keys of their forms."""
 
+import dataclasses
 import functools
 import itertools
 from collections.abc import Sequence
@@ -75,6 +76,12 @@ class Sentences:
         words, starts, ends = self._flat_tokens
         own = slice(*self.starts[sentence : sentence + 2].tolist())
         return Tokens(words[own], starts[own], ends[own])
+
+    def seen_as(self, words: Sequence[str]) -> "Sentences":
+        """With these `words` [word] shown to scorers in place of the literal ones."""
+        forms = forms_of(words)
+        forms[LITERAL] = self.forms[LITERAL]
+        return dataclasses.replace(self, forms=forms, spelling="\n".join(words))
 
     def only(self, chosen: Flags) -> "Sentences":
         """Those that are `chosen` [sentence]."""

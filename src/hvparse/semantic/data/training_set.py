@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,12 +21,16 @@ from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.output_constraints import OutputConstraints
 from hvparse.semantic.data.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
 from hvparse.semantic.data.preprocessing import Preprocessor
+from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.symbols import Inventory
+from hvparse.semantic.data.tokenisation_learning import learn_tokenisation, unrepeated_words
 from hvparse.semantic.data.units import Units
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import Example
+
+_DIGIT = re.compile(r"\d")
 
 
 class Split(NamedTuple):
@@ -52,19 +57,27 @@ class TrainingSet:
     ) -> None:
         if not examples:
             raise InputError("there are no examples to train on; give some, apart from any for dev")
-        self.catalog = Gazetteer.of(catalog)
+        self.catalog = Gazetteer.of(catalog.with_unmarked_names())
         self.numbers = numbers
         self.seed = seed
         self.dev = dev
-        self.preprocessor = Preprocessor()
-        self.unstored_words: set[str] = set()
         several_roots = any(len(example.meaning) > 1 for example in examples)
         self.settings = settings = dataclasses.replace(settings, several_roots=several_roots)
         annotator = Annotator(self.catalog, numbers)
-        sentences = self.preprocessor([example.utterance for example in (*examples, *dev)])
-        tokens = sentences.tokens()
+        utterances = [example.utterance for example in (*examples, *dev)]
         read = progress.track(examples, "Reading examples")
-        annotations = list(map(annotator.annotate, read, tokens))
+        annotations = list(map(annotator.annotate, read, Sentences.of(utterances).tokens()))
+        accented_numbers = sorted(word for word in numbers.parts if not word.isascii())
+        tokenisation = learn_tokenisation(annotations, self.catalog, accented_numbers)
+        self.preprocessor = Preprocessor(tokenisation, self.catalog)
+        sentences = self.preprocessor(utterances)
+        tokens = sentences.tokens()
+        annotations = [
+            first if first.tokens == own else annotator.annotate(first.example, own)
+            for first, own in zip(annotations, tokens, strict=False)
+        ]
+        self.unstored_words = unrepeated_words(annotations)
+        """Words that no model should keep as text."""
         annotator.fit_templates(annotations)
         self.defaults = find_defaults(annotations)
         prepared = prepare(annotations, self.defaults, settings)
@@ -97,6 +110,21 @@ class TrainingSet:
             [self._node_stacks, node_stacks(usable_dev, self.inventory)]
         )
         self.cell_states = self.corpus.cell_states(self.inventory.stacks, self._node_stacks)
+
+    @functools.cached_property
+    def anonymised_sentences(self) -> Sentences:
+        """With a stand-in for each of the `unstored_words`, for models that keep a word list."""
+        if not self.unstored_words:
+            return self.sentences
+        random = np.random.default_rng(self.seed)
+        stand_ins = {
+            word: _DIGIT.sub(lambda _: str(random.integers(10)), word)
+            if word[-1].isdecimal()
+            else f"…{number}…"
+            for number, word in enumerate(sorted(self.unstored_words), start=1)
+        }
+        words = self.sentences.spelling.split("\n")
+        return self.sentences.seen_as([stand_ins.get(word, word) for word in words])
 
     @functools.cached_property
     def units(self) -> Units:

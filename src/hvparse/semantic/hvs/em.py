@@ -50,7 +50,7 @@ class Estimator:
             training_set.settings,
         )
         self.examples, self.inventory, self.lexicon, self._jobs = examples, inventory, lexicon, jobs
-        self._outcomes, _ = lexicon.observe(training_set.sentences)
+        self._outcomes, _ = lexicon.observe(training_set.anonymised_sentences)
         self.words = self._outcomes[:, Stream.WORD] - FIRST_LISTED
         """[word]: its place among the lexicon's words; negative for one that only dev has."""
         lengths = np.diff(training_set.corpus.word_starts)

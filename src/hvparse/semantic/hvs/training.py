@@ -32,7 +32,7 @@ class HvsTraining:
     ) -> None:
         """Unless it is to parse `alone`, its main job is to start a CRF's alignments."""
         paper = training_set.settings.paper
-        sentences = training_set.sentences.only(training_set.training)
+        sentences = training_set.anonymised_sentences.only(training_set.training)
         count = int(sentences.starts[-1])
         self.scores_words = alone or count < _MOST_WORDS_TO_MIX
         """Whether its models can parse, alone or mixed into a CRF."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from hvparse.errors import excerpt
 from hvparse.runtime.kernel import Floats
-from hvparse.semantic.crf.listed import listed_units
 from hvparse.semantic.data.settings import excess
 from hvparse.semantic.data.units import Units
 from hvparse.semantic.decode.crf_decoder import CrfDecoder
@@ -118,7 +117,7 @@ def _decoder_for(model: Model, builder: MeaningBuilder) -> Decoder[Any]:
     if model.crf is None or model.rescorer is None:
         is_open_slot = [slot is not None and not slot.closed for slot in builder.slots]
         return HvsDecoder(space, model.hvs, model.output_constraints.repeat_weights, is_open_slot)
-    listed = listed_units(inventory, units, model.values)
+    listed = model.values.listed_units(inventory, units)
     first_stage = CrfDecoder(
         space, model.crf, listed, model.encoder, model.hvs, model.rescorer.hvs_share
     )

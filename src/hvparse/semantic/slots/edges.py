@@ -1,16 +1,26 @@
-"""Punctuation at the edges of a value. The lattice sees only words, so it is put back here."""
+"""Where a value starts and ends. The lattice sees only words, so punctuation is put back here."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hvparse.text.tokens import Span, tokenize
+import regex
+
+from hvparse.text.tokens import LETTER, Span, tokenize
 from hvparse.trees.meaning import Concept, Value
 
 _BRACKETS = dict(zip('([{“«"', ')]}”»"', strict=True))
 _MAY_BE_UNBALANCED = re.compile(f"[.{re.escape(''.join([*_BRACKETS, *_BRACKETS.values()]))}]")
 _ENDS_A_CLAUSE = frozenset(".,;:!?…。、！？")
+
+# The marks inside a path, an address or a code; and the letters and digits that they join.
+_JOINT = r"(?!\.\.)[-_./\\@:+~=?&%#!*$]*"
+_PART = rf"[{LETTER}\p{{M}}\d]"
+_GOES_ON = regex.compile(rf"(?:{_JOINT}{_PART})*[/\\]?", regex.V1)
+_COMES_FROM = regex.compile(
+    rf"(?:(?<!\S)~?(?:\.{{0,2}}[/\\])*[._]?)?(?:{_PART}{_JOINT})*", regex.V1 | regex.REVERSE
+)
 
 
 class Edges(NamedTuple):
@@ -58,6 +68,14 @@ def fitted(text: str, start: int, end: int, value: Value) -> Span:
         start -= len(before) * text.endswith(before, 0, start)
         end += len(after) * text.startswith(after, end)
     return _balanced(text, start, end)
+
+
+def unbroken(text: str, start: int, end: int) -> Span:
+    """Widen a span to the whole of the path, address or code that it is part of."""
+    before = _COMES_FROM.match(text, 0, start)
+    after = _GOES_ON.match(text, end)
+    assert before and after
+    return before.start(), after.end()
 
 
 def enclosing(start: int, end: int, children: Iterable[Concept]) -> Span:

@@ -64,18 +64,22 @@ class Lookup:
         for known in (slot.known, self._shared[slot.label, slot.number_form]):
             if key in known:
                 return known[key], Source.KNOWN
-        for exact in (self._listed, self._number):
-            if (value := exact(slot, words)) is not None:
-                return value, Source.KNOWN
+        if (value := self._listed(slot, words, surface)) is not None:
+            return value, Source.KNOWN
+        if (value := self._number(slot, words)) is not None:
+            return value, Source.KNOWN
         if (value := self._fuzzy(slot, surface, words)) is not None:
             return value, Source.KNOWN if slot.label in self._inflections else Source.CORRECTED
         return normalised("NFC", surface) if slot.takes_text else None, Source.AS_TYPED
 
-    def _listed(self, slot: Slot, words: Sequence[str]) -> Value | None:
+    def _listed(self, slot: Slot, words: Sequence[str], surface: str = "") -> Value | None:
         listed = self._catalog.meanings[tuple(words)]
-        name = next((listed[label][0] for label in slot.catalogs if label in listed), None)
-        if name is None:
+        names = next((listed[label] for label in slot.catalogs if label in listed), None)
+        if names is None:
             return None
+        if surface in names[1:]:  # The catalog tells "MB" from "Mb".
+            return surface
+        name = names[0]
         # A catalog's values are all text; this one gets the spelling or type that the slot has.
         key = comparable(name)
         if key in slot.known and comparable(slot.known[key]) == key:

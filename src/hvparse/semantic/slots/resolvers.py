@@ -7,7 +7,7 @@ from typing import Protocol
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.templates import fill
-from hvparse.semantic.slots.edges import fitted
+from hvparse.semantic.slots.edges import fitted, unbroken
 from hvparse.semantic.slots.lookup import Lookup, Source
 from hvparse.semantic.slots.slot import Slot
 from hvparse.text.numbers import LONGEST_NUMBER, Numbers
@@ -67,6 +67,7 @@ class TextResolver:
         self._numbers = numbers
         self._known = lookup.known(slot)
         self._is_verbatim = is_verbatim and slot.takes_text
+        self._is_unbroken = slot.unbroken and self._is_verbatim
         self._leading = tuple(slot.edges.leading)
         self._trailing = tuple(slot.edges.trailing)
 
@@ -75,6 +76,9 @@ class TextResolver:
     ) -> Resolved:
         _, first, last, start, end = bracket
         text = sentences.utterances[number].text
+        trust = 1.0
+        if self._is_unbroken and (text[start - 1 : start].strip() or text[end : end + 1].strip()):
+            start, end, trust = self._unbroken(sentences, number, bracket, others)
         surface = text[start:end]
         key = surface.replace(" ", "").lower()
         # Most values have no marks in or around them, and are found here in a tenth of the time.
@@ -87,9 +91,9 @@ class TextResolver:
         ):
             value = self._known.get(key, surface if self._is_verbatim else None)
             if value == surface:
-                return value, start, end, 1.0
+                return value, start, end, trust
             if value is not None:
-                return value, *fitted(text, start, end, value), 1.0
+                return value, *fitted(text, start, end, value), trust
 
         words: list[str] = []
         if self.slot.mostly_numbers or not self._is_verbatim:
@@ -105,7 +109,20 @@ class TextResolver:
             return None, start, end, UNREADABLE
         if source != Source.AS_TYPED:
             start, end = fitted(text, start, end, value)
-        return value, start, end, CORRECTED if source == Source.CORRECTED else 1.0
+        return value, start, end, CORRECTED if source == Source.CORRECTED else trust
+
+    def _unbroken(
+        self, sentences: Sentences, number: int, bracket: Bracket, others: OtherSlots
+    ) -> tuple[int, int, float]:
+        """The whole of a path or a code, and 1; or less of both, if another slot has a part."""
+        _, _, _, start, end = bracket
+        whole = unbroken(sentences.utterances[number].text, start, end)
+        if whole != (start, end):
+            first, last = sentences.tokens_of(number).covering(*whole)
+            for resolver, other in others.spans():
+                if resolver is not self and other[0] < last and first < other[1]:
+                    return start, end, UNREADABLE
+        return *whole, 1.0
 
     def _may_be_part_of_a_number(self, words: list[str], first: int, last: int) -> bool:
         if not self.slot.mostly_numbers:

@@ -1,13 +1,14 @@
 """What the copied values of a corpus show about each slot."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.symbols import Path
-from hvparse.semantic.slots.edges import Edges
+from hvparse.semantic.slots.edges import Edges, fitted, unbroken
 from hvparse.text.numbers import Numbers
 from hvparse.text.spelling import Vocabulary
 from hvparse.text.tokens import tokenize, words_of
@@ -18,6 +19,11 @@ _CLOSED = 0.05
 # A label's values are taken to be listed, or inflected, if this share of them were.
 _LISTED = 0.9
 _INFLECTED = 0.1
+# A slot gives training's spelling of a text if no more than this share were seen only once.
+_RECURRING = 0.25
+# Its values may be parts of longer codes or names if more than this share of them were.
+_CUT = 0.02
+_CODE = re.compile(r"\S*(\w[./\\@_:]\w|\d)\S*")
 
 
 class Copy(NamedTuple):
@@ -29,6 +35,8 @@ class Copy(NamedTuple):
     value: Value
     words: tuple[str, ...]
     word_before: str
+    in_longer_entry: bool
+    """Whether the words are part of a longer name in the catalog."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +57,10 @@ class Slot:
     closed: bool
     """Whether training seems to have shown nearly all its values."""
     edges: Edges
+    unbroken: bool = False
+    """Whether a span takes in the whole of a path, an address or a code."""
+    whole_entries: bool = False
+    """Whether a span is never part of a longer name in the catalog."""
 
     @classmethod
     def unseen(cls, label: str) -> "Slot":
@@ -106,7 +118,7 @@ def learn_tolerance(copies: Mapping[Path, Sequence[Copy]], catalog: Gazetteer) -
                 inflected += count * (changed and (len(words) > 1 or not words[0][-1].isdecimal()))
         if inflected >= max(2, _INFLECTED * said.total()):
             written[label] = _written_words(said)
-        closed = _is_closed(values) and not _has_near_twins(values)
+        closed = _is_closed(values) and not _are_codes(values) and not _has_near_twins(values)
         if closed or listed > _LISTED * said.total():
             labels.append(label)
     return Tolerance(labels, written)
@@ -128,8 +140,38 @@ def _has_near_twins(values: Counter[str]) -> bool:
     return any(vocabulary.others_near(value, inflected=False) for value in values)
 
 
-def _is_closed(counts: Counter[Any]) -> bool:
-    return list(counts.values()).count(1) + 1 <= _CLOSED * counts.total()
+def _is_closed(counts: Counter[Any], share: float = _CLOSED) -> bool:
+    """Whether the Good-Turing estimate of the chance of a new value is at most this share."""
+    return list(counts.values()).count(1) + 1 <= share * counts.total()
+
+
+def _are_codes(values: Collection[object]) -> bool:
+    """Paths, addresses and codes, of which two that differ by one letter are two things."""
+    return 2 * sum(bool(_CODE.fullmatch(str(value))) for value in values) > len(values)
+
+
+def _known_values(sayings: Counter[tuple[str, Value, type]], keeps_all: bool) -> dict[str, Any]:
+    """The commonest value of each text, by its comparable form, unless it is to stay as typed."""
+    counts: dict[str, Counter[tuple[Value, type]]] = defaultdict(Counter)
+    rewritten = set()
+    for (surface, value, kind), count in sayings.items():
+        key = comparable(surface)
+        counts[key][value, kind] += count
+        if value != surface:
+            rewritten.add(key)
+    known = {}
+    for key, values in counts.items():
+        # Training tells the values of "MB" and "Mb" apart, and gives each as it was typed.
+        if key in rewritten or (keeps_all and len(values) == 1):
+            (value, _), _ = values.most_common(1)[0]
+            if value is not NULL:
+                known[key] = value
+    return known
+
+
+def _is_cut(copy: Copy, edges: Edges) -> bool:
+    span = fitted(copy.text, *edges.widen(copy.text, copy.start, copy.end), copy.value)
+    return unbroken(copy.text, *span) != span
 
 
 def _learn_slot(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers: Numbers) -> Slot:
@@ -137,15 +179,17 @@ def _learn_slot(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers:
     # With its type, a value cannot be mistaken for its equal: 1 for 1.0 or for true.
     sayings = Counter(
         (text[slice(*edges.widen(text, start, end))], words, value, type(value))
-        for text, start, end, value, words, _ in copies
+        for text, start, end, value, words, _, _ in copies
     )
     pairs: Counter[tuple[str, Value, type]] = Counter()
+    surfaces: Counter[tuple[str, Value, type]] = Counter()
     catalogs = {label: None}
     borrows = catalog.labels and label not in catalog.labels
     forms: Counter[str] = Counter()
     for (surface, words, value, kind), count in sayings.items():
         pair = comparable(surface), value, kind
         pairs[pair] = pairs.get(pair, 0) + count
+        surfaces[surface, value, kind] += count
         if kind in (int, float):
             forms[kind.__name__] += count
         elif (
@@ -156,11 +200,12 @@ def _learn_slot(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers:
             if comparable(value) in map(comparable, values):
                 catalogs[name] = None
     form = max(forms, key=forms.__getitem__, default="")
+    is_listed = any(name in catalog.labels for name in catalogs)
+    is_recurring = _is_closed(pairs, _RECURRING) and not _are_codes([v for _, v, _ in pairs])
+    cut = sum(_is_cut(copy, edges) for copy in copies)
     return Slot(
         label,
-        known={
-            key: value for (key, value, _), _ in reversed(pairs.most_common()) if value is not NULL
-        },
+        known=_known_values(surfaces, is_listed or is_recurring),
         catalogs=list(catalogs),
         number_form="int" if form == "float" and forms["int"] else form,
         mostly_numbers=2 * (forms["int"] + forms["float"]) > len(copies),
@@ -168,4 +213,6 @@ def _learn_slot(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers:
         takes_text=any(isinstance(copy.value, str) for copy in copies),
         closed=_is_closed(pairs),
         edges=edges,
+        unbroken=cut <= _CUT * len(copies),
+        whole_entries=sum(copy.in_longer_entry for copy in copies) <= _CUT * len(copies),
     )

@@ -8,6 +8,7 @@ from hvparse.formats.typed_json import typed
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.preprocessing import Preprocessor
 from hvparse.semantic.data.symbols import Kind, Path, Symbol
+from hvparse.semantic.data.tokenisation import Tokenisation
 from hvparse.semantic.slots.slot import Slot, Tolerance
 from hvparse.semantic.slots.values import Values
 from hvparse.text.numbers import Numbers
@@ -19,6 +20,7 @@ def to_stored(values: Values) -> Fields:
         "numbers": dataclasses.asdict(values.numbers),
         "slots": [[path, vars(slot)] for path, slot in values.slots.items()],
         "tolerance": values.tolerance,
+        "tokenisation": vars(values.preprocessor.tokenisation),
     }
 
 
@@ -36,7 +38,7 @@ def numbers_from_stored(fields: Fields) -> Numbers:
 def from_stored(
     fields: Fields, symbols: Iterable[Symbol], catalog: Gazetteer, numbers: Numbers
 ) -> Values:
-    """Format 1 has no tolerance for typos."""
+    """Format 1 has no tolerance for typos, and format 2 no tokenisation conventions or types."""
     for symbol in symbols:
         if symbol.literal and symbol.kind != Kind.PLAIN:  # One value, or a template of one.
             parse_meaning(f"value={symbol.literal.replace('#', '1')}")
@@ -44,4 +46,8 @@ def from_stored(
     if () in slots:
         raise ValueError("a slot has no label")
     tolerance = typed(Tolerance, fields.get("tolerance", ()))
-    return Values(slots, tolerance, catalog, numbers, Preprocessor())
+    tokenisation = typed(Tokenisation, fields.get("tokenisation", {}))
+    marks = tokenisation.marks + tokenisation.lone_marks
+    if not all(marks) or "\n" in "".join(tokenisation.vocabulary + tokenisation.cased + marks):
+        raise ValueError("a mark is empty, or a word holds a line break")
+    return Values(slots, tolerance, catalog, numbers, Preprocessor(tokenisation, catalog))

@@ -1,12 +1,16 @@
 """What a model knows about the values of its slots."""
 
 import dataclasses
-from collections import ChainMap
+from collections import ChainMap, defaultdict
 from dataclasses import dataclass
 
+import numpy as np
+
+from hvparse.runtime.kernel import Ints
 from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.phrases import class_of
 from hvparse.semantic.data.preprocessing import Preprocessor
-from hvparse.semantic.data.symbols import Kind, Path, Symbol
+from hvparse.semantic.data.symbols import Inventory, Kind, Path, Symbol
 from hvparse.semantic.slots.lookup import Lookup
 from hvparse.semantic.slots.resolvers import Resolver, TemplateResolver, TextResolver
 from hvparse.semantic.slots.slot import Slot, Tolerance
@@ -68,7 +72,27 @@ class Values:
         later = {*self.tolerance.listed_later, *extra.entries.keys() - self.catalog.labels}
         tolerance = self.tolerance._replace(listed_later=sorted(later))
         catalog = self.catalog.merged_with(added)
-        return dataclasses.replace(self, slots=slots, tolerance=tolerance, catalog=catalog)
+        preprocessor = self.preprocessor.with_catalog(catalog)
+        return dataclasses.replace(
+            self, slots=slots, tolerance=tolerance, catalog=catalog, preprocessor=preprocessor
+        )
+
+    def listed_units(self, inventory: Inventory, units: Ints) -> Ints:
+        """The slots whose values were all in their catalogs, as `charge_unlisted` takes them."""
+        classes: dict[int, set[int]] = defaultdict(set)
+        cutting = set()
+        stacks = zip(inventory.tops, inventory.label_paths, units.tolist(), strict=True)
+        for top, path, unit in stacks:
+            if top.kind != Kind.COPIED or top.literal or top.label not in self.tolerance.labels:
+                continue
+            slot = self.slot_at(path)
+            is_inflected = slot.label in self.tolerance.written
+            if self.is_listed(slot) and not slot.number_form and not is_inflected:
+                classes[unit].update(class_of(label, 0) for label in slot.catalogs)
+                if not slot.whole_entries:
+                    cutting.add(unit)
+        rows = [(unit, own, unit not in cutting) for unit in classes for own in classes[unit]]
+        return np.array(sorted(rows), np.int64).reshape(-1, 3)
 
     def is_verbatim(self, slot: Slot) -> bool:
         """Whether different words always give the slot different values."""
