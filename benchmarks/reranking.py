@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hvparse import rerank
-from hvparse.rerank import Lesson, Reranker
-from hvparse.rerank.lessons import matches_of
+from hvparse.rerank import RankingExample, Reranker
+from hvparse.rerank.examples import matches_of
 from hvparse.rerank.mixing import fit_mixture
 from hvparse.runtime.parallel import batches
 from hvparse.scoring.matches import Matches
@@ -46,24 +46,26 @@ COMPARISONS = [
 ]
 
 
-def reranked(reranker: Reranker, lessons: list[Lesson]) -> Matches:
-    rankings = reranker.rerank_many((lesson.nbest for lesson in lessons), jobs=1)
-    return matches_of(lessons, (ranking.choice for ranking in rankings))
+def reranked(reranker: Reranker, examples: list[RankingExample]) -> Matches:
+    rankings = reranker.rerank_many((example.nbest for example in examples), jobs=1)
+    return matches_of(examples, (ranking.choice for ranking in rankings))
 
 
-def without(reranker: Reranker, dropped: set[str], dev: list[Lesson]) -> Reranker:
+def without(reranker: Reranker, dropped: set[str], dev: list[RankingExample]) -> Reranker:
     """Experts are trained apart, so leaving some out only takes a new mixture."""
     experts = {name: expert for name, expert in reranker.experts.items() if name not in dropped}
     reduced = dataclasses.replace(reranker, experts=experts)
-    lists = batches((lesson.nbest for lesson in dev), 16)
+    lists = batches((example.nbest for example in dev), 16)
     evidence = [own for batch in lists for own in reduced.evidence(batch)]
-    mixture = fit_mixture(evidence, [lesson.errors for lesson in dev])
+    mixture = fit_mixture(evidence, [example.errors for example in dev])
     return dataclasses.replace(reduced, weights=mixture.weights)
 
 
-def rerankers(train: list[Lesson], dev: list[Lesson]) -> Iterator[tuple[str, Reranker]]:
+def rerankers(
+    train: list[RankingExample], dev: list[RankingExample]
+) -> Iterator[tuple[str, Reranker]]:
     for name, options in SYSTEMS.items():
-        reranker = rerank.train_on_lessons(train, dev, jobs=1, **options)
+        reranker = rerank.train_on_examples(train, dev, jobs=1, **options)
         yield name, reranker
     for name, dropped in ABLATIONS.items():
         yield name, without(reranker, dropped, dev)
@@ -75,7 +77,7 @@ def main() -> None:
     parser.add_argument("--part", choices=["dev", "test"], default="test")
     folder, part = vars(parser.parse_args()).values()
     train, dev, test = (
-        list(rerank.judge(folder / f"{name}.nbest.gz", folder / f"{name}.gold.mrg"))
+        list(rerank.label_lists(folder / f"{name}.nbest.gz", folder / f"{name}.gold.mrg"))
         for name in ("train", "dev", part)
     )
     results = {}
@@ -86,10 +88,10 @@ def main() -> None:
         print(f"| {name} |", *(f"{score.percent:.2f} |" for score in scores), flush=True)
 
     def report_choices(name: str, choose) -> None:
-        report(name, *(matches_of(lessons, map(choose, lessons)) for lessons in (dev, test)))
+        report(name, *(matches_of(examples, map(choose, examples)) for examples in (dev, test)))
 
     print(f"| {folder.name} | dev F1 | {part} LR | {part} LP | {part} F1 |\n|---|--:|--:|--:|--:|")
-    report_choices("first stage", lambda lesson: lesson.nbest.favourite)
+    report_choices("first stage", lambda example: example.nbest.favourite)
     if (folder / "reference").is_dir():
         report(
             "BLLIP reranker",
@@ -102,7 +104,7 @@ def main() -> None:
         )
     for name, reranker in rerankers(train, dev):
         report(name, reranked(reranker, dev), reranked(reranker, test))
-    report_choices("oracle", lambda lesson: lesson.matches.f.by_sentence().argmax())
+    report_choices("oracle", lambda example: example.matches.f.by_sentence().argmax())
 
     print(f"\n| sign test on {part} | wins | losses | p |\n|---|--:|--:|--:|")
     for first, second in COMPARISONS:

@@ -1,4 +1,4 @@
-"""What sites see, and the linear model's counts, against plain walks over single trees."""
+"""What contexts see, and the linear model's counts, against plain walks over single trees."""
 
 from collections import Counter
 from random import Random
@@ -10,16 +10,16 @@ from random_trees import random_tree
 from hvparse.formats.head_rules import collins_head_rules
 from hvparse.formats.penn import parse_tree
 from hvparse.ml.hashing import text_key
+from hvparse.rerank.contexts import ATTRIBUTES, find_contexts
 from hvparse.rerank.features import TREE_FEATURES
 from hvparse.rerank.linear import LinearModel
-from hvparse.rerank.sites import ATTRIBUTES, find_sites
 from hvparse.rerank.templates import compile_families, read_keys
 from hvparse.rerank.vocabulary import Vocabulary, common_keys
 from hvparse.trees.forest import Forest
 
 
-def sites_of(trees):
-    return find_sites(Forest.of(trees), collins_head_rules())
+def contexts_of(trees):
+    return find_contexts(Forest.of(trees), collins_head_rules())
 
 
 @pytest.mark.parametrize(
@@ -51,28 +51,28 @@ def sites_of(trees):
         "balance": 2,
     }.items(),
 )
-def test_what_a_site_sees(attribute, expected):
+def test_what_a_context_sees(attribute, expected):
     tree = parse_tree(
         "(S (NP (NNS Ducks)) (VP (VBP swim) (, ,) (ADVP (RB often)) "
         "(PP (IN in) (NP (JJ deep) (NNS puddles))) (NP (NN today))))"
     )
-    sites = sites_of([tree])
-    (site,) = np.flatnonzero(sites.labels()[sites.links] == text_key("PP"))
+    contexts = contexts_of([tree])
+    (context,) = np.flatnonzero(contexts.labels()[contexts.links] == text_key("PP"))
     relative, column = ATTRIBUTES[attribute]
-    seen = sites.values[sites.rows[site, relative] + column]
+    seen = contexts.values[contexts.rows[context, relative] + column]
     assert seen == (text_key(expected) if isinstance(expected, str) else expected)
 
 
-def count_features(sites, candidate):
-    """Every template at every site of one candidate, with nothing shared or left out."""
+def count_features(contexts, candidate):
+    """Every template at every context of one candidate, with nothing shared or left out."""
     families, counts = compile_families(TREE_FEATURES), Counter()
-    pending = [(len(sites.links) + candidate, sites.roots[candidate])]
-    for site, node in pending:
-        arity, first = sites.nodes[node, [2, 6]]
-        pending += [(link, sites.links[link]) for link in range(first, first + arity)]
-        for family in np.flatnonzero(families.kinds & sites.kinds[site]):
+    pending = [(len(contexts.links) + candidate, contexts.roots[candidate])]
+    for context, node in pending:
+        arity, first = contexts.nodes[node, [2, 6]]
+        pending += [(link, contexts.links[link]) for link in range(first, first + arity)]
+        for family in np.flatnonzero(families.kinds & contexts.kinds[context]):
             bounds = families.starts[family : family + 2]
-            keys = read_keys(sites, np.array([site], np.int32), families.templates, *bounds)
+            keys = read_keys(contexts, np.array([context], np.int32), families.templates, *bounds)
             counts.update((keys.ravel() >> 32 & ~3).tolist())
     return counts
 
@@ -83,22 +83,25 @@ def count_features(sites, candidate):
 def test_linear_scores_and_gradients_equal_plain_counts(seed, length, count):
     random, numbers = Random(seed), np.random.default_rng(seed)
     words = random.choices(["a", "b", ","], k=length)
-    sites = sites_of([random_tree(random, words) for _ in range(count)])
-    counts = [count_features(sites, candidate) for candidate in range(count)]
+    contexts = contexts_of([random_tree(random, words) for _ in range(count)])
+    counts = [count_features(contexts, candidate) for candidate in range(count)]
     keys = sorted(set().union(*counts))[::2]
     matrix = np.array([[own[key] for key in keys] for own in counts])
-    weights, slopes = numbers.standard_normal(len(keys), np.float32), numbers.standard_normal(count)
-    slopes -= slopes.mean()
+    weights, score_gradients = (
+        numbers.standard_normal(len(keys), np.float32),
+        numbers.standard_normal(count),
+    )
+    score_gradients -= score_gradients.mean()
 
     model = LinearModel(TREE_FEATURES)
-    patterns = model.encode(sites)
+    patterns = model.encode(contexts)
     Vocabulary(np.array(keys, np.int32), model.widths).look_up(patterns.features)
     scores, backward = model.score(patterns, weights)
     gradient = np.zeros_like(weights)
-    backward(slopes, gradient)
+    backward(score_gradients, gradient)
     expected = matrix @ weights
     assert scores - scores[0] == pytest.approx(expected - expected[0], abs=1e-6)
-    np.testing.assert_allclose(gradient, slopes @ matrix, atol=1e-4)
+    np.testing.assert_allclose(gradient, score_gradients @ matrix, atol=1e-4)
 
 
 @pytest.mark.parametrize("spread", [1, 50, 2**31])

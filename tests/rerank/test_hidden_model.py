@@ -10,11 +10,10 @@ import pytest
 from random_trees import random_tree
 
 from hvparse.formats.head_rules import collins_head_rules
+from hvparse.rerank.contexts import find_contexts
 from hvparse.rerank.features import DOMAINS
 from hvparse.rerank.hidden import HiddenModel
-from hvparse.rerank.mixing import PREFERENCE
-from hvparse.rerank.sites import find_sites
-from hvparse.rerank.sparse import SparseExpert, loss_slopes
+from hvparse.rerank.sparse import PREFERENCE, SparseExpert, loss_gradients
 from hvparse.rerank.supersenses import supersenses
 from hvparse.rerank.usage import word_posteriors
 from hvparse.rerank.vocabulary import Vocabulary
@@ -24,13 +23,13 @@ from hvparse.trees.tree import Tree
 WORDS = ["chair", "of", "run", "zzz"]
 
 
-def sites_of(trees):
-    return find_sites(Forest.of(trees), collins_head_rules())
+def contexts_of(trees):
+    return find_contexts(Forest.of(trees), collins_head_rules())
 
 
 def random_expert(domain, trees, seed, scale=0.3):
     model = HiddenModel(DOMAINS[domain])
-    keys = np.unique(model.encode(sites_of(trees)).features)
+    keys = np.unique(model.encode(contexts_of(trees)).features)
     vocabulary = Vocabulary(np.delete(keys, slice(None, None, 7)), model.widths)  # Some unknown.
     weights = scale * np.random.default_rng(seed).standard_normal(vocabulary.size)
     return SparseExpert(model, vocabulary, weights.astype(np.float32))
@@ -67,7 +66,7 @@ def domain_of(domain, leaf):
 
 def enumerate_assignments(expert, domain, tree):
     """The log of the sum over every assignment of hidden values, and each word's posterior."""
-    factors = expert.encode(sites_of([tree]))  # Only to learn which features each arc has.
+    factors = expert.encode(contexts_of([tree]))  # Only to learn which features each arc has.
     root, arcs = dependencies(tree)
     domains = [domain_of(domain, leaf) for leaf in tree.leaves()]
     side = 3 if domain == "lexical" else 5
@@ -104,11 +103,11 @@ def enumerate_assignments(expert, domain, tree):
 def test_belief_propagation_equals_enumeration(domain, seed):
     trees = random_list(seed)
     expert = random_expert(domain, trees, seed)
-    (scores,) = expert.score([sites_of(trees)])
+    (scores,) = expert.score([contexts_of(trees)])
     for candidate, tree in enumerate(trees):
         log_sum, posteriors = enumerate_assignments(expert, domain, tree)
         assert scores[candidate] == pytest.approx(log_sum, abs=1e-9)
-        found = word_posteriors(expert, Forest.of(trees), sites_of(trees), candidate)
+        found = word_posteriors(expert, Forest.of(trees), contexts_of(trees), candidate)
         assert found == [pytest.approx(posterior, abs=1e-9) for posterior in posteriors]
 
 
@@ -117,7 +116,7 @@ def test_belief_propagation_equals_enumeration(domain, seed):
 def test_the_gradient_equals_finite_differences(domain, seed):
     trees = random_list(seed)
     expert = random_expert(domain, trees, seed)
-    factors, errors = expert.encode(sites_of(trees)), np.array([1.0, 0, 0, 2])
+    factors, errors = expert.encode(contexts_of(trees)), np.array([1.0, 0, 0, 2])
 
     def loss(weights):
         scores, _ = expert.model.score(factors, weights)
@@ -126,7 +125,7 @@ def test_the_gradient_equals_finite_differences(domain, seed):
 
     scores, backward = expert.model.score(factors, expert.weights)
     gradient = np.zeros_like(expert.weights)
-    backward(loss_slopes(scores, errors), gradient)
+    backward(loss_gradients(scores, errors), gradient)
     assert np.abs(gradient).max() > 0.01
     random = np.random.default_rng(seed)
     for _ in range(10):
@@ -137,7 +136,7 @@ def test_the_gradient_equals_finite_differences(domain, seed):
 
 def test_each_supersense_and_each_pair_of_them_has_its_own_features():
     verb, noun = Tree("VB", word="run"), Tree("NN", word="chair")
-    factors = HiddenModel(DOMAINS["supersense"]).encode(sites_of([Tree("VP", (verb, noun))]))
+    factors = HiddenModel(DOMAINS["supersense"]).encode(contexts_of([Tree("VP", (verb, noun))]))
     features = factors.features[factors.tiles[:, 0] == factors.steps[0, 2]]
     of_verb, of_noun = len(supersenses("run", "VB")), len(supersenses("chair", "NN"))
     assert min(of_verb, of_noun) > 1
@@ -148,7 +147,7 @@ def test_each_supersense_and_each_pair_of_them_has_its_own_features():
 def test_huge_weights_give_finite_scores():
     trees = random_list(5)
     expert = random_expert("supersense", trees, 0, scale=1e4)
-    assert np.isfinite(expert.score([sites_of(trees)])).all()
+    assert np.isfinite(expert.score([contexts_of(trees)])).all()
 
 
 @pytest.mark.parametrize(

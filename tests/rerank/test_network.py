@@ -11,12 +11,12 @@ SPANS = np.array([[0, 5], [1, 3], [4, 5], [5, 6], [5, 7]], np.int32)
 
 @pytest.fixture
 def parameters():
-    return network.initial_parameters(14, 3, 8, np.random.default_rng(0))
+    return network.initial_parameters(14, 3, 16, np.random.default_rng(0))
 
 
 def test_the_gradient_equals_finite_differences(parameters):
     random = np.random.default_rng(1)
-    slopes = random.standard_normal((len(SPANS), 3), np.float32)
+    score_gradients = random.standard_normal((len(SPANS), 3), np.float32)
 
     def run(changed):
         same_dropout = np.random.default_rng(2)
@@ -24,12 +24,12 @@ def test_the_gradient_equals_finite_differences(parameters):
             parameters | changed, network.Batch(WORDS, BOUNDS, SPANS), same_dropout
         )
 
-    gradient = run({})[1](slopes)
+    gradient = run({})[1](score_gradients)
     gradient["embeddings"] = np.repeat(gradient["embeddings"], 2, axis=0)
     for name, weights in parameters.items():
         step = 3e-4 * random.standard_normal(weights.shape, np.float32)
         change = run({name: weights + step})[0] - run({name: weights - step})[0]
-        expected = (change * slopes).sum() / 2
+        expected = (change * score_gradients).sum() / 2
         assert (gradient[name] * step).sum() == pytest.approx(expected, rel=0.02, abs=2e-6), name
 
 

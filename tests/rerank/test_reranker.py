@@ -15,8 +15,8 @@ from hvparse import rerank
 from hvparse.errors import InputError
 from hvparse.formats.model_file import write_model
 from hvparse.rerank import (
-    Lesson,
     NBestList,
+    RankingExample,
     Reranker,
     Tree,
     parse_tree,
@@ -55,21 +55,21 @@ def test_without_dev_the_model_learns_from_every_list(monkeypatch, enough_held_o
     """Each pair of neighbours has a word of its own, which no other list can teach."""
     monkeypatch.setattr(training, "ENOUGH_LISTS", enough_held_out)
 
-    def lesson(sentence, prefix):
+    def example(sentence, prefix):
         gold, parses = sentence
         trees = [parse_tree(tree.replace("a) (NN ", f"a) (NN {prefix}")) for _, tree in parses]
         right = trees[[tree for _, tree in parses].index(gold)]
-        return next(rerank.judge([NBestList.of(trees)], [right]))
+        return next(rerank.label_lists([NBestList.of(trees)], [right]))
 
-    def margin(lesson):
-        scores = reranker.evidence([lesson.nbest])[0][:2, -1]
-        return scores[lesson.errors.argmin()] - scores.mean()
+    def margin(example):
+        scores = reranker.evidence([example.nbest])[0][:2, -1]
+        return scores[example.errors.argmin()] - scores.mean()
 
     sentences = list(enumerate(make_sentences(50, seed=0)))
-    lessons = [lesson(sentence, number) for number, sentence in sentences for _ in range(2)]
-    reranker = rerank.train_on_lessons(lessons, method="collins")
+    examples = [example(sentence, number) for number, sentence in sentences for _ in range(2)]
+    reranker = rerank.train_on_examples(examples, method="collins")
     for number, sentence in sentences:
-        assert margin(lesson(sentence, number)) > margin(lesson(sentence, "unseen"))
+        assert margin(example(sentence, number)) > margin(example(sentence, "unseen"))
 
 
 def test_lists_without_scores_are_ranked_by_their_order(tmp_path, corpus, reranker):
@@ -82,17 +82,19 @@ def test_lists_without_scores_are_ranked_by_their_order(tmp_path, corpus, rerank
 
 
 def test_candidates_need_nothing_from_the_penn_treebank():
-    def lesson(word, city):
+    def example(word, city):
         leaves = Tree("cue word", word=word), Tree("a city", word=city)
         trees = [Tree(role, leaves, head=1) for role in ("from-city", "to-city")]
         right = np.array([word == "leaving", word == "reaching"], np.int64)
-        return Lesson(NBestList.of(trees, [-1, -1.1]), Matches(right, *np.ones((2, 2), np.int64)))
+        return RankingExample(
+            NBestList.of(trees, [-1, -1.1]), Matches(right, *np.ones((2, 2), np.int64))
+        )
 
     cities = [f"town{number}" for number in range(20)]
-    lessons = [lesson(word, city) for city in cities for word in ("leaving", "reaching")]
-    reranker = rerank.train_on_lessons(lessons, lessons[:10])
-    assert reranker.rerank(lesson("reaching", "Oslo").nbest).best.label == "to-city"
-    assert reranker.rerank(lesson("leaving", "Oslo").nbest).best.label == "from-city"
+    examples = [example(word, city) for city in cities for word in ("leaving", "reaching")]
+    reranker = rerank.train_on_examples(examples, examples[:10])
+    assert reranker.rerank(example("reaching", "Oslo").nbest).best.label == "to-city"
+    assert reranker.rerank(example("leaving", "Oslo").nbest).best.label == "from-city"
 
 
 def test_probabilities_and_posteriors(reranker, corpus):
@@ -144,12 +146,12 @@ def test_gold_trees_out_of_step_are_refused(corpus, change, message):
         rerank.train(lists, change(read_trees(golds)))
 
 
-def test_a_lesson_that_does_not_fit_its_list_is_refused(corpus):
-    lesson = next(rerank.judge(*corpus["dev"]))
+def test_a_example_that_does_not_fit_its_list_is_refused(corpus):
+    example = next(rerank.label_lists(*corpus["dev"]))
     with pytest.raises(InputError, match="over the candidates' words"):
-        dataclasses.replace(lesson, gold=NBestList.of([parse_tree("(NN tea)")]).trees)
+        dataclasses.replace(example, gold=NBestList.of([parse_tree("(NN tea)")]).trees)
     with pytest.raises(InputError, match="one count of matches for each"):
-        dataclasses.replace(lesson, nbest=NBestList.of([lesson.nbest.trees[0]]))
+        dataclasses.replace(example, nbest=NBestList.of([example.nbest.trees[0]]))
 
 
 def test_empty_lists_are_counted_and_too_few_are_refused(corpus, caplog):

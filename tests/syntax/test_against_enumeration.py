@@ -1,4 +1,4 @@
-"""Each dynamic program against a list of every derivation, with every choice of hidden states."""
+"""Each dynamic program against a list of every derivation, with every choice of latent states."""
 
 import functools
 import itertools
@@ -10,12 +10,11 @@ import numpy as np
 import pytest
 from random_trees import random_tree
 
-from hvparse.syntax.chart import Leaves, PlainGrammar, fill_chart, likely_edges
+from hvparse.syntax.cky import Leaves, TreebankPcfg, fill_chart, likely_edges
 from hvparse.syntax.first_stage import ChartParser
 from hvparse.syntax.hypergraph import LEAF, RIGHT, RULE, trim
-from hvparse.syntax.inside_outside import Grammar, edge_posteriors, inside, outside
+from hvparse.syntax.inside_outside import MAX_STATES, Grammar, edge_posteriors, inside, outside
 from hvparse.syntax.k_best import best_parses
-from hvparse.syntax.lanes import LANES
 from hvparse.syntax.rules import ROOT, binarise
 from hvparse.trees.tree import Tree
 
@@ -34,7 +33,10 @@ class Case:
         starts = np.linspace(0, len(tags), len(WORDS) + 1).astype(int)
         self.leaves = Leaves(starts, tags, np.arange(len(tags)), random.normal(size=len(tags)))
         # States in far lanes, so that both halves of a row are used.
-        self.states = [[0], *([[0, LANES - 1], [3]][draw.random() < 0.4] for _ in rules.labels[1:])]
+        self.states = [
+            [0],
+            *([[0, MAX_STATES - 1], [3]][draw.random() < 0.4] for _ in rules.labels[1:]),
+        ]
         self.states.append([0])
         self.columns = [
             (rule, left, right)
@@ -46,10 +48,10 @@ class Case:
                 [rule for rule, *_ in self.columns], range(len(rules.counts) + 1)
             ).astype(np.uint32),
             np.array([pair for _, *pair in self.columns], np.uint8),
-            random.uniform(0.1, 1, (len(self.columns), LANES)).astype(np.float32),
-            random.uniform(0.1, 1, (len(tags), LANES)).astype(np.float32),
+            random.uniform(0.1, 1, (len(self.columns), MAX_STATES)).astype(np.float32),
+            random.uniform(0.1, 1, (len(tags), MAX_STATES)).astype(np.float32),
         )
-        self.plain = PlainGrammar.of(rules)
+        self.plain = TreebankPcfg.of(rules)
         self.chart = fill_chart(self.plain, self.leaves)
         self.edges = self.forest(0.0)
         self.derivations = self.upper(ROOT, 0, len(WORDS))
@@ -149,7 +151,7 @@ cached_case = functools.cache(Case)
 
 def test_the_chart_sums_every_derivation(case):
     chart = case.chart
-    found = math.exp(chart.logs[0, -1]) * chart.upper[chart.cells[0, -1] + ROOT]
+    found = math.exp(chart.log_scales[0, -1]) * chart.upper[chart.cells[0, -1] + ROOT]
     assert found == pytest.approx(sum(map(case.plain_weight, case.derivations)), rel=1e-5)
 
 
@@ -169,8 +171,8 @@ def test_expected_counts_are_those_of_the_annotations(case):
         {"rule": np.zeros_like(grammar.weights), "word": np.zeros_like(grammar.emissions)}
         for _ in range(2)
     )
-    inner, factors, log_total = inside(case.edges, case.leaves.scores, grammar)
-    outside(case.edges, grammar, inner, factors, found["rule"], found["word"])
+    inside_scores, factors, log_total = inside(case.edges, case.leaves.scores, grammar)
+    outside(case.edges, grammar, inside_scores, factors, found["rule"], found["word"])
     for derivation in case.derivations:
         for weight, uses in case.annotations(derivation, 0):
             for kind, row, state in uses:
@@ -229,7 +231,7 @@ def test_binarising_loses_nothing(seed):
     grammar = Grammar(
         np.arange(columns + 1, dtype=np.uint32),
         np.zeros((columns, 2), np.uint8),
-        *(np.ones((rows, LANES), np.float32) for rows in (columns, 1)),
+        *(np.ones((rows, MAX_STATES), np.float32) for rows in (columns, 1)),
     )
     leaves = Leaves(None, derivations.symbols[is_leaf].astype(int), None, np.zeros(len(words)))
     nbest = ChartParser(rules, None, None, grammar, [grammar]).best_of(words, leaves, edges, 5)

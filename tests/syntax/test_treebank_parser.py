@@ -142,9 +142,11 @@ def test_no_training_list_comes_from_a_parser_that_saw_its_tree():
     trees = [parse_tree(f"(S (P{number} (A a) (B b)) (C c))") for number in range(20)]
     folds = training.folds_of_runs(len(trees), 5, 20, 0)
     parsed = [training._parse_fold(trees, 1, 0, fold) for fold in folds]
-    lessons = training._in_order(parsed, Warnings())
-    assert [lesson.gold[0] for lesson in lessons] == trees
-    assert all(len(own.nbest) == 16 and own.gold[0] not in list(own.nbest.trees) for own in lessons)
+    examples = training._in_order(parsed, Warnings())
+    assert [example.gold[0] for example in examples] == trees
+    assert all(
+        len(own.nbest) == 16 and own.gold[0] not in list(own.nbest.trees) for own in examples
+    )
 
 
 def test_threads_change_no_byte_of_the_model(treebank, model, tmp_path):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hvparse.runtime.kernel import Ints, kernel
+from hvparse.runtime.kernel import kernel
 
 Whole = int | np.integer[Any]
 
@@ -18,14 +18,6 @@ Whole = int | np.integer[Any]
 def text_key(text: str) -> int:
     digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
     return int.from_bytes(digest, "little", signed=True)
-
-
-def find_keys(ascending: Ints, keys: Ints) -> Ints:
-    """The position of each key, or -1."""
-    if not len(ascending):
-        return np.full(keys.shape, -1)
-    found = ascending.searchsorted(keys)
-    return np.where(ascending.take(found, mode="clip") == keys, found, -1)
 
 
 @kernel

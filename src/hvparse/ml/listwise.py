@@ -1,5 +1,13 @@
-"""Fitting the weights with which one of several candidates is chosen."""
+"""Listwise learning to rank: the weights of a linear model that chooses among candidates.
 
+Within each list, p = softmax(evidence @ weights), as in a conditional logit model or ListNet (Cao
+et al. 2007). `fit_listwise` minimises a loss on p plus a Gaussian prior, by Newton's method:
+
+    log loss       -log of the sum of p over the list's right candidates
+    expected cost  the sum of p * cost, which is minimum-risk training (Smith and Eisner 2006)
+"""
+
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +15,14 @@ from numpy.typing import NDArray
 
 from hvparse.runtime.kernel import Flags, Floats, Ints
 
-_NEWTON_STEPS = 12
+_NEWTON_STEPS = 20
+_STEP_SIZES = (0.1, 0.4, 1, 3)
+_TOLERANCE = 1e-6  # Of the loss, summed over the lists.
+
+
+def softmax(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max())
+    return np.asarray(odds / odds.sum())
 
 
 class Lists(NamedTuple):
@@ -16,8 +31,9 @@ class Lists(NamedTuple):
     sizes: Ints
     """[list]"""
     evidence: Floats
-    """[candidate, column]"""
+    """[candidate, column]: the features."""
     right: Flags
+    """[candidate]"""
 
     def only(self, chosen: Flags) -> "Lists":
         kept = np.repeat(chosen, self.sizes)
@@ -32,8 +48,13 @@ class Lists(NamedTuple):
         odds = np.exp(scores - np.repeat(self.totals(scores, np.maximum), self.sizes))
         return np.asarray(odds / np.repeat(self.totals(odds), self.sizes))
 
+    def centred(self, values: Floats, probabilities: Floats) -> Floats:
+        """`values` [candidate, ...], less their expectation within each list."""
+        means = self.totals((values.T * probabilities).T)
+        return np.asarray(values - np.repeat(means, self.sizes, axis=0))
+
     def chances(self, scores: Floats) -> Floats:
-        """[list]: how much goes to its right candidates."""
+        """[list]: the probability of its right candidates."""
         return self.totals(self.shares(scores) * self.right)
 
     def wins(self, scores: NDArray[Any]) -> Flags:
@@ -42,31 +63,75 @@ class Lists(NamedTuple):
         return np.asarray(best_right == self.totals(scores, np.maximum))
 
 
-def fit_listwise(lists: Lists, usual: Floats, spread: Floats) -> Floats:
-    """[column]: the likeliest weights, under a normal prior around the `usual` ones."""
-    lists = lists.only(lists.totals(lists.right, np.logical_or))
-    weights, evidence = usual, lists.evidence
+class LossTerms(NamedTuple):
+    value: float
+    gradients: Floats
+    """[candidate]: by its score."""
+    curvatures: Floats
+    """[candidate]: its weight in the Hessian, or in a bound on it."""
 
-    def loss(weights: Floats) -> float:
-        away = (weights - usual) / spread
-        return float(away @ away / 2 - np.log(lists.chances(evidence @ weights) + 1e-300).sum())
 
-    for _ in range(_NEWTON_STEPS if len(evidence) else 0):
-        scores = evidence @ weights
-        shares, wanted = lists.shares(scores), lists.shares(np.where(lists.right, scores, -np.inf))
-        centred = evidence - np.repeat(
-            lists.totals(evidence * shares[:, None]), lists.sizes, axis=0
-        )
-        gradient = (weights - usual) / spread**2 - wanted @ centred
-        step = np.linalg.solve((centred.T * shares) @ centred + np.diag(spread**-2.0), gradient)
-        weights = min((weights - size * step for size in (0, 0.1, 0.4, 1)), key=loss)
+Loss = Callable[[Lists, Floats], LossTerms]
+
+
+def log_loss(lists: Lists, scores: Floats) -> LossTerms:
+    """A list with no right candidate counts for nothing."""
+    counts = lists.totals(lists.right, np.logical_or)
+    counted = np.repeat(counts, lists.sizes)
+    probabilities = lists.shares(scores)
+    targets = lists.shares(np.where(lists.right | ~counted, scores, -np.inf))
+    value = -np.log(lists.totals(probabilities * lists.right)[counts] + 1e-300).sum()
+    return LossTerms(float(value), probabilities - targets, probabilities * counted)
+
+
+def expected_cost(costs: Floats) -> Loss:
+    """`costs` is [candidate]. This loss is not convex; absolute values bound its curvature."""
+
+    def loss(lists: Lists, scores: Floats) -> LossTerms:
+        probabilities = lists.shares(scores)
+        gradients = probabilities * lists.centred(costs, probabilities)
+        return LossTerms(float(probabilities @ costs), gradients, np.abs(gradients))
+
+    return loss
+
+
+def fit_listwise(
+    lists: Lists, mean: Floats, spread: Floats, loss: Loss = log_loss, start: Floats | None = None
+) -> Floats:
+    """[column]: the MAP weights under a Gaussian prior, searching from its `mean` or from `start`.
+
+    `spread` is the prior's standard deviations [column], or its covariance [column, column].
+    """
+    precision = np.diag(spread**-2.0) if spread.ndim == 1 else np.linalg.inv(spread)
+    weights = mean if start is None else start
+    if not len(lists.sizes):
+        return weights.round(4)
+
+    def objective(weights: Floats) -> LossTerms:
+        terms = loss(lists, lists.evidence @ weights)
+        penalty = (weights - mean) @ precision @ (weights - mean) / 2
+        return terms._replace(value=terms.value + penalty)
+
+    terms = objective(weights)
+    for _ in range(_NEWTON_STEPS):
+        centred = lists.centred(lists.evidence, lists.shares(lists.evidence @ weights))
+        gradient = terms.gradients @ centred + precision @ (weights - mean)
+        hessian = (centred.T * terms.curvatures) @ centred + precision
+        step = np.linalg.solve(hessian, gradient)
+        trials = [(objective(weights - size * step), size) for size in _STEP_SIZES]
+        best, size = min(trials, key=lambda trial: trial[0].value)
+        if not best.value < terms.value - _TOLERANCE:
+            break
+        terms = best
+        weights = weights - size * step
     return weights.round(4)  # The last digits depend on the BLAS.
 
 
-def cross_fitted_scores(lists: Lists, usual: Floats, spread: Floats, parts: int = 4) -> Floats:
+def cross_fitted_scores(lists: Lists, mean: Floats, spread: Floats, parts: int = 4) -> Floats:
     """[candidate]: its score under weights that were fitted without its list."""
-    part_of, scores = np.arange(len(lists.sizes)) % parts, np.empty(len(lists.right))
+    part_of = np.arange(len(lists.sizes)) % parts
+    scores = np.empty(len(lists.right))
     for part in range(parts):
         own = np.repeat(part_of == part, lists.sizes)
-        scores[own] = lists.evidence[own] @ fit_listwise(lists.only(part_of != part), usual, spread)
+        scores[own] = lists.evidence[own] @ fit_listwise(lists.only(part_of != part), mean, spread)
     return scores

@@ -1,4 +1,4 @@
-"""The features and the hidden-value domains. `sites.py` says what the attributes mean."""
+"""The features and the hidden-value domains. `contexts.py` says what the attributes mean."""
 
 from hvparse.rerank.hidden import Domain
 from hvparse.rerank.templates import Family
@@ -9,8 +9,8 @@ def _templates(text: str) -> list[str]:
     return [" ".join(template.split()) for template in text.split(",")]
 
 
-def _family(sites: str, text: str) -> Family:
-    return Family(sites, _templates(text))
+def _family(kind: str, text: str) -> Family:
+    return Family(kind, _templates(text))
 
 
 def _domain(classes: tuple[str, ...], values: int, tag_values: int) -> Domain:

@@ -1,7 +1,12 @@
 """The log-linear model whose words have hidden values, which are summed out.
 
+From Koo and Collins (2005, "Hidden-variable models for discriminative reranking"):
+
+    score(tree) = log of the sum over assignments h of exp(sum over dependencies (g, m) of
+                  weights . features(tree, g, m, h[g], h[m]))
+
 A word's domain is a few values for each of its classes: its spelling, its tag or its supersenses.
-A factor joins a modifier to its governor, and is tiled by the pairs of their classes. A feature
+A factor joins a modifier m to its governor g, and is tiled by the pairs of their classes. A feature
 has one weight that all values share, and one for each value or pair of values in its scope.
 """
 
@@ -11,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.ml.hashing import mix
+from hvparse.rerank.contexts import ATTRIBUTES, HEAD, SELF, Contexts
 from hvparse.rerank.linear import Backward
 from hvparse.rerank.propagation import ABSORBED, FACTOR, KEPT, exponentiate, inside, outside
-from hvparse.rerank.sites import ATTRIBUTES, HEAD, SELF, Sites
 from hvparse.rerank.templates import Family, compile_families, find_parts, read_keys
 from hvparse.rerank.vocabulary import BOTH, GOVERNOR, MODIFIER, feature_key
 from hvparse.rerank.words import WORD_ATTRIBUTES, word_attributes
@@ -49,7 +54,8 @@ class HiddenModel:
     def __init__(self, domain: Domain) -> None:
         if not 0 < len(domain.classes) == len(set(domain.classes) & set(WORD_ATTRIBUTES)):
             raise ValueError("the classes are not distinct word attributes")
-        if not all(type(count) is int and 1 <= count <= MOST_VALUES for count in domain[1:3]):
+        counts = domain.values, domain.tag_values
+        if not all(type(count) is int and 1 <= count <= MOST_VALUES for count in counts):
             raise ValueError("the number of hidden values is out of range")
         self.domain = domain
         self._side = side = max(domain.values, domain.tag_values)
@@ -68,22 +74,24 @@ class HiddenModel:
         self._family = compile_families([Family("modifiers", [*templates, " ".join(seen)])])
         self._columns = np.array([ATTRIBUTES[name][1] for name in ("tag", *domain.classes)])
 
-    def encode(self, sites: Sites) -> Factors:
+    def encode(self, contexts: Contexts) -> Factors:
         domain = self.domain
-        factor_of, examples = find_parts(sites, self._family, 0)
-        contexts = read_keys(sites, examples, self._family.templates, 0, len(self._scopes))
-        rows = sites.rows[examples[:, None], _ENDS]
-        classes = sites.values.take(rows[:, :, None] + self._columns)
+        factor_of, representatives = find_parts(contexts, self._family, 0)
+        template_keys = read_keys(
+            contexts, representatives, self._family.templates, 0, len(self._scopes)
+        )
+        rows = contexts.rows[representatives[:, None], _ENDS]
+        classes = contexts.values.take(rows[:, :, None] + self._columns)
         return Factors(
-            *_tile(classes, contexts, self._scopes, domain.values, domain.tag_values),
-            *_order_steps(sites, factor_of),
+            *_tile(classes, template_keys, self._scopes, domain.values, domain.tag_values),
+            *_order_steps(contexts, factor_of),
         )
 
     def score(self, factors: Factors, weights: Floats) -> tuple[Floats, Backward]:
         potentials, messages, log_sums = self._inside(factors, weights)
 
-        def backward(slopes: Floats, gradient: Floats) -> None:
-            _, pairs = self._outside(factors, potentials, messages, slopes)
+        def backward(score_gradients: Floats, gradient: Floats) -> None:
+            _, pairs = self._outside(factors, potentials, messages, score_gradients)
             _scatter(factors.features, factors.tiles, self._side, pairs, gradient)
 
         return log_sums[factors.last_items], backward
@@ -93,7 +101,8 @@ class HiddenModel:
         potentials, messages, _ = self._inside(factors, weights)
         chosen = np.zeros(len(factors.last_items))
         chosen[candidate] = 1
-        return self._outside(factors, potentials, messages, chosen)[0][1 : factors.word_count]
+        beliefs, _ = self._outside(factors, potentials, messages, chosen)
+        return beliefs[1 : factors.word_count]
 
     def value_names(self, word: str, tag: str) -> list[tuple[str, int]]:
         """A word's domain, as (class, number), in the order of its posterior."""
@@ -121,12 +130,13 @@ class HiddenModel:
 
 @kernel
 def _tile(
-    classes: Ints, contexts: Ints, scopes: Ints, values: int, tag_values: int
+    classes: Ints, template_keys: Ints, scopes: Ints, values: int, tag_values: int
 ) -> tuple[Ints, Ints, Ints]:
     """classes: [factor, (governor, modifier), 1 + class], tag first and 0 for none;
-    contexts: [template, factor]; scopes: [template]. Returns features, tiles and shapes.
+    template_keys: [template, factor]; scopes: [template]. Returns features, tiles and shapes.
     """
-    shapes, sizes = np.empty((len(classes), 2), np.int32), np.empty((len(classes), 2), np.int32)
+    shapes = np.empty((len(classes), 2), np.int32)
+    sizes = np.empty((len(classes), 2), np.int32)
     tile_count = 0
     for factor in range(len(classes)):
         tiles_here = 1
@@ -134,7 +144,8 @@ def _tile(
             count = 1
             for column in range(2, classes.shape[2]):
                 count += classes[factor, end, column] != 0
-            tag, first = classes[factor, end, 0], classes[factor, end, 1]
+            tag = classes[factor, end, 0]
+            first = classes[factor, end, 1]
             sizes[factor, end] = 1 if first == 0 else tag_values if first == tag else values
             shapes[factor, end] = count * sizes[factor, end]
             tiles_here *= count
@@ -143,14 +154,18 @@ def _tile(
     tiles = np.empty((tile_count, 5), np.int32)
     tile = 0
     for factor in range(len(classes)):
-        height, width = sizes[factor, 0], sizes[factor, 1]
+        height = sizes[factor, 0]
+        width = sizes[factor, 1]
         for row in range(shapes[factor, 0] // height):
             for column in range(shapes[factor, 1] // width):
                 tiles[tile, _TILE_FACTOR] = factor
-                tiles[tile, _TOP], tiles[tile, _HEIGHT] = row * height, height
-                tiles[tile, _LEFT], tiles[tile, _WIDTH] = column * width, width
+                tiles[tile, _TOP] = row * height
+                tiles[tile, _HEIGHT] = height
+                tiles[tile, _LEFT] = column * width
+                tiles[tile, _WIDTH] = width
                 for template in range(len(scopes)):
-                    key, scope = contexts[template, factor], scopes[template]
+                    key = template_keys[template, factor]
+                    scope = scopes[template]
                     if scope & GOVERNOR:
                         key = mix(key, classes[factor, 0, 1 + row])
                     if scope & MODIFIER:
@@ -161,10 +176,13 @@ def _tile(
 
 
 @kernel
-def _order_steps(sites: Sites, factor_of: Ints) -> tuple[Ints, Ints, int]:
-    """factor_of: [site]. Returns steps, each candidate's last item, and the count of words."""
-    nodes, links, roots = sites.nodes, sites.links, sites.roots
-    word_count, step_count = 1, len(roots)
+def _order_steps(contexts: Contexts, factor_of: Ints) -> tuple[Ints, Ints, int]:
+    """factor_of: [context]. Returns steps, each candidate's last item, and the count of words."""
+    nodes = contexts.nodes
+    links = contexts.links
+    roots = contexts.roots
+    word_count = 1
+    step_count = len(roots)
     for node in range(len(nodes)):
         word_count += nodes[node, ARITY] == 0
         step_count += max(nodes[node, ARITY] - 1, 0)
@@ -172,19 +190,22 @@ def _order_steps(sites: Sites, factor_of: Ints) -> tuple[Ints, Ints, int]:
     item_of = np.empty(len(nodes), np.int32)
     word = step = 0
     for node in range(len(nodes)):
-        first, arity = nodes[node, FIRST_LINK], nodes[node, ARITY]
+        first = nodes[node, FIRST_LINK]
+        arity = nodes[node, ARITY]
         word += arity == 0
-        head = first + sites.heads[node]
+        head = first + contexts.heads[node]
         item_of[node] = item_of[links[head]] if arity else word
         for link in range(first, first + arity):
             if link != head:
-                steps[step, KEPT], steps[step, ABSORBED] = item_of[node], item_of[links[link]]
+                steps[step, KEPT] = item_of[node]
+                steps[step, ABSORBED] = item_of[links[link]]
                 steps[step, FACTOR] = factor_of[link]
                 item_of[node] = word_count + step
                 step += 1
     last_items = np.empty(len(roots), np.int32)
     for candidate in range(len(roots)):
-        steps[step, KEPT], steps[step, ABSORBED] = 0, item_of[roots[candidate]]
+        steps[step, KEPT] = 0
+        steps[step, ABSORBED] = item_of[roots[candidate]]
         steps[step, FACTOR] = factor_of[len(links) + candidate]
         last_items[candidate] = word_count + step
         step += 1
@@ -199,11 +220,14 @@ def _gather(features: Ints, tiles: Ints, side: int, weights: Floats, potentials:
         sums[:] = 0.0
         for address in features[tile]:
             if address >= 0:
-                scope, start = np.uint32(address & 3), np.uint32(address >> 2)
+                scope = np.uint32(address & 3)
+                start = np.uint32(address >> 2)
                 for weight in range(np.uint32(1 + (side * side if scope == BOTH else side))):
                     sums[scope, weight] += weights[start + weight]
         shared = sums[MODIFIER, 0] + sums[GOVERNOR, 0] + sums[BOTH, 0]
-        factor, top, left = tiles[tile, _TILE_FACTOR], tiles[tile, _TOP], tiles[tile, _LEFT]
+        factor = tiles[tile, _TILE_FACTOR]
+        top = tiles[tile, _TOP]
+        left = tiles[tile, _LEFT]
         for row in range(tiles[tile, _HEIGHT]):
             for column in range(tiles[tile, _WIDTH]):
                 single = sums[GOVERNOR, 1 + row] + sums[MODIFIER, 1 + column]
@@ -213,22 +237,25 @@ def _gather(features: Ints, tiles: Ints, side: int, weights: Floats, potentials:
 
 @kernel
 def _scatter(features: Ints, tiles: Ints, side: int, pairs: Floats, gradient: Floats) -> None:
-    """The transpose of `_gather`: add the slopes of the log-potentials to the gradient."""
+    """The transpose of `_gather`: add the log-potentials' gradients to the weights'."""
     sums = np.empty((4, 1 + side * side))
     for tile in range(len(tiles)):
         sums[:] = 0.0
-        factor, top, left = tiles[tile, _TILE_FACTOR], tiles[tile, _TOP], tiles[tile, _LEFT]
+        factor = tiles[tile, _TILE_FACTOR]
+        top = tiles[tile, _TOP]
+        left = tiles[tile, _LEFT]
         shared = 0.0
         for row in range(tiles[tile, _HEIGHT]):
             for column in range(tiles[tile, _WIDTH]):
-                slope = pairs[factor, top + row, left + column]
-                shared += slope
-                sums[GOVERNOR, 1 + row] += slope
-                sums[MODIFIER, 1 + column] += slope
-                sums[BOTH, 1 + row * side + column] = slope
+                of_pair = pairs[factor, top + row, left + column]
+                shared += of_pair
+                sums[GOVERNOR, 1 + row] += of_pair
+                sums[MODIFIER, 1 + column] += of_pair
+                sums[BOTH, 1 + row * side + column] = of_pair
         sums[MODIFIER, 0] = sums[GOVERNOR, 0] = sums[BOTH, 0] = shared
         for address in features[tile]:
             if address >= 0:
-                scope, start = np.uint32(address & 3), np.uint32(address >> 2)
+                scope = np.uint32(address & 3)
+                start = np.uint32(address >> 2)
                 for weight in range(np.uint32(1 + (side * side if scope == BOTH else side))):
                     gradient[start + weight] += sums[scope, weight]

@@ -1,17 +1,28 @@
-"""A small convolutional network that gives each span of a sentence log-odds for each label."""
+"""A small convolutional network that gives each span of a sentence a logit for each label.
+
+    states  = the sum of each word's embeddings                          [word, width]
+    states += relu(dilated convolution of rms_norm(states)), four times
+    hidden  = relu(the projections of the four words beside the span's two ends, and its length)
+    logits  = hidden @ output                                            [span, label]
+
+Spans are scored from their ends, as by Stern, Andreas and Klein (2017, "A minimal span-based
+neural constituency parser"). The layers are those of `ml/layers.py`.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.runtime.kernel import Floats, Ints, kernel
+from hvparse.ml.layers import add_rows, drop_out, dropout_noise, rms_norm, rms_norm_backward
+from hvparse.runtime.kernel import Floats, Ints
 
 WIDTH = 128
 _DILATIONS = (1, 2, 4, 1)  # How far to each side each layer looks.
 _LENGTHS = np.array([1, 2, 3, 4, 5, 7, 10, 15, 23])  # Spans are bucketed at these lengths.
 _CORNERS = 4  # A span is seen through the words on both sides of its two ends.
-_DROPOUT, _LAYER_DROPOUT = 0.2, 0.1
+_DROPOUT = 0.2
+_LAYER_DROPOUT = 0.1
 
 Parameters = dict[str, Floats]
 
@@ -22,6 +33,16 @@ class Batch(NamedTuple):
     words: Ints  # [word, attribute]: rows of the embeddings.
     bounds: Ints  # [word, (start, end)] of its sentence.
     spans: Ints  # [span, (start, end)]
+
+
+class _Layer(NamedTuple):
+    """What a convolution's backward pass needs."""
+
+    neighbours: Ints
+    normalised: Floats
+    scales: Floats
+    windows: Floats
+    mask: Floats  # The ReLU's and the dropout's.
 
 
 def parameter_shapes(embeddings: int, labels: int, width: int) -> dict[str, tuple[int, ...]]:
@@ -51,62 +72,71 @@ def initial_parameters(
 def forward(
     parameters: Parameters, batch: Batch, random: np.random.Generator | None = None
 ) -> tuple[Floats, Callable[[Floats], Parameters]]:
-    """Returns log-odds [span, label], and a function from their slopes to the gradient.
+    """Returns the logits, and the backward pass: from their gradients to the parameters'.
 
     `random` turns on dropout. The embeddings' gradient has a row for each word of the batch.
     """
-    count, width = len(batch.words), parameters["embeddings"].shape[1]
-    input_mask = _dropout((count, width), _DROPOUT, random)
-    states = _sum_rows(parameters["embeddings"], batch.words) * input_mask
+    count = len(batch.words)
+    width = parameters["embeddings"].shape[1]
+    drop_inputs = _dropout(_DROPOUT, random)
+    states = drop_inputs(_embedding_bag(parameters["embeddings"], batch.words))
     layers = []
-    for layer, dilation in enumerate(_DILATIONS):
+    for number, dilation in enumerate(_DILATIONS):
         neighbours = _neighbours(batch.bounds, dilation)
-        normal, scales = _normalise(states)
-        windows = _sum_rows(normal, neighbours).reshape(count, -1)
-        raw = windows @ parameters[f"filters{layer}"] + parameters[f"bias{layer}"]
-        gate = (raw > 0) * _dropout(raw.shape, _LAYER_DROPOUT, random)
-        states = states + raw * gate
-        layers.append((neighbours, normal, scales, windows, gate))
-    top, top_scales = _normalise(states)
-    top_mask = _dropout(top.shape, _DROPOUT, random)
-    kept = top * top_mask
-    table = np.concatenate(
-        [(kept @ parameters["corners"]).reshape(-1, width), parameters["extras"]]
-    )
+        normalised, scales = rms_norm(states)
+        windows = _embedding_bag(normalised, neighbours).reshape(count, -1)
+        outputs = windows @ parameters[f"filters{number}"] + parameters[f"bias{number}"]
+        mask = _dropout(_LAYER_DROPOUT, random)((outputs > 0).astype(np.float32))
+        states += outputs * mask
+        layers.append(_Layer(neighbours, normalised, scales, windows, mask))
+    top, top_scales = rms_norm(states)
+    drop_top = _dropout(_DROPOUT, random)
+    kept = drop_top(top.copy())
+    projected = (kept @ parameters["corners"]).reshape(-1, width)
+    table = np.concatenate([projected, parameters["extras"]])
     corners = _corners(batch)
-    hidden = np.maximum(_sum_rows(table, corners), 0)
+    hidden = np.maximum(_embedding_bag(table, corners), 0)
 
-    def backward(slopes: Floats) -> Parameters:
-        gradient = {"output": hidden.T @ slopes, "output_bias": slopes.sum(axis=0)}
-        of_table = spread_rows(
-            (slopes @ parameters["output"].T) * (hidden > 0), corners, len(table)
-        )
-        of_corners = of_table[: _CORNERS * count].reshape(count, -1)
-        gradient |= {"extras": of_table[_CORNERS * count :], "corners": kept.T @ of_corners}
-        of_states = _denormalise((of_corners @ parameters["corners"].T) * top_mask, top, top_scales)
-        for layer, (neighbours, normal, scales, windows, gate) in reversed(list(enumerate(layers))):
-            of_raw = of_states * gate
-            gradient[f"filters{layer}"] = windows.T @ of_raw
-            gradient[f"bias{layer}"] = of_raw.sum(axis=0)
-            of_windows = (of_raw @ parameters[f"filters{layer}"].T).reshape(-1, width)
-            of_states += _denormalise(spread_rows(of_windows, neighbours, count), normal, scales)
-        return gradient | {"embeddings": of_states * input_mask}
+    def backward(d_logits: Floats) -> Parameters:
+        """Each `d_x` is the gradient of x."""
+        gradients = {"output": hidden.T @ d_logits, "output_bias": d_logits.sum(axis=0)}
+        d_hidden = (d_logits @ parameters["output"].T) * (hidden > 0)
+        d_table = embedding_bag_backward(d_hidden, corners, len(table))
+        d_projected = d_table[: len(projected)].reshape(count, -1)
+        gradients["extras"] = d_table[len(projected) :]
+        gradients["corners"] = kept.T @ d_projected
+        d_top = drop_top(d_projected @ parameters["corners"].T)
+        d_states = rms_norm_backward(d_top, top, top_scales)
+        for number, layer in reversed(list(enumerate(layers))):
+            d_outputs = d_states * layer.mask
+            gradients[f"filters{number}"] = layer.windows.T @ d_outputs
+            gradients[f"bias{number}"] = d_outputs.sum(axis=0)
+            d_windows = (d_outputs @ parameters[f"filters{number}"].T).reshape(-1, width)
+            d_normalised = embedding_bag_backward(d_windows, layer.neighbours, count)
+            d_states += rms_norm_backward(d_normalised, layer.normalised, layer.scales)
+        gradients["embeddings"] = drop_inputs(d_states)
+        return gradients
 
     return hidden @ parameters["output"] + parameters["output_bias"], backward
 
 
-def _dropout(
-    shape: tuple[int, ...], rate: float, random: np.random.Generator | None
-) -> Floats | np.float32:
+def _dropout(rate: float, random: np.random.Generator | None) -> Callable[[Floats], Floats]:
+    """Applies one mask, in place: to the values, and later to their gradients."""
     if random is None:
-        return np.float32(1)
-    noise = np.frombuffer(random.bytes(shape[0] * shape[1]), np.uint8).reshape(shape)
-    return (noise >= round(256 * rate)) * np.float32(1 / (1 - rate))
+        return lambda rows: rows
+    noise = dropout_noise(rate, random)
+
+    def apply(rows: Floats) -> Floats:
+        drop_out(rows, noise, 0)
+        return rows
+
+    return apply
 
 
 def _corners(batch: Batch) -> Ints:
     """[span, 5]: the rows that describe it, among the words' corners and then the extras."""
-    (starts, ends), extras = batch.spans.T, _CORNERS * len(batch.words)
+    starts, ends = batch.spans.T
+    extras = _CORNERS * len(batch.words)
     first, last = batch.bounds[starts].T
     columns = (
         np.where(starts > first, _CORNERS * (starts - 1), extras),
@@ -118,47 +148,26 @@ def _corners(batch: Batch) -> Ints:
     return np.stack(columns, axis=1)
 
 
-def _normalise(states: Floats) -> tuple[Floats, Floats]:
-    scales = (np.einsum("ij,ij->i", states, states)[:, None] / states.shape[1] + 1e-5) ** -0.5
-    return states * scales, scales
-
-
-def _denormalise(slopes: Floats, normal: Floats, scales: Floats) -> Floats:
-    along = np.einsum("ij,ij->i", slopes, normal)[:, None] / normal.shape[1]
-    return np.asarray((slopes - normal * along) * scales)
-
-
-@kernel
 def _neighbours(bounds: Ints, dilation: int) -> Ints:
     """[3 * word, 1]: each word between its two neighbours; -1 outside its sentence."""
-    neighbours = np.empty((3 * len(bounds), 1), np.int64)
-    for word in range(len(bounds)):
-        for side in range(3):
-            other = word + (side - 1) * dilation
-            inside = bounds[word, 0] <= other < bounds[word, 1]
-            neighbours[3 * word + side, 0] = other if inside else -1
-    return neighbours
+    others = np.arange(len(bounds))[:, None] + [-dilation, 0, dilation]
+    inside = (bounds[:, :1] <= others) & (others < bounds[:, 1:])
+    return np.where(inside, others, -1).reshape(-1, 1)
 
 
-@kernel
-def _sum_rows(table: Floats, rows: Ints) -> Floats:
-    """rows: [sum, term], each a row of `table` or -1 for none. Returns [sum, column]."""
-    sums = np.zeros((len(rows), table.shape[1]), table.dtype)
-    for place in range(len(rows)):
-        for row in rows[place]:
-            if row >= 0:
-                for column in range(table.shape[1]):
-                    sums[place, column] += table[row, column]
+def _embedding_bag(table: Floats, rows: Ints) -> Floats:
+    """[sum, column]. `rows` is [sum, term], each a row of `table` or -1 for none."""
+    sums = np.zeros((len(rows), table.shape[1]), np.float32)
+    add_rows(sums, _sum_of_each_term(rows), table, rows.ravel(), np.float32(1))
     return sums
 
 
-@kernel
-def spread_rows(sums: Floats, rows: Ints, row_count: int) -> Floats:
-    """The transpose of `_sum_rows`."""
-    table = np.zeros((row_count, sums.shape[1]), sums.dtype)
-    for place in range(len(rows)):
-        for row in rows[place]:
-            if row >= 0:
-                for column in range(sums.shape[1]):
-                    table[row, column] += sums[place, column]
+def embedding_bag_backward(gradients: Floats, rows: Ints, row_count: int) -> Floats:
+    """The table's gradients, from those of the sums."""
+    table = np.zeros((row_count, gradients.shape[1]), np.float32)
+    add_rows(table, rows.ravel(), gradients, _sum_of_each_term(rows), np.float32(1))
     return table
+
+
+def _sum_of_each_term(rows: Ints) -> Ints:
+    return np.arange(len(rows)).repeat(rows.shape[1])

@@ -1,8 +1,10 @@
-"""Exact belief propagation over the dependency trees of all a list's candidates at once.
+"""Sum-product belief propagation (Pearl 1988) over all a list's dependency trees at once.
 
 An item is a word with some of its modifiers summed out; its message has an entry for each of the
 word's hidden values. The first items are bare words. Each step makes one more: it keeps one
 item's word, and absorbs another item through a factor. Candidates share their steps.
+
+    message[new, x] = message[kept, x] * sum over y of potential[x, y] * message[absorbed, y]
 """
 
 import numpy as np
@@ -44,8 +46,11 @@ def inside(
     messages = np.ones((word_count + len(steps), potentials.shape[1]))
     log_sums = np.zeros(len(messages))
     for step in range(len(steps)):
-        kept, absorbed, factor = steps[step, KEPT], steps[step, ABSORBED], steps[step, FACTOR]
-        item, total = word_count + step, 0.0
+        kept = steps[step, KEPT]
+        absorbed = steps[step, ABSORBED]
+        factor = steps[step, FACTOR]
+        item = word_count + step
+        total = 0.0
         for value in range(shapes[factor, 0]):
             incoming = 0.0
             for other in range(shapes[factor, 1]):
@@ -70,7 +75,9 @@ def outside(
     pairs = np.zeros(potentials.shape)
     word_count = len(messages) - len(steps)
     for step in range(len(steps) - 1, -1, -1):
-        kept, absorbed, factor = steps[step, KEPT], steps[step, ABSORBED], steps[step, FACTOR]
+        kept = steps[step, KEPT]
+        absorbed = steps[step, ABSORBED]
+        factor = steps[step, FACTOR]
         for value in range(shapes[factor, 0]):
             belief = beliefs[word_count + step, value]
             beliefs[kept, value] += belief

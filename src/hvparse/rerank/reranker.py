@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.model_file import StoredModel, arrays_under, read_model, write_model
 from hvparse.formats.typed_json import typed
-from hvparse.rerank.blas import one_blas_thread
+from hvparse.ml.listwise import softmax
+from hvparse.rerank.examples import Expert, FirstStage
 from hvparse.rerank.hidden import HiddenModel
-from hvparse.rerank.lessons import Expert, FirstStage
-from hvparse.rerank.mixing import softmax
 from hvparse.rerank.spans import SpanExpert
 from hvparse.rerank.sparse import SparseExpert
 from hvparse.rerank.usage import Posterior, ValueUsage, word_posteriors
+from hvparse.runtime.blas import one_blas_thread
 from hvparse.runtime.kernel import Floats
 from hvparse.runtime.parallel import batches, parallel_map
 from hvparse.trees.heads import HeadRules, Search
@@ -30,6 +30,8 @@ BATCH = 16
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
+    """A list, and the reranker's probability for each of its candidates."""
+
     nbest: NBestList
     probabilities: Floats  # [candidate], in the list's order.
 
@@ -56,10 +58,11 @@ class Reranker:
     usage: dict[str, list[ValueUsage]]  # For each hidden-value domain.
 
     def rerank(self, nbest: NBestList) -> Ranking:
+        """Give each candidate a probability. For many lists, `rerank_many` is faster."""
         return Ranking(nbest, self._probabilities([nbest])[0])
 
     def rerank_many(self, lists: Iterable[NBestList], jobs: int | None = None) -> Iterator[Ranking]:
-        """Stream a ranking for each list, in order."""
+        """Stream a ranking for each list, in order, on `jobs` cores; by default on all."""
         sent, kept = itertools.tee(lists)
         probabilities = parallel_map(self._probabilities, batches(sent, BATCH), jobs, mode="stream")
         pairs = zip(itertools.chain.from_iterable(probabilities), kept, strict=True)
@@ -71,12 +74,15 @@ class Reranker:
         return [softmax(next(scores)) if len(nbest) else np.empty(0) for nbest in lists]
 
     def evidence(self, lists: Sequence[NBestList]) -> list[Floats]:
-        """[candidate, column] for each of a few lists: base score, size, and experts' scores."""
+        """The mixture's features [candidate, column] for each of a few lists.
+
+        They are the first stage's score, the tree's size, and each expert's score.
+        """
         if not lists:
             return []
-        sites = [self.first_stage.sites(nbest) for nbest in lists]
+        contexts = [self.first_stage.contexts(nbest) for nbest in lists]
         with one_blas_thread():
-            scores = [expert.score(sites) for expert in self.experts.values()]
+            scores = [expert.score(contexts) for expert in self.experts.values()]
         columns = zip(map(self.first_stage.evidence, lists), *scores, strict=True)
         return [np.column_stack(own) for own in columns]
 
@@ -84,18 +90,20 @@ class Reranker:
         """For each domain and each word, the posterior of its hidden values in one candidate."""
         if candidate not in range(len(nbest)):
             raise InputError(f"{nbest.origin}: no candidate {candidate} among {len(nbest)}")
-        sites = self.first_stage.sites(nbest)
+        contexts = self.first_stage.contexts(nbest)
         return {
-            name: word_posteriors(expert, nbest.trees, sites, candidate)
+            name: word_posteriors(expert, nbest.trees, contexts, candidate)
             for name, expert in self.experts.items()
             if isinstance(expert, SparseExpert) and isinstance(expert.model, HiddenModel)
         }
 
     def save(self, path: PathLike) -> None:
+        """Write a model file. An earlier file stays whole until the new one is complete."""
         write_model(path, self.stored())
 
     @classmethod
     def load(cls, path: PathLike) -> "Reranker":
+        """Open a model file, which runs no code. Raises `InputError` if it is no reranker."""
         return read_model(path, {KIND: cls.from_stored})
 
     def stored(self) -> StoredModel:
@@ -118,7 +126,8 @@ class Reranker:
     @classmethod
     def from_stored(cls, stored: StoredModel) -> "Reranker":
         """Raises `ValueError`, `LookupError` or `TypeError` if the parts do not fit together."""
-        header, arrays = stored.fields, stored.arrays
+        header = stored.fields
+        arrays = stored.arrays
         experts = {name: _open_expert(name, fields, arrays) for name, fields in header["experts"]}
         spread = typed(float | None, header["spread"])
         columns = len(FirstStage.COLUMNS) + len(experts)

@@ -8,17 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hvparse.formats.typed_json import typed
+from hvparse.ml.listwise import softmax
+from hvparse.ml.optimisers import adagrad_step
+from hvparse.rerank.contexts import Contexts
+from hvparse.rerank.examples import FirstStage, RankingExample
 from hvparse.rerank.hidden import Domain, HiddenModel
-from hvparse.rerank.lessons import FirstStage, Lesson
 from hvparse.rerank.linear import LinearModel
-from hvparse.rerank.mixing import PREFERENCE, softmax
-from hvparse.rerank.sites import Sites
 from hvparse.rerank.templates import Family
 from hvparse.rerank.vocabulary import Vocabulary, common_keys
 from hvparse.runtime.kernel import Floats, Ints, kernel
 
-_DECAY = 0.1  # Pulls a weight towards zero each time it is used.
-_AVERAGES_A_PASS = 4
+PREFERENCE = 5.0  # Each error makes a candidate this much less of a target, in log-odds.
+_WEIGHT_DECAY = 0.1  # Applied to a weight each time it is used.
+_AVERAGES_AN_EPOCH = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +29,13 @@ class SparseExpert:
     vocabulary: Vocabulary
     weights: Floats
 
-    def encode(self, sites: Sites) -> Any:
-        encoded = self.model.encode(sites)
+    def encode(self, contexts: Contexts) -> Any:
+        encoded = self.model.encode(contexts)
         self.vocabulary.look_up(encoded.features)
         return encoded
 
-    def score(self, lists: Sequence[Sites]) -> list[Floats]:
-        return [self.model.score(self.encode(sites), self.weights)[0] for sites in lists]
+    def score(self, lists: Sequence[Contexts]) -> list[Floats]:
+        return [self.model.score(self.encode(contexts), self.weights)[0] for contexts in lists]
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         arrays = {"keys": self.vocabulary.keys, "weights": self.weights.astype(np.float16)}
@@ -54,23 +56,25 @@ class SparseExpert:
         return cls(model, vocabulary, arrays["weights"].astype(np.float32))
 
 
-class SparseLearner:
+class SparseTrainer:
     """AdaGrad on the conditional likelihood of the best candidates, with averaged weights."""
 
     def __init__(
         self,
         model: LinearModel | HiddenModel,
-        lessons: Sequence[Lesson],
+        examples: Sequence[RankingExample],
         training_count: int,
         first_stage: FirstStage,
     ) -> None:
-        """Only the first `training_count` lessons supply features."""
+        """Only the first `training_count` examples supply features."""
         self._model = model
         self._is_hidden = isinstance(model, HiddenModel)
-        self.most_passes = 4 if training_count > 5000 else 6
-        self._encoded: list[Any] = [model.encode(first_stage.sites(each.nbest)) for each in lessons]
-        self._bases = [first_stage.base_scores(lesson.nbest) for lesson in lessons]
-        self._lessons = lessons
+        self.max_epochs = 4 if training_count > 5000 else 6
+        self._encoded: list[Any] = [
+            model.encode(first_stage.contexts(each.nbest)) for each in examples
+        ]
+        self._bases = [first_stage.base_scores(example.nbest) for example in examples]
+        self._examples = examples
         features = (encoded.features for encoded in self._encoded[:training_count])
         at_least = min(2 + training_count // 2500, 6)
         self._vocabulary = Vocabulary(common_keys(features, at_least), model.widths)
@@ -82,34 +86,37 @@ class SparseLearner:
         if self._is_hidden:  # Hidden values are interchangeable: equal weights would never part.
             self._weights += 0.1 * random.standard_normal(self._vocabulary.size, np.float32)
         self._gradient = np.zeros_like(self._weights)
-        # A feature's slope is split among its hidden values, so their steps are damped less.
+        # A feature's gradient is split among its hidden values, so their steps are damped less.
         self._squares = np.full_like(self._weights, 0.03 if self._is_hidden else 1.0)
-        self._average, self._averaged = self._weights.copy(), 0
-        self._base_weight = self._base_squares = 1.0
+        self._average = self._weights.copy()
+        self._averaged = 0
+        self._base_weight = np.ones(1, np.float32)  # Of the first stage's score.
+        self._base_square = np.ones(1, np.float32)
 
-    def learn(self, positions: Ints) -> None:
-        for part in np.array_split(positions, _AVERAGES_A_PASS):
+    def fit_epoch(self, positions: Ints) -> None:
+        for part in np.array_split(positions, _AVERAGES_AN_EPOCH):
             for position in part:
-                self._learn_from(position)
+                self._step(position)
             self._averaged += 1  # Later weights count for more.
             self._average += (self._weights - self._average) * np.float32(2 / (self._averaged + 1))
 
-    def _learn_from(self, position: int) -> None:
-        encoded, base = self._encoded[position], self._bases[position]
+    def _step(self, position: int) -> None:
+        encoded = self._encoded[position]
+        base = self._bases[position]
         scores, backward = self._model.score(encoded, self._weights)
-        slopes = loss_slopes(scores + self._base_weight * base, self._lessons[position].errors)
-        backward(slopes, self._gradient)
-        _descend(
+        score_gradients = loss_gradients(
+            scores + self._base_weight * base, self._examples[position].errors
+        )
+        backward(score_gradients, self._gradient)
+        _update(
             encoded.features.reshape(-1),
             self._vocabulary.widths,
             self._weights,
             self._gradient,
             self._squares,
-            np.float32(0.1 if self._is_hidden else 0.05),
+            0.1 if self._is_hidden else 0.05,
         )
-        base_slope = float(slopes @ base)
-        self._base_squares += base_slope**2
-        self._base_weight -= 0.1 * base_slope / self._base_squares**0.5
+        adagrad_step(self._base_weight, self._base_square, 0, float(score_gradients @ base), 0.1)
 
     def score(self, positions: Ints) -> list[Floats]:
         weights = self.expert().weights
@@ -121,23 +128,23 @@ class SparseLearner:
         return SparseExpert(self._model, self._vocabulary, weights)
 
 
-def loss_slopes(scores: Floats, errors: Floats) -> Floats:
-    """The slopes of log sum exp(scores + errors) - log sum exp(scores - PREFERENCE * errors).
+def loss_gradients(scores: Floats, errors: Floats) -> Floats:
+    """The gradient of log sum exp(scores + errors) - log sum exp(scores - PREFERENCE * errors).
 
-    This is minus the log-likelihood of the best candidates, of which there may be several, when
-    each rival is given a head start of its errors.
+    This is the softmax-margin loss (Gimpel and Smith 2010), in which each rival gets a head start
+    of its errors. The target is soft, as several candidates may tie for best.
     """
     return softmax(scores + errors) - softmax(scores - PREFERENCE * errors)
 
 
 @kernel
-def _descend(
+def _update(
     features: Ints,
     widths: Ints,
     weights: Floats,
     gradient: Floats,
     squares: Floats,
-    rate: np.float32,
+    rate: float,
 ) -> None:
     """Take an AdaGrad step on the weights of `features`, and clear their gradient."""
     for address in features:
@@ -148,7 +155,6 @@ def _descend(
         if gradient[start] == 0 and gradient[min(start + 1, end - 1)] == 0:
             continue  # This feature is listed twice, and has had its step.
         for place in range(start, end):
-            slope = gradient[place] + np.float32(_DECAY) * weights[place]
-            squares[place] += slope * slope
-            weights[place] -= rate * slope / np.sqrt(squares[place])
+            decayed = gradient[place] + np.float32(_WEIGHT_DECAY) * weights[place]
+            adagrad_step(weights, squares, place, decayed, rate)
             gradient[place] = 0

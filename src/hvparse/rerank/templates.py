@@ -1,4 +1,4 @@
-"""Feature templates: which attributes of a site each feature joins."""
+"""Feature templates: which attributes of a context each feature joins."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,18 +7,18 @@ import numpy as np
 
 from hvparse.ml.hash_table import new_table, number_of
 from hvparse.ml.hashing import mix, text_key
-from hvparse.rerank.sites import ATTRIBUTES, KINDS, Sites
+from hvparse.rerank.contexts import ATTRIBUTES, KINDS, Contexts
 from hvparse.runtime.kernel import Ints, kernel
 
 
 class Family(NamedTuple):
-    """Templates that look at much the same things, so that many sites share all their features."""
+    """Templates that read much the same attributes, so many contexts share all their features."""
 
-    sites: str  # One of KINDS.
+    kind: str  # The contexts that it applies in: one of KINDS.
     templates: Sequence[str]  # Each names attributes, with spaces between.
 
 
-class Reads(NamedTuple):
+class AttributeLists(NamedTuple):
     """Lists of attributes, in the form that kernels take."""
 
     starts: Ints  # [list + 1]
@@ -28,27 +28,27 @@ class Reads(NamedTuple):
 
 class CompiledFamilies(NamedTuple):
     kinds: Ints  # [family]
-    views: Reads  # For each family, all that its templates read.
+    inputs: AttributeLists  # For each family, all that its templates read.
     starts: Ints  # [family + 1]: where its templates start.
-    templates: Reads
+    templates: AttributeLists
 
 
 def compile_families(families: Sequence[Family]) -> CompiledFamilies:
-    views = [" ".join(sorted(set(" ".join(family.templates).split()))) for family in families]
+    inputs = [" ".join(sorted(set(" ".join(family.templates).split()))) for family in families]
     return CompiledFamilies(
-        np.array([KINDS[family.sites] for family in families], np.int64),
-        _compile(views, views),
+        np.array([KINDS[family.kind] for family in families], np.int64),
+        _compile(inputs, inputs),
         np.cumsum([0, *(len(family.templates) for family in families)]),
         _compile(
             [template for family in families for template in family.templates],
-            [f"{family.sites} {template}" for family in families for template in family.templates],
+            [f"{family.kind} {template}" for family in families for template in family.templates],
         ),
     )
 
 
-def _compile(lists: list[str], names: list[str]) -> Reads:
+def _compile(lists: list[str], names: list[str]) -> AttributeLists:
     places = [ATTRIBUTES[name] for names in lists for name in names.split()]
-    return Reads(
+    return AttributeLists(
         np.cumsum([0, *(len(names.split()) for names in lists)]),
         np.array(places, np.int64).reshape(-1, 2),
         np.array([text_key(name) for name in names], np.int64),
@@ -56,10 +56,13 @@ def _compile(lists: list[str], names: list[str]) -> Reads:
 
 
 @kernel
-def read_keys(sites: Sites, chosen: Ints, reads: Reads, first: int, last: int) -> Ints:
-    """[list, chosen site]: a key for what each list from `first` up to `last` sees at a site."""
-    values, rows = sites.values, sites.rows
-    starts, places, seeds = reads
+def read_keys(
+    contexts: Contexts, chosen: Ints, lists: AttributeLists, first: int, last: int
+) -> Ints:
+    """[list, chosen context]: a key for what each list from `first` up to `last` reads there."""
+    values = contexts.values
+    rows = contexts.rows
+    starts, places, seeds = lists
     keys = np.empty((last - first, len(chosen)), np.int64)
     for number in range(first, last):
         own = keys[number - first]
@@ -67,7 +70,8 @@ def read_keys(sites: Sites, chosen: Ints, reads: Reads, first: int, last: int) -
             own[place] = seeds[number]
         for read in range(starts[number], starts[number + 1]):
             # Unsigned indices spare this, the hottest loop, Numba's tests for negative ones.
-            relative, column = np.uint32(places[read, 0]), places[read, 1]
+            relative = np.uint32(places[read, 0])
+            column = places[read, 1]
             for place in range(len(chosen)):
                 value = values[np.uint32(rows[np.uint32(chosen[place]), relative] + column)]
                 own[place] = own[place] * 0x5851F42D4C957F2D + value
@@ -77,23 +81,25 @@ def read_keys(sites: Sites, chosen: Ints, reads: Reads, first: int, last: int) -
 
 
 @kernel
-def find_parts(sites: Sites, families: CompiledFamilies, family: int) -> tuple[Ints, Ints]:
-    """A part is a set of sites that look the same to a family.
+def find_parts(contexts: Contexts, families: CompiledFamilies, family: int) -> tuple[Ints, Ints]:
+    """A part is a set of contexts that look the same to a family.
 
-    Returns each site's part, or -1 where the family does not apply, and a site of each part.
+    Returns each context's part, or -1 where the family does not apply, and a context of each part.
     """
-    parts, examples = np.empty(len(sites.kinds), np.int32), np.empty(len(sites.kinds), np.int32)
+    parts = np.empty(len(contexts.kinds), np.int32)
+    representatives = np.empty(len(contexts.kinds), np.int32)
     count = 0
-    for site in range(len(parts)):
-        parts[site], examples[count] = -1, site
-        count += sites.kinds[site] & families.kinds[family] != 0
-    keys = read_keys(sites, examples[:count], families.views, family, family + 1)
+    for context in range(len(parts)):
+        parts[context] = -1
+        representatives[count] = context
+        count += contexts.kinds[context] & families.kinds[family] != 0
+    keys = read_keys(contexts, representatives[:count], families.inputs, family, family + 1)
     table = new_table(2 * count)
     part_count = np.int64(0)
     for place in range(count):
-        site = examples[place]
-        parts[site] = number_of(table, keys[0, place], part_count)
-        if parts[site] == part_count:
-            examples[part_count] = site
+        context = representatives[place]
+        parts[context] = number_of(table, keys[0, place], part_count)
+        if parts[context] == part_count:
+            representatives[part_count] = context
             part_count += 1
-    return parts, examples[:part_count]
+    return parts, representatives[:part_count]

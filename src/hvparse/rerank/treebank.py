@@ -1,17 +1,18 @@
-"""Train on a parser's lists and the treebank's trees, judged by labelled brackets."""
+"""The reranker on treebanks: training by labelled brackets, and reranking a file of lists."""
 
+import functools
 import itertools
 import os
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from hvparse.errors import InputError, PathLike, place
+from hvparse.errors import InputError, OnFault, PathLike, place, stop
 from hvparse.formats.head_rules import read_head_rules
 from hvparse.formats.nbest import UnreadList, unread_lists
 from hvparse.formats.penn import one_tree_each, read_entries
-from hvparse.rerank.lessons import Lesson
-from hvparse.rerank.reranker import Reranker
-from hvparse.rerank.training import DEFAULT_METHOD, train_on_lessons
+from hvparse.rerank.examples import RankingExample
+from hvparse.rerank.reranker import BATCH, Reranker
+from hvparse.rerank.training import DEFAULT_METHOD, train_on_examples
 from hvparse.runtime.parallel import batches, parallel_map
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.scoring.parseval import match_brackets, require_same_words
@@ -23,7 +24,7 @@ from hvparse.trees.tree import Tree
 Lists = PathLike | Iterable[NBestList]
 Golds = PathLike | Iterable[Tree]
 
-_BATCH = 32
+_LABELLING_BATCH = 32
 
 
 def train(
@@ -40,13 +41,24 @@ def train(
 ) -> Reranker:
     """Train a reranker on n-best lists and their gold trees, in files or in memory.
 
-    `dev` is for stopping and mixing, and is never trained on. Without it, held-out parts of the
-    lists serve, and the model still learns from them all. `head_rules` default to Collins's.
-    `values` sets how many hidden values each class of words has; with 1, nothing is hidden.
+    Args:
+        lists: from parsers that did not see these sentences.
+        golds: a tree for each list.
+        dev: lists and trees for early stopping and mixing, never trained on. Without them,
+            held-out parts of `lists` serve, and the model still learns from them all.
+        method: which experts to mix: `mix+`, `mix`, `collins`, `lexical`, `pos` or `supersense`.
+        head_rules: by default Collins's.
+        values: how many hidden values each class of words has; with 1, nothing is hidden.
+        seed: with the same data, it gives the same model, whatever the `jobs`.
+        jobs: how many experts to train at once; by default one for each core.
+        progress: is told of each stage, and given the warnings.
+
+    Raises:
+        InputError: if a file is malformed, or the lists are out of step with the trees.
     """
-    return train_on_lessons(
-        progress.track(judge(lists, golds, jobs), "Reading training lists"),
-        dev and progress.track(judge(*dev, jobs), "Reading dev lists"),
+    return train_on_examples(
+        progress.track(label_lists(lists, golds, jobs), "Reading training lists"),
+        dev and progress.track(label_lists(*dev, jobs), "Reading dev lists"),
         method=method,
         head_rules=(
             read_head_rules(head_rules) if isinstance(head_rules, str | os.PathLike) else head_rules
@@ -58,22 +70,23 @@ def train(
     )
 
 
-def judge(lists: Lists, golds: Golds, jobs: int | None = 1) -> Iterator[Lesson]:
+def label_lists(lists: Lists, golds: Golds, jobs: int | None = 1) -> Iterator[RankingExample]:
     """Score each list's candidates against its gold tree. Lists out of step are refused."""
     stream = unread_lists(lists) if isinstance(lists, str | os.PathLike) else lists
     numbered = enumerate(itertools.zip_longest(stream, _placed(golds)), 1)
     return itertools.chain.from_iterable(
-        parallel_map(_lessons, batches(numbered, _BATCH), jobs, mode="stream")
+        parallel_map(_labelled, batches(numbered, _LABELLING_BATCH), jobs, mode="stream")
     )
 
 
-def _lessons(numbered: list[tuple[int, tuple[Any, Any]]]) -> list[Lesson]:
-    lessons = []
+def _labelled(numbered: list[tuple[int, tuple[Any, Any]]]) -> list[RankingExample]:
+    examples = []
     for sentence, (given, entry) in numbered:
         nbest = given.read() if isinstance(given, UnreadList) else given
         if nbest is None:
+            _, origin = entry
             raise InputError(
-                f"{entry[1]}: sentence {sentence} has no n-best list, as the lists end before it; "
+                f"{origin}: sentence {sentence} has no n-best list, as the lists end before it; "
                 "give a list for every gold tree, with (()) for a failed parse"
             )
         if entry is None:
@@ -86,8 +99,8 @@ def _lessons(numbered: list[tuple[int, tuple[Any, Any]]]) -> list[Lesson]:
         gold, origin = entry
         if len(nbest):
             require_same_words(gold, nbest.trees, sentence, origin, nbest.origin)
-        lessons.append(Lesson(nbest, match_brackets(gold, nbest.trees), gold))
-    return lessons
+        examples.append(RankingExample(nbest, match_brackets(gold, nbest.trees), gold))
+    return examples
 
 
 def _placed(golds: Golds) -> Iterator[tuple[Forest, str]]:
@@ -95,3 +108,48 @@ def _placed(golds: Golds) -> Iterator[tuple[Forest, str]]:
         return ((Forest.of([tree]), "the gold trees") for tree in golds)
     entries = one_tree_each(read_entries(golds))
     return ((entry.trees, place(golds, entry.line)) for entry in entries if len(entry.trees))
+
+
+def apply(
+    reranker: Reranker,
+    path: PathLike,
+    *,
+    jobs: int | None = None,
+    on_fault: OnFault = stop,
+    progress: Progress = QUIET,
+) -> Iterator[str]:
+    """Stream the best Penn tree of each list in a file. The workers do the reading too.
+
+    A list that is empty gives (()), and so does an unreadable one that `on_fault` lets pass.
+    """
+    choose = functools.partial(_choose, reranker)
+    for chosen in parallel_map(choose, batches(unread_lists(path), BATCH), jobs, mode="stream"):
+        for fault in chosen.faults:
+            on_fault(fault)
+        for origin in chosen.empty_origins:
+            progress.warn(f"{origin}: this list has no parse; (()) keeps its place")
+        yield from chosen.trees
+
+
+class _Chosen(NamedTuple):
+    trees: list[str]
+    faults: list[InputError]
+    empty_origins: list[str]
+
+
+def _choose(reranker: Reranker, unread: Sequence[UnreadList]) -> _Chosen:
+    lists = []
+    faults = []
+    empty = []
+    for each in unread:
+        try:
+            if len(nbest := each.read()):
+                reranker.first_stage.require_scores(nbest)
+            else:
+                empty.append(nbest.origin)
+        except InputError as fault:
+            faults.append(fault)
+            nbest = NBestList.of([])
+        lists.append(nbest)
+    trees = [str(ranking.best) for ranking in reranker.rerank_many(lists, jobs=1)]
+    return _Chosen(trees, faults, empty)

@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hvparse.rerank.contexts import Contexts
+from hvparse.rerank.examples import FirstStage, RankingExample
 from hvparse.rerank.hidden import HiddenModel
-from hvparse.rerank.lessons import FirstStage, Lesson
-from hvparse.rerank.sites import Sites
 from hvparse.rerank.sparse import SparseExpert
 from hvparse.trees.forest import LABEL, WORD, Forest
 
-_LISTS, _CLASSES, _WORDS, _CONTEXT = 1500, 40, 12, 3
+_LISTS = 1500  # Surveyed, at most.
+_CLASSES = 40
+_WORDS = 12  # For each hidden value.
+_CONTEXT = 3  # Words on each side of an example.
 
 Posterior = dict[tuple[str, int], float]  # By a hidden value's class and number.
 
@@ -28,13 +31,14 @@ class ValueUsage(NamedTuple):
 
 
 def word_posteriors(
-    expert: SparseExpert, forest: Forest, sites: Sites, candidate: int
+    expert: SparseExpert, forest: Forest, contexts: Contexts, candidate: int
 ) -> list[Posterior]:
     assert isinstance(expert.model, HiddenModel)
-    by_leaf = expert.model.posteriors(expert.encode(sites), expert.weights, candidate)
+    by_leaf = expert.model.posteriors(expert.encode(contexts), expert.weights, candidate)
     leaves = forest.leaves(candidate)
     rows = by_leaf[np.flatnonzero(forest.nodes[:, WORD] >= 0).searchsorted(leaves)].tolist()
-    symbols, names = forest.symbols, expert.model.value_names
+    symbols = forest.symbols
+    names = expert.model.value_names
     return [
         dict(zip(names(symbols[word], symbols[tag]), row, strict=False))
         for (word, tag), row in zip(
@@ -44,14 +48,15 @@ def word_posteriors(
 
 
 def survey_usage(
-    expert: SparseExpert, lessons: Sequence[Lesson], first_stage: FirstStage
+    expert: SparseExpert, examples: Sequence[RankingExample], first_stage: FirstStage
 ) -> list[ValueUsage]:
     """The values of the commonest classes, commonest first."""
     uses: dict[str, dict[int, list[_Use]]] = defaultdict(lambda: defaultdict(list))
-    for lesson in lessons[:: len(lessons) // _LISTS + 1]:
-        forest, best = lesson.nbest.trees, int(lesson.errors.argmin())
+    for example in examples[:: len(examples) // _LISTS + 1]:
+        forest = example.nbest.trees
+        best = int(example.errors.argmin())
         words = forest.words(best)
-        posteriors = word_posteriors(expert, forest, first_stage.sites(lesson.nbest), best)
+        posteriors = word_posteriors(expert, forest, first_stage.contexts(example.nbest), best)
         for position, posterior in enumerate(posteriors):
             if any(map(str.isalnum, words[position])):
                 for (word_class, number), probability in posterior.items():
@@ -73,13 +78,14 @@ def _summarise(word_class: str, by_number: dict[int, list[_Use]]) -> Iterator[Va
         for use in uses:
             by_word[use.sentence[use.position].lower()].append(use.probability)
         # Three imaginary uses of other values keep a word that was seen once from the top.
-        liking = {word: sum(shares) / (len(shares) + 3) for word, shares in by_word.items()}
+        preference = {word: sum(shares) / (len(shares) + 3) for word, shares in by_word.items()}
         _, words, at = max(uses, key=lambda use: use.probability)
-        before, after = words[max(at - _CONTEXT, 0) : at], words[at + 1 : at + 1 + _CONTEXT]
+        before = words[max(at - _CONTEXT, 0) : at]
+        after = words[at + 1 : at + 1 + _CONTEXT]
         yield ValueUsage(
             word_class,
             number,
             sum(use.probability for use in uses) / (total or 1),
-            sorted(liking, key=lambda word: -liking[word])[:_WORDS],
+            sorted(preference, key=lambda word: -preference[word])[:_WORDS],
             " ".join([*before, f"[{words[at]}]", *after]),
         )

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from hvparse.ml.hash_table import NUMBER, index_of, replace_by_positions
 from hvparse.ml.hashing import Whole
 from hvparse.runtime.kernel import Ints, kernel
 
 NEITHER, MODIFIER, GOVERNOR, BOTH = range(4)
-_GLANCE = 4  # Entries compared at once, with no branch, so that loads from memory overlap.
 
 
 class Vocabulary:
@@ -25,16 +25,13 @@ class Vocabulary:
         own_widths = self.widths[keys & 3]
         self.size = int(own_widths.sum())
         addresses = (np.cumsum(own_widths) - own_widths) * 4 + (keys & 3)
-        self._entries = np.full((len(keys) + _GLANCE, 2), -1, np.int32)
-        self._entries[: len(keys), 0], self._entries[: len(keys), 1] = keys, addresses
-        # Hashes spread evenly, so a key's first bits lead almost straight to it.
-        self._shift = 32 - max(len(keys).bit_length(), 1)
-        buckets, count = (keys.astype(np.int64) + 2**31) >> self._shift, 2 ** (32 - self._shift)
-        self._directory = np.cumsum(np.bincount(buckets + 1, minlength=count), dtype=np.int32)
+        self._addresses = index_of(keys)
+        positions = self._addresses[:, NUMBER]
+        positions[positions >= 0] = addresses[positions[positions >= 0]]
 
     def look_up(self, keys: Ints) -> None:
         """Replace each key by its address, or by -1 if it has no weights."""
-        _look_up(keys.reshape(-1), self._entries, self._directory, self._shift)
+        replace_by_positions(self._addresses, keys.reshape(-1))
 
 
 def common_keys(lists: Iterable[Ints], at_least: int) -> Ints:
@@ -65,21 +62,3 @@ def _distinct(parts: list[Ints]) -> Ints:
 @kernel
 def feature_key(long_key: Whole, scope: Whole) -> np.int32:
     return np.int32((long_key >> 32) & ~3 | scope)
-
-
-@kernel
-def _look_up(keys: Ints, entries: Ints, directory: Ints, shift: int) -> None:
-    """entries: [feature + _GLANCE, (key, address)]; directory: [bucket], each one's first entry."""
-    firsts = np.empty(len(keys), np.uint32)
-    for place in range(len(keys)):
-        firsts[place] = directory[np.uint32((keys[place] + 2**31) >> shift)]
-    end = len(entries) - _GLANCE
-    for place in range(len(keys)):
-        key, entry = keys[place], np.int64(firsts[place])
-        while entries[entry + _GLANCE - 1, 0] < key and entry + _GLANCE < end:
-            entry += _GLANCE
-        address = -1
-        for other in range(_GLANCE):
-            miss = -np.int64(entries[entry + other, 0] != key)
-            address = max(address, entries[entry + other, 1] | miss)
-        keys[place] = address

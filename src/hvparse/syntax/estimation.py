@@ -1,26 +1,33 @@
 """From clean trees to a first stage."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from hvparse.syntax.first_stage import ChartParser
 from hvparse.syntax.hypergraph import LEAF, LEFT, RULE
 from hvparse.syntax.lexicon import build_lexicon
-from hvparse.syntax.refinement import refine
 from hvparse.syntax.rules import binarise
 from hvparse.syntax.spelling import spell
+from hvparse.syntax.split_merge import split_merge
 from hvparse.syntax.states import Counts
 from hvparse.syntax.tagger import train_tagger
 from hvparse.trees.tree import Tree
 
-_SIEVE_ROUNDS = 2
+_COARSE_ROUNDS = 2
 # A small treebank cannot support many states. These are words, and rounds of splitting for them.
-_SIZES, _ROUNDS = (7_000, 60_000, 240_000, 1_000_000), (4, 5, 7, 8)
+_SIZES = (7_000, 60_000, 240_000, 1_000_000)
+_ROUNDS = (4, 5, 7, 8)
 _TYPICAL_WORDS = 20
 
-Refined = tuple[Counts, Counts]  # For the sieve, and in full.
+
+class Refined(NamedTuple):
+    """One run of split-merge."""
+
+    coarse: Counts  # After its first rounds, for pruning.
+    final: Counts
 
 
 class Estimation:
@@ -31,8 +38,10 @@ class Estimation:
         self._rules, self._trees = binarise(trees)
         sentences = [tree.words for tree in trees]
         self._words = list(itertools.chain.from_iterable(sentences))
-        spellings, is_leaf = spell(self._words), self._trees.edges[:, RULE] == LEAF
-        tags, first_tag = self._trees.symbols[is_leaf], self._rules.first_tag
+        spellings = spell(self._words)
+        is_leaf = self._trees.edges[:, RULE] == LEAF
+        tags = self._trees.symbols[is_leaf]
+        first_tag = self._rules.first_tag
         self._lexicon, self._backoff, self._entries = build_lexicon(spellings, tags)
         self._trees.edges[is_leaf, LEFT] = self._entries
         self._tagger = train_tagger(
@@ -43,26 +52,28 @@ class Estimation:
             np.random.default_rng(seed),
         )
 
-    def first_stage(self, refined: Iterable[Refined]) -> ChartParser:
-        rough, full = zip(*refined, strict=True)
-        final = [counts.grammar() for counts in full]
-        return ChartParser(self._rules, self._lexicon, self._tagger, rough[0].grammar(), final)
+    def first_stage(self, refined: Sequence[Refined]) -> ChartParser:
+        coarse = refined[0].coarse.grammar()
+        final = [run.final.grammar() for run in refined]
+        return ChartParser(self._rules, self._lexicon, self._tagger, coarse, final)
 
     def refine(self, number: int) -> Refined:
         """Grammars differ only in their random choices, and that is enough to vary their errors."""
         random = np.random.default_rng([*self._seed, number + 1])
         unsplit = Counts.unsplit(self._rules, self._backoff, self._entries)
         count = round(np.interp(np.log(len(self._words)), np.log(_SIZES), _ROUNDS))
-        rounds = list(itertools.islice(refine(unsplit, self._trees, random), count))
-        return rounds[_SIEVE_ROUNDS - 1], rounds[-1]
+        rounds = list(itertools.islice(split_merge(unsplit, self._trees, random), count))
+        return Refined(rounds[_COARSE_ROUNDS - 1], rounds[-1])
 
     def tag_states(self, counts: Counts) -> dict[str, list[tuple[float, list[str]]]]:
         """For each tag: the share of each of its states, and the state's commonest words."""
         entries, first_uses = np.unique(self._entries, return_index=True)
-        totals, described = counts.of_states(), {}
+        totals = counts.of_states()
+        described = {}
         for tag in range(self._rules.first_tag, len(totals)):
             own = self._backoff.tags[entries] == tag
-            of_words, uses = counts.of_words[entries[own]], first_uses[own]
+            of_words = counts.of_words[entries[own]]
+            uses = first_uses[own]
             states = []
             for state in np.argsort(-totals[tag], kind="stable")[: counts.sizes[tag]]:
                 commonest = np.argsort(-of_words[:, state], kind="stable")[:_TYPICAL_WORDS]

@@ -59,7 +59,11 @@ def evaluate(
     executor: Executor | None = None,
     progress: Progress = QUIET,
 ) -> TreebankScores:
-    """Parse the words of gold trees, and score the parses against them."""
+    """Parse the words of gold trees, and score the parses against them.
+
+    `trees` is a file, a folder, or `Tree`s. Without `rerank`, the first stage chooses. An
+    `executor` takes the place of the `jobs` workers, which are by default one for each core.
+    """
     golds = usable_trees(trees, "gold", progress)
     score = functools.partial(_score, parser, rerank)
     scored = parallel_map(score, batches(golds, _BATCH), jobs, executor, mode="stream")

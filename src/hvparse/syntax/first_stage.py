@@ -1,4 +1,8 @@
-"""The k-best parser: a tagger, a plain grammar to prune with, and a product of refined ones."""
+"""The first stage: a coarse-to-fine k-best parser.
+
+A tagger proposes tags, CKY under the treebank's PCFG prunes the chart, and a lightly refined
+grammar prunes it again. A product of latent-variable grammars (Petrov 2010) scores what is left.
+"""
 
 import functools
 import math
@@ -7,8 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hvparse.ml.hash_table import index_of
 from hvparse.runtime.kernel import Floats, Ints
-from hvparse.syntax.chart import Leaves, PlainGrammar, fill_chart, likely_edges
+from hvparse.syntax.cky import Leaves, TreebankPcfg, fill_chart, likely_edges
 from hvparse.syntax.hypergraph import PARENT, trim
 from hvparse.syntax.inside_outside import Grammar, edge_posteriors
 from hvparse.syntax.k_best import best_parses, tree_rows
@@ -23,9 +28,11 @@ from hvparse.trees.tree import Tree
 # The least share of a word's best tag, and the least posterior of an edge. The second pair is for
 # a sentence that the first leaves with no parse. A saved model's answers depend on these.
 _BEAMS = ((1e-4, 1e-6), (1e-9, 1e-7))
-_SIEVE = 1e-5  # The least posterior of an edge under the lightly refined grammar.
+_COARSE_THRESHOLD = 1e-5  # The least posterior of an edge under the lightly refined grammar.
 # These bound the memory for one sentence.
-_MOST_WORDS, _MOST_PLACES, _MOST_EDGES = 300, 16_000_000, 2_000_000
+_MOST_WORDS = 300
+_MOST_PLACES = 16_000_000
+_MOST_EDGES = 2_000_000
 _PRIOR_POWER = 0.5  # The tagger sees context too, so dividing by all of P(tag) would overdo it.
 
 
@@ -34,12 +41,16 @@ class ChartParser:
     rules: Rules
     lexicon: Ints  # The keys of its entries, ascending.
     tagger: Tagger
-    sieve: Grammar
+    coarse: Grammar  # For pruning.
     grammars: list[Grammar]
 
     @functools.cached_property
-    def _plain(self) -> PlainGrammar:
-        return PlainGrammar.of(self.rules)
+    def _pcfg(self) -> TreebankPcfg:
+        return TreebankPcfg.of(self.rules)
+
+    @functools.cached_property
+    def _lexicon_table(self) -> Ints:
+        return index_of(self.lexicon)
 
     @property
     def most_words(self) -> int:
@@ -61,7 +72,8 @@ class ChartParser:
 
     def flat_tree(self, words: Sequence[str]) -> Tree:
         """The tagged words under the usual top phrase: the fallback when there is no parse."""
-        labels, top = self.rules.labels, self.rules.usual_top
+        labels = self.rules.labels
+        top = self.rules.usual_top
         tags = self.tagger.log_probabilities(spell(words)).argmax(axis=1) + self.rules.first_tag
         leaves = (Tree(labels[tag], word=word) for tag, word in zip(tags, words, strict=True))
         tree = Tree(labels[top], tuple(leaves))
@@ -75,21 +87,21 @@ class ChartParser:
         return Leaves(
             words.searchsorted(np.arange(len(spellings) + 1)),
             symbols,
-            find_entries(self.lexicon, spellings[words], symbols),
+            find_entries(self._lexicon_table, spellings[words], symbols),
             tag_scores[words, tags] - _PRIOR_POWER * np.log(priors),
         )
 
     def _pruned(self, leaves: Leaves, least: float) -> Ints:
-        chart = fill_chart(self._plain, leaves)
+        chart = fill_chart(self._pcfg, leaves)
         fitted = False
         while not fitted:
-            edges, fitted = likely_edges(self._plain, leaves, chart, least, _MOST_EDGES)
+            edges, fitted = likely_edges(self._pcfg, leaves, chart, least, _MOST_EDGES)
             least *= 4
         edges = trim(edges, np.ones(len(edges), np.bool_))
         if not len(edges):
             return edges
-        sieved = trim(edges, edge_posteriors(edges, leaves.scores, self.sieve) > _SIEVE)
-        return sieved if len(sieved) else edges
+        pruned = trim(edges, edge_posteriors(edges, leaves.scores, self.coarse) > _COARSE_THRESHOLD)
+        return pruned if len(pruned) else edges
 
     def best_of(self, words: Sequence[str], leaves: Leaves, edges: Ints, count: int) -> NBestList:
         """An edge scores its log-probability given its parent, averaged over the grammars.

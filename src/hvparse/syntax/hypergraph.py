@@ -1,4 +1,4 @@
-"""A set of parses as an array of edges. A gold tree is the set with one member.
+"""A parse forest as a hypergraph: an array of edges. A gold tree is a forest of one parse.
 
 An item is a symbol over a span. Each edge is one way to build its PARENT item. An item's edges
 are consecutive and come before any edge that uses it, so the root's are last.
@@ -29,10 +29,12 @@ def trim(edges: Ints, wanted: Flags) -> Ints:
     if not len(edges):
         return edges
     size = item_count(edges)
-    built, kept = np.zeros(size, np.bool_), wanted.copy()
+    built = np.zeros(size, np.bool_)
+    kept = wanted.copy()
     built[NOTHING] = True
     for edge in range(len(edges)):
-        left, right = edges[edge, LEFT], edges[edge, RIGHT]
+        left = edges[edge, LEFT]
+        right = edges[edge, RIGHT]
         if edges[edge, RULE] != LEAF:
             kept[edge] &= max(left, right) < size and built[left] and built[right]
         built[edges[edge, PARENT]] |= kept[edge]
@@ -47,11 +49,13 @@ def trim(edges: Ints, wanted: Flags) -> Ints:
     count = items = 0
     for edge in range(len(edges)):
         if kept[edge]:
-            parent, rule = edges[edge, PARENT], edges[edge, RULE]
+            parent = edges[edge, PARENT]
+            rule = edges[edge, RULE]
             if not numbers[parent]:
                 items += 1
                 numbers[parent] = items
-            trimmed[count, PARENT], trimmed[count, RULE] = numbers[parent], rule
+            trimmed[count, PARENT] = numbers[parent]
+            trimmed[count, RULE] = rule
             for side in (LEFT, RIGHT):
                 child = edges[edge, side]
                 trimmed[count, side] = child if rule == LEAF else numbers[child]

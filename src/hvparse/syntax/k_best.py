@@ -1,4 +1,6 @@
-"""The best parses of a hypergraph in order, as trees.
+"""The Viterbi parse of a hypergraph, and the exact k best, by Lawler's (1972) method.
+
+    best[item] = max over its edges of score[edge] + best[left] + best[right]
 
 A parse is a choice of edge at each item that it meets, from the root down. Every parse but the
 best differs from a better one first at one choice, and makes the best choices after that.
@@ -24,26 +26,33 @@ def best_parses(edges: Ints, scores: Floats, length: int, count: int) -> tuple[I
     sums = np.empty(len(edges))  # Of the best parse of its parent that has this edge.
     next_choice = np.full(len(edges), -1)
     for edge in range(len(edges)):
-        item, sums[edge] = edges[edge, PARENT], scores[edge]
+        item = edges[edge, PARENT]
+        sums[edge] = scores[edge]
         if edges[edge, RULE] != LEAF:
             sums[edge] += best[edges[edge, LEFT]] + best[edges[edge, RIGHT]]
-        better, worse = -1, first_choice[item]
+        better = -1
+        worse = first_choice[item]
         while worse >= 0 and sums[worse] >= sums[edge]:
-            better, worse = worse, next_choice[worse]
+            better = worse
+            worse = next_choice[worse]
         next_choice[edge] = worse
         if better < 0:
-            first_choice[item], best[item] = edge, sums[edge]
+            first_choice[item] = edge
+            best[item] = sums[edge]
         else:
             next_choice[better] = edge
 
     root = edges[-1, PARENT]
-    parses, totals = np.full((count, 4 * length), -1, np.int32), np.empty(count)
+    parses = np.full((count, 4 * length), -1, np.int32)
+    totals = np.empty(count)
     pending = np.empty(4 * length, np.int32)
     queue = [(-best[root], 0, -1)]  # A cost, a parse to copy, and the step at which to depart.
     found = 0
     while queue and found < count:
         cost, source, departure = heapq.heappop(queue)
-        pending[0], depth, step = root, 1, 0
+        pending[0] = root
+        depth = 1
+        step = 0
         while depth:
             depth -= 1
             edge = first_choice[pending[depth]] if step > departure else parses[source, step]
@@ -51,8 +60,8 @@ def best_parses(edges: Ints, scores: Floats, length: int, count: int) -> tuple[I
                 edge = next_choice[edge]
             parses[found, step] = edge
             if step >= departure and next_choice[edge] >= 0:
-                loss = sums[edge] - sums[next_choice[edge]]
-                heapq.heappush(queue, (cost + loss, found, step))
+                slack = sums[edge] - sums[next_choice[edge]]
+                heapq.heappush(queue, (cost + slack, found, step))
             for side in (LEFT, RIGHT):
                 if edges[edge, RULE] != LEAF and edges[edge, side] != NOTHING:
                     pending[depth] = edges[edge, side]
@@ -82,22 +91,27 @@ def tree_rows(
         if edge >= 0 and edges[edge, RULE] >= 0:
             for symbol in chains[edges[edge, RULE]]:
                 size += symbol >= 0
-    rows, tree_ends = np.empty((size, 4), np.int32), np.empty(len(parses), np.int32)
+    rows = np.empty((size, 4), np.int32)
+    tree_ends = np.empty(len(parses), np.int32)
     arities = np.empty(len(words), np.int32)  # How many children each finished item stands for.
 
     def add(row: int, label: int, word: int, arity: int) -> int:
-        rows[row, LABEL], rows[row, WORD], rows[row, ARITY] = label, word, arity
+        rows[row, LABEL] = label
+        rows[row, WORD] = word
+        rows[row, ARITY] = arity
         rows[row, HEAD] = -1
         return row + 1
 
     row = 0
     for parse in range(len(parses)):
-        top, word = -1, 0
+        top = -1
+        word = 0
         for edge in parses[parse, ::-1]:
             rule = SAME if edge < 0 else edges[edge, RULE]
             if rule == LEAF:
                 row = add(row, labels[leaf_tags[edges[edge, RIGHT]]], words[word], 0)
-                top, word = top + 1, word + 1
+                top = top + 1
+                word = word + 1
                 arities[top] = 1
             elif rule != SAME:
                 if edges[edge, RIGHT] != NOTHING:

@@ -1,4 +1,4 @@
-"""Which hidden states of a tag a word prefers.
+"""The lexicon: P(word | a tag's latent state), with back-off for rare and unknown words.
 
 Entries form a tree for each tag: the tag, a kind of word, its endings, and the word itself. An
 entry is smoothed towards the one above it, and a new word takes the lowest entry that fits.
@@ -8,17 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.ml.hashing import find_keys, mix
+from hvparse.ml.hash_table import positions_of
+from hvparse.ml.hashing import mix
 from hvparse.runtime.kernel import Floats, Ints, kernel
-from hvparse.syntax.lanes import LANES, load, spread, store, total
+from hvparse.runtime.simd import total
+from hvparse.syntax.inside_outside import MAX_STATES, load, spread, store
 from hvparse.syntax.spelling import COLUMNS
 
 _KIND, _LETTER, _ENDING, _WORD, _LOWER = (
     COLUMNS[name] for name in ("kind", "suffix1", "suffix3", "word", "lower")
 )
 _LEVELS = 5
-_WORD_PRIOR, _CLASS_PRIOR = 2.0, 5.0  # How many occurrences the entry above is worth.
-_FLATTENING = 0.1  # The share of every word that ignores its tag's state.
+# How many occurrences the entry above is worth.
+_WORD_PRIOR = 2.0
+_CLASS_PRIOR = 5.0
+_SMOOTHING = 0.1  # The share of every word that ignores its tag's state.
 
 
 class Backoff(NamedTuple):
@@ -52,12 +56,15 @@ def _paths(spellings: Ints, tags: Ints, word_column: int) -> Ints:
     return paths
 
 
-def find_entries(lexicon: Ints, spellings: Ints, tags: Ints) -> Ints:
-    """The lowest entry for each word with its tag. A new word may be known in lower case."""
+def find_entries(table: Ints, spellings: Ints, tags: Ints) -> Ints:
+    """The lowest entry for each word with its tag, from the `index_of` the lexicon's keys.
+
+    A new word may be known in lower case.
+    """
     paths = _paths(spellings, tags, _WORD)
     lowered = _paths(spellings, tags, _LOWER)[:, -1]
     keys = np.column_stack([paths[:, -1], lowered, paths[:, -2::-1]])
-    places = find_keys(lexicon, keys)
+    places = positions_of(table, keys)
     return np.asarray(places[np.arange(len(keys)), (places >= 0).argmax(axis=1)].clip(0))
 
 
@@ -74,7 +81,7 @@ def estimate_emissions(counts: Floats, backoff: Backoff, shares: Floats) -> Floa
             # Classes stand in for new words, so a common word counts no more than a rare one.
             weight = spread(1 / max(total(load(counts, entry)), 1))
             store(pooled, above[entry], load(pooled, above[entry]) + load(pooled, entry) * weight)
-    emissions = np.empty((len(counts), LANES), np.float32)
+    emissions = np.empty((len(counts), MAX_STATES), np.float32)
     for entry in order:
         of_tag = load(shares, tags[entry])
         prior = load(pooled, above[entry]) if above[entry] >= 0 else of_tag
@@ -82,6 +89,6 @@ def estimate_emissions(counts: Floats, backoff: Backoff, shares: Floats) -> Floa
         row = load(pooled, entry) + prior * spread(strength)
         row = row * spread(1 / total(row))
         store(pooled, entry, row)
-        row = row * spread(1 - _FLATTENING) + of_tag * spread(_FLATTENING)
+        row = row * spread(1 - _SMOOTHING) + of_tag * spread(_SMOOTHING)
         store(emissions, entry, row / (of_tag + spread(1e-20)))
     return emissions

@@ -6,18 +6,17 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.model_file import StoredModel, arrays_under, read_model, write_model
-from hvparse.rerank.mixing import softmax
+from hvparse.ml.listwise import softmax
 from hvparse.rerank.reranker import Ranking, Reranker
 from hvparse.runtime.parallel import batches, parallel_map
 from hvparse.syntax import storage
+from hvparse.syntax.conventions import Conventions
 from hvparse.syntax.first_stage import ChartParser
-from hvparse.syntax.habits import Habits
 from hvparse.trees.examples import MAX_NBEST
 from hvparse.trees.tree import Tree, unescape
 
@@ -49,7 +48,7 @@ class TreebankParser:
 
     first_stage: ChartParser
     reranker: Reranker | None
-    habits: Habits
+    conventions: Conventions
     tag_states: dict[str, list[tuple[float, list[str]]]]  # Each state's share, and its words.
 
     def parse(
@@ -62,9 +61,24 @@ class TreebankParser:
         """
         return self.parse_many([sentence], nbest=nbest, raw=raw, rerank=rerank, jobs=1)[0]
 
-    def parse_many(self, sentences: Iterable[Sentence], **options: Any) -> list[Parse]:
-        """One parse for each sentence, in order. Takes the options of `parse_stream`."""
-        return list(self.parse_stream(sentences, **options))
+    def parse_many(
+        self,
+        sentences: Iterable[Sentence],
+        *,
+        nbest: int = 1,
+        raw: bool = False,
+        rerank: bool = True,
+        jobs: int | None = None,
+        executor: Executor | None = None,
+    ) -> list[Parse]:
+        """`parse` for each sentence, in order, on `jobs` cores; by default on all.
+
+        An `executor` takes the place of the `jobs` workers.
+        """
+        parses = self.parse_stream(
+            sentences, nbest=nbest, raw=raw, rerank=rerank, jobs=jobs, executor=executor
+        )
+        return list(parses)
 
     def parse_stream(
         self,
@@ -76,7 +90,7 @@ class TreebankParser:
         jobs: int | None = None,
         executor: Executor | None = None,
     ) -> Iterator[Parse]:
-        """`parse_many` in constant memory. An `executor` takes the place of the `jobs` workers."""
+        """`parse_many` in constant memory."""
         if isinstance(sentences, str):
             raise InputError("got one string, where a list of sentences belongs; use parse(text)")
         if not isinstance(nbest, int) or not 1 <= nbest <= MAX_NBEST:
@@ -104,7 +118,7 @@ class TreebankParser:
     def tokens(self, sentence: Sentence, *, raw: bool = False) -> list[str]:
         """The words that the sentence's tree will have."""
         if isinstance(sentence, str):
-            return self.habits.tokenise(sentence) if raw else unescape(sentence).split()
+            return self.conventions.tokenise(sentence) if raw else unescape(sentence).split()
         if not isinstance(sentence, Sequence) or not all(
             isinstance(token, str) and token for token in sentence
         ):
@@ -113,7 +127,9 @@ class TreebankParser:
 
     def rank(self, sentences: list[list[str]], count: int, rerank: bool) -> list[Ranking]:
         """Each sentence's candidates, in the first stage's order and the treebank's spelling."""
-        lists = [self.first_stage.k_best(self.habits.respell(words), count) for words in sentences]
+        lists = [
+            self.first_stage.k_best(self.conventions.respell(words), count) for words in sentences
+        ]
         if rerank and self.reranker:
             return list(self.reranker.rerank_many(lists, jobs=1))
         return [
@@ -139,15 +155,17 @@ class TreebankParser:
         return dataclasses.replace(best, alternatives=tuple(others))
 
     def save(self, path: PathLike) -> None:
+        """Write a model file. An earlier file stays whole until the new one is complete."""
         write_model(path, self.stored())
 
     @classmethod
     def load(cls, path: PathLike) -> "TreebankParser":
+        """Open a model file, which runs no code. Raises `InputError` if it is of another kind."""
         return read_model(path, {KIND: cls.from_stored})
 
     def stored(self) -> StoredModel:
         fields, arrays = storage.to_stored(self.first_stage)
-        fields |= {"habits": self.habits, "tag_states": self.tag_states, "reranker": None}
+        fields |= {"habits": self.conventions, "tag_states": self.tag_states, "reranker": None}
         if self.reranker:
             inner = self.reranker.stored()
             fields["reranker"] = inner.fields
@@ -162,7 +180,7 @@ class TreebankParser:
         return cls(
             storage.from_stored(fields, stored.arrays),
             None if inner.fields is None else Reranker.from_stored(inner),
-            Habits.from_stored(*fields["habits"]),
+            Conventions.from_stored(*fields["habits"]),
             {
                 tag: [(float(share), list(map(str, words))) for share, words in states]
                 for tag, states in fields["tag_states"].items()

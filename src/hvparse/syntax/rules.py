@@ -21,8 +21,23 @@ MAX_SYMBOLS = 10_000  # The chart parser keeps tables of symbols by symbols.
 ROOT = 0  # The symbol above every tree.
 _ROOT, _PHRASE, _PART, _TAG = range(4)  # Symbols are numbered in this order.
 
-_Symbol = tuple[int, str]
-_Rule = tuple[_Symbol, _Symbol, _Symbol | None, tuple[_Symbol, ...]]
+_Symbol = tuple[int, str]  # Its kind and its label.
+
+
+class _Rule(NamedTuple):
+    parent: _Symbol
+    left: _Symbol
+    right: _Symbol | None = None
+    chain: tuple[_Symbol, ...] = ()  # Between a unary's child and its parent.
+
+
+class _Step(NamedTuple):
+    """How one item of a tree is built."""
+
+    symbol: _Symbol
+    rule: _Rule | None = None  # None for a tag.
+    left: int = NOTHING
+    right: int = NOTHING
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,25 +66,25 @@ def binarise(trees: Sequence[Tree]) -> tuple[Rules, Derivations]:
     """The trees are clean. A LEAF edge's LEFT is left for the lexicon to fill."""
     steps = [_derive(tree) for tree in trees]
     everything = [step for own in steps for step in own]
-    rule_counts = Counter(rule for _, rule, _, _ in everything if rule)
-    used = {symbol for symbol, _, _, _ in everything}
-    names = sorted(used.union(*(chain for _, _, _, chain in rule_counts)))
+    rule_counts = Counter(step.rule for step in everything if step.rule)
+    used = {step.symbol for step in everything}
+    names = sorted(used.union(*(rule.chain for rule in rule_counts)))
     if len(names) > MAX_SYMBOLS:
         raise InputError(f"the trees need over {MAX_SYMBOLS:,} symbols; use coarser labels or tags")
     number: dict[_Symbol | None, int] = {name: at for at, name in enumerate([*names, None])}
-    ordered = sorted(rule_counts, key=lambda rule: (number[rule[1]], number[rule[2]], rule))
+    ordered = sorted(rule_counts, key=lambda rule: (number[rule.left], number[rule.right], rule))
     rule_number: dict[_Rule | None, int] = {rule: at for at, rule in enumerate(ordered)}
     rule_number[None] = LEAF
 
     edges = np.empty((len(everything), 4), np.int32)
     edges[:, PARENT] = np.concatenate([np.arange(len(own)) + 1 for own in steps])
-    edges[:, RULE] = [rule_number[step[1]] for step in everything]
-    edges[:, LEFT] = [step[2] for step in everything]
-    edges[:, RIGHT] = [step[3] for step in everything]
-    symbols = np.array([number[step[0]] for step in everything], np.int32)
-    chains = np.full((len(ordered), max(len(rule[3]) for rule in ordered) + 1), -1, np.int32)
-    for row, (_, _, _, chain) in zip(chains, ordered, strict=True):
-        row[: len(chain)] = [number[name] for name in chain]
+    edges[:, RULE] = [rule_number[step.rule] for step in everything]
+    edges[:, LEFT] = [step.left for step in everything]
+    edges[:, RIGHT] = [step.right for step in everything]
+    symbols = np.array([number[step.symbol] for step in everything], np.int32)
+    chains = np.full((len(ordered), max(len(rule.chain) for rule in ordered) + 1), -1, np.int32)
+    for row, rule in zip(chains, ordered, strict=True):
+        row[: len(rule.chain)] = [number[name] for name in rule.chain]
     wrapper = usual_wrapper(trees)
     tops = Counter(_symbol(top) for tree in trees for top in top_phrases(tree) if top.children)
     rules = Rules(
@@ -90,19 +105,20 @@ def _symbol(node: Tree) -> _Symbol:
     return _PHRASE if node.word is None else _TAG, node.label
 
 
-def _derive(tree: Tree) -> list[tuple[_Symbol, _Rule | None, int, int]]:
-    """Each item's symbol, its rule (None for a tag) and its two children."""
-    steps: list[tuple[_Symbol, _Rule | None, int, int]] = []
+def _derive(tree: Tree) -> list[_Step]:
+    steps: list[_Step] = []
 
     def close(chain: list[_Symbol], item: int) -> tuple[_Symbol, int]:
         if len(chain) > 1:
-            steps.append((chain[-1], (chain[-1], chain[0], None, (*chain[1:-1],)), item, NOTHING))
+            rule = _Rule(chain[-1], chain[0], chain=tuple(chain[1:-1]))
+            steps.append(_Step(rule.parent, rule, item))
         return chain[-1], len(steps) if len(chain) > 1 else item
 
     root = Tree("", top_phrases(tree))
     waiting: list[tuple[list[_Symbol], int]] = []  # An item, with the unary chain above it.
     for node in root.nodes():
-        symbol, arity = (_ROOT, "") if node is root else _symbol(node), len(node.children)
+        symbol = (_ROOT, "") if node is root else _symbol(node)
+        arity = len(node.children)
         if arity == 1:
             waiting[-1][0].append(symbol)
             continue
@@ -111,10 +127,11 @@ def _derive(tree: Tree) -> list[tuple[_Symbol, _Rule | None, int, int]]:
             del waiting[-arity:]
             for place, (right, right_item) in enumerate(others, start=2):
                 parent = symbol if place == arity else (_PART, node.label)
-                steps.append((parent, (parent, left, right, ()), item, right_item))
-                left, item = parent, len(steps)
+                steps.append(_Step(parent, _Rule(parent, left, right), item, right_item))
+                left = parent
+                item = len(steps)
         else:
-            steps.append((symbol, None, 0, 0))
+            steps.append(_Step(symbol))
         waiting.append(([symbol], len(steps)))
     close(*waiting[0])
     return steps

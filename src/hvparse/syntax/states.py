@@ -1,18 +1,18 @@
-"""Expected counts of hidden states: the grammar that they give, and splitting and merging them."""
+"""Expected counts of latent states: the grammar that they give, and splitting and merging them."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
-from hvparse.syntax.inside_outside import Grammar
-from hvparse.syntax.lanes import LANES, load, spread, store, total
+from hvparse.runtime.simd import total
+from hvparse.syntax.inside_outside import MAX_STATES, Grammar, load, spread, store
 from hvparse.syntax.lexicon import Backoff, estimate_emissions
 from hvparse.syntax.rules import ROOT, Rules
 
 _NOISE = 0.8  # Twins that start far apart need fewer steps of EM.
 _PRIOR = 0.5  # How many occurrences of a state its symbol's own distribution is worth.
-_FLATTENING = 0.003  # The share of every rule that ignores its parent's state.
+_SMOOTHING = 0.003  # The share of every rule that ignores its parent's state.
 _LEAST_COUNT = 0.02
 
 
@@ -28,11 +28,12 @@ class Counts:
 
     @classmethod
     def unsplit(cls, rules: Rules, backoff: Backoff, entries: Ints) -> "Counts":
-        of_rules = np.zeros((len(rules.counts), LANES), np.float32)
-        of_words = np.zeros((len(backoff.tags), LANES), np.float32)
+        of_rules = np.zeros((len(rules.counts), MAX_STATES), np.float32)
+        of_words = np.zeros((len(backoff.tags), MAX_STATES), np.float32)
         of_rules[:, 0] = rules.counts
         of_words[:, 0] = np.bincount(entries, minlength=len(of_words))
-        sizes, pairs = np.ones(len(rules.labels), np.int64), np.zeros((len(of_rules), 2), np.uint8)
+        sizes = np.ones(len(rules.labels), np.int64)
+        pairs = np.zeros((len(of_rules), 2), np.uint8)
         return cls(rules, backoff, sizes, np.arange(len(of_rules)), pairs, of_rules, of_words)
 
     @property
@@ -42,7 +43,7 @@ class Counts:
 
     def of_states(self) -> Floats:
         """[symbol, state]; above 0 for every state that exists."""
-        totals = ((np.arange(LANES) < self.sizes[:, None]) * 1e-3).astype(np.float32)
+        totals = ((np.arange(MAX_STATES) < self.sizes[:, None]) * 1e-3).astype(np.float32)
         _add_rows(self.of_rules, self.parents, totals)
         _add_rows(self.of_words, self.backoff.tags, totals)
         return totals
@@ -61,9 +62,9 @@ class Counts:
         Also returns [symbol, state]: the number of its twin, or its own if it has none.
         """
         ranks = np.argsort(-self.of_states(), axis=1, kind="stable").argsort(axis=1)
-        added = np.minimum(self.sizes, LANES - self.sizes)
+        added = np.minimum(self.sizes, MAX_STATES - self.sizes)
         added[ROOT] = 0
-        twins = np.where(ranks < added[:, None], self.sizes[:, None] + ranks, np.arange(LANES))
+        twins = np.where(ranks < added[:, None], self.sizes[:, None] + ranks, np.arange(MAX_STATES))
         # Each count goes in four parts to the children's states and their twins.
         children = self._moved_pairs(twins)
         pairs = np.concatenate(
@@ -91,10 +92,10 @@ class Counts:
 
     def merge(self, twins: Ints, merging: Flags) -> "Counts":
         """merging: [symbol, state], whether it takes its twin back."""
-        targets = np.tile(np.arange(LANES), (len(twins), 1))
+        targets = np.tile(np.arange(MAX_STATES), (len(twins), 1))
         symbols, states = np.nonzero(merging)
         targets[symbols, twins[symbols, states]] = states
-        numbers = np.cumsum(targets == np.arange(LANES), axis=1) - 1
+        numbers = np.cumsum(targets == np.arange(MAX_STATES), axis=1) - 1
         targets = np.take_along_axis(numbers, targets, axis=1)
         return replace(
             self,
@@ -108,7 +109,7 @@ class Counts:
         """Without the columns that the corpus hardly uses. Every rule keeps some."""
         masses = self.of_rules.sum(axis=1)
         of_rule = np.bincount(self.column_rules, masses)[self.column_rules]
-        kept = masses >= np.minimum(_LEAST_COUNT, of_rule / (2 * LANES**2))
+        kept = masses >= np.minimum(_LEAST_COUNT, of_rule / (2 * MAX_STATES**2))
         return replace(
             self,
             column_rules=self.column_rules[kept],
@@ -117,16 +118,16 @@ class Counts:
         )
 
     def _moved_pairs(self, targets: Ints) -> Ints:
-        with_nothing = np.vstack([targets, np.arange(LANES)]).astype(np.uint8)
+        with_nothing = np.vstack([targets, np.arange(MAX_STATES)]).astype(np.uint8)
         return np.asarray(with_nothing[self.rules.symbols[self.column_rules, 1:], self.pairs])
 
     def _pooled(self) -> "Counts":
         """With equal columns added up, in order."""
         left, right = self.pairs.T.astype(np.int64)
         # Along the diagonals, so that a kernel's successive sums do not wait for each other.
-        keys = (self.column_rules * LANES + (right - left) % LANES) * LANES + left
+        keys = (self.column_rules * MAX_STATES + (right - left) % MAX_STATES) * MAX_STATES + left
         _, first, places = np.unique(keys, return_index=True, return_inverse=True)
-        of_rules = np.zeros((len(first), LANES), np.float32)
+        of_rules = np.zeros((len(first), MAX_STATES), np.float32)
         _add_rows(self.of_rules, places, of_rules)
         return replace(
             self, column_rules=self.column_rules[first], pairs=self.pairs[first], of_rules=of_rules
@@ -144,7 +145,7 @@ def _move_states(counts: Floats, symbols: Ints, targets: Ints) -> Floats:
     """counts: [row, state]; symbols: [row]; targets: [symbol, state], where its count goes."""
     moved = np.zeros_like(counts)
     for row in range(len(counts)):
-        for state in range(LANES):
+        for state in range(MAX_STATES):
             moved[row, targets[symbols[row], state]] += counts[row, state]
     return moved
 
@@ -154,11 +155,12 @@ def _estimate_rules(counts: Floats, parents: Ints, totals: Floats) -> Floats:
     """P(column | parent state), smoothed towards P(column | parent)."""
     weights = np.empty_like(counts)
     for column in range(len(counts)):
-        own, of_parent = load(counts, column) + spread(1e-12), load(totals, parents[column])
+        own = load(counts, column) + spread(1e-12)
+        of_parent = load(totals, parents[column])
         pooled = total(own) / total(of_parent)
         row = (own + spread(_PRIOR * pooled)) / (of_parent + spread(_PRIOR))
-        exists = of_parent / (of_parent + spread(1e-20))  # 1, or 0 for a spare lane.
+        exists = of_parent / (of_parent + spread(1e-20))  # 1, or 0 for a state that is not in use.
         store(
-            weights, column, (row * spread(1 - _FLATTENING) + spread(_FLATTENING * pooled)) * exists
+            weights, column, (row * spread(1 - _SMOOTHING) + spread(_SMOOTHING * pooled)) * exists
         )
     return weights

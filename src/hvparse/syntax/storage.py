@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hvparse.syntax.first_stage import ChartParser
-from hvparse.syntax.inside_outside import Grammar
-from hvparse.syntax.lanes import LANES
+from hvparse.syntax.inside_outside import MAX_STATES, Grammar
 from hvparse.syntax.rules import MAX_SYMBOLS, ROOT, Rules
 from hvparse.syntax.tagger import Tagger
 from hvparse.trees.tree import TRACE
@@ -23,7 +22,7 @@ def to_stored(parser: ChartParser) -> tuple[dict[str, Any], Arrays]:
     arrays = {name: getattr(parser.rules, name) for name in _RULE_ARRAYS}
     arrays |= {"lexicon": parser.lexicon, "tagger.keys": parser.tagger.keys}
     arrays["tagger.weights"] = _halved(parser.tagger.weights)
-    for number, grammar in enumerate([parser.sieve, *parser.grammars]):
+    for number, grammar in enumerate([parser.coarse, *parser.grammars]):
         own = grammar._replace(emissions=_halved(grammar.emissions))._asdict()
         arrays |= {f"grammar{number}.{name}": array for name, array in own.items()}
     return fields | {"grammars": len(parser.grammars)}, arrays
@@ -48,7 +47,8 @@ def from_stored(fields: dict[str, Any], arrays: Arrays) -> ChartParser:
         **{name: kind(fields[name]) for name, kind in _RULE_FIELDS.items()},
     )
     _check_rules(rules)
-    lexicon, keys = take("lexicon", np.int64, None), take("tagger.keys", np.int64, None)
+    lexicon = take("lexicon", np.int64, None)
+    keys = take("tagger.keys", np.int64, None)
     weights = take("tagger.weights", np.float32, len(keys), len(labels) - rules.first_tag)
 
     def grammar(name: str) -> Grammar:
@@ -56,20 +56,22 @@ def from_stored(fields: dict[str, Any], arrays: Arrays) -> ChartParser:
         found = Grammar(
             starts,
             take(f"{name}.pairs", np.uint8, starts[-1], 2),
-            take(f"{name}.weights", np.float32, starts[-1], LANES),
-            take(f"{name}.emissions", np.float32, len(lexicon), LANES),
+            take(f"{name}.weights", np.float32, starts[-1], MAX_STATES),
+            take(f"{name}.emissions", np.float32, len(lexicon), MAX_STATES),
         )
-        _require((starts[:-1] < starts[1:]).all() and found.pairs.max() < LANES)
+        _require((starts[:-1] < starts[1:]).all() and found.pairs.max() < MAX_STATES)
         _require(found.weights.min() >= 0 and found.emissions.min() >= 0)
         return found
 
-    sieve, *grammars = (grammar(f"grammar{number}") for number in range(fields["grammars"] + 1))
+    coarse, *grammars = (grammar(f"grammar{number}") for number in range(fields["grammars"] + 1))
     _require(len(grammars))
-    return ChartParser(rules, lexicon, Tagger(keys, weights), sieve, grammars)
+    return ChartParser(rules, lexicon, Tagger(keys, weights), coarse, grammars)
 
 
 def _check_rules(rules: Rules) -> None:
-    size, first_part, first_tag = len(rules.labels), rules.first_part, rules.first_tag
+    size = len(rules.labels)
+    first_part = rules.first_part
+    first_tag = rules.first_tag
     _require(size <= MAX_SYMBOLS and TRACE not in rules.labels[first_tag:])
     _require(ROOT <= rules.usual_top < first_part <= first_tag < size)
     parents, lefts, rights = rules.symbols.T.astype(np.int64)

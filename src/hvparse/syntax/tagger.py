@@ -1,11 +1,14 @@
 """Each word's likely tags, by logistic regression on its spelling and its neighbours."""
 
+import functools
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from hvparse.ml.hashing import find_keys, mix
+from hvparse.ml.hash_table import index_of, positions_of
+from hvparse.ml.hashing import mix
+from hvparse.ml.optimisers import adagrad_rate
 from hvparse.runtime.kernel import Floats, Ints, kernel
 from hvparse.syntax.spelling import COLUMNS
 
@@ -16,9 +19,11 @@ _FEATURES = """word, lower, shape, kind, tail, length kind, prefix1, prefix2, pr
     shape@1, lower lower@-1, lower lower@1, suffix2 lower@-1, suffix2 lower@1, verb@1 noun@1,
     verb@-1 noun@-1"""
 _LOWER = 1  # This feature is kept even for a word that occurs once.
-_PASSES, _RATE, _DROPOUT = 5, 0.4, 0.3
+_EPOCHS = 5
+_RATE = 0.4
+_DROPOUT = 0.3
 _LEAST_WEIGHT = 0.1  # Most features never reach this, and are not kept.
-_LEARNT = -0.002  # A word whose tag has a higher log-probability takes no step.
+_CONFIDENT = -0.002  # A word whose tag has a higher log-probability takes no step.
 
 
 def _compile(features: str) -> Ints:
@@ -31,14 +36,19 @@ def _compile(features: str) -> Ints:
 _TEMPLATES = _compile(_FEATURES)
 
 
-class Tagger(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Tagger:
     keys: Ints  # [feature], ascending.
     weights: Floats  # [feature, tag]
+
+    @functools.cached_property
+    def _table(self) -> Ints:
+        return index_of(self.keys)
 
     def log_probabilities(self, spellings: Ints) -> Floats:
         """[word, tag] for one sentence."""
         keys = _feature_keys(spellings, np.array([0, len(spellings)]), _TEMPLATES)
-        return _predict(find_keys(self.keys, keys).astype(np.int32), self.weights)
+        return _predict(positions_of(self._table, keys).astype(np.int32), self.weights)
 
 
 def train_tagger(
@@ -52,9 +62,9 @@ def train_tagger(
     features = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)[found].reshape(keys.shape)
     weights = np.zeros((kept.sum(), tag_count), np.float32)
     squares = np.ones(len(weights), np.float32)
-    for _ in range(_PASSES):
+    for _ in range(_EPOCHS):
         shown = np.where(random.random(features.shape, np.float32) < _DROPOUT, -1, features)
-        _learn(shown, tags, random.permutation(len(tags)), weights, squares)
+        _fit_epoch(shown, tags, random.permutation(len(tags)), weights, squares)
     useful = np.abs(weights).max(axis=1) > _LEAST_WEIGHT
     return Tagger(distinct[kept][useful], weights[useful] * np.float32(1 - _DROPOUT))
 
@@ -64,12 +74,14 @@ def _feature_keys(spellings: Ints, starts: Ints, templates: Ints) -> Ints:
     """[word, feature]"""
     keys = np.empty((len(spellings), len(templates)), np.int64)
     for sentence in range(len(starts) - 1):
-        start, end = starts[sentence], starts[sentence + 1]
+        start = starts[sentence]
+        end = starts[sentence + 1]
         for word in range(start, end):
             for feature in range(len(templates)):
                 key = np.int64(feature)
                 for part in range(2):
-                    column, other = templates[feature, part, 0], word + templates[feature, part, 1]
+                    column = templates[feature, part, 0]
+                    other = word + templates[feature, part, 1]
                     value = spellings[other, column] if start <= other < end else np.int64(0)
                     key = mix(key, value)
                 keys[word, feature] = key
@@ -84,7 +96,8 @@ def _log_softmax(features: Ints, weights: Floats, scores: Floats) -> None:
         if feature >= 0:
             for tag in range(len(scores)):
                 scores[tag] += weights[feature, tag]
-    peak, mass = scores.max(), 0.0
+    peak = scores.max()
+    mass = 0.0
     for score in scores:
         mass += math.exp(score - peak)
     scores -= peak + np.float32(math.log(mass))
@@ -99,20 +112,19 @@ def _predict(features: Ints, weights: Floats) -> Floats:
 
 
 @kernel
-def _learn(features: Ints, tags: Ints, order: Ints, weights: Floats, squares: Floats) -> None:
-    """One pass of AdaGrad, with one rate for all of a feature's weights."""
-    slopes = np.empty(weights.shape[1], np.float32)
+def _fit_epoch(features: Ints, tags: Ints, order: Ints, weights: Floats, squares: Floats) -> None:
+    """One epoch of AdaGrad, with one rate for all of a feature's weights."""
+    gradients = np.empty(weights.shape[1], np.float32)
     for word in order:
-        _log_softmax(features[word], weights, slopes)
-        if slopes[tags[word]] > _LEARNT:
+        _log_softmax(features[word], weights, gradients)
+        if gradients[tags[word]] > _CONFIDENT:
             continue
-        size = 0.0
-        for tag in range(len(slopes)):
-            slopes[tag] = math.exp(slopes[tag]) - (tag == tags[word])
-            size += slopes[tag] ** 2
+        squared_norm = 0.0
+        for tag in range(len(gradients)):
+            gradients[tag] = math.exp(gradients[tag]) - (tag == tags[word])
+            squared_norm += gradients[tag] ** 2
         for feature in features[word]:
             if feature >= 0:
-                squares[feature] += size
-                rate = np.float32(_RATE / math.sqrt(squares[feature]))
-                for tag in range(len(slopes)):
-                    weights[feature, tag] -= rate * slopes[tag]
+                rate = adagrad_rate(squares, feature, squared_norm, _RATE)
+                for tag in range(len(gradients)):
+                    weights[feature, tag] -= rate * gradients[tag]

@@ -9,24 +9,26 @@ from typing import Any
 
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.head_rules import read_head_rules
-from hvparse.rerank.lessons import Lesson
-from hvparse.rerank.training import train_on_lessons
-from hvparse.rerank.treebank import judge
+from hvparse.rerank.examples import RankingExample
+from hvparse.rerank.training import train_on_examples
+from hvparse.rerank.treebank import label_lists
 from hvparse.runtime.folds import folds_of_runs
 from hvparse.runtime.kernel import Ints
 from hvparse.runtime.parallel import batches, parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.syntax import storage
 from hvparse.syntax.cleaning import Treebank, usable_trees
+from hvparse.syntax.conventions import Conventions
 from hvparse.syntax.estimation import Estimation
 from hvparse.syntax.first_stage import ChartParser
-from hvparse.syntax.habits import Habits
 from hvparse.syntax.parser import CANDIDATES, TreebankParser
 from hvparse.trees.heads import HeadRules
 from hvparse.trees.tree import Tree
 
-_FOLDS, _RUNS, _GRAMMARS_A_FOLD = 5, 20, 2
-_FEWEST_LISTS = 50  # Fewer teach the reranker nothing.
+_FOLDS = 5
+_RUNS = 20  # Of neighbouring trees, which are held out together.
+_GRAMMARS_A_FOLD = 2
+_FEWEST_LISTS = 50  # The reranker gains nothing from fewer.
 _BATCH = 16
 
 
@@ -43,11 +45,23 @@ def train(
     executor: Executor | None = None,
     progress: Progress = QUIET,
 ) -> TreebankParser:
-    """Learn a parser from a treebank: a file, a folder, or `Tree`s.
+    """Learn a constituency parser from a treebank.
 
-    `dev` is for stopping and mixing the reranker, and is never trained on. `head_rules` are the
-    reranker's. `function_tags` keeps labels such as NP-SBJ whole. `grammars` is how many the first
-    stage multiplies. An `executor` trains the grammars and folds in place of the `jobs` workers.
+    Args:
+        trees: a file, a folder, or `Tree`s.
+        dev: trees for stopping and mixing the reranker, never trained on.
+        rerank: whether to train the reranker too.
+        head_rules: the reranker's. By default Collins's for Penn's tags, and else rules that are
+            found from the trees.
+        function_tags: keeps labels such as NP-SBJ whole.
+        grammars: how many the first stage multiplies. Fewer are faster.
+        seed: with the same trees, it gives the same model, whatever the `jobs`.
+        jobs: how many cores to use; by default all.
+        executor: trains the grammars and folds, in place of the `jobs` workers.
+        progress: is told of each stage, and given the warnings.
+
+    Raises:
+        InputError: if a file is malformed, or no tree has words.
     """
     if not isinstance(grammars, int) or grammars < 1:
         raise InputError(f"grammars is {grammars!r}; give a whole number, 1 or more")
@@ -74,28 +88,34 @@ def train(
         partial(_run, tasks), range(len(tasks)), jobs, executor, mode="processes"
     )
     done = list(progress.track(outcomes, "Training grammars", len(tasks)))
-    parsed, refined = done[: len(folds)], done[len(folds) :]
+    parsed = done[: len(folds)]
+    refined = done[len(folds) :]
     # Rounded as the model file rounds it, so that saving changes no answer.
     first_stage = storage.from_stored(*storage.to_stored(estimation.first_stage(refined)))
     parser = TreebankParser(
-        first_stage, None, Habits.of(words), estimation.tag_states(refined[0][1])
+        first_stage, None, Conventions.of(words), estimation.tag_states(refined[0].final)
     )
     if not rerank:
         return parser
 
-    lessons = _in_order(parsed, progress)
-    if len(lessons) < _FEWEST_LISTS:
+    examples = _in_order(parsed, progress)
+    if len(examples) < _FEWEST_LISTS:
         progress.warn(
             f"the reranker needs {_FEWEST_LISTS} trees that the others' rules can parse, so the "
             "model has only its first stage; give more trees"
         )
         return parser
-    dev_lessons = held_out and _lessons(first_stage, held_out, jobs)
-    if held_out and not dev_lessons:
+    dev_examples = held_out and _examples(first_stage, held_out, jobs)
+    if held_out and not dev_examples:
         raise InputError("none of the dev sentences can be parsed; give trees like the treebank's")
     progress.note("Training the reranker.")
-    reranker = train_on_lessons(
-        lessons, dev_lessons or None, head_rules=head_rules, seed=seed, jobs=jobs, progress=progress
+    reranker = train_on_examples(
+        examples,
+        dev_examples or None,
+        head_rules=head_rules,
+        seed=seed,
+        jobs=jobs,
+        progress=progress,
     )
     return dataclasses.replace(parser, reranker=reranker)
 
@@ -104,30 +124,34 @@ def _run(tasks: Sequence[Callable[[], Any]], number: int) -> Any:
     return tasks[number]()
 
 
-def _in_order(parsed: Iterable[dict[int, Lesson]], progress: Progress) -> list[Lesson]:
-    by_position = {position: lesson for fold in parsed for position, lesson in fold.items()}
-    lessons = [lesson for _, lesson in sorted(by_position.items()) if len(lesson.nbest)]
-    if failed := len(by_position) - len(lessons):
-        progress.note(f"Trees with no list, which teach only the first stage: {failed:,}.")
-    return lessons
+def _in_order(
+    parsed: Iterable[dict[int, RankingExample]], progress: Progress
+) -> list[RankingExample]:
+    by_position = {position: example for fold in parsed for position, example in fold.items()}
+    examples = [example for _, example in sorted(by_position.items()) if len(example.nbest)]
+    if failed := len(by_position) - len(examples):
+        progress.note(f"Trees with no list, which only the first stage learns from: {failed:,}.")
+    return examples
 
 
 def _parse_fold(
     trees: Sequence[Tree], grammars: int, seed: int, fold: tuple[Ints, Ints]
-) -> dict[int, Lesson]:
+) -> dict[int, RankingExample]:
     """The held-out trees' lists, from a first stage that has learnt nothing from them."""
     kept, held = (part.tolist() for part in fold)
     estimation = Estimation([trees[at] for at in kept], [seed, 1 + held[0]])
-    first_stage = estimation.first_stage(map(estimation.refine, range(grammars)))
-    return dict(zip(held, _judged(first_stage, [trees[at] for at in held]), strict=True))
+    first_stage = estimation.first_stage(list(map(estimation.refine, range(grammars))))
+    return dict(zip(held, _labelled(first_stage, [trees[at] for at in held]), strict=True))
 
 
-def _lessons(first_stage: ChartParser, trees: Sequence[Tree], jobs: int | None) -> list[Lesson]:
-    judged = parallel_map(
-        partial(_judged, first_stage), batches(trees, _BATCH), jobs, mode="stream"
+def _examples(
+    first_stage: ChartParser, trees: Sequence[Tree], jobs: int | None
+) -> list[RankingExample]:
+    labelled = parallel_map(
+        partial(_labelled, first_stage), batches(trees, _BATCH), jobs, mode="stream"
     )
-    return [lesson for batch in judged for lesson in batch if len(lesson.nbest)]
+    return [example for batch in labelled for example in batch if len(example.nbest)]
 
 
-def _judged(first_stage: ChartParser, trees: Sequence[Tree]) -> list[Lesson]:
-    return list(judge((first_stage.k_best(tree.words, CANDIDATES) for tree in trees), trees))
+def _labelled(first_stage: ChartParser, trees: Sequence[Tree]) -> list[RankingExample]:
+    return list(label_lists((first_stage.k_best(tree.words, CANDIDATES) for tree in trees), trees))

@@ -11,10 +11,10 @@ import numpy as np
 
 from hvparse.formats.model_file import Arrays, Fields
 from hvparse.lattice.parses import Parses
+from hvparse.rerank.examples import FirstStage, RankingExample
 from hvparse.rerank.features import DOMAINS
 from hvparse.rerank.hidden import HiddenModel
-from hvparse.rerank.lessons import FirstStage, Lesson
-from hvparse.rerank.sparse import SparseExpert, SparseLearner
+from hvparse.rerank.sparse import SparseExpert, SparseTrainer
 from hvparse.runtime.kernel import Flags, Floats
 from hvparse.scoring.matches import Matches
 from hvparse.semantic.data.sentences import Sentences
@@ -42,7 +42,7 @@ class HiddenExpert:
         """[parse]"""
         scores = np.zeros(len(parses.probabilities))
         for own, nbest in doubtful_lists(inventory, sentences, parses):
-            (scores[own],) = self.expert.score([_FIRST_STAGE.sites(nbest)])
+            (scores[own],) = self.expert.score([_FIRST_STAGE.contexts(nbest)])
         return scores
 
 
@@ -92,22 +92,24 @@ def train_hidden(
 
     `right`, `trainable` and `base` are [parse].
     """
-    lessons = []
+    examples = []
     for own, nbest in found:
         ones = np.ones(len(nbest), np.int64)
-        lessons.append(
-            Lesson(NBestList.of(nbest.trees, base[own]), Matches(ones * right[own], ones, ones))
+        examples.append(
+            RankingExample(
+                NBestList.of(nbest.trees, base[own]), Matches(ones * right[own], ones, ones)
+            )
         )
-    learner = SparseLearner(HiddenModel(DOMAINS[_DOMAIN]), lessons, len(lessons), _FIRST_STAGE)
+    trainer = SparseTrainer(HiddenModel(DOMAINS[_DOMAIN]), examples, len(examples), _FIRST_STAGE)
     random = np.random.default_rng(seed)
     scores = np.zeros(len(base))
     trainable = trainable[[own.start for own, _ in found]]
-    fold_of = np.arange(len(lessons)) % _FOLDS
+    fold_of = np.arange(len(examples)) % _FOLDS
     for fold in range(_FOLDS + 1):  # The last holds nothing out.
-        learner.restart(random)
+        trainer.restart(random)
         for _ in range(_EPOCHS):
-            learner.learn(random.permutation(np.flatnonzero(trainable & (fold_of != fold))))
+            trainer.fit_epoch(random.permutation(np.flatnonzero(trainable & (fold_of != fold))))
         held_out = np.flatnonzero(fold_of == fold)
-        for position, own_scores in zip(held_out.tolist(), learner.score(held_out), strict=True):
+        for position, own_scores in zip(held_out.tolist(), trainer.score(held_out), strict=True):
             scores[found[position][0]] = own_scores
-    return HiddenExpert(learner.expert()), scores
+    return HiddenExpert(trainer.expert()), scores

@@ -1,4 +1,4 @@
-"""What the reranker learns from, and what each of its experts must do."""
+"""The reranker's training examples, its view of the first stage, and its experts' interface."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,18 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hvparse.errors import InputError
-from hvparse.rerank.sites import Sites, find_sites
+from hvparse.rerank.contexts import Contexts, find_contexts
 from hvparse.runtime.kernel import Floats, Ints
 from hvparse.scoring.matches import Matches
 from hvparse.trees.forest import Forest
 from hvparse.trees.heads import HeadRules
 from hvparse.trees.nbest import NBestList
 
-_FARTHEST = 30.0  # In spreads. One hopeless candidate must not decide the first stage's weight.
+# In standard deviations. One hopeless candidate must not decide the first stage's weight.
+_FARTHEST = 30.0
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Lesson:
+class RankingExample:
     """A list, and how well each candidate matches the truth, by any measure that counts items."""
 
     nbest: NBestList
@@ -43,11 +44,15 @@ class Lesson:
         return np.asarray(errors - errors.min())
 
 
-def matches_of(lessons: Sequence[Lesson], choices: Iterable[int | np.integer]) -> Matches:
+def matches_of(examples: Sequence[RankingExample], choices: Iterable[int | np.integer]) -> Matches:
     """The corpus's counts when one candidate is chosen from each list."""
     rows = [
-        (lesson.matches.matched[choice], lesson.matches.gold[choice], lesson.matches.test[choice])
-        for lesson, choice in zip(lessons, choices, strict=True)
+        (
+            example.matches.matched[choice],
+            example.matches.gold[choice],
+            example.matches.test[choice],
+        )
+        for example, choice in zip(examples, choices, strict=True)
     ]
     return Matches.of_rows(rows)
 
@@ -59,7 +64,8 @@ class FirstStage:
     COLUMNS = ("first stage", "size")
 
     head_rules: HeadRules
-    spread: float | None  # Of the scores in a typical list; None when only their order is known.
+    spread: float | None
+    """The standard deviation of a typical list's scores; None when only their order is known."""
 
     @classmethod
     def measure(cls, lists: Sequence[NBestList], head_rules: HeadRules) -> "FirstStage":
@@ -88,8 +94,8 @@ class FirstStage:
         sizes = nbest.trees.count(np.zeros(len(nbest.trees.nodes), np.int64), 1)
         return np.column_stack([self.base_scores(nbest), sizes - sizes.min()])
 
-    def sites(self, nbest: NBestList) -> Sites:
-        return find_sites(nbest.trees, self.head_rules, nbest.favourite)
+    def contexts(self, nbest: NBestList) -> Contexts:
+        return find_contexts(nbest.trees, self.head_rules, nbest.favourite)
 
 
 def _ranks(scores: Floats) -> Ints:
@@ -99,24 +105,24 @@ def _ranks(scores: Floats) -> Ints:
 class Expert(Protocol):
     """One of the models whose scores are mixed."""
 
-    def score(self, lists: Sequence[Sites]) -> list[Floats]:
+    def score(self, lists: Sequence[Contexts]) -> list[Floats]:
         """[candidate] for each list."""
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         """Its fields and arrays, for the model file."""
 
 
-class Learner(Protocol):
-    """Trains an expert, a pass at a time, on lessons that it has encoded and knows by position."""
+class Trainer(Protocol):
+    """Trains an expert, an epoch at a time, on examples that it knows by position."""
 
-    most_passes: int
+    max_epochs: int
 
     def restart(self, random: np.random.Generator) -> None: ...
 
-    def learn(self, positions: Ints) -> None: ...
+    def fit_epoch(self, positions: Ints) -> None: ...
 
     def score(self, positions: Ints) -> list[Floats]:
-        """What `expert()` would say of these lessons' candidates."""
+        """The scores that `expert()` would give these examples' candidates."""
 
     def expert(self) -> Expert:
-        """The expert as it stands, which further learning leaves alone."""
+        """The expert as it stands, which further training leaves alone."""

@@ -1,4 +1,4 @@
-"""How a treebank writes its tokens, and raw English cut up to match."""
+"""A treebank's tokenisation conventions, and raw English cut up to match."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,8 @@ from typing import NamedTuple
 import regex
 
 # Ways to write one token. A straight double quote is either of the first two.
-_OPENING, _CLOSING = ("``", "“", '"'), ("''", "”", '"')
+_OPENING = ("``", "“", '"')
+_CLOSING = ("''", "”", '"')
 _VARIANTS = (
     _OPENING,
     _CLOSING,
@@ -43,12 +44,12 @@ _TOKEN = regex.compile(
 )
 
 
-class Habits(NamedTuple):
+class Conventions(NamedTuple):
     marks: list[str]  # Those of `_VARIANTS` that the treebank has, commonest first.
     splitters: str  # Those of `_JOINERS` that it makes tokens of, even within a word.
 
     @classmethod
-    def of(cls, words: Iterable[str]) -> "Habits":
+    def of(cls, words: Iterable[str]) -> "Conventions":
         counts = Counter(words)
         marks = [word for word, _ in counts.most_common() if word in _MARKS]
         splitters = (
@@ -59,7 +60,7 @@ class Habits(NamedTuple):
         return cls(marks, "".join(splitters))
 
     @classmethod
-    def from_stored(cls, marks: list[str], splitters: str) -> "Habits":
+    def from_stored(cls, marks: list[str], splitters: str) -> "Conventions":
         return cls(list(map(str, marks)), "".join(filter(splitters.__contains__, _JOINERS)))
 
     def tokenise(self, text: str) -> list[str]:
@@ -74,7 +75,8 @@ class Habits(NamedTuple):
 
     def respell(self, words: Sequence[str]) -> list[str]:
         """Quotes, dashes and brackets as the treebank writes them, for the parser's eyes only."""
-        respelt, quoting = [], False
+        respelt = []
+        quoting = False
         for place, word in enumerate(words):
             variants = _VARIANTS_OF.get(word, ())
             if word == '"':

@@ -1,6 +1,6 @@
 """Keep NumPy's matrix products on the thread that asks for them.
 
-The network's products are too small to share out: BLAS's own threads would only spin, and the
+Our networks' products are too small to share out: BLAS's own threads would only spin, and the
 last bits of a sum would depend on how many there were.
 """
 

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hvparse.syntax.habits import Habits
+from hvparse.syntax.conventions import Conventions
 
-PENN = Habits.of(["``", "''", "--", "'s", "n't", "well-known", "and/or"])
-SPLITTING = Habits.of(['"', "-", "-", "/", "-LSB-", "well-known"])
+PENN = Conventions.of(["``", "''", "--", "'s", "n't", "well-known", "and/or"])
+SPLITTING = Conventions.of(['"', "-", "-", "/", "-LSB-", "well-known"])
 
 
 @pytest.mark.parametrize(
@@ -33,8 +33,8 @@ def test_hyphens_and_slashes_follow_the_treebank():
 
 
 @given(st.text("aB3 .,-/'’\"(n t$\u0301\u00a0\x1c@"), st.sampled_from([PENN, SPLITTING]))
-def test_no_character_is_changed_or_lost(text, habits):
-    tokens = habits.tokenise(text)
+def test_no_character_is_changed_or_lost(text, conventions):
+    tokens = conventions.tokenise(text)
     assert "".join(tokens) == "".join(text.split()) and all(tokens)
 
 
