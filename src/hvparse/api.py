@@ -1,11 +1,12 @@
 """The functions that `import hvparse` offers. The command line is a thin layer over them."""
 
 import functools
+import math
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, cast, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, Unpack, cast, overload
 
 import hvparse
 from hvparse.errors import InputError, OnFault, PathLike, place, stop
@@ -15,6 +16,7 @@ from hvparse.runtime.folds import split_into_folds
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.parallel import parallel_map
 from hvparse.runtime.progress import QUIET, Progress, Warnings
+from hvparse.scoring.behaviour import MAX_SAMPLES, Behaviour, measure_behaviour
 from hvparse.scoring.data_check import check as check
 from hvparse.trees.examples import Example, Examples, Result, as_examples
 from hvparse.trees.schema import Schema
@@ -212,6 +214,8 @@ def evaluate(
     examples: Examples | Iterable[Tree],
     *,
     ordered: bool | None = None,
+    behaviour: bool = False,
+    language: str | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     progress: Progress = QUIET,
@@ -222,6 +226,8 @@ def evaluate(
         parser: A treebank parser takes trees, and gives `TreebankScores`.
         examples: What `read` returns, or (text, meaning) pairs.
         ordered: Whether the order of siblings counts. By default, if it did in training.
+        behaviour: Also change the texts of its right answers, and see what it makes of them.
+        language: Of those changes. By default, the parser's.
         jobs: How many cores to use. By default, all.
         executor: Parses batches in place of those workers.
         progress: Receives progress and notes.
@@ -234,14 +240,29 @@ def evaluate(
         of_split(as_examples(cast(Examples, examples)), "test", progress), parser.schema
     )
     results = parser.parse_stream((e.utterance for e in gold), jobs=jobs, executor=executor)
-    return hvparse.Evaluation(
+    evaluation = hvparse.Evaluation(
         gold, list(progress.track(results, "Parsing", len(gold))), ordered=ordered
     )
+    evaluation.trained_on = parser.training_summary.count_trained_on(gold)
+    if behaviour:
+        parse = functools.partial(parser.parse_many, jobs=1)
+        language = language or parser.language
+        evaluation.behaviour = measure_behaviour(parse, gold, language, ordered=ordered)
+    return _with_overlap_noted(evaluation, progress)
+
+
+def _with_overlap_noted(evaluation: "Evaluation", progress: Progress) -> "Evaluation":
+    if evaluation.trained_on:
+        progress.warn(
+            f"{evaluation.trained_on:,} of the {evaluation.sentences:,} texts were in training, "
+            "which flatters the scores"
+        )
+    return evaluation
 
 
 @overload
 def cross_validate(
-    examples: Examples, folds: int, **options: Unpack[ParserOptions]
+    examples: Examples, folds: int, *, behaviour: bool = False, **options: Unpack[ParserOptions]
 ) -> "Evaluation": ...
 @overload
 def cross_validate(
@@ -251,13 +272,14 @@ def cross_validate(
     examples: Any,
     folds: int,
     *,
+    behaviour: bool = False,
     executor: Executor | None = None,
     progress: Progress = QUIET,
     **options: Any,
 ) -> Any:
     """Score each example with a parser trained on the other folds. Takes `train`'s options.
 
-    An `executor` trains several folds at once, each on one thread.
+    An `executor` trains several folds at once, each on one thread. `behaviour` is `evaluate`'s.
     """
     if _are_trees(examples):
         validate: Callable[..., Any] = hvparse.syntax.cross_validate
@@ -269,25 +291,53 @@ def cross_validate(
             f"cannot cut {len(gold)} examples into {folds} folds; give 2 to {len(gold)}"
         )
     options |= {"dev": dev, "catalog": catalog, "schema": schema}
-    run = functools.partial(_run_fold, gold, options | ({"jobs": 1} if executor else {}))
+    samples = math.ceil(MAX_SAMPLES / folds) if behaviour else 0
+    run = functools.partial(_run_fold, gold, options | ({"jobs": 1} if executor else {}), samples)
     splits = split_into_folds(len(gold), folds, options.get("seed", 0))
     outcomes = parallel_map(run, splits, options.get("jobs") if executor else 1, executor)
-    parsed, warnings, ordered = zip(
-        *progress.track(outcomes, "Training on folds", folds), strict=True
-    )
+    done = list(progress.track(outcomes, "Training on folds", folds))
     # Folds share most of their examples, so they give the same warnings with other counts.
-    kinds = {re.sub(r"\d|[:;,].*", "", w, flags=re.S): w for fold in warnings[::-1] for w in fold}
+    warnings = [warning for fold in done[::-1] for warning in fold.warnings]
+    kinds = {re.sub(r"\d|[:;,].*", "", warning, flags=re.S): warning for warning in warnings}
     for warning in kinds.values():
         progress.warn(f"in a fold, {warning}")
-    results = {at: result for fold in parsed for at, result in fold.items()}
-    return hvparse.Evaluation(gold, [results[at] for at in range(len(gold))], ordered=ordered[0])
+    results = {at: result for fold in done for at, result in fold.results.items()}
+    evaluation = hvparse.Evaluation(
+        gold, [results[at] for at in range(len(gold))], ordered=done[0].ordered
+    )
+    evaluation.trained_on = sum(fold.trained_on for fold in done)
+    if behaviour:
+        evaluation.behaviour = Behaviour.of_folds([fold.behaviour for fold in done])
+    return _with_overlap_noted(evaluation, progress)
+
+
+class _Fold(NamedTuple):
+    results: dict[int, Result]
+    """By the position of the example."""
+    warnings: list[str]
+    ordered: bool
+    trained_on: int
+    behaviour: Behaviour
 
 
 def _run_fold(
-    gold: list[Example], options: dict[str, Any], split: tuple[list[int], list[int]]
-) -> tuple[dict[int, Result], list[str], bool]:
+    gold: list[Example], options: dict[str, Any], samples: int, split: tuple[list[int], list[int]]
+) -> _Fold:
     training, held_out = split
     warnings = Warnings()
     parser = train([gold[at] for at in training], progress=warnings, **options)
-    results = parser.parse_many((gold[at].utterance for at in held_out), jobs=options.get("jobs"))
-    return dict(zip(held_out, results, strict=True)), warnings.messages, parser.ordered
+    examples = [gold[at] for at in held_out]
+    parse = functools.partial(parser.parse_many, jobs=options.get("jobs"))
+    results = parse(example.utterance for example in examples)
+    behaviour = Behaviour()
+    if samples:
+        behaviour = measure_behaviour(
+            parse, examples, parser.language, samples=samples, ordered=parser.ordered
+        )
+    return _Fold(
+        dict(zip(held_out, results, strict=True)),
+        warnings.messages,
+        parser.ordered,
+        parser.training_summary.count_trained_on(examples),
+        behaviour,
+    )

@@ -33,8 +33,8 @@ def test_figures_for_each_concept(evaluation):
         "go": (3, 2, 100, pytest.approx(200 / 3), 80),
         "to": (3, 2, 50, pytest.approx(100 / 3), 40),
         "stay": (2, 2, 50, 50, 50),
-        "at": (1, 0, 0, 0, 0),
-        "from": (0, 1, 0, 0, 0),
+        "at": (1, 0, None, 0, 0),
+        "from": (0, 1, 0, None, 0),
     }
 
 

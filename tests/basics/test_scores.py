@@ -48,6 +48,7 @@ def test_meaning_scores_by_hand():
     assert dict(hvparse.score(gold, test)) == pytest.approx(
         {
             "exact_match": 200 / 3,
+            "intent_accuracy": 200 / 3,
             "concept_accuracy": 100 * (6 - 3) / 6,
             "slot_value_precision": 100 / 3,
             "slot_value_recall": 50,

@@ -1,6 +1,7 @@
 """`hvparse eval`."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,8 @@ from hvparse.app import options, treebank
 from hvparse.app.train import given, training_options
 
 if TYPE_CHECKING:
+    from hvparse.app.terminal import Cell
+    from hvparse.scoring.behaviour import Behaviour
     from hvparse.scoring.evaluation import Evaluation
 
 _MOST_CONCEPTS = 40
@@ -35,6 +38,19 @@ def _fresh_page_path(context: click.Context, option: click.Parameter, path: Path
     callback=_fresh_page_path,
     help="Also write a page of errors, confusions and calibration.",
 )
+@click.option(
+    "--precision",
+    "precisions",
+    metavar="PERCENT",
+    multiple=True,
+    type=click.FloatRange(0, 100, min_open=True),
+    help="Find the threshold at which so many answers are right.  [default: 80, 90, 95, 98, 99]",
+)
+@click.option(
+    "--behaviour/--no-behaviour",
+    default=True,
+    help="Also negate, join and pad the texts that it gets right.  [default: behaviour]",
+)
 @options.reading
 @click.option(
     "--folds",
@@ -49,6 +65,8 @@ def evaluate(
     paths: tuple[str, ...],
     as_json: bool,
     html: Path | None,
+    precisions: tuple[float, ...],
+    behaviour: bool,
     source_format: str | None,
     split: str | None,
     folds: int | None,
@@ -62,6 +80,7 @@ def evaluate(
     from hvparse.formats.reading import read
     from hvparse.formats.replacing import write_atomically
     from hvparse.runtime.executors import cluster
+    from hvparse.scoring.analysis import USUAL_PRECISIONS
 
     progress = TerminalProgress()
     settings = given(settings)
@@ -69,7 +88,7 @@ def evaluate(
         treebank.evaluate(None, paths)
         return
     if not folds:
-        if unused := [name for name in settings if name not in ("catalog", "ordered")]:
+        if unused := [name for name in settings if name not in ("catalog", "ordered", "language")]:
             raise click.UsageError(f"--{unused[0]} is for training; add --folds, or leave it out")
         if len(paths) < 2:
             raise click.UsageError("give a MODEL and then DATA, or --folds K and DATA")
@@ -84,38 +103,72 @@ def evaluate(
     examples = read(*data, format=source_format, split=split, progress=progress)
     with cluster(scheduler) as (executor, workers):
         settings |= {"jobs": jobs or workers, "executor": executor, "progress": progress}
+        settings["behaviour"] = behaviour
         if folds:
             api.check(examples, ordered=settings.get("ordered", False)).report(progress)
             evaluation = api.cross_validate(examples, folds, **settings)
         else:
             evaluation = api.evaluate(parser, examples, **settings)
+    # Nobody wants 1% or less of the answers to be right, so such a figure is a fraction.
+    wanted = [round(100 * p, 6) if p <= 1 else p for p in precisions] or USUAL_PRECISIONS
     if html:
         title = f"{f'{folds} folds' if folds else paths[0]} on {', '.join(data)}"
-        write_atomically(html, evaluation.to_html(title).encode(errors="backslashreplace"))
+        write_atomically(html, evaluation.to_html(title, wanted).encode(errors="backslashreplace"))
         progress.note(f"Wrote {html}.")
     if as_json:
-        click.echo(json.dumps(evaluation.as_json()))
+        click.echo(json.dumps(evaluation.as_json(wanted)))
     else:
-        _print(evaluation)
+        _print(evaluation, wanted)
 
 
-def _print(evaluation: "Evaluation") -> None:
-    from hvparse.app.score import print_scores
+def _print(evaluation: "Evaluation", precisions: Sequence[float]) -> None:
     from hvparse.app.terminal import console, print_table
+    from hvparse.scoring.scores import spelt
 
-    concepts = [(label, *score) for label, score in evaluation.concepts.items()]
-    if concepts:
-        shown = f"The {_MOST_CONCEPTS} commonest of {len(concepts)} concepts; --json gives all"
+    if concepts := [(label, *score) for label, score in evaluation.worst_concepts.items()]:
+        shown = f"The {_MOST_CONCEPTS} worst of {len(concepts)} concepts; --json gives all"
         print_table(
-            shown if len(concepts) > _MOST_CONCEPTS else "Concepts",
+            shown if len(concepts) > _MOST_CONCEPTS else "Concepts, worst first",
             ["concept", "gold", "predicted", "precision", "recall", "F"],
             concepts[:_MOST_CONCEPTS],
         )
     if confusions := evaluation.confusions[:_MOST_CONFUSIONS]:
         print_table("Commonest confusions", ["gold", "predicted", "times"], confusions)
-    print_scores(evaluation, as_json=False)
+    if behaviour := evaluation.behaviour:
+        _print_behaviour(behaviour)
+    print_table(
+        "Thresholds, for --min-confidence",
+        ["wanted precision", "threshold", "texts answered", "right", "in-scope recall"],
+        [_threshold_row(evaluation, precision) for precision in precisions],
+    )
+    rows = [(spelt(name), percent) for name, percent in evaluation.summary.items()]
+    print_table(f"{evaluation.sentences:,} sentences", ["measure", "%"], rows)
     low, high = evaluation.interval
     console().print(
         f"Exact match {evaluation['exact_match']:.1f}%; 95% interval {low:.1f} to {high:.1f}.",
         style="bold",
+    )
+    if evaluation.trained_on:
+        console().print(f"{evaluation.trained_on:,} of the texts were in training.", style="yellow")
+
+
+def _threshold_row(evaluation: "Evaluation", precision: float) -> tuple["Cell", ...]:
+    cutoff = evaluation.threshold(precision)
+    if cutoff is None:
+        return f"{precision:g}%", "none", None, None, None
+    threshold = f"{cutoff.min_confidence:g}"
+    recall = evaluation.recall_at(cutoff)
+    return f"{precision:g}%", threshold, cutoff.coverage, cutoff.accuracy, recall
+
+
+def _print_behaviour(behaviour: "Behaviour") -> None:
+    from hvparse.app.terminal import console, print_table
+
+    if not behaviour.checks:
+        console().print(f"Behaviour was not tested, as {behaviour.note}.\n")
+        return
+    print_table(
+        "Behaviour: right and sure answers, after a change to their texts",
+        ["change", "wanted", "texts", "%"],
+        [(check.change, check.wanted, check.trials, check.percent) for check in behaviour.checks],
     )

@@ -7,7 +7,6 @@ be found; politeness and hesitation must change nothing. The wordings are in `wo
 
 import functools
 import random
-import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -58,6 +57,17 @@ class Behaviour:
     checks: tuple[Check, ...] = ()
     note: str = ""
 
+    @classmethod
+    def of_folds(cls, folds: Sequence["Behaviour"]) -> "Behaviour":
+        """The trials of several parsers, taken together."""
+        checks: dict[tuple[str, str], Check] = {}
+        for change, wanted, trials, failures in (c for fold in folds for c in fold.checks):
+            known = checks.get((change, wanted), Check(change, wanted, 0, []))
+            checks[change, wanted] = known._replace(
+                trials=known.trials + trials, failures=known.failures + failures
+            )
+        return cls(tuple(checks.values())) if checks else folds[0]
+
     def percent(self, change: str, wanted: str) -> float:
         """Such as `percent("negation", "noticed")` or `percent("joined", "both right")`."""
         return {(c.change, c.wanted): c.percent for c in self.checks}[change, wanted]
@@ -85,6 +95,8 @@ def measure_behaviour(
     meaning does not excuse two joined commands, as a wrong blend of them would be acted on.
     """
     wordings = _wordings().get(language.replace("_", "-").partition("-")[0].lower())
+    if not language:
+        return Behaviour(note="the model does not record its language; name it with --language")
     if wordings is None:
         known = ", ".join(sorted(_wordings()))
         return Behaviour(note=f"there are no wordings for the language {language}, only {known}")
@@ -133,6 +145,8 @@ def measure_behaviour(
 
 @functools.cache
 def _wordings() -> dict[str, dict[str, list[str]]]:
+    import tomllib  # Here, as loading any model imports this module.
+
     return tomllib.loads(Path(__file__).with_name("wordings.toml").read_text("utf-8"))
 
 

@@ -1,4 +1,4 @@
-"""Scores for meanings: exact match, concept accuracy, slot values and labelled spans."""
+"""Scores for meanings: exact match, intents, concept accuracy, slot values and labelled spans."""
 
 import functools
 from collections.abc import Hashable, Iterator, Sequence
@@ -8,6 +8,7 @@ import numpy as np
 from hvparse.errors import InputError, excerpt
 from hvparse.scoring.edit_distance import edit_distance, unordered_distance
 from hvparse.scoring.matches import Matches
+from hvparse.scoring.mistakes import intent_of
 from hvparse.scoring.significance import Ratio
 from hvparse.text.tokens import tokenize, words_of
 from hvparse.trees.examples import Example
@@ -43,6 +44,12 @@ class MeaningScores:
         )
 
     @functools.cached_property
+    def intent_accuracy(self) -> Ratio:
+        return Ratio.share(
+            [intent_of(gold.meaning) == intent_of(test.meaning) for gold, test in self.pairs]
+        )
+
+    @functools.cached_property
     def concept_accuracy(self) -> Ratio:
         """(hits - insertions) / gold concepts, which is 1 - edits / gold concepts."""
         shape = functools.partial(outline, ordered=self.ordered, values=False)
@@ -70,6 +77,8 @@ class MeaningScores:
         concepts = [
             (path, concept) for gold, _ in self.pairs for path, concept in gold.meaning.walk()
         ]
+        if any(len(path) == 1 and concept.value is None for path, concept in concepts):
+            measures["intent_accuracy"] = self.intent_accuracy
         if concepts:
             measures["concept_accuracy"] = self.concept_accuracy
         if any(concept.value is not None for _, concept in concepts):

@@ -1,26 +1,39 @@
-"""An evaluation as one page of HTML, with no scripts and no outside files."""
+"""An analysis as one page of HTML, with no scripts and no outside files.
+
+A link to a concept's errors works by CSS alone: each error has a class for each of its concepts,
+and a rule for the link's `:target` hides the errors that lack that class.
+"""
 
 import html
+import itertools
 import math
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
 from hvparse.formats.marked import with_found_spans
-from hvparse.scoring.mistakes import intent_of, unmatched
+from hvparse.scoring.analysis import USUAL_PRECISIONS, Analysis
+from hvparse.scoring.mistakes import confusions_of, intent_of, unmatched
 from hvparse.scoring.scores import spelt
 from hvparse.trees.drawing import STYLE, draw_html
 from hvparse.trees.examples import Example, Result
+from hvparse.trees.meaning import Concept, Meaning
 
-if TYPE_CHECKING:
-    from hvparse.scoring.evaluation import Evaluation
-
-MOST_DRAWN = 500  # Beyond this, errors are listed in the notation, so that the page stays quick.
+MOST_DRAWN = 500  # Later errors have no trees, so that the page stays quick.
+_MOST_CONFUSIONS = 20
 _MOST_INTENTS = 25
 _MOST_POINTS = 400
 _OTHER = "(others)"
+
+
+def _breakable(name: str) -> Markup:
+    """A label that may wrap after its separators, rather than in mid-word."""
+    return Markup("".join(html.escape(c) + "<wbr>" * (c in "_/.:+") for c in name))
+
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("hvparse.scoring", "."),
     autoescape=True,
@@ -28,6 +41,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.filters["breakable"] = _breakable
 
 
 class _Matrix(NamedTuple):
@@ -35,46 +49,101 @@ class _Matrix(NamedTuple):
     rows: list[list[int]]
 
 
-def page(evaluation: "Evaluation", title: str, linked: bool = True) -> str:
-    cutoffs = evaluation.coverage
-    step = math.ceil(len(cutoffs) / _MOST_POINTS) or 1
-    lowest = min((cutoff.accuracy for cutoff in cutoffs), default=0)
+class _Error(NamedTuple):
+    example: Example
+    result: Result
+    gold: Markup
+    predicted: Markup
+    """The two meanings in the notation, with their differences marked."""
+    labels: set[str]
+    """Of the concepts that differ."""
+    confusions: list[tuple[str, str]]
+    trees: tuple[Markup, Markup] | None
+
+
+def page(analysis: Analysis, title: str, precisions: Iterable[float], framed: bool = False) -> str:
+    errors = [
+        _error(example, result, analysis.ordered, is_drawn=number < MOST_DRAWN)
+        for number, (example, result) in enumerate(analysis.errors)
+    ]
+    confusions = analysis.confusions[:_MOST_CONFUSIONS]
+    error_counts = Counter(label for error in errors for label in error.labels)
+    curve = analysis.coverage
+    step = math.ceil(len(curve) / _MOST_POINTS) or 1
+    lowest = min((cutoff.accuracy for cutoff in curve), default=0)
     return _TEMPLATES.get_template("report.html").render(
         title=title,
-        linked=linked,
-        evaluation=evaluation,
+        framed=framed,
+        analysis=analysis,
         spelt=spelt,
         tree_style=Markup(STYLE),
-        matrix=_matrix(evaluation),
-        curve=cutoffs[::-step][::-1],
+        matrix=_matrix(analysis),
+        curve=curve[::-step][::-1],
         curve_floor=min(80, 20 * int(lowest // 20)),
-        cutoffs=[
-            (least, [cutoff for cutoff in cutoffs if cutoff.min_confidence >= least][-1:])
-            for least in (0, 0.5, 0.7, 0.9)
-        ],
-        drawn=[(*pair, *_drawings(*pair)) for pair in evaluation.errors[:MOST_DRAWN]],
-        listed=evaluation.errors[MOST_DRAWN:],
+        thresholds={precision: analysis.threshold(precision) for precision in precisions},
+        errors=errors,
+        error_counts=error_counts,
+        concept_ids={label: f"concept-{n}" for n, label in enumerate(sorted(error_counts))},
+        confusions=confusions,
+        confusion_ids={(c.gold, c.predicted): f"confusion-{n}" for n, c in enumerate(confusions)},
     )
 
 
-def frame(evaluation: "Evaluation") -> str:
+def frame(analysis: Analysis) -> str:
     """A page inside a notebook, whose styles must not meet the notebook's."""
-    content = page(evaluation, "", linked=False)  # In a frame, `#errors` would load the notebook.
+    content = page(analysis, "", USUAL_PRECISIONS, framed=True)
     attributes = 'sandbox title="Evaluation" style="width:100%;height:40em;border:0"'
     return f'<iframe {attributes} srcdoc="{html.escape(content)}"></iframe>'
 
 
-def _drawings(example: Example, result: Result) -> tuple[Markup, Markup]:
-    gold, test = with_found_spans(example), result.meaning
-    return (
-        Markup(draw_html(gold, example.text, wrong=unmatched(gold, test))),
-        Markup(draw_html(test, result.text, wrong=unmatched(test, gold))),
+def _error(example: Example, result: Result, ordered: bool, is_drawn: bool) -> _Error:
+    gold = with_found_spans(example) if is_drawn else example.meaning
+    predicted = result.meaning
+    if not ordered:
+        gold = Meaning(_by_label(gold))
+        predicted = Meaning(_by_label(predicted))
+    missed = unmatched(gold, predicted)
+    extra = unmatched(predicted, gold)
+    trees = None
+    if is_drawn:
+        text = result.spanned_text
+        trees = (
+            Markup(draw_html(gold, example.text, wrong=missed)),
+            Markup(draw_html(predicted, text, wrong=extra, unexplained=result.unexplained)),
+        )
+    return _Error(
+        example,
+        result,
+        _marked_notation(gold, missed),
+        _marked_notation(predicted, extra),
+        {item.label for item in (*missed.values(), *extra.values())},
+        list(dict.fromkeys(confusions_of(example.meaning, result.meaning))),
+        trees,
     )
 
 
-def _matrix(evaluation: "Evaluation") -> _Matrix:
-    """Roots against roots. Where there are many, the most confused keep their own rows."""
-    pairs = Counter((intent_of(g.meaning), intent_of(r.meaning)) for g, r in evaluation.pairs)
+def _by_label(concepts: tuple[Concept, ...]) -> tuple[Concept, ...]:
+    """Siblings in one order, so that two meanings can be compared by eye."""
+    inner = (concept._replace(children=_by_label(concept.children)) for concept in concepts)
+    return tuple(sorted(inner, key=lambda concept: (concept.label, str(concept))))
+
+
+def _marked_notation(meaning: Meaning, wrong: Collection[int]) -> Markup:
+    """`wrong` holds positions in `meaning.walk()`."""
+    positions = itertools.count()
+
+    def written(concept: Concept) -> str:
+        own = html.escape(str(concept._replace(children=())))
+        own = f"<mark>{own}</mark>" if next(positions) in wrong else own
+        inner = ", ".join(map(written, concept.children))
+        return f"{own}(<wbr>{inner})" if inner else own
+
+    return Markup(", ".join(map(written, meaning)))
+
+
+def _matrix(analysis: Analysis) -> _Matrix:
+    """Intents against intents. Where there are many, the most confused keep their own rows."""
+    pairs = Counter((intent_of(g.meaning), intent_of(r.meaning)) for g, r in analysis.pairs)
     confused: Counter[str] = Counter()
     for (gold, test), times in pairs.items():
         confused.update(dict.fromkeys((gold, test), times * (gold != test)))

@@ -14,6 +14,12 @@ from hvparse.trees.examples import Example, Examples, as_examples
 
 Source = PathLike | Examples
 
+_SPELLINGS = {
+    "intent_f_macro": "intent F1, macro",
+    "intent_f_weighted": "intent F1, weighted",
+    "confidence_auroc": "confidence AUROC",
+}
+
 
 class Scores(Mapping[str, float]):
     """Percentages by name, such as `scores["exact_match"]`."""
@@ -46,6 +52,8 @@ class Difference:
 
 def spelt(name: str) -> str:
     """A measure's name as a table shows it."""
+    if name in _SPELLINGS:
+        return _SPELLINGS[name]
     return name.replace("slot_value", "slot-value").replace("_f", " F").replace("_", " ")
 
 

@@ -14,6 +14,8 @@ from hvparse.runtime.parallel import batches, parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic import storage
 from hvparse.semantic.data.preparation import Unaligned
+from hvparse.semantic.data.summary import TrainingSummary
+from hvparse.semantic.data.symbols import Kind
 from hvparse.semantic.model import Model
 from hvparse.semantic.results.alignment import align
 from hvparse.semantic.results.pipeline import Pipeline, weight_of
@@ -32,19 +34,27 @@ _LETTERS_A_TASK = 50_000
 class Parser:
     """Made by `hvparse.train` or `hvparse.load`. Threads can share one, and it can be pickled."""
 
-    def __init__(self, model: Model, unaligned: Sequence[Unaligned] = ()) -> None:
+    def __init__(
+        self,
+        model: Model,
+        unaligned: Sequence[Unaligned] = (),
+        training_summary: TrainingSummary | None = None,
+    ) -> None:
         self._model = model
         self._pipeline = Pipeline(model)
         self.unaligned = tuple(unaligned)
         """The training examples that went unused, each with its reason. They are not saved."""
+        self.training_summary = training_summary or TrainingSummary()
 
     @classmethod
     def from_stored(cls, stored: StoredModel) -> "Parser":
-        return cls(storage.from_stored(stored))
+        return cls(storage.from_stored(stored), (), TrainingSummary.from_stored(stored))
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file, which `hvparse.load` opens."""
-        write_model(path, storage.to_stored(self._model))
+        stored = storage.to_stored(self._model)
+        self.training_summary.add_to(stored)
+        write_model(path, stored)
 
     @property
     def schema(self) -> Schema:
@@ -60,6 +70,21 @@ class Parser:
     def ordered(self) -> bool:
         """Whether the order of siblings is part of a meaning."""
         return self._model.settings.ordered
+
+    @property
+    def trained_on_several_roots(self) -> bool:
+        """Whether any training example had more than one root."""
+        return self._model.settings.several_roots
+
+    @property
+    def labels(self) -> dict[str, list[str]]:
+        """Each root label, with the labels that can stand below it, in alphabetical order."""
+        inventory = self._model.inventory
+        below: dict[str, set[str]] = {}
+        for path, top in zip(inventory.label_paths, inventory.tops, strict=True):
+            if top.kind != Kind.NOTHING:
+                below.setdefault(path[0], set()).update(path[1:])
+        return {root: sorted(below[root]) for root in sorted(below)}
 
     def parse(
         self,
@@ -166,7 +191,8 @@ class Parser:
 
     def with_catalog(self, catalog: Catalog | Mapping[str, Any] | PathLike) -> "Parser":
         """A parser that also knows these entries, with no retraining. This one is unchanged."""
-        return Parser(self._model.with_catalog(as_catalog(catalog)), self.unaligned)
+        model = self._model.with_catalog(as_catalog(catalog))
+        return Parser(model, self.unaligned, self.training_summary)
 
     @property
     def stages(self) -> dict[str, str]:

@@ -11,6 +11,7 @@ from hvparse.runtime.extras import needing_extra
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic.data.settings import PAPER_DEPTH, Settings
+from hvparse.semantic.data.summary import TrainingSummary
 from hvparse.semantic.data.training_set import TrainingSet
 from hvparse.semantic.hvs.training import HvsTraining
 from hvparse.semantic.parser import Parser
@@ -95,4 +96,4 @@ def train(
             model = train_with_encoder(training_set, hvs, targets, pretrained, jobs, progress)
     model = dataclasses.replace(model, schema=material.schema, language=language)
     model = with_dialogue(model, material.examples, parts)
-    return Parser(model, training_set.unaligned)
+    return Parser(model, training_set.unaligned, TrainingSummary.of(material.examples))

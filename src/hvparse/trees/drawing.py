@@ -4,10 +4,14 @@ import html
 import itertools
 import unicodedata
 import zlib
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from hvparse.trees.meaning import Concept, Meaning, literal
+
+Stretches = Collection[tuple[int, int, str]]
+"""Parts of a text, each with its start, its end and its words."""
 
 
 def draw(meaning: Meaning, text: str) -> list[tuple[str, str]]:
@@ -37,18 +41,30 @@ STYLE = """
  border-left:1.5px solid hsl(var(--hue) 60% 50%)}
 .hv-words{white-space:pre-wrap;overflow-wrap:anywhere;min-width:0;padding:1px 2px}
 .hv mark{color:inherit;border-radius:3px;background:hsl(var(--hue) 80% 55%/.25)}
-.hv-aside{opacity:.65;font-size:13px;margin:.3em 0 0}
+.hv-aside{opacity:.75;font-size:13px;margin:.3em 0 0}
 .hv-words.hv-aside{font-style:italic;margin:0;line-height:20px}
+.hv u{text-decoration:underline wavy #e53935;text-underline-offset:3px;background:#e5393526}
+.hv-bare>.hv-label{background:none;outline:1px dashed hsl(var(--hue) 60% 50%)}
+.hv-bare>.hv-row{border-style:dashed}
+.hv-label i{font:italic 11px system-ui,sans-serif}
 .hv-node.hv-wrong{--hue:0}
 .hv-wrong>.hv-label{color:#fff;background:#c62828}
 .hv-wrong>.hv-row{border-style:dashed}
 """ + "".join(f".hv-{number}{{--hue:{hue}}}" for number, hue in enumerate(_COLOURS))
 
 
-def draw_html(meaning: Meaning, text: str, caption: str = "", wrong: Collection[int] = ()) -> str:
+def draw_html(
+    meaning: Meaning,
+    text: str,
+    caption: str = "",
+    wrong: Collection[int] = (),
+    unexplained: Stretches = (),
+    if_empty: str = "nothing in scope",
+) -> str:
     """The tree above its highlighted words, for a page that has `STYLE`. All text is escaped.
 
     `wrong` marks concepts as mistakes, by their positions in `meaning.walk()`.
+    `unexplained` marks stretches of the text.
     """
     numbers = itertools.count()
 
@@ -64,16 +80,51 @@ def draw_html(meaning: Meaning, text: str, caption: str = "", wrong: Collection[
     roots = list(map(placed, meaning))
     if len(roots) == 1 and meaning[0].value is None:
         span = (0, len(text)) if meaning[0].start is None else roots[0].span
-        roots = [roots[0]._replace(span=span, is_intent=True)]
-    caption = " · ".join(filter(None, ["" if meaning else "nothing in scope", caption]))
+        roots = [roots[0]._replace(span=span)]
+    caption = " · ".join(filter(None, ["" if meaning else if_empty, caption]))
     below = f'<p class="hv-aside">{html.escape(caption)}</p>' if caption else ""
-    row = _row(roots, text, (0, len(text)), "span")
-    return f'<div class="hv" dir="{_direction(text)}">{row}{below}</div>'
+    roots = [root._replace(is_intent=root.concept.value is None) for root in roots]
+    row = _row(roots, _Text(text, unexplained), (0, len(text)), "span")
+    return f'<div class="hv" dir="{direction_of(text)}">{row}{below}</div>'
 
 
-def draw_for_notebook(text: str, readings: Iterable[tuple[Meaning, str]]) -> str:
-    drawings = (draw_html(meaning, text, caption) for meaning, caption in readings)
+def draw_for_notebook(
+    text: str, meanings: Iterable[tuple[Meaning, str]], unexplained: Stretches = ()
+) -> str:
+    """Each meaning with its caption. `unexplained` belongs to the first."""
+    drawings = (
+        draw_html(meaning, text, caption, unexplained=() if rank else unexplained)
+        for rank, (meaning, caption) in enumerate(meanings)
+    )
     return f"<style>{STYLE}</style>{''.join(drawings)}"
+
+
+def direction_of(text: str) -> str:
+    """`ltr` or `rtl`, by most of the letters. A browser would go by the first alone."""
+    kinds = Counter(map(unicodedata.bidirectional, text))
+    return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
+
+
+class _Text(NamedTuple):
+    content: str
+    unexplained: Stretches
+
+    def html(self, start: int, end: int) -> str:
+        """Some words, escaped, with any that are unexplained underlined."""
+        said = self.content[start:end]
+        position = start + len(said) - len(said.lstrip())
+        end = start + len(said.rstrip())
+        parts = []
+        for first, last, _ in sorted(self.unexplained):
+            first = max(first, position)
+            last = min(last, end)
+            if first < last:
+                parts.append(html.escape(self.content[position:first]))
+                parts.append(
+                    f'<u title="not explained">{html.escape(self.content[first:last])}</u>'
+                )
+                position = last
+        return "".join(parts) + html.escape(self.content[position:end])
 
 
 class _Node(NamedTuple):
@@ -84,11 +135,11 @@ class _Node(NamedTuple):
     is_intent: bool = False
 
 
-def _row(nodes: list[_Node], text: str, span: tuple[int, int] | None, tag: str) -> str:
+def _row(nodes: list[_Node], text: _Text, span: tuple[int, int] | None, tag: str) -> str:
     """The nodes in the order of the text, with the words between them. Unspoken ones come last."""
 
     def words(start: int, end: int) -> str:
-        said = html.escape(text[start:end].strip())
+        said = text.html(start, end)
         return f'<{tag} class="hv-words">{said}</{tag}>' if said else ""
 
     position, end = span or (0, 0)
@@ -102,22 +153,19 @@ def _row(nodes: list[_Node], text: str, span: tuple[int, int] | None, tag: str) 
     return f'<div class="hv-row">{content}</div>'
 
 
-def _direction(text: str) -> str:
-    """By the text's first letter; a browser left to itself would go by the first label."""
-    kinds = (kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL"))
-    return "ltr" if next(kinds, "L") == "L" else "rtl"
-
-
-def _node(node: _Node, text: str) -> str:
+def _node(node: _Node, text: _Text) -> str:
     concept = node.concept
-    repeats = node.span and concept.value == text[node.span[0] : node.span[1]]
+    repeats = node.span and concept.value == text.content[node.span[0] : node.span[1]]
     label = concept.label
     if concept.value is not None and not repeats:
         label += f"={literal(concept.value)}"
     colour = zlib.crc32(concept.label.encode(errors="replace")) % len(_COLOURS)
-    tag = "span" if node.children or node.is_intent else "mark"
+    is_bare = concept.value is None and not (node.children or node.is_intent)
+    tag = "span" if concept.value is None else "mark"  # Only the words of a value are highlighted.
+    classes = f"hv-node hv-{colour}" + " hv-wrong" * node.is_wrong + " hv-bare" * is_bare
+    note = " <i>no value</i>" * is_bare
     return (
-        f'<div class="hv-node hv-{colour}{" hv-wrong" * node.is_wrong}">'
-        f'<bdi class="hv-label">{html.escape(label)}</bdi>'
+        f'<div class="{classes}">'
+        f'<bdi class="hv-label">{html.escape(label)}{note}</bdi>'
         f"{_row(node.children, text, node.span, tag)}</div>"
     )

@@ -97,10 +97,24 @@ class Result:
         return self.meaning
 
     def _repr_html_(self) -> str:
-        missing = f" · missing: {', '.join(self.missing)}" if self.missing else ""
-        best = (self.meaning, f"confidence {self.confidence:.2f}{missing}")
+        verdict = (
+            f"refused: {self.refused}" if self.refused else f"confidence {self.confidence:.2f}"
+        )
+        best = (self.meaning, " · ".join([verdict, *remarks_on(self)]))
         others = [(meaning, f"alternative, {share:.2f}") for meaning, share in self.alternatives]
-        return draw_for_notebook(self.spanned_text, [best, *others])
+        return draw_for_notebook(self.spanned_text, [best, *others], self.unexplained)
+
+
+def remarks_on(result: Result) -> list[str]:
+    """What a person should know of a result, beside its meaning and confidence."""
+    remarks = {
+        "not explained": [f'"{stretch.text}"' for stretch in result.unexplained],
+        "missing": result.missing,
+        "invalid": result.invalid,
+        f"from hypothesis {result.hypothesis}": [f'"{result.spanned_text}"']
+        * bool(result.hypothesis),
+    }
+    return [f"{name}: {', '.join(items)}" for name, items in remarks.items() if items]
 
 
 Examples = Iterable[Example | Result | tuple[str | Utterance, str | Meaning]]
