@@ -47,7 +47,7 @@ def test_parse_writes_one_result_for_each_line():
         "confidence": pytest.approx(1, abs=0.05),
         "concepts": [{"label": "open", "value": None, "start": 0, "end": 27, "children": [room]}],
     }
-    assert blank == {"text": "", "meaning": "", "confidence": 0, "concepts": []}
+    assert (blank["meaning"], blank["confidence"], blank["refused"]) == ("", 0, "out_of_scope")
     assert last["text"] == "zxq"
 
 

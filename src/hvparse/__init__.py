@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from hvparse.api import cross_validate, evaluate, load, read, train
     from hvparse.errors import InputError
     from hvparse.formats.json_meanings import to_object
-    from hvparse.formats.rasa_entities import to_rasa
+    from hvparse.formats.rasa_reply import to_rasa
     from hvparse.formats.results import to_json
     from hvparse.formats.tool_calls import to_tool_calls
     from hvparse.formats.top import to_top
@@ -32,7 +32,7 @@ _HOMES = {
     "api": ("cross_validate", "evaluate", "load", "read", "train"),
     "errors": ("InputError",),
     "formats.json_meanings": ("to_object",),
-    "formats.rasa_entities": ("to_rasa",),
+    "formats.rasa_reply": ("to_rasa",),
     "formats.results": ("to_json",),
     "formats.tool_calls": ("to_tool_calls",),
     "formats.top": ("to_top",),

@@ -13,6 +13,7 @@ import pytest
 import hvparse
 from hvparse import Concept, InputError, Meaning
 from hvparse.app import server
+from hvparse.app.server import requests
 from hvparse.formats import brackets, files, json_schema, rasa, table
 from hvparse.formats.head_rules import read_head_rules
 from hvparse.formats.nbest import read_nbest
@@ -53,7 +54,7 @@ LIMITS = {
     "words in an n-best list's sentence": nbest.MAX_LIST_WORDS,
     "bytes in a request": server.MAX_BODY,
     "texts in a request": server.MAX_BATCH,
-    "`nbest` in a request": server.MAX_NBEST,
+    "`nbest` in a request": requests.MAX_NBEST,
 }
 
 

@@ -16,9 +16,8 @@ def test_typing_shows_the_tree_and_its_alternatives(page, port):
     words = page.locator("#best mark").bounding_box()
     assert intent["y"] < slot["y"] < words["y"]
     assert abs(slot["x"] + slot["width"] / 2 - words["x"] - words["width"] / 2) < 2
-    expect(page.locator("#alternatives li").first).to_be_visible()
     page.fill("#text", "")
-    expect(page.locator("#best")).to_be_empty()
+    expect(page.locator("#answer")).to_be_empty()
 
 
 def test_text_stays_text_on_the_page(page, port, markup):

@@ -89,6 +89,7 @@ def test_loopback_answers_only_to_its_own_names(ask):
 
 def test_a_taken_port_and_a_missing_extra_are_named(run, port, lamp_model, monkeypatch):
     assert "choose another --host or --port" in run("serve", lamp_model, "--port", port).stderr
+    monkeypatch.delitem(sys.modules, "hvparse.app.server.running")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert 'pip install ".[serve]"' in run("serve", lamp_model).stderr
 

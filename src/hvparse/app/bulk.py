@@ -1,4 +1,4 @@
-"""Parsing a long stream of texts into lines of output, on every core or on a cluster."""
+"""Parsing a stream of utterances into lines of output, on every core or on a cluster."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -8,9 +8,36 @@ from typing import Any
 
 from hvparse.app.terminal import printable
 from hvparse.formats.result_forms import PLAIN_FORMS, in_form
-from hvparse.runtime.processes import stream_map
+from hvparse.runtime.parallel import parallel_map
 from hvparse.semantic.parser import Parser, tasks_of
 from hvparse.trees.examples import Example, Result
+from hvparse.trees.utterance import Now, Utterance, as_utterance
+
+_RASA_NBEST = 3
+
+
+def usual_options(parser: Parser, form: str) -> dict[str, Any]:
+    """The options of a parse for a form of result, where the user gives none.
+
+    Rasa's reply ranks several intents but acts on one, and falls back at the bot's own threshold.
+    """
+    if form != "rasa":
+        return {"nbest": 1, "min_confidence": 0.0}
+    return {
+        "nbest": _RASA_NBEST,
+        "min_confidence": 0.0,
+        "max_roots": None if parser.trained_on_several_roots else 1,
+    }
+
+
+def with_defaults(item: str | Utterance, defaults: Utterance) -> Utterance:
+    """An utterance, with the time, context and prompt of `defaults` where it has none."""
+    own = as_utterance(item)
+    return own._replace(
+        now=own.now or defaults.now,
+        context=defaults.context if own.context is None else own.context,
+        prompt=defaults.prompt if own.prompt is None else own.prompt,
+    )
 
 
 @dataclass(frozen=True)
@@ -22,16 +49,21 @@ class Printer:
     alternatives: bool
     options: dict[str, Any]
 
-    def __call__(self, texts: list[str]) -> list[str]:
-        return list(map(self.line, self.parser.parse_stream(texts, jobs=1, **self.options)))
+    def __call__(self, items: list[str | Utterance]) -> list[str]:
+        results = self.parser.parse_stream(items, jobs=1, **self.options)
+        return [
+            self.line(result, None if isinstance(item, str) else item.now)
+            for item, result in zip(items, results, strict=True)
+        ]
 
-    def line(self, item: Result | Example) -> str:
-        content = in_form(item, self.form, self.parser.schema, self.alternatives)
+    def line(self, item: Result | Example, now: Now | None) -> str:
+        content = in_form(item, self.form, self.parser.schema, self.alternatives, now)
         if self.form in PLAIN_FORMS:
             content = "\t".join(map(printable, content.split("\t")))
         return content + "\n"
 
     def stream(
-        self, texts: Iterable[str], jobs: int | None, executor: Executor | None
+        self, items: Iterable[str | Utterance], jobs: int | None, executor: Executor | None
     ) -> Iterator[str]:
-        return itertools.chain.from_iterable(stream_map(self, tasks_of(texts), jobs, executor))
+        lines = parallel_map(self, tasks_of(items), jobs, executor, mode="stream")
+        return itertools.chain.from_iterable(lines)

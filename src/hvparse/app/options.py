@@ -17,6 +17,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 # The server's default limits, which `serve --help` shows without loading the server.
 MAX_BODY = 1 << 20
 MAX_BATCH = 1000
+TIMEOUT = 10
 
 
 def _fresh_model_path(context: click.Context, option: click.Parameter, path: Path) -> Path:

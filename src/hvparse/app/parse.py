@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -44,11 +45,20 @@ _format = click.option(
     "--min-confidence",
     metavar="P",
     type=click.FloatRange(0, 1),
-    default=0.0,
-    help="Refuse a text whose best meaning is less sure than this.",
+    help="Refuse a text whose best meaning is less sure than this.  "
+    "[default: 0; with --format rasa, the bot's fallback threshold]",
 )
 @options.more_catalog
 @click.option("--roots", metavar="A,B", help="Allow only these root concepts.")
+@click.option(
+    "--max-roots",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="The most commands to find in a text.  [default: as many as were said]",
+)
+@click.option("--now", metavar="TIME", help="An ISO 8601 date or time.  [default: the clock]")
+@click.option("--context", metavar="MEANING", help="The dialogue's state, such as the last call.")
+@click.option("--prompt", metavar="TEXT", help="What the system just said.")
 @treebank.options("--raw", "--no-rerank")
 @options.jobs
 @options.scheduler
@@ -57,18 +67,23 @@ def parse(
     texts: tuple[str, ...],
     source: str | None,
     form: str,
-    nbest: int | None,
+    now: str | None,
+    context: str | None,
+    prompt: str | None,
     catalog: str | None,
     jobs: int | None,
     scheduler: str | None,
     **settings: Any,
 ) -> None:
-    """Find the meaning of each text, or with a treebank model its tree."""
-    from hvparse import Parser, api
-    from hvparse.app.bulk import Printer
+    """Find the meaning of each text, or with a treebank model its tree.
+
+    --now, --context and --prompt hold for each text that does not give its own.
+    """
+    from hvparse import Parser, Utterance, api
+    from hvparse.app.bulk import Printer, usual_options, with_defaults
     from hvparse.app.terminal import TerminalProgress, print_tree
-    from hvparse.formats.result_forms import usual_nbest
     from hvparse.formats.texts import read_texts
+    from hvparse.formats.utterances import utterance_of
     from hvparse.runtime.executors import cluster
     from hvparse.runtime.progress import QUIET
 
@@ -82,12 +97,18 @@ def parse(
     if catalog:
         parser = parser.with_catalog(catalog)
     source = source or (None if texts else "-")
-    settings["nbest"] = nbest or usual_nbest(form)
-    printer = Printer(parser, form, nbest is not None, settings)
+    given = {name: value for name, value in settings.items() if value is not None}
+    settings = usual_options(parser, form) | given
+    printer = Printer(parser, form, "nbest" in given, settings)
+    fields = {"text": "", "now": now, "context": context, "prompt": prompt}
+    defaults = utterance_of(fields, parser.schema)
     is_awaited = is_live(source) and not scheduler
     progress = QUIET if is_awaited or sys.stdout.isatty() else TerminalProgress()
     with deferring_faults() as on_fault, cluster(scheduler) as (executor, workers):
+        lines: Iterable[str | Utterance]
         lines = itertools.chain(texts, read_texts(source, on_fault) if source else ())
+        if defaults != Utterance(""):
+            lines = (with_defaults(line, defaults) for line in lines)
         jobs = jobs or workers
         for batch in as_they_come(lines) if is_awaited else [lines]:
             if form == "tree":
@@ -139,7 +160,7 @@ def align(
         if form == "tree":
             print_tree(example)
         else:
-            sys.stdout.write(printer.line(example))
+            sys.stdout.write(printer.line(example, example.now))
     sys.stdout.flush()
     if doubted:
         heading = f"The parser doubts {len(doubted):,} meanings; --suspects lists them all."

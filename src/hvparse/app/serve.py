@@ -2,11 +2,12 @@
 
 import ipaddress
 import socket
+from pathlib import Path
 
 import click
 
 from hvparse.app import options
-from hvparse.app.options import MAX_BATCH, MAX_BODY
+from hvparse.app.options import MAX_BATCH, MAX_BODY, TIMEOUT
 from hvparse.errors import InputError
 
 
@@ -25,8 +26,8 @@ from hvparse.errors import InputError
     "--min-confidence",
     metavar="P",
     type=click.FloatRange(0, 1),
-    default=0.0,
-    help="Refuse a text whose best meaning is less sure, unless the request gives its own.",
+    help="Refuse a text whose best meaning is less sure, unless the request gives its own.  "
+    "[default: 0; in Rasa's replies, the bot's fallback threshold]",
 )
 @click.option(
     "--max-body",
@@ -43,6 +44,13 @@ from hvparse.errors import InputError
     help=f"The most texts in a request.  [default: {MAX_BATCH}]",
 )
 @click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(0, 3600, min_open=True),
+    default=TIMEOUT,
+    help=f"How long a request's headers, and then its body, may take.  [default: {TIMEOUT}]",
+)
+@click.option(
     "--allow-host",
     metavar="NAME",
     multiple=True,
@@ -53,9 +61,10 @@ def serve(
     host: str,
     port: int,
     catalog: str | None,
-    min_confidence: float,
+    min_confidence: float | None,
     max_body: int,
     max_batch: int,
+    timeout: float,
     allow_host: tuple[str, ...],
 ) -> None:
     """Answer over HTTP: POST /parse, Rasa's POST /model/parse, GET /health, and a page at /."""
@@ -63,9 +72,8 @@ def serve(
     from hvparse.runtime.extras import needing_extra
 
     with needing_extra("serve"):
-        import uvicorn
-
         from hvparse.app.server import create_app
+        from hvparse.app.server.running import run
 
     parser = api.load_parser(model)
     if catalog:
@@ -75,17 +83,18 @@ def serve(
         is_local = ipaddress.ip_address(address).is_loopback
         app = create_app(
             parser,
+            name=Path(model).name,
             min_confidence=min_confidence,
             max_body=max_body,
             max_batch=max_batch,
+            timeout=timeout,
             hosts=("localhost", host, address, *allow_host) if is_local else None,
         )
         shown = f"[{address}]" if ":" in address else address
         reach = "" if is_local else " to anyone who can reach it, with no password"
         click.echo(f"Serving {model} at http://{shown}:{port}/{reach}. Ctrl-C stops.", err=True)
-        config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
         try:
-            uvicorn.Server(config).run([listener])
+            run(app, listener, timeout)
         except KeyboardInterrupt:
             click.echo("Stopped.", err=True)
 

@@ -12,14 +12,17 @@ from typing import TYPE_CHECKING, TypeVar
 
 from hvparse.runtime.progress import Progress
 from hvparse.trees.drawing import draw
-from hvparse.trees.examples import Example, Result
+from hvparse.trees.examples import Example, Result, Stretch, remarks_on
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.text import Text
 
 _SECONDS_A_FRAME = 0.1
+_REFUSALS = {"unsure": "(refused as unsure)", "too_long": "(refused as too long)"}
 
 Item = TypeVar("Item")
+Cell = str | float | None
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -39,8 +42,8 @@ def printable(text: str) -> str:
     )
 
 
-def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
-    """Numbers are set right; floats get two decimals."""
+def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """Numbers are set right; floats get two decimals; None is a figure that is undefined."""
     from rich import box
     from rich.table import Table
 
@@ -50,11 +53,17 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str 
         textual = all(isinstance(row[position], str) for row in rows)
         table.add_column(printable(name), justify="left" if textual else "right", overflow="fold")
     for row in rows:
-        table.add_row(*(f"{c:.2f}" if isinstance(c, float) else printable(str(c)) for c in row))
+        table.add_row(*map(_cell_text, row))
     output = console()
     output.print(printable(title), style="bold")
     output.print(table, soft_wrap=False)
     output.print()
+
+
+def _cell_text(cell: Cell) -> str:
+    if cell is None:
+        return "n/a"
+    return f"{cell:.2f}" if isinstance(cell, float) else printable(str(cell))
 
 
 def print_tree(item: Result | Example) -> None:
@@ -63,19 +72,36 @@ def print_tree(item: Result | Example) -> None:
     from rich.text import Text
 
     output = console()
-    output.print(printable(item.text), style="bold")
-    for reading in (item, *getattr(item, "alternatives", ())):
-        line = Text(printable(str(reading.meaning)) or "(nothing in scope)", style="cyan")
-        if hasattr(reading, "confidence"):
-            line.append(f"  {reading.confidence:.2f}", style="dim")
+    result = item if isinstance(item, Result) else None
+    text = result.spanned_text if result else item.text
+    output.print(_marked(text, result.unexplained if result else ()))
+    parses = [
+        (item.meaning, result and result.confidence),
+        *(result.alternatives if result else ()),
+    ]
+    for rank, (meaning, confidence) in enumerate(parses):
+        refusal = _REFUSALS.get(str(result.refused)) if result and not rank else None
+        line = Text(printable(str(meaning)) or refusal or "(nothing in scope)", style="cyan")
+        if meaning and confidence is not None:
+            line.append(f"  {confidence:.2f}", style="dim")
         output.print(line)
-        if missing := getattr(reading, "missing", ()):
-            output.print(f"missing: {printable(', '.join(missing))}", style="yellow")
-        rows = [tuple(map(printable, row)) for row in draw(reading.meaning, item.text)]
+        for remark in remarks_on(result) if result and not rank else ():
+            output.print(printable(remark), style="yellow")
+        rows = [tuple(map(printable, row)) for row in draw(meaning, text)]
         width = max((cell_len(branch) for branch, _ in rows), default=0)
         for branch, words in rows:
             output.print(Text.assemble(set_cell_size(branch, width + 2), (words, "green")))
     output.print()
+
+
+def _marked(text: str, unexplained: Iterable[Stretch]) -> "Text":
+    """In bold, with the unexplained words underlined."""
+    from rich.text import Text
+
+    marked = Text(printable(text), style="bold")
+    for start, end, _ in unexplained:
+        marked.stylize("underline yellow", len(printable(text[:start])), len(printable(text[:end])))
+    return marked
 
 
 class TerminalProgress(Progress):

@@ -37,7 +37,9 @@ _TRAINING_OPTIONS = [
         help="The deepest stack.  [default: the deepest in DATA]",
     ),
     click.option(
-        "--language", metavar="CODE", default="en", help="For number words.  [default: en]"
+        "--language",
+        metavar="CODE",
+        help="For numbers, dates and times.  [default: the files' own, or else en]",
     ),
     click.option(
         "--encoder",

@@ -1,32 +1,43 @@
 """A result in each of the forms that `parse --format` and the server offer."""
 
+from typing import Any
+
 from hvparse.formats.json_meanings import to_object
-from hvparse.formats.rasa_entities import to_rasa
-from hvparse.formats.results import to_json, write_json
+from hvparse.formats.rasa_reply import to_rasa
+from hvparse.formats.results import findings_of, to_json, write_json
 from hvparse.formats.tool_calls import to_tool_calls
 from hvparse.formats.top import to_top
 from hvparse.trees.examples import Example, Result
 from hvparse.trees.schema import Schema
+from hvparse.trees.utterance import Now
 
 PLAIN_FORMS = ("meaning", "top")  # The others are JSON.
-_RANKED_READINGS = 3
 
 
-def usual_nbest(form: str) -> int:
-    """Rasa's reply ranks intents, so it needs alternatives."""
-    return _RANKED_READINGS if form == "rasa" else 1
-
-
-def in_form(item: Result | Example, form: str, schema: Schema, alternatives: bool) -> str:
+def in_form(
+    item: Result | Example, form: str, schema: Schema, alternatives: bool, now: Now | None = None
+) -> str:
+    """One line, with no line end. `alternatives` writes that field even when there are none."""
     if form == "jsonl":
         return to_json(item, alternatives=alternatives)
     result = item if isinstance(item, Result) else Result(item.text, item.meaning, 1.0)
     if form == "rasa":
-        return write_json(to_rasa(result, schema))
-    readings = [result, *(Result(item.text, *reading) for reading in result.alternatives)]
+        return write_json(to_rasa(result, schema, now))
+    parses = [
+        Result(result.spanned_text, meaning, confidence)
+        for meaning, confidence in ((result.meaning, result.confidence), *result.alternatives)
+    ]
     if form in PLAIN_FORMS:
-        return "\t".join(to_top(r) if form == "top" else str(r.meaning) for r in readings)
-    key, write = ("tool_calls", to_tool_calls) if form == "tools" else ("meaning", to_object)
-    best, *others = ({key: write(r, schema), "confidence": r.confidence} for r in readings)
+        return "\t".join(to_top(parse) if form == "top" else str(parse.meaning) for parse in parses)
+
+    def written(parse: Result) -> dict[str, Any]:
+        if form == "tools":
+            return {"tool_calls": to_tool_calls(parse, schema), "confidence": parse.confidence}
+        return {"meaning": to_object(parse, schema), "confidence": parse.confidence}
+
+    best, *others = map(written, parses)
+    findings = findings_of(result)
+    if form == "tools":
+        findings.pop("missing", None)  # Each call lists its own.
     asked = {"alternatives": others} if alternatives else {}
-    return write_json({"text": item.text, **best, **asked})
+    return write_json({"text": result.text, **best, **findings, **asked})

@@ -5,6 +5,7 @@ They are written straight to text: going through dictionaries took a quarter of 
 
 import json
 from json.encoder import encode_basestring as quoted
+from typing import Any
 
 from hvparse.trees.examples import Alternative, Example, Result
 from hvparse.trees.meaning import Concept, literal
@@ -19,28 +20,35 @@ def to_json(item: Result | Example, *, alternatives: bool = False) -> str:
         fields += f', "partition": {quoted(item.split)}' if item.split else ""
         fields += _utterance_fields(item)
     else:
-        fields = _reading(item)
-        if item.missing:
-            fields += f', "missing": {write_json(item.missing)}'
-        if item.invalid:
-            fields += f', "invalid": {write_json(item.invalid)}'
-        if item.unexplained:
-            stretches = [stretch._asdict() for stretch in item.unexplained]
-            fields += f', "unexplained": {write_json(stretches)}'
-        if item.refused:
-            fields += f', "refused": "{item.refused}"'
-        if item.hypothesis:
-            fields += f', "hypothesis": {item.hypothesis}'
+        fields = _parse_fields(item)
+        if findings := findings_of(item):
+            fields += f", {write_json(findings)[1:-1]}"
         if alternatives or item.alternatives:
-            others = ", ".join(f"{{{_reading(reading)}}}" for reading in item.alternatives)
+            others = ", ".join(f"{{{_parse_fields(parse)}}}" for parse in item.alternatives)
             fields += f', "alternatives": [{others}]'
     return f'{{"text": {quoted(item.text)}, {fields}}}'
 
 
-def _reading(reading: Alternative | Result) -> str:
+def findings_of(result: Result) -> dict[str, Any]:
+    """The fields that a result has only when they have something to say."""
+    findings: dict[str, Any] = {}
+    if result.missing:
+        findings["missing"] = list(result.missing)
+    if result.invalid:
+        findings["invalid"] = list(result.invalid)
+    if result.unexplained:
+        findings["unexplained"] = [stretch._asdict() for stretch in result.unexplained]
+    if result.refused:
+        findings["refused"] = result.refused
+    if result.hypothesis:
+        findings["hypothesis"] = result.hypothesis
+    return findings
+
+
+def _parse_fields(parse: Alternative | Result) -> str:
     return (
-        f'"meaning": {quoted(str(reading.meaning))}, "confidence": {reading.confidence}, '
-        f'"concepts": [{_concepts(reading.meaning)}]'
+        f'"meaning": {quoted(str(parse.meaning))}, "confidence": {parse.confidence}, '
+        f'"concepts": [{_concepts(parse.meaning)}]'
     )
 
 
