@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 
 import pytest
 from corpora import spans
@@ -131,14 +132,9 @@ def test_a_bots_folder_trains_with_all_that_it_holds(saved, tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("nlu:\n- intent: a\n  examples: |\n    - hi\n    hello\n", ":5: .*start with '- '"),
-        ("nlu:\n- intent: a\n  examples: >\n    - hi\n    - ho\n", ":3: write `examples: |`"),
         ("nlu:\n- intent: a\n  examples: ''\n  intent: b\n", ":4: `intent` occurs twice"),
-        ("nlu:\n- intnet: a\n  examples: ''\n", ":2: an item needs one name"),
         ("nlu:\n- intent: a\n\texamples: ''\n", ":3: not valid YAML"),
         ("nlu:\n" + item("intent", "a", ["[x]{“entity”: “y”}"]), ":4: .*straight double quotes"),
-        ("nlu:\n" + item("intent", "a", ["to [Oslo](city now"]), ":4: cannot read the entity"),
-        ("nlu:\n" + item("intent", "a", ['[x]{"entity": "y", "rol": "z"}']), ":4: .*'rol'"),
         ("nlu:\n" + item("regex", "a", ["(x"]), ":4: .*not a regular expression"),
         ("stories: []\n", "no `nlu` key"),
     ],
@@ -146,6 +142,100 @@ def test_a_bots_folder_trains_with_all_that_it_holds(saved, tmp_path):
 def test_a_fault_is_named_with_its_line(meanings, content, message):
     with pytest.raises(InputError, match=message):
         meanings("nlu.yml", content)
+
+
+@pytest.mark.parametrize(
+    ("items", "read", "warning"),
+    [
+        ("- intent: a\n  examples: |\n    - hi\n    hello\n", [("hi", "a")], ":5: .*with '- '"),
+        ("- intent: a\n  examples: >\n    - hi\n    - ho\n", [("hi", "a"), ("ho", "a")], "^$"),
+        ("- intnet: a\n  examples: ''\n", [], ":2: .*no name"),
+        ("- intent: a\n", [], ":2: .*no `examples`"),
+        (item("intent", "a", ["to [Oslo](city"]), [("to [Oslo](city", "a")], ":4: .*markup"),
+        (item("intent", "a", ['[x]{"entity": "y", "rol": 1}']), [("x", 'a(y="x")')], ":4: .*'rol'"),
+        (item("intent", "a", ['[x]("y")']), [("x", 'a(y="x")')], "^$"),
+        ("- intent: a\n  examples:\n  - gate #4 now\n", [("gate #4 now", "a")], "^$"),
+        ("- intent: a\n  examples:\n  - text: hi # rare\n", [("hi", "a")], ":4: .*as a comment"),
+    ],
+)
+def test_what_rasa_tolerates(meanings, caplog, items, read, warning):
+    assert meanings("nlu.yml", "nlu:\n" + items) == read
+    assert re.search(warning, caplog.text)
+
+
+MARKDOWN = """<!-- The first
+draft -->
+## intent:fly
+- to [the Smoke](city) <!-- slang -->
+* to [Bern]{"entity": "city", "role": "to"}
+
+## synonym:London
+- the Smoke
+
+## lookup:city
+  data/towns.txt
+"""
+OLD_JSON = {
+    "common_examples": [
+        {"text": "to the Smoke", "intent": "fly", "entities": [{"start": 3, "end": 12}]},
+        {"text": "to Bern", "intent": "fly", "entities": [{"start": 3, "end": 7, "role": "to"}]},
+    ],
+    "entity_synonyms": [{"value": "London", "synonyms": ["the Smoke"]}],
+    "lookup_tables": [{"name": "city", "elements": ["Graz"]}],
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("nlu.md", MARKDOWN),
+        (
+            "nlu.json",
+            json.dumps({"rasa_nlu_data": OLD_JSON}).replace('"start"', '"entity": "city", "start"'),
+        ),
+    ],
+)
+def test_markdown_and_json(saved, tmp_path, name, content):
+    saved("data/towns.txt", "Graz\n")
+    saved("data/stories.md", "## happy path\n* fly\n  - utter_done\n")
+    saved(f"data/{name}", content)
+    examples = hvparse.read(tmp_path)
+    assert [str(e.meaning) for e in examples] == ['fly(city="London")', 'fly(to(city="Bern"))']
+    assert examples[0].background.catalog == {"city": {"Graz": [], "London": ["the Smoke"]}}
+
+
+CONFIG = """language: de
+pipeline:
+- name: DucklingEntityExtractor
+  dimensions: [time, number]
+  timezone: Europe/Vienna
+- name: FallbackClassifier
+  threshold: 0.55
+"""
+
+
+@pytest.mark.parametrize("given", ["", "bot", "bot/data", "bot/data/nlu.yml"])
+def test_a_repository_gives_its_bot_with_its_settings(saved, tmp_path, given):
+    saved("bot/config.yml", CONFIG)
+    saved("bot/domain.yml", "responses:\n  utter_faq/open:\n  - text: Ab neun.\n  utter_hi: []\n")
+    intents = item("intent", "faq/open", ["wann offen"]) + item("intent", "faq/where", ["wo"])
+    saved("bot/data/nlu.yml", "nlu:\n" + intents)
+    wrong = [{"text": "wo", "intent": "faq/where", "intent_prediction": {"name": "faq/open"}}]
+    saved("bot/results/intent_errors.json", json.dumps(wrong))
+    saved("analysis/sample.csv", "text,intent\nhi,greet\n")
+    examples = hvparse.read(tmp_path / given)
+    schema = examples[0].background.schema
+    assert [example.text for example in examples] == ["wann offen", "wo"]
+    assert (schema.language, schema.fallback_threshold) == ("de", 0.55)
+    assert schema.duckling == {"dimensions": ["time", "number"], "timezone": "Europe/Vienna"}
+    assert schema.responses == {"faq/open": [{"text": "Ab neun."}], "faq/where": []}
+
+
+def test_two_bots_are_not_mixed(saved, tmp_path):
+    saved("a/config.yml", CONFIG)
+    saved("b/domain.yml", "intents: []\n")
+    with pytest.raises(InputError, match="holds 2 Rasa bots"):
+        hvparse.read(tmp_path)
 
 
 def test_roles_and_groups_are_learnt(saved):

@@ -38,7 +38,8 @@ def read_bio_folder(folder: Path, found: Collector) -> None:
             if None in row:
                 short = paths[row.index(None)].name
                 raise InputError(f"{short} has ended; give each file one line for each example")
-            tokens, tags = row[0].split(), row[1].split()
+            tokens = row[0].split()
+            tags = row[1].split()
             if len(tokens) != len(tags) or not tokens:
                 raise InputError(
                     f"there are {len(tokens)} words, but {len(tags)} tags in seq.out; "
@@ -49,13 +50,27 @@ def read_bio_folder(folder: Path, found: Collector) -> None:
 
 def read_conll(lines: Sequence[NumberedLine], path: PathLike, found: Collector) -> None:
     """A word a line with its tag last, and `# text =` and `# intent =` above a sentence."""
+    rows = [_cells(line) for _, line in lines if line.strip() and line.lstrip()[0] != "#"]
+    all_numbered = bool(rows) and rows[0][0] in ("0", "1") and all(map(_has_number, rows))
     for filled, block in itertools.groupby(lines, key=lambda line: bool(line[1].strip())):
         if filled:
             with found.one_example():
-                _read_block(list(block), path, found)
+                _read_block(list(block), all_numbered, path, found)
 
 
-def _read_block(block: list[NumberedLine], path: PathLike, found: Collector) -> None:
+def _has_number(row: list[str]) -> bool:
+    return len(row) > 2 and row[0].isdecimal()
+
+
+def _counts_up(rows: list[list[str]]) -> bool:
+    """Whether a sentence's first column is 1, 2, 3, and not words such as 2008."""
+    counted = all(_has_number(row) and row[0] == str(at) for at, row in enumerate(rows, start=1))
+    return counted and len(rows) > 1
+
+
+def _read_block(
+    block: list[NumberedLine], all_numbered: bool, path: PathLike, found: Collector
+) -> None:
     fields: dict[str, str] = {}
     rows: list[list[str]] = []
     for number, line in block:
@@ -76,8 +91,9 @@ def _read_block(block: list[NumberedLine], path: PathLike, found: Collector) -> 
             rows.append(cells)
     with found.at(place(path, block[0][0])):
         if rows:
-            numbered = all(len(row) > 2 and row[0].isdecimal() for row in rows)
-            tokens, tags = [row[numbered] for row in rows], [row[-1] for row in rows]
+            word_column = 1 if all_numbered or _counts_up(rows) else 0
+            tokens = [row[word_column] for row in rows]
+            tags = [row[-1] for row in rows]
             _add(tokens, tags, fields.get("intent", ""), fields.get("text", ""), found)
         elif fields.keys() & {"text", "intent"}:
             raise InputError("no words follow these comments; remove the blank line below them")
@@ -131,7 +147,8 @@ class Tagged(NamedTuple):
 
 def tagged(example: Example) -> Tagged:
     """The tags of a fully marked example."""
-    text, meaning = example.text, example.meaning
+    text = example.text
+    meaning = example.meaning
     has_intent = is_one_intent(meaning)
     slots = meaning[0].children if has_intent else meaning
     if any(concept.children for concept in slots):

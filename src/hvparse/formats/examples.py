@@ -1,4 +1,4 @@
-"""Examples in JSON Lines: `{"text": ..., "meaning": ..., "concepts": ...}`."""
+"""An example as a record: `{"text": ..., "meaning": ..., "concepts": ...}`, or with an `intent`."""
 
 import difflib
 import functools
@@ -7,13 +7,24 @@ from typing import Any
 
 from hvparse.errors import InputError, excerpt
 from hvparse.formats.collector import Collector
-from hvparse.formats.json_meanings import read_meaning
+from hvparse.formats.json_meanings import arguments_of, call, read_meaning
+from hvparse.formats.json_text import part
+from hvparse.formats.rasa.nlu import concepts_of
 from hvparse.formats.utterances import has_utterance_fields, utterance_of
+from hvparse.formats.yaml_text import as_json
 from hvparse.trees.meaning import MAX_DEPTH, NULL, Concept, Meaning, Outline, is_scalar, outline
 from hvparse.trees.normal_forms import normalised
 from hvparse.trees.utterance import UTTERANCE_FIELDS, Utterance
 
 CURE = 'write each example on one line, as {"text": "...", "meaning": "..."}'
+TEXTS = ("text", "utterance", "sentence", "query")
+INTENTS = ("intent", "label")
+"""The names that a text and a bare intent go by, as fields and as columns."""
+SPLITS = (
+    dict.fromkeys(("train", "training"), "train")
+    | dict.fromkeys(("dev", "devel", "val", "valid", "validation", "eval"), "dev")
+    | dict.fromkeys(("test", "tests", "testing"), "test")
+)
 _FIELDS = ("text", "meaning", "concepts", *UTTERANCE_FIELDS)
 _RESULT_FIELDS = (
     "confidence",
@@ -26,14 +37,20 @@ _RESULT_FIELDS = (
 )
 _KNOWN_FIELDS = frozenset([*_FIELDS, *_RESULT_FIELDS, "partition"])
 _CONCEPT_FIELDS = frozenset(Concept._fields)
-_SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(
-    ("dev", "devel", "val", "valid", "validation", "eval"), "dev"
-)
+
+
+def is_example(record: dict[str, Any]) -> bool:
+    keys = {key.strip().lower() for key in record}
+    is_annotated = "annot_utt" in keys or "sentence_annotation" in keys
+    has_text = not keys.isdisjoint((*TEXTS, "hypotheses"))
+    return has_text and not is_annotated and not keys.isdisjoint(("meaning", "concepts", *INTENTS))
 
 
 def read_example(record: dict[str, Any], found: Collector) -> None:
+    if type(record) is not dict:
+        record = as_json(record) | {key: str(record[key]) for key in TEXTS if key in record}
     if not _KNOWN_FIELDS.issuperset(record):
-        record = _without_other_fields(record, found)
+        record = _with_known_fields(record, found)
     said: str | Utterance | None = record.get("text")
     if has_utterance_fields(record):
         said = utterance_of(record, found.background.schema)
@@ -46,6 +63,8 @@ def read_example(record: dict[str, Any], found: Collector) -> None:
     marked = () if concepts is None else _concepts(concepts, range(len(text) + 1), 1)
     if written is None and concepts is not None:
         roots = marked
+    elif "intent" in record:
+        roots = _intent_and_slots(record, text, found)
     elif isinstance(written, str | dict | list):
         roots = read_meaning(written, [text], found)
         if marked:
@@ -55,14 +74,36 @@ def read_example(record: dict[str, Any], found: Collector) -> None:
     found.add(said, roots, split_of(record))
 
 
+def _intent_and_slots(record: dict[str, Any], text: str, found: Collector) -> tuple[Concept, ...]:
+    """`slots` are values by name, and `entities` are marked as in Rasa's JSON."""
+    intent = record["intent"]
+    if not isinstance(intent, str | int):
+        raise InputError(f'the "intent" is not a name (use "" for nothing in scope); {CURE}')
+    roots = concepts_of(str(intent), text, part(record, "entities", list, []), found)
+    if slots := arguments_of(record.get("slots")):
+        if not roots or roots[0].children or roots[0].value is not None:
+            raise InputError("slots need an intent, and no entities beside them; correct it")
+        return call(str(intent), slots, found.background)
+    return roots
+
+
 def split_of(record: Mapping[str, Any]) -> str:
-    return _SPLITS.get(str(record.get("partition")).lower(), "")
+    return SPLITS.get(str(record.get("partition")).strip().lower(), "")
 
 
-def _without_other_fields(record: dict[str, Any], found: Collector) -> dict[str, Any]:
+def _with_known_fields(record: dict[str, Any], found: Collector) -> dict[str, Any]:
     """A misspelt field would lose its content, so it is a fault. Letter case is not."""
-    kept = {key: content for key, content in record.items() if key in _KNOWN_FIELDS}
-    for key in [key for key in record if key not in kept]:
+    spelt = {key.strip().lower(): key for key in record}
+    renamed = {"text": TEXTS}
+    if spelt.keys().isdisjoint(("meaning", "concepts")):
+        renamed |= {"intent": INTENTS, "slots": ("slots",), "entities": ("entities",)}
+    record = dict(record)
+    kept = {}
+    for field, names in renamed.items():
+        if key := field if field in record else next(filter(None, map(spelt.get, names)), None):
+            kept[field] = record.pop(key)
+    kept |= {key: content for key, content in record.items() if key in _KNOWN_FIELDS}
+    for key in [key for key in record if key not in _KNOWN_FIELDS]:
         meant = _likeliest_field(key)
         if meant is None or meant in kept:
             found.remark(f"passed over the field {excerpt(key)}")
@@ -75,7 +116,9 @@ def _without_other_fields(record: dict[str, Any], found: Collector) -> dict[str,
 
 @functools.lru_cache(maxsize=256)
 def _likeliest_field(key: str) -> str | None:
-    return next(iter(difflib.get_close_matches(key.strip().lower(), _FIELDS, 1, 0.8)), None)
+    if (name := key.strip().lower()) in _FIELDS:
+        return name
+    return next(iter(difflib.get_close_matches(name, _FIELDS[:3], 1, 0.8)), None)
 
 
 def _concepts(records: Any, offsets: range, depth: int) -> tuple[Concept, ...]:
@@ -89,8 +132,10 @@ def _concepts(records: Any, offsets: range, depth: int) -> tuple[Concept, ...]:
 def _concept(record: Any, offsets: range, depth: int) -> Concept:
     if not isinstance(record, dict) or not isinstance(record.get("label"), str):
         raise InputError('a concept has no "label" string; write {"label", "start", "end", ...}')
-    label, value = normalised("NFC", record["label"]), record.get("value")
-    start, end = _offset(record.get("start")), _offset(record.get("end"))
+    label = normalised("NFC", record["label"])
+    value = record.get("value")
+    start = _offset(record.get("start"))
+    end = _offset(record.get("end"))
     name = f"the concept {excerpt(label)}"
     if unknown := sorted(record.keys() - _CONCEPT_FIELDS):
         raise InputError(f"{name} has {excerpt(unknown[0])}; use only {', '.join(Concept._fields)}")

@@ -9,25 +9,42 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING, Any, Literal
 
 from xopen import xopen
 
 from hvparse.errors import InputError, PathLike, place
+
+if TYPE_CHECKING:
+    import zipfile
 
 NumberedLine = tuple[int, str]
 Lines = Iterator[NumberedLine]
 
 MAX_LINE = 10_000_000
 """Characters, in a file that is streamed."""
-MAX_FILE_LETTERS, MAX_FILE_LINES = 250_000_000, 10_000_000
-"""Of a file that is held whole."""
+MAX_FILE_LETTERS = 250_000_000
+MAX_FILE_LINES = 10_000_000
+"""Both are of a file that is held whole."""
 NOT_TEXT = "not UTF-8 text; save the file as UTF-8"
 
 _MARK = "\ufeff"  # Files joined with `cat` keep their byte-order marks.
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_FARTHEST_PEEK, _OPENING_LETTERS = 1000, 200_000
+_FARTHEST_PEEK = 1000
+_OPENING_LETTERS = 200_000
+_COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst)$")
+# What Excel writes, as "CSV" and as "Unicode text". Any other file is UTF-8.
+_ENCODINGS = {
+    "csv": ["utf_8", "utf_16", "cp1252"],
+    "tsv": ["utf_8", "utf_16", "cp1252"],
+    "txt": ["utf_8", "utf_16"],
+}
+_SAMPLE_BYTES = 4_000_000
+
+
+def extension_of(path: PathLike) -> str:
+    return Path(_COMPRESSED.sub("", str(path).lower())).suffix[1:]
 
 
 @contextlib.contextmanager
@@ -41,13 +58,29 @@ def naming_faults(path: PathLike, action: str = "read") -> Iterator[None]:
         raise InputError(f"{place(path)}: cannot {action} it ({cause}); {cure}") from None
 
 
+def encoding_of(path: PathLike) -> str:
+    choices = _ENCODINGS.get(extension_of(path))
+    if not choices or not Path(path).is_file():
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
+    with _opened(path, "rb") as file:
+        sample = file.read(_SAMPLE_BYTES)
+    if len(sample) == _SAMPLE_BYTES:
+        sample = sample.rpartition(b"\n")[0]
+    best = from_bytes(sample, cp_isolation=choices, threshold=0.5).best()
+    return best.encoding if best else "utf_8"
+
+
+def _opened_text(path: PathLike) -> contextlib.AbstractContextManager[IO[str]]:
+    encoding = encoding_of(path).replace("utf_8", "utf_8_sig")
+    return _opened(path, "rt", encoding=encoding, errors="surrogateescape")
+
+
 @contextlib.contextmanager
-def _opened(path: PathLike) -> Iterator[IO[str]]:
-    """A UTF-8 file, plain or compressed. `-` is standard input."""
-    with (
-        naming_faults(path),
-        xopen(path, "rt", encoding="utf-8-sig", errors="surrogateescape", threads=0) as file,
-    ):
+def _opened(path: PathLike, mode: Literal["rt", "rb"], **options: str) -> Iterator[IO[Any]]:
+    """A file, plain or compressed. `-` is standard input."""
+    with naming_faults(path), xopen(path, mode, threads=0, **options) as file:
         try:
             yield file
         except Exception as error:  # Each decompressor has a class of its own.
@@ -62,7 +95,7 @@ def streamed_lines(path: PathLike) -> Lines:
     opening = [line for _, line in opening_lines(path, 10)]
     if sum("\0" in line for line in opening) > max(len(opening) / 2, 1):  # UTF-16, or no text.
         raise InputError(f"{place(path, 1)}: {NOT_TEXT}")
-    with _opened(path) as file:
+    with _opened_text(path) as file:
         next_piece = functools.partial(file.readline, MAX_LINE + 1)
         for number, line in enumerate(iter(next_piece, ""), start=1):
             piece = line
@@ -100,17 +133,40 @@ def _numbered(text: str) -> list[NumberedLine]:
 
 def _within_limits(path: PathLike) -> str:
     """Counted as it is unpacked, since a small compressed file can hold any amount."""
-    blocks, letters, lines = [], 0, 0
-    with _opened(path) as file:
+    blocks = []
+    letters = 0
+    lines = 0
+    with _opened_text(path) as file:
         while block := file.read(1 << 20):
             blocks.append(block)
-            letters, lines = letters + len(block), lines + block.count("\n")
+            letters += len(block)
+            lines += block.count("\n")
             if letters > MAX_FILE_LETTERS or lines > MAX_FILE_LINES:
                 raise InputError(
                     f"{place(path)}: it holds over {MAX_FILE_LETTERS:,} characters or "
                     f"{MAX_FILE_LINES:,} lines; split it into several files"
                 )
     return "".join(blocks).replace("\n" + _MARK, "\n")
+
+
+@contextlib.contextmanager
+def opened_archive(path: PathLike) -> Iterator["zipfile.ZipFile"]:
+    """A zip file, such as a workbook. It has the limit of any file that is held whole."""
+    import zipfile
+
+    with naming_faults(path), Path(path).open("rb") as file:
+        try:
+            archive = zipfile.ZipFile(file)
+            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_LETTERS:
+                raise InputError(
+                    f"{place(path)}: it unpacks to over {MAX_FILE_LETTERS:,} bytes; split it"
+                )
+            yield archive
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # Each layer, from zlib to XML, has classes of its own.
+            fault = "it is damaged, or locked with a password; save it again"
+            raise InputError(f"{place(path)}: {fault}") from error
 
 
 @dataclass(frozen=True)
@@ -135,14 +191,15 @@ def opening_lines(path: PathLike, count: int) -> list[NumberedLine]:
     """The first lines, to tell a format by; none if looking would use them up."""
     text = path.text[:_OPENING_LETTERS] if isinstance(path, _Kept) else ""
     if not text and Path(path).is_file():
-        with _opened(path) as file:
+        with _opened_text(path) as file:
             text = file.read(_OPENING_LETTERS)
     return _numbered(text.replace("\n" + _MARK, "\n"))[:count]
 
 
 def peek(lines: Lines, count: int = 1) -> tuple[list[str], Lines]:
     """Up to `count` opening lines that are not blank, and all of the lines, still unread."""
-    opening, filled = [], []
+    opening = []
+    filled = []
     for number, line in itertools.islice(lines, _FARTHEST_PEEK):
         opening.append((number, line))
         filled += [line] * bool(line.strip())

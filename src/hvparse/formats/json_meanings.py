@@ -6,11 +6,11 @@ from typing import Any
 
 from hvparse.errors import InputError, excerpt
 from hvparse.formats.collector import Collector
-from hvparse.formats.json_text import decode_json
+from hvparse.formats.json_text import decode_json, part
 from hvparse.formats.marked import label_of
 from hvparse.formats.top import OPENING, read_tree
 from hvparse.trees.examples import Example, Result
-from hvparse.trees.meaning import Concept, require_small
+from hvparse.trees.meaning import Concept, literal, require_small
 from hvparse.trees.notation import parse_meaning
 from hvparse.trees.objects import ObjectBuilder, concepts_of, merged, shape_of
 from hvparse.trees.schema import Background, Schema
@@ -20,17 +20,27 @@ _ARGUMENTS = ("arguments", "args", "parameters", "params", "slots", "input")
 # What APIs, and our own results, put beside a call's name and arguments.
 _BESIDE_A_CALL = {"id", "call_id", "toolUseId", "type", "index", "status", "missing", "invalid"}
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
+# Word processors and phones curl the quotes that are typed.
+_CURLY_JSON_START = re.compile(r"\s*\[?\s*\{\s*[“”„]")
+_CURLY_VALUE = re.compile(r"=\s*[“”„«‘](.{0,1000}?)[“”»’\"](?=\s*(?:[,)]|$))")
 
 
 def read_meaning(written: Any, texts: Sequence[str], found: Collector) -> tuple[Concept, ...]:
     """A meaning in the notation, in JSON, or in TOP's brackets over one of `texts`."""
     if not isinstance(written, str):
         return json_meaning(written, found.background)
+    if _CURLY_JSON_START.match(written):
+        written = re.sub("[“”„]", '"', written)
     if _JSON_START.match(written):
         return json_meaning(decode_json(written, "the meaning"), found.background)
     if OPENING.match(written):
         return read_tree(written, texts, found)[1]
-    return parse_meaning(written)
+    try:
+        return parse_meaning(written)
+    except InputError:
+        if not _CURLY_VALUE.search(written):
+            raise
+    return parse_meaning(_CURLY_VALUE.sub(lambda match: "=" + literal(match[1]), written))
 
 
 def json_meaning(content: Any, background: Background) -> tuple[Concept, ...]:
@@ -48,6 +58,9 @@ def json_meaning(content: Any, background: Background) -> tuple[Concept, ...]:
 def _as_call(record: dict[str, Any]) -> dict[str, Any] | None:
     """`{name: arguments}`, if the record is a call or has an intent."""
     keys = record.keys() - _BESIDE_A_CALL
+    if record.get("method") == "tools/call" and isinstance(record.get("params"), dict):  # MCP's.
+        request = record["params"]
+        return {part(request, "name", str): arguments_of(request.get("arguments"))}
     inner = record.get("function")
     if keys == {"function"} and isinstance(inner, dict) and "name" in inner:  # OpenAI's wrapper.
         return _as_call({"arguments": None} | inner)
@@ -92,7 +105,8 @@ def to_object(item: Result | Example, schema: Schema | None = None) -> dict[str,
     # A tool that is called twice gives a list, where a declared shape would allow one call.
     record: dict[str, Any] = {}
     for label in dict.fromkeys(root.label for root in item.meaning):
-        alike, shape = tuple(r for r in item.meaning if r.label == label), shapes.get(label, {})
+        alike = tuple(root for root in item.meaning if root.label == label)
+        shape = shapes.get(label, {})
         if len(alike) > 1 and shape.get("type") == "object":
             shape = {"type": "array", "items": shape}
         record |= ObjectBuilder().build(alike, {"properties": {label: shape}})

@@ -66,7 +66,8 @@ def _shape(schema: Any, root: Any, followed: tuple[str, ...], visits: Iterator[i
     followed = (*followed, "")
     for member in part(schema, "allOf", list, []):
         shape = conjoined(shape, _shape(member, root, followed, visits))
-    if members := part(schema, "anyOf", list, None) or part(schema, "oneOf", list, None):
+    unions = (part(schema, key, list, None) for key in ("anyOf", "oneOf", "any_of"))
+    if members := next(filter(None, unions), None):
         shape = conjoined(shape, _union([_shape(m, root, followed, visits) for m in members]))
     types = schema["type"] if isinstance(schema.get("type"), list) else [schema.get("type")]
     known = [str(kind).lower() for kind in types if str(kind).lower() in _TYPES]
@@ -77,7 +78,7 @@ def _shape(schema: Any, root: Any, followed: tuple[str, ...], visits: Iterator[i
     shape |= _annotations(schema)
     if "null" in types or schema.get("nullable") is True:
         shape["nullable"] = True
-    if "items" in schema:
+    if schema.get("items") is not None:
         shape["items"] = _shape(schema["items"], root, followed, visits)
     if properties := part(schema, "properties", dict, {}):
         inner = {label_of(k): _shape(p, root, followed, visits) for k, p in properties.items()}
@@ -126,9 +127,3 @@ def _target(reference: str, root: Any) -> Any:
     if document or root is None:
         raise InputError(f"the tool's schema lacks {excerpt(reference)}; put it under $defs")
     return root
-
-
-def enums(label: str, shape: Shape) -> Iterator[tuple[str, Any]]:
-    """Each value that a shape lists, with the label of the concept that can take it."""
-    for path, inner in walk_shape((label,), shape):
-        yield from ((path[-1], value) for value in inner.get("enum", ()))

@@ -4,11 +4,12 @@ import bisect
 import itertools
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from hvparse.errors import InputError, excerpt
 from hvparse.text.tokens import Span, Tokens, tokenize, words_of
 from hvparse.trees.examples import Example
-from hvparse.trees.meaning import Concept, Meaning, Value, as_text, comparable
+from hvparse.trees.meaning import Concept, Meaning, Value, as_text, comparable, require_short
 from hvparse.trees.normal_forms import normalised
 
 _RUN = re.compile(r"\S+")
@@ -32,9 +33,35 @@ def under(intent: str, slots: Iterable[Concept]) -> tuple[Concept, ...]:
     return (Concept(label_of(intent), children=tuple(slots)),) if intent.strip() else tuple(slots)
 
 
+class Chunk(NamedTuple):
+    """A piece of a text, and the label of its slot if it is one."""
+
+    words: str
+    label: str = ""
+    value: Value | None = None
+
+
+def from_chunks(chunks: Iterable[Chunk]) -> tuple[str, list[Concept]]:
+    text = ""
+    slots = []
+    for words, label, value in chunks:
+        start = len(text)
+        text = require_short(text + words)
+        if label:
+            slots.append(slot(label, text, start, len(text), value))
+    return text, slots
+
+
+def is_said(value: Value, text: str) -> bool:
+    """Whether a value's own words stand in a text."""
+    words = " ".join(words_of(as_text(value)))
+    return bool(words) and f" {words} " in f" {' '.join(words_of(text))} "
+
+
 def spans_in(text: str, tokens: Sequence[str]) -> list[Span] | None:
     """Where tokens lie in the text that they were cut from, or None if it is another text."""
-    spans, end = [], 0
+    spans = []
+    end = 0
     for token in tokens:
         start = run.start() if (run := _RUN.search(text, end)) else len(text)
         end = start + len(token)
@@ -86,7 +113,8 @@ def with_found_spans(example: Example) -> Meaning:
             taken.extend(spans)
         if concept.start is not None or not spans:
             return concept._replace(children=children)
-        start, end = min(spans)[0], max(end for _, end in spans)
+        start = min(start for start, _ in spans)
+        end = max(end for _, end in spans)
         return Concept(concept.label, concept.value, start, end, children)
 
     if is_one_intent(example.meaning):  # It takes the whole text.

@@ -14,6 +14,10 @@ _SLOT = re.compile(r"\[([^\[\]:]+):([^\[\]]*)\]")
 _BROKEN_SLOT = re.compile(r"\[[^\[\]:]+ : ")
 
 
+def is_annotated(record: dict[str, Any]) -> bool:
+    return not record.keys().isdisjoint(ANNOTATIONS)
+
+
 def read_annotated(record: dict[str, Any], found: Collector) -> None:
     annotation = record.get("annot_utt", record.get("sentence_annotation"))
     # SLURP's own `intent` often lacks its scenario; its scorer joins the two parts.
@@ -26,9 +30,11 @@ def read_annotated(record: dict[str, Any], found: Collector) -> None:
     pieces = _SLOT.split(require_short(annotation))
     if any(map(_BROKEN_SLOT.search, pieces[::3])):
         raise InputError(f"a slot in {excerpt(annotation)} is never closed; add ']'")
-    text, slots = pieces[0], []
+    text = pieces[0]
+    slots = []
     for label, words, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-        start, text = len(text), text + words.strip()
+        start = len(text)
+        text += words.strip()
         slots.append((label, start, len(text)))
         text += after
     raw = record.get("utt", record.get("sentence"))

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from hvparse.errors import PathLike
 from hvparse.formats.catalog import as_catalog
 from hvparse.runtime.progress import QUIET, Progress
-from hvparse.text.catalog import Catalog
+from hvparse.text.catalog import TYPE, Catalog
 from hvparse.trees.examples import Example, Examples, as_examples
-from hvparse.trees.schema import Schema
+from hvparse.trees.schema import Background, Schema
 
 
 class Material(NamedTuple):
@@ -41,7 +41,7 @@ def gather(
     return Material(
         resolved(training, schema),
         None if held_out is None else resolved(held_out, schema),
-        found_catalog.merged_with(catalog) if found_catalog.entries else catalog,
+        found_catalog.merged_with(catalog) if found_catalog.as_json() else catalog,
         schema,
     )
 
@@ -49,9 +49,18 @@ def gather(
 def background_of(examples: Sequence[Example]) -> tuple[Catalog, Schema]:
     found = list(dict.fromkeys(e.background for e in examples if e.background is not None))
     return (
-        functools.reduce(Catalog.merged_with, (Catalog(b.catalog) for b in found), Catalog()),
+        functools.reduce(Catalog.merged_with, map(_catalog_of, found), Catalog()),
         functools.reduce(Schema.merged_with, (b.schema for b in found), Schema()),
     )
+
+
+def _catalog_of(background: Background) -> Catalog:
+    """A label that is declared with two types is left to the examples."""
+    entries: dict[str, dict[str, Any]] = dict(background.catalog)
+    for label, names in background.types.items():
+        if len(names) == 1:
+            entries[label] = entries.get(label, {}) | {TYPE: min(names)}
+    return Catalog(entries)
 
 
 def of_split(examples: list[Example], split: str, progress: Progress = QUIET) -> list[Example]:

@@ -4,7 +4,10 @@ READERS = (
     "jsonl",
     "rasa",
     "snips",
+    "dialogflow",
+    "tools",
     "top",
+    "mtop",
     "bio",
     "conll",
     "massive",
@@ -12,6 +15,7 @@ READERS = (
     "chat",
     "csv",
     "tsv",
+    "xlsx",
 )
 WRITERS = ("jsonl", "top", "bio", "rasa")
 RESULT_FORMATS = ("jsonl", "meaning", "top", "rasa", "tools", "json")

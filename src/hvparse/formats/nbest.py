@@ -161,12 +161,18 @@ def _goes_on(first: str, last: str, following: str) -> bool:
     """Whether a line is one more parse of the same words. A repeated sentence starts afresh."""
     scores, _, trees = zip(*(line.partition("(") for line in (first, last, following)), strict=True)
     try:
-        earlier, later = (float(score.strip(" \t:") or 0) for score in scores[1:])
+        earlier, later = (float(_first_score(score) or 0) for score in scores[1:])
     except ValueError:
         return False
     if later > earlier or trees[2] in trees[:2]:
         return False
     return _WORD.findall(last) == _WORD.findall(following) != []
+
+
+def _first_score(before_tree: str) -> str:
+    """Of several scores, the Berkeley parser writes the tree's log-likelihood first."""
+    scores = before_tree.strip(" \t:")
+    return scores.split()[0] if _BLLIP_SCORES.fullmatch(scores) and scores.split() else scores
 
 
 def _berkeley_candidates(lines: list[NumberedLine], path: PathLike) -> list[_Candidate]:
@@ -178,7 +184,7 @@ def _berkeley_candidates(lines: list[NumberedLine], path: PathLike) -> list[_Can
                 f"{place(path, number)}: expected a tree, but found {excerpt(line, 30)}; give "
                 "BLLIP lists, Berkeley -kbest lists or JSON Lines"
             )
-        score = before.strip(" \t:")
+        score = _first_score(before)
         candidates.append((number, "(" + rest, _score(score, path, number) if score else None))
     return candidates
 

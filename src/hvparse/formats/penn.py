@@ -7,8 +7,8 @@ from pathlib import Path
 
 from hvparse.errors import InputError, PathLike, excerpt, place
 from hvparse.formats.brackets import parse_brackets
-from hvparse.formats.files import numbered_lines, opening_lines
-from hvparse.formats.reading import BY_EXTENSION, extension_of
+from hvparse.formats.detection import BY_EXTENSION
+from hvparse.formats.files import extension_of, numbered_lines, opening_lines
 from hvparse.runtime.garbage import collector_paused
 from hvparse.trees.forest import Forest
 from hvparse.trees.tree import Tree

@@ -1,38 +1,38 @@
-"""Choosing a reader for each file, by its extension and its structure."""
+"""Reading examples from files and folders: one path from a file to its records to examples."""
 
 import dataclasses
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from hvparse.errors import InputError, OnFault, PathLike, excerpt, place, stop
-from hvparse.formats import bio, examples, massive, rasa, snips, table, tool_calls, top
+from hvparse.formats import bio, detection, examples, folders
 from hvparse.formats.collector import Collector
-from hvparse.formats.files import NumberedLine, opening_lines
+from hvparse.formats.delimited import find_header
+from hvparse.formats.detection import ARCHIVE_FORMATS, LINE_FORMATS, RECORD_FORMATS, syntax_of
+from hvparse.formats.dialogflow import AGENT, is_agent
+from hvparse.formats.files import (
+    NumberedLine,
+    extension_of,
+    numbered_lines,
+    opened_archive,
+    opening_lines,
+)
 from hvparse.formats.json_text import parse_json
 from hvparse.formats.material import resolved
 from hvparse.formats.names import READERS
+from hvparse.formats.rasa.bot import bot_above, read_settings
+from hvparse.formats.table import TITLE_LINES
+from hvparse.formats.workbook import NoTableError, sheets_of
+from hvparse.formats.yaml_text import parse_yaml
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.trees.examples import Example
 
-_COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst)$")
-BY_EXTENSION = {
-    **dict.fromkeys(("jsonl", "ndjson"), "jsonl"),
-    **dict.fromkeys(("yml", "yaml"), "rasa"),
-    **dict.fromkeys(("conll", "bio", "iob"), "bio"),
-    **dict.fromkeys(("csv", "tsv"), "csv"),
-    "json": "json",
-    "top": "top",
-}
-_RECORD_READERS: dict[str, Callable[[dict[str, Any], Collector], None]] = {
-    "jsonl": examples.read_example,
-    "chat": tool_calls.read_chat,
-    "massive": massive.read_annotated,
-    "slurp": massive.read_annotated,
-}
 _EXAMPLES_KEY = re.compile(r'"(text|role|annot_utt|sentence_annotation)"\s*:\s*"')
-_NEVER_DATA = ("node_modules", "site-packages", "__pycache__")
+_RESULT_KEY = re.compile(r'"(confidence|intent_prediction|predicted_entities)"\s*:')
+_NO_HEADER = "passed over, as no header names the columns `text` and `meaning`"
 
 
 def read(
@@ -46,24 +46,85 @@ def read(
     """Read examples, or results, from files or folders in any of the formats.
 
     `format` names a reader, where the choice should not be left to the files. `split` takes one
-    partition, or "all", of a file that holds several. `without` is a file or folder to pass over,
-    such as the dev file inside a folder.
+    partition, or "all", of a file or folder that holds several. `without` is a file or folder to
+    pass over, such as the dev file inside a folder.
     """
     if format is not None and format not in READERS:
         raise InputError(f"there is no format {excerpt(format)}; use {', '.join(READERS)}")
-    found = Collector(on_fault)
+    reading = _Reading(detection.OTHER_NAMES.get(format or "", format), without, progress, on_fault)
     for path in paths:
         if Path(path).is_dir():
-            read_from = _read_folder(Path(path), format, without, found)
-            progress.note(f"Read {', '.join(map(str, read_from))}.")
-        elif Path(path).name in bio.FOLDER_FILES and format in (None, "bio"):
-            bio.read_bio_folder(Path(path).parent, found)
+            reading.read_folder(Path(path))
         elif not _is_within(path, without):
-            _read_file(found.lines(path), path, format, found)
-    rasa.assign_synonyms(found)
-    for remark in found.remarks():
-        progress.warn(remark)
-    return _of_split(resolved(found.examples, found.background.schema), split)
+            reading.read_named(path)
+    return _of_split(reading.finish(), split)
+
+
+class _Reading:
+    def __init__(
+        self, format: str | None, without: PathLike | None, progress: Progress, on_fault: OnFault
+    ) -> None:
+        self._format = format
+        self._without = without
+        self._progress = progress
+        # Held-out files have a collector of their own, so that their synonyms do not leak.
+        self._found = Collector(on_fault)
+        self._held_out = {"dev": Collector(on_fault), "test": Collector(on_fault)}
+        self._bots: list[Path] = []
+
+    def read_named(self, path: PathLike) -> None:
+        if Path(path).name in bio.FOLDER_FILES and self._format in (None, "bio"):
+            path = Path(path).parent
+        _read_path(path, self._format, self._found)
+        if extension_of(path) in ("yml", "yaml", "md", "json"):
+            self._read_bot(bot_above(Path(path)))
+
+    def read_folder(self, folder: Path) -> None:
+        """Read every file in and below a folder that holds data, and say which those were."""
+        bot = folders.bot_in(folder)
+        self._read_bot(bot or bot_above(folder))
+        paths = folders.candidates(bot or folder, bot)
+        paths = [path for path in paths if _holds_data(path, self._format, self._found)]
+        if not paths:
+            remarks = "".join(f" ({remark})" for remark in list(self._found.remarks())[:1])
+            raise InputError(
+                f"{place(folder)}: the folder holds no .jsonl file, nor examples in another "
+                f"format{remarks}; name the files instead"
+            )
+        results = list(filter(_holds_results, paths))
+        for path in results if len(results) < len(paths) else ():
+            paths.remove(path)
+            with self._found.at(place(path)):
+                self._found.remark("passed over, as it holds results; to train on it, name it")
+        names = []
+        for path, split in zip(paths, folders.splits_by_name(paths, folder), strict=True):
+            if not _is_within(path, self._without):
+                _read_path(path, self._format, self._held_out.get(split, self._found))
+                names.append(f"{path} (as {split})" if split in self._held_out else str(path))
+        self._progress.note(f"Read {', '.join(names)}.")
+
+    def _read_bot(self, bot: Path | None) -> None:
+        if bot and bot.resolve() not in self._bots:
+            self._bots.append(bot.resolve())
+            read_settings(bot, self._found)
+
+    def finish(self) -> list[Example]:
+        collectors = {"train": self._found} | self._held_out
+        is_split = any(found.examples for found in self._held_out.values())
+        all_examples = []
+        for split, found in collectors.items():
+            found.finish()
+            for remark in found.remarks():
+                self._progress.warn(remark)
+            own = resolved(found.examples, found.background.schema)
+            if is_split:
+                own = [dataclasses.replace(e, split=e.split or split) for e in own]
+            all_examples += own
+        if self._found.background.schema.shapes and not all_examples:
+            raise InputError(
+                "the files declare tools, but hold no examples; give a few of each too"
+            )
+        return all_examples
 
 
 def _of_split(found: list[Example], split: str | None) -> list[Example]:
@@ -78,79 +139,37 @@ def _of_split(found: list[Example], split: str | None) -> list[Example]:
     return kept
 
 
-def _read_folder(
-    folder: Path, format: str | None, without: PathLike | None, found: Collector
-) -> list[Path]:
-    """Read every file in and below a folder that holds examples, and say which those were."""
-    is_bot = any((folder / name).exists() for name in ("domain.yml", "domain", "config.yml"))
-    if is_bot and any(extension_of(file) in ("yml", "yaml") for file in folder.glob("data/**/*")):
-        folder /= "data"  # As `rasa train` does: the rest is tests, results and settings.
-    read_from, left_out = [], False
-    for file in sorted(folder.rglob("*")):
-        parts = file.relative_to(folder).parts
-        if any(part.startswith((".", "~$")) or part in _NEVER_DATA for part in parts):
-            continue
-        if file.is_dir() or not (file.name == "seq.in" or extension_of(file) in BY_EXTENSION):
-            continue
-        if _is_within(file, without):
-            left_out = True
-        elif file.name == "seq.in":
-            if format in (None, "bio"):
-                bio.read_bio_folder(file.parent, found)
-                read_from.append(file.parent)
-        elif _read_if_examples(file, format, found):
-            read_from.append(file)
-    if not read_from and not left_out:
-        raise InputError(
-            f"{place(folder)}: the folder holds no .jsonl file, nor examples in another format; "
-            "name the files instead"
-        )
-    return read_from
+def _archive_format(path: PathLike) -> str:
+    if Path(path).is_dir():
+        return "dialogflow" if is_agent(Path(path)) else "bio"
+    return {"zip": "dialogflow", "xlsx": "xlsx", "xlsm": "xlsx"}.get(extension_of(path), "")
 
 
-def _read_if_examples(file: Path, format: str | None, found: Collector) -> bool:
-    lines = found.lines(file)
-    kind = detect(lines, file)
-    if kind == "json":  # Catalogs and settings are JSON too.
-        kind = kind if _EXAMPLES_KEY.search("".join(line for _, line in lines)) else ""
-    elif kind == "rasa" and not any(rasa.NLU_KEY.match(line) for _, line in lines):
-        return False  # Stories, rules and responses.
-    elif kind == "csv" and not table.find_header(lines):
-        with found.at(place(file)):
-            found.remark("passed over, as no header names the columns `text` and `meaning`")
-        return False
-    if not kind or (format and _family(format) != _family(kind)):
-        return False
-    _read_file(lines, file, format, found)
-    return True
-
-
-def _family(format: str) -> str:
-    alike = {"top": "csv", "conll": "bio", "tsv": "csv"}
-    return "json" if format in (*_RECORD_READERS, "snips") else alike.get(format, format)
-
-
-def _read_file(
-    lines: list[NumberedLine], path: PathLike, format: str | None, found: Collector
-) -> None:
-    detected = detect(lines, path)
-    kind = format or detected
-    if kind in _RECORD_READERS and detected != "json":
+def _read_path(path: PathLike, format: str | None, found: Collector) -> None:
+    found.path = path
+    if format is None and (unread := detection.UNREAD_FILES.get(extension_of(path))):
+        raise InputError(f"{place(path)}: this is {unread[0]}, which is not read; {unread[1]}")
+    archive = format if format in ARCHIVE_FORMATS else _archive_format(path)
+    if archive == "bio":
+        bio.read_bio_folder(Path(path), found)
+        return
+    if archive:
+        ARCHIVE_FORMATS[archive](path, found)
+        return
+    lines = found.lines(path)
+    syntax = _syntax_under(format, lines, path)
+    if syntax in LINE_FORMATS:
+        LINE_FORMATS[syntax](lines, path, found)
+    elif syntax == "jsonl":
         for number, line in lines:
             if line.strip():
                 with found.one_example():
                     record = parse_json(line, path, number, examples.CURE)
                     read_record(record, place(path, number), format, found)
-    elif _family(kind) == "json":
-        _read_json(lines, path, format, found)
-    elif kind == "rasa":
-        rasa.read_rasa(lines, path, found)
-    elif _family(kind) == "bio":
-        bio.read_conll(lines, path, found)
-    elif kind == "top" and not table.find_header(lines):
-        top.read_top(lines, path, found)
-    elif kind:
-        table.read_table(lines, path, found)
+    elif syntax:
+        for source, record, is_item in _records(lines, path, syntax):
+            with found.one_example() if is_item else nullcontext():
+                read_record(record, source, format, found)
     else:
         raise InputError(
             f"{place(path)}: cannot tell its format; {examples.CURE}, "
@@ -158,64 +177,109 @@ def _read_file(
         )
 
 
-def detect(lines: Sequence[NumberedLine], path: PathLike) -> str:
-    """A reader's name, "json" for one JSON document, or "" if the file looks like none of them."""
-    named = BY_EXTENSION.get(extension_of(path), "")
-    opening = [line for _, line in lines[: table.TITLE_LINES] if line.strip()]
-    first = opening[0].strip() if opening else "{}"
-    if named in ("rasa", "bio", "top"):
-        return named
-    if named in ("jsonl", "json") or (not named and re.match(r'\{\s*("|$|\})|\[\s*(\{|$)', first)):
-        a_record_a_line = named == "jsonl" or (first.endswith("}") and len(opening) != 1)
-        return "jsonl" if a_record_a_line and not re.match(r"\[\s*(\{|$)", first) else "json"
-    if table.find_header(lines):
-        return "csv"
-    if any(map(rasa.NLU_KEY.match, opening)):
-        return "rasa"
-    if bio.looks_like_conll(opening):
-        return "bio"
-    return "top" if any("[IN:" in line or top.OPENING.search(line) for line in opening) else named
+def _syntax_under(format: str | None, lines: Sequence[NumberedLine], path: PathLike) -> str:
+    """The file's syntax, as far as a format that the user named allows."""
+    syntax = syntax_of(lines, path)
+    if format in LINE_FORMATS:
+        return "csv" if format == "top" and find_header(lines) else format
+    if format is None or syntax in ("json", "jsonl") or (format, syntax) == ("rasa", "markdown"):
+        return syntax
+    return "jsonl" if format in ("jsonl", "chat", "massive") else "yaml"
 
 
-def _read_json(
-    lines: list[NumberedLine], path: PathLike, format: str | None, found: Collector
-) -> None:
-    text = "\n".join(line for _, line in lines)
-    document = parse_json(text, path, 1, "correct it there")
-    if format == "snips" or (format is None and snips.is_snips(document)):
-        snips.read_snips(document, path, found)
-    elif isinstance(document, list):
-        for number, record in enumerate(document, start=1):
-            with found.one_example():
-                read_record(record, f"{place(path)}, item {number}", format, found)
+def _records(
+    lines: Sequence[NumberedLine], path: PathLike, syntax: str
+) -> Iterator[tuple[str, Any, bool]]:
+    """A JSON or YAML file's records: each one's place, and whether it is an item of a list."""
+    if syntax == "yaml":
+        documents = parse_yaml(lines, path)
     else:
-        first = next(number for number, line in lines if line.strip())
-        read_record(document, place(path, first), format, found)
+        text = "\n".join(line for _, line in lines)
+        documents = [parse_json(text, path, 1, "correct it there")]
+    for document in documents:
+        if not isinstance(document, list):
+            yield getattr(document, "source", place(path)), document, False
+            continue
+        for number, record in enumerate(document, start=1):
+            yield getattr(record, "source", f"{place(path)}, item {number}"), record, True
 
 
 def read_record(record: Any, source: str, format: str | None, found: Collector) -> None:
     with found.at(source):
-        record = record if isinstance(record, dict) else {}
-        _RECORD_READERS[format or _kind_of_record(record)](record, found)
+        kind = detection.format_of(record)
+        if not (kind or format) and (unread := detection.unread_kind(record)):
+            raise InputError(f"this is {unread[0]}, which is not read; {unread[1]}")
+        if not (kind or format) and hasattr(record, "source"):
+            raise InputError(
+                "it has no `nlu` key, as Rasa's data does, nor Snips' `type` or hassil's "
+                "`intents`; give a bot's folder or its training data"
+            )
+        kind = kind if kind == "tools" else format or kind or "jsonl"
+        RECORD_FORMATS[kind].read(record if isinstance(record, dict) else {}, found)
 
 
-def _kind_of_record(record: dict[str, Any]) -> str:
-    if ("text" in record or "hypotheses" in record) and (
-        "meaning" in record or "concepts" in record
-    ):
-        return "jsonl"
-    if "messages" in record:
-        return "chat"
-    return "jsonl" if record.keys().isdisjoint(massive.ANNOTATIONS) else "massive"
+def _holds_data(path: Path, format: str | None, found: Collector) -> bool:
+    """Whether a folder's file is to be read. Catalogs, settings and stories are not."""
+    kind, remark = _look_into(path)
+    if remark:
+        with found.at(place(path)):
+            found.remark(remark)
+    if format is None or not kind:
+        return bool(kind)
+    families = ({"csv", "top"}, {"jsonl", "chat", "massive", "tools"}, {"rasa", "markdown"})
+    return kind == format or any({kind, format} <= family for family in families)
+
+
+def _look_into(path: Path) -> tuple[str, str]:
+    """A file's format, if it holds data; and else why it is passed over, if that needs saying."""
+    if unread := detection.UNREAD_FILES.get(extension_of(path)):
+        return "", f"passed over, as it is {unread[0]}; {unread[1]}"
+    if extension_of(path) == "zip":
+        with opened_archive(path) as archive:
+            return "dialogflow" * any(Path(name).name == AGENT for name in archive.namelist()), ""
+    if archive_format := _archive_format(path):
+        try:
+            if archive_format == "xlsx":
+                sheets_of(path, Collector())
+        except NoTableError:
+            return "", _NO_HEADER
+        return archive_format, ""
+    is_short = extension_of(path) not in ("md", "json", "yml", "yaml")
+    lines = opening_lines(path, TITLE_LINES) if is_short else numbered_lines(path, lenient=True)
+    syntax = syntax_of(lines, path)
+    if syntax == "csv" and not find_header(lines):
+        return "", _NO_HEADER
+    if extension_of(path) == "txt" and syntax not in LINE_FORMATS:
+        return "", ""
+    if syntax not in ("json", "yaml") or is_short:
+        return syntax, ""
+    if syntax == "yaml" and not any(detection.YAML_KEY.match(line) for _, line in lines):
+        return "", ""
+    try:
+        _, record, _ = next(_records(lines, path, syntax), ("", None, False))
+    except InputError:
+        if syntax == "yaml" or any(_EXAMPLES_KEY.search(line) for _, line in lines):
+            raise
+        return "", ""
+    if kind := detection.format_of(record):
+        return kind, ""
+    if (unread := detection.unread_kind(record)) and syntax == "json":
+        return "", f"passed over, as it is {unread[0]}; {unread[1]}"
+    has_texts = isinstance(record, dict) and isinstance(record.get("text"), str)
+    return "", "passed over, as its texts have no meanings" * has_texts
+
+
+def _holds_results(path: Path) -> bool:
+    """Results, ours or Rasa's, are often those of a test set."""
+    if extension_of(path) not in ("json", "jsonl", "ndjson"):
+        return False
+    opening = "".join(line for _, line in opening_lines(path, TITLE_LINES))
+    return bool(_RESULT_KEY.search(opening[:2000]) and re.match(r'[\s\[]*\{\s*"text"', opening))
 
 
 def holds_examples(path: PathLike) -> bool:
     """Tell examples from Penn trees. A pipe has to be `rereadable`, or is taken for examples."""
-    return bool(detect(opening_lines(path, table.TITLE_LINES), path))
-
-
-def extension_of(path: PathLike) -> str:
-    return Path(_COMPRESSED.sub("", str(path).lower())).suffix[1:]
+    return bool(_archive_format(path) or syntax_of(opening_lines(path, TITLE_LINES), path))
 
 
 def _is_within(path: PathLike, other: PathLike | None) -> bool:

@@ -1,165 +1,162 @@
-"""CSV and TSV with a column of texts and a column of meanings, as a spreadsheet saves them."""
+"""Tables with a column of texts and a column of meanings, whichever file holds their cells."""
 
-import csv
 import itertools
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from hvparse.errors import InputError, OnFault, PathLike, excerpt, place, stop
+from hvparse.errors import InputError, excerpt
 from hvparse.formats.collector import Collector
-from hvparse.formats.examples import split_of
-from hvparse.formats.files import NumberedLine, checked
-from hvparse.formats.json_meanings import read_meaning
-from hvparse.formats.marked import under
+from hvparse.formats.examples import INTENTS, TEXTS, read_example
+from hvparse.formats.json_meanings import arguments_of
+from hvparse.formats.marked import is_said
+from hvparse.formats.rasa_entities import FALLBACK
 from hvparse.formats.utterances import fields_of_row, utterance_of
 from hvparse.trees.utterance import UTTERANCE_FIELDS, Utterance
 
 TITLE_LINES = 50
 """How far down a header is looked for."""
-MAX_ROW_LINES = 1000
-_TEXTS = ("text", "utterance", "sentence", "query")
-_MEANINGS = ("meaning", "semantic_parse", "intent", "label")
-_BARE_LABELS = ("intent", "label")
-# People who type a TSV do not double the quotes in `"Halo" please`.
-_TYPED_QUOTES = re.compile(r'(?<![^\t])"(?:[^"\t]|"")*+"(?! *(?:\t|$))[^\t]*')
+_MEANINGS = ("meaning", "semantic_parse", *INTENTS)
+_PARTITIONS = ("partition", "split")
+_ARGUMENTS = ("slots", "entities", "arguments")
+_BOOKKEEPING = re.compile(
+    r"(#|no|nr|id|row|index|unnamed.*|note|comment|remark|author|annotator|reviewer|lang|language"
+    r"|locale|timestamp|created.*|updated.*|confidence|score|label_text|response|answer|reply)s?"
+)
+_STRUCTURE = re.compile(r"[(={\[]")
+_FORMULA_ERROR = re.compile(r"#(NAME\?|VALUE!|REF!|DIV/0!|NUM!|NULL!|N/A)")
+_LONGEST_UNSAID_VALUE = 3
+"""Words. A column of longer cells that no text holds is one of remarks."""
 
 
-class Header(NamedTuple):
-    line: int
-    delimiter: str
-    names: list[str]
-
-    def column(self, choices: Sequence[str]) -> str:
-        return next((name for name in choices if name in self.names), "")
+class Row(NamedTuple):
+    source: str
+    cells: list[str]
+    """None at all for a row that could not be read."""
 
 
-def find_header(lines: Sequence[NumberedLine], *, meanings: bool = True) -> Header | None:
-    """The first line that names a text column, and a meaning column if that is wanted."""
-    short = (entry for entry in lines[:TITLE_LINES] if len(entry[1]) <= csv.field_size_limit())
-    for (number, line), delimiter in itertools.product(short, "\t,;|"):
-        names = [_name(cell) for cell in line.split(delimiter)]
-        header = Header(number, delimiter, names)
+class Columns:
+    """A header's names: as they were written, and in lower case."""
+
+    def __init__(self, cells: Iterable[str]) -> None:
+        self.titles = [cell.replace('"', "").strip() for cell in cells]
+        self.names = ["_".join(title.lower().split()) for title in self.titles]
+        self.text = next((name for name in TEXTS if name in self.names), "")
+        self.meaning = next((name for name in _MEANINGS if name in self.names), "")
+
+    def is_header(self, number: int, *, needs_meanings: bool = True) -> bool:
         # Further down, a lone "query" is someone's text.
-        suffices = not meanings and (len(names) > 1 or number == 1)
-        if header.column(_TEXTS) and (header.column(_MEANINGS) or suffices):
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            return header._replace(names=list(map(_name, cells)))
-    return None
+        suffices = not needs_meanings and (len(self.names) > 1 or number == 1)
+        return bool(self.text and (self.meaning or suffices))
+
+    def is_example(self, cells: Sequence[str]) -> bool:
+        """False for an empty row, and for the header over again."""
+        return any(cells) and Columns(cells[: len(self.names)]).names != self.names
+
+    def by_name(self, cells: Sequence[str]) -> dict[str, str]:
+        return dict(zip(self.names, cells, strict=False))
 
 
-def _name(cell: str) -> str:
-    return "_".join(cell.replace('"', "").lower().split())
-
-
-def read_table(lines: Sequence[NumberedLine], path: PathLike, found: Collector) -> None:
-    if not (header := find_header(lines)):
-        raise InputError(
-            f"{place(path)}: no header names the columns `text` and `meaning`; "
-            "put one above the examples"
-        )
-    for number, line in lines[: header.line - 1]:
-        if sum(map(bool, map(_name, line.split(header.delimiter)))) > 1:
-            with found.at(place(path, number)):
-                found.remark("passed over, as it stands above the header")
-    texts, meanings = header.column(_TEXTS), header.column(_MEANINGS)
-    with found.at(place(path, header.line)):
-        if twice := [name for name in (texts, meanings) if header.names.count(name) > 1]:
-            raise InputError(f"two columns are named {excerpt(twice[0])}; rename one")
-        used = (texts, meanings, *UTTERANCE_FIELDS, "partition", "")
-        others = [name for name in header.names if name not in used]
-        if others and meanings != "semantic_parse":
-            found.remark(f"passed over the columns {', '.join(others)}")
-    for number, row in _rows(lines, path, header):
-        with found.at(place(path, number)):
-            if meanings not in row or not row.get(texts):
-                lacking = meanings if row.get(texts) else texts
-                raise InputError(f"the row has no {lacking}; fill it in, or remove the row")
-            if not row[meanings]:
-                found.remark("the meaning is empty, so the text is read as out of scope")
-            if meanings in _BARE_LABELS and not re.search(r"[(={\[]", row[meanings]):
-                roots = under(row[meanings], ())
-            else:
-                roots = read_meaning(row[meanings], [row[texts]], found)
-            found.add(_said(row, texts), roots, split_of(row))
-
-
-def table_texts(
-    lines: Iterable[NumberedLine], path: PathLike, header: Header, on_fault: OnFault
-) -> Iterator[str | Utterance]:
-    column = header.column(_TEXTS)
-    for number, row in _rows(lines, path, header, on_fault):
-        try:
-            yield _said(row, column)
-        except InputError as error:
-            on_fault(InputError(f"{place(path, number)}: {error}"))
-            yield ""
-
-
-def _said(row: dict[str, str], column: str) -> str | Utterance:
-    text = row.get(column, "")
-    fields = fields_of_row(row)
+def utterance_in(row: Row, columns: Columns) -> str | Utterance:
+    cells = columns.by_name(row.cells)
+    text = cells.get(columns.text, "")
+    fields = fields_of_row(cells)
     return utterance_of(fields | {"text": text or None}) if fields else text
 
 
-def _rows(
-    lines: Iterable[NumberedLine], path: PathLike, header: Header, on_fault: OnFault = stop
-) -> Iterator[tuple[int, dict[str, str]]]:
-    """The filled rows below the header, by column name. A faulty one has no cells."""
-    below = (line for line in lines if line[0] > header.line)
-    waiting: deque[NumberedLine] = deque()
-    taken: list[NumberedLine] = []
-
-    def next_line() -> str:
-        if len(taken) == (1 if waiting else MAX_ROW_LINES):  # No line is swallowed twice.
-            raise csv.Error(f"a quote is not closed within {len(taken):,} lines")
-        number, line = waiting.popleft() if waiting else next(below)
-        taken.append((number, line))
-        return _quoted(checked(line, path, number), header) + "\n"
-
-    while True:
-        taken.clear()
-        try:
-            cells = _cells(iter(next_line, None), header)
-            if taken and _is_example(cells, header, place(path, taken[0][0])):
-                yield taken[0][0], dict(zip(header.names, cells, strict=False))
-        except (csv.Error, InputError) as error:
-            cure = 'put a cell that holds quotes inside "quotes", and double its own'
-            quoting = InputError(f"{place(path, taken[0][0])}: bad quoting ({error}); {cure}")
-            on_fault(error if isinstance(error, InputError) else quoting)
-            yield taken[0][0], {}
-            if isinstance(error, csv.Error):  # An open quote may have swallowed sound rows.
-                waiting.extendleft(reversed(taken[1:]))
-        if not taken:
-            return
+def read_rows(titles: Iterable[Row], header: Row, rows: Sequence[Row], found: Collector) -> None:
+    """`titles` are the rows above the header."""
+    for title in titles:
+        if sum(map(bool, title.cells)) > 1:
+            with found.at(title.source):
+                found.remark("passed over, as it stands above the header")
+    columns = Columns(header.cells)
+    table = [columns.by_name(row.cells) for row in rows]
+    with found.at(header.source):
+        slots = _slot_columns(columns, table, found)
+    _fill_merged_cells(columns, rows, table, found)
+    for row, cells in zip(rows, table, strict=True):
+        with found.at(row.source):
+            read_example(_record(columns, slots, cells, found), found)
 
 
-def _cells(lines: Iterator[str], header: Header) -> list[str]:
-    """Those of the next row."""
-    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    return [cell.strip() for cell in next(reader, ())]
+def _record(
+    columns: Columns, slots: Sequence[str], cells: dict[str, str], found: Collector
+) -> dict[str, Any]:
+    text = cells.get(columns.text)
+    meaning = cells.get(columns.meaning)
+    if meaning is None or not (text or cells.get("hypotheses")):
+        lacking = columns.meaning if text else columns.text
+        raise InputError(f"the row has no {lacking}; fill it in, or remove the row")
+    if error := next(filter(_FORMULA_ERROR.fullmatch, cells.values()), None):
+        raise InputError(f"a cell holds the spreadsheet's error {error}; retype it after a '")
+    if not meaning:
+        found.remark("the meaning is empty, so the text is read as out of scope")
+    record = {"text": text or None} | fields_of_row(cells)
+    record["partition"] = next((cells[name] for name in _PARTITIONS if name in cells), "")
+    arguments: dict[str, Any] = {}
+    for name in filter(cells.get, slots):
+        if name in _ARGUMENTS:
+            arguments |= arguments_of(cells[name])
+        else:
+            is_whole = re.fullmatch(r"0|-?[1-9][0-9]{0,14}", cells[name])
+            title = columns.titles[columns.names.index(name)]
+            arguments[title] = int(cells[name]) if is_whole else cells[name]
+    if columns.meaning in INTENTS and (arguments or not _STRUCTURE.search(meaning)):
+        return record | {"intent": meaning, "slots": arguments}
+    return record | {"meaning": meaning}
 
 
-def _is_example(cells: list[str], header: Header, source: str) -> bool:
-    """False for an empty row, and for the header over again."""
-    width = len(header.names)
-    unnamed = [cell for name, cell in zip(header.names, cells, strict=False) if not name]
-    # A spare cell may be empty only if no other column can have been pushed along.
-    if any(cells[width:]) or (any(cells) and len(cells) > width > 2 + len(unnamed)):
-        raise InputError(
-            f"{source}: the row has {len(cells)} cells, and the header {width}; "
-            f'put "quotes" around a cell that holds {header.delimiter!r}, and double its own'
-        )
-    return any(cells) and list(map(_name, cells[:width])) != header.names
+def _slot_columns(columns: Columns, table: Sequence[dict[str, str]], found: Collector) -> list[str]:
+    """Beside bare intents, each other column is a slot, unless it is plainly about the row."""
+    used = (columns.text, columns.meaning, *UTTERANCE_FIELDS, *_PARTITIONS, "")
+    others = [name for name in dict.fromkeys(columns.names) if name not in used]
+    are_bare = not any(_STRUCTURE.search(cells.get(columns.meaning, "")) for cells in table)
+    has_slots = columns.meaning in INTENTS and are_bare
+    slots = [name for name in others if has_slots and _is_slot(name, columns.text, table)]
+    if twice := [name for name in (*used[:-1], *slots) if columns.names.count(name) > 1]:
+        raise InputError(f"two columns are named {excerpt(twice[0])}; rename one")
+    passed = [name for name in others if name not in slots]
+    if passed and columns.meaning != "semantic_parse":
+        found.remark(f"passed over the columns {', '.join(passed)}")
+    return slots
 
 
-def _quoted(line: str, header: Header) -> str:
-    def quote(cell: str) -> str:
-        return '"' + cell.replace('"', '""') + '"'
+def _is_slot(name: str, text_column: str, table: Sequence[dict[str, str]]) -> bool:
+    filled = [cells for cells in table if cells.get(name)]
+    if name in _ARGUMENTS:
+        return all(cells[name].startswith("{") for cells in filled)
+    if _BOOKKEEPING.fullmatch(name) or name in (*TEXTS, *_MEANINGS):
+        return False
+    said = sum(is_said(cells[name], cells.get(text_column, "")) for cells in filled)
+    are_short = all(len(cells[name].split()) <= _LONGEST_UNSAID_VALUE for cells in filled)
+    return 2 * said >= len(filled) or (are_short and len(filled) < len(table))
 
-    if header.delimiter != "\t" or '"' not in line:
-        return line
-    if "semantic_parse" in header.names and '\t"[' not in line:  # TOPv2 has no quoting.
-        return "\t".join(map(quote, line.split("\t")))
-    return _TYPED_QUOTES.sub(lambda match: quote(match[0]), line)
+
+def _fill_merged_cells(
+    columns: Columns, rows: Sequence[Row], table: Sequence[dict[str, str]], found: Collector
+) -> None:
+    """An export writes a merged cell once, above blanks; but a blank also means out of scope."""
+    labels = [cells.get(columns.meaning) for cells in table]
+    filled = list(filter(None, labels))
+    if "" not in labels or not labels[0] or any(map(_STRUCTURE.search, filled)):
+        return
+    pairs = list(itertools.pairwise(labels))
+    if any(above and above == below for above, below in pairs):
+        return  # Whoever repeats an intent does not merge its cells.
+    are_distinct = len(set(filled)) == len(filled)
+    runs = sum(bool(above) and below == "" for above, below in pairs)
+    if are_distinct and runs > 1:
+        for at, label in enumerate(labels):
+            if label == "":
+                table[at][columns.meaning] = table[at - 1].get(columns.meaning, "")
+                with found.at(rows[at].source):
+                    found.remark(
+                        f"the {columns.meaning} is blank, as if merged; took the one above"
+                    )
+    elif columns.meaning in INTENTS and (are_distinct or 2 * len(filled) < len(labels)):
+        with found.at(rows[labels.index("")].source):
+            raise InputError(
+                f"the {columns.meaning} is blank, which may be a merged cell or a text out of "
+                f"scope; fill it in, with {FALLBACK} for out of scope"
+            )

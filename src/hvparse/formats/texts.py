@@ -7,20 +7,25 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hvparse.errors import InputError, OnFault, PathLike, place, stop
-from hvparse.formats import examples, snips, table
+from hvparse.formats import examples
 from hvparse.formats.collector import Collector
+from hvparse.formats.delimited import find_header, rows_below
+from hvparse.formats.detection import BY_EXTENSION, UNREAD_FILES, format_of, syntax_of
 from hvparse.formats.files import (
     NOT_TEXT,
     Lines,
     checked,
+    extension_of,
     is_unicode,
     peek,
     streamed_lines,
     whole_text,
 )
 from hvparse.formats.json_text import parse_json
-from hvparse.formats.reading import BY_EXTENSION, detect, extension_of, read, read_record
+from hvparse.formats.reading import read, read_record
+from hvparse.formats.table import TITLE_LINES, Columns, Row, utterance_in
 from hvparse.formats.utterances import has_utterance_fields, utterance_of
+from hvparse.formats.workbook import sheets_of
 from hvparse.trees.examples import Example
 from hvparse.trees.utterance import Utterance, as_utterance
 
@@ -38,21 +43,34 @@ def read_texts(path: PathLike, on_fault: OnFault = stop) -> Texts:
     Lines, JSON Lines and tables are streamed. Only a file's extension can ask for more than the
     first two, so that a pipe is never read ahead.
     """
-    named = BY_EXTENSION.get(extension_of(path), "")
-    if Path(path).is_dir() or named in ("rasa", "bio", "top"):
+    extension = extension_of(path)
+    named = BY_EXTENSION.get(extension, "")
+    if named == "xlsx":
+        for sheet in sheets_of(path, Collector(), needs_meanings=False):
+            yield from _texts_of_rows(sheet.rows, Columns(sheet.header.cells), on_fault)
+        return
+    is_unread = extension in UNREAD_FILES  # Reading it names its format.
+    if Path(path).is_dir() or named in ("yaml", "bio", "top") or extension == "zip" or is_unread:
         yield from _texts_of_examples(path, on_fault)
         return
     first, lines = peek(streamed_lines(path))
-    opening = list(itertools.islice(lines, table.TITLE_LINES if named else 0))
-    kind = detect(opening, path) if named else "jsonl" * any(map(_RECORD_START.match, first))
+    looks_ahead = named or (extension in ("txt", "md") and Path(path).is_file())
+    opening = list(itertools.islice(lines, TITLE_LINES if looks_ahead else 0))
+    syntax = syntax_of(opening, path) if looks_ahead else ""
+    header = find_header(opening, needs_meanings=not named)
+    if not named:  # Lines of text can look like anything, so only clear signs count.
+        header = header if header and header.delimiter == "\t" else None
+        syntax = syntax if syntax in ("mtop", "markdown") else ""
+        syntax = "jsonl" if any(map(_RECORD_START.match, first)) else syntax
     lines = itertools.chain(opening, lines)
-    if kind == "jsonl":
+    if syntax == "jsonl":
         yield from _texts_of_json_lines(lines, path, on_fault)
-    elif kind == "json":
+    elif syntax == "json":
         yield from _texts_of_document(path, on_fault)
-    elif header := table.find_header(opening, meanings=False):
-        yield from table.table_texts(lines, path, header, on_fault)
-    elif kind in ("top", "bio"):
+    elif header:
+        rows = rows_below(header, lines, path, on_fault)
+        yield from _texts_of_rows(rows, header.columns, on_fault)
+    elif syntax in ("top", "mtop", "bio", "markdown"):
         yield from _texts_of_examples(path, on_fault)
     else:
         yield from _plain_texts(lines, path, on_fault)
@@ -65,6 +83,15 @@ def read_lines(path: PathLike, on_fault: OnFault = stop) -> Iterator[str]:
 
 def _plain_texts(lines: Lines, path: PathLike, on_fault: OnFault) -> Iterator[str]:
     return _in_place(lines, lambda number, line: [checked(line, path, number)], on_fault)
+
+
+def _texts_of_rows(rows: Iterable[Row], columns: Columns, on_fault: OnFault) -> Texts:
+    for row in rows:
+        try:
+            yield utterance_in(row, columns)
+        except InputError as error:
+            on_fault(InputError(f"{row.source}: {error}"))
+            yield ""
 
 
 def _texts_of_examples(path: PathLike, on_fault: OnFault) -> Texts:
@@ -91,7 +118,7 @@ def _texts_of_document(path: PathLike, on_fault: OnFault) -> Texts:
 
     content = whole_text(path, lenient=True)
     document = parse_json(content, path, 1, "correct it there", lenient=True)
-    if snips.is_snips(document):
+    if format_of(document) in ("snips", "rasa"):
         return _texts_of_examples(path, on_fault)
     items = document if isinstance(document, list) else [document]
     return _in_place(enumerate(items, start=1), texts, on_fault)
@@ -108,6 +135,7 @@ def _texts_of(record: Any, source: str) -> list[str | Utterance]:
         with found.at(source):
             return [utterance_of(record)]
     read_record(record, source, None, found)
+    found.finish()
     return list(map(_said, found.examples))
 
 

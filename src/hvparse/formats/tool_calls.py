@@ -1,88 +1,91 @@
-"""Chat logs with tool calls, as OpenAI's and Anthropic's APIs write them; results as calls."""
+"""Tools: their declarations, in the form of any API or of MCP, and results as calls."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
-from hvparse.errors import InputError
 from hvparse.formats.collector import Collector
-from hvparse.formats.json_meanings import arguments_of, call
-from hvparse.formats.json_schema import declared_shape, enums
+from hvparse.formats.json_schema import declared_shape
 from hvparse.formats.json_text import decode_json, part
 from hvparse.formats.marked import label_of
+from hvparse.formats.yaml_text import as_json
 from hvparse.trees.examples import Example, Result
-from hvparse.trees.meaning import Concept, as_text
-from hvparse.trees.objects import ObjectBuilder
+from hvparse.trees.meaning import as_text
+from hvparse.trees.objects import ObjectBuilder, walk_shape
 from hvparse.trees.schema import Schema
 
-_ROLES = ("user", "assistant", "system", "developer", "tool", "function")
+_LISTS = ("tools", "functions", "functionDeclarations", "function_declarations")
+_WRAPPERS = ("function", "toolSpec", "toolConfig", "result")
+_SCHEMAS = (
+    "parameters",
+    "input_schema",
+    "inputSchema",
+    "parametersJsonSchema",
+    "parameters_json_schema",
+)
+_TYPE_OF_FORMAT = {"date": "date", "time": "time", "date-time": "datetime", "duration": "duration"}
 
 
-def read_chat(record: dict[str, Any], found: Collector) -> None:
-    """Each turn of the user's is an example, and means the calls made before the next turn."""
-    _declare_tools(record.get("tools") or record.get("functions") or [], found)
-    said: list[str] = []
-    calls: list[Concept] | None = None
-    for message in part(record, "messages", list):
-        role = part(message, "role", str).strip().lower()
-        if role not in _ROLES:
-            raise InputError(f"a message has the role {role!r}; use one of {', '.join(_ROLES)}")
-        if role == "user" and not _blocks(message, "tool_result"):
-            if calls is not None:
-                _add_turn(said, calls, found)
-                said, calls = [], None
-            said += _texts(message)
-        elif role == "assistant":
-            calls = calls or []
-            for name, arguments in _calls(message):
-                calls += call(name, arguments_of(arguments), found.background)
-    _add_turn(said, calls, found)
+def is_tools(record: dict[str, Any]) -> bool:
+    """Whether a record declares tools, or is any other message of an MCP session."""
+    if "jsonrpc" in record or any(isinstance(record.get(key), list) for key in _LISTS):
+        return True
+    if inner := next((record[k] for k in _WRAPPERS if isinstance(record.get(k), dict)), None):
+        return "name" in inner or is_tools(inner)
+    has_schema = any(isinstance(record.get(key), dict) for key in _SCHEMAS)
+    is_described = record.keys() - {"type", "title"} == {"name", "description"}
+    return "name" in record and (has_schema or is_described or record.get("type") == "function")
 
 
-def _add_turn(said: list[str], calls: list[Concept] | None, found: Collector) -> None:
-    if said and calls is not None:
-        found.add(" ".join(said), calls)
-    elif said:
-        found.remark("passed over a user's last message, which has no reply")
-    elif calls:
-        found.remark("passed over calls that follow no text of the user's")
+def read_tools(record: dict[str, Any], found: Collector) -> None:
+    if record.get("method") == "tools/call":
+        found.remark("passed over a call with no text; make it the `meaning` of an example")
+    elif "jsonrpc" not in record or is_tools(part(record, "result", dict, {})):
+        declare_tools([as_json(record)], found)
 
 
-def _blocks(message: dict[str, Any], *kinds: str) -> list[dict[str, Any]]:
-    blocks = message["content"] if isinstance(message.get("content"), list) else []
-    return [block for block in blocks if isinstance(block, dict) and block.get("type") in kinds]
+class _Declared:
+    """The JSON of the latest tools, which a log repeats on every line."""
+
+    latest = ""
+
+    def finish(self, found: Collector) -> None:
+        """There is nothing left to add."""
 
 
-def _texts(message: dict[str, Any]) -> list[str]:
-    if isinstance(message.get("content"), list):
-        return [part(block, "text", str) for block in _blocks(message, "text", "input_text")]
-    return [part(message, "content", str)]
-
-
-def _calls(message: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    older = [message["function_call"]] if message.get("function_call") else []
-    for item in (*part(message, "tool_calls", list, []), *older, *_blocks(message, "tool_use")):
-        function = part(item, "function", dict, item)
-        keys = [key for key in ("arguments", "input", "args") if key in function]
-        yield part(function, "name", str), function[keys[0]] if keys else None
-
-
-def _declare_tools(tools: Any, found: Collector) -> None:
+def declare_tools(tools: Any, found: Collector) -> None:
     written = tools if isinstance(tools, str) else json.dumps(tools)
-    if written == found.latest_tools:  # A log repeats its tools on every line.
+    if written == found.state(_Declared).latest:
         return
-    found.latest_tools = written
-    for tool in part({"tools": decode_json(written, "the tools")}, "tools", list):
-        function = part(tool, "function", dict, tool)
-        if "name" not in function and function.get("type") != "function":
-            continue  # A provider's own tool, such as web search, has no schema.
+    found.state(_Declared).latest = written
+    for function in _functions(part({"tools": decode_json(written, "the tools")}, "tools", list)):
         name = label_of(part(function, "name", str))
-        parameters = function.get("parameters") or function.get("input_schema")
-        shape = declared_shape(parameters) | {"type": "object"}
+        schema = next((function[key] for key in _SCHEMAS if function.get(key)), None)
+        if isinstance(schema, dict) and schema.keys() == {"json"}:  # Bedrock's.
+            schema = schema["json"]
+        shape = declared_shape(schema) | {"type": "object"}
         shape.setdefault("required", [])  # It replaces what an earlier line required.
+        if description := part(function, "description", str, ""):
+            shape["description"] = description
         found.background.add_shape(name, shape)
-        for label, value in enums(name, shape):
-            found.background.list_value(label, as_text(value))
+        for (*_, label), inner in walk_shape((name,), shape):
+            for value in inner.get("enum", ()):
+                found.background.list_value(label, as_text(value))
+            if inner.get("format") in _TYPE_OF_FORMAT:
+                found.background.declare_type(label, _TYPE_OF_FORMAT[inner["format"]])
+
+
+def _functions(tools: list[Any]) -> Iterator[dict[str, Any]]:
+    """The declarations inside every API's wrappers. A provider's own tool has none."""
+    for tool in tools:
+        kind = part(tool, "type", str, "")
+        is_plain = not kind and "name" in tool
+        if lists := [key for key in _LISTS if isinstance(tool.get(key), list)]:
+            yield from _functions(tool[lists[0]])
+        elif wrapped := [tool[key] for key in _WRAPPERS if isinstance(tool.get(key), dict)]:
+            yield from _functions(wrapped[:1])
+        elif kind == "function" or any(key in tool for key in _SCHEMAS) or is_plain:
+            yield tool
 
 
 def to_tool_calls(item: Result | Example, schema: Schema | None = None) -> list[dict[str, Any]]:
@@ -92,7 +95,8 @@ def to_tool_calls(item: Result | Example, schema: Schema | None = None) -> list[
     """
     calls = []
     for root in item.meaning:
-        builder, shape = ObjectBuilder(), (schema or Schema()).shapes.get(root.label, {})
+        builder = ObjectBuilder()
+        shape = (schema or Schema()).shapes.get(root.label, {})
         children = root.children if root.value is None else (root._replace(label="value"),)
         arguments = builder.build(children, shape.get("items", shape))
         missing = list(dict.fromkeys(builder.missing))

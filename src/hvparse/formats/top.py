@@ -20,7 +20,8 @@ from hvparse.text.tokens import Span
 from hvparse.trees.examples import Example, Result
 from hvparse.trees.meaning import MAX_DEPTH, Concept, require_short
 
-_INTENT, _SLOT = "IN:", "SL:"
+_INTENT = "IN:"
+_SLOT = "SL:"
 OPENING = re.compile(r"(?<!\S)\[(?:IN|SL):", re.IGNORECASE)
 # A word that looks like a bracket gets a backslash.
 _LIKE_A_BRACKET = re.compile(r"\\*(?:\[(?:IN|SL):|\]$)", re.IGNORECASE)
@@ -29,10 +30,7 @@ _LIKE_A_BRACKET = re.compile(r"\\*(?:\[(?:IN|SL):|\]$)", re.IGNORECASE)
 def read_top(lines: Sequence[NumberedLine], path: PathLike, found: Collector) -> None:
     """The layout with no header: the raw text, its tokens and the tree; or the tree alone."""
     for number, line in lines:
-        # TOP has no quoting, but a spreadsheet adds it.
-        is_quoted = '\t"[' in line and len(line) <= csv.field_size_limit()
-        row = next(csv.reader([line], delimiter="\t")) if is_quoted else line.split("\t")
-        if cells := [cell for cell in map(str.strip, row) if cell]:
+        if cells := list(filter(None, cells_of(line))):
             with found.one_example(), found.at(place(path, number)):
                 *texts, tree = cells
                 if not texts and re.search(r'[,;|]"?\[IN:', tree):
@@ -41,6 +39,13 @@ def read_top(lines: Sequence[NumberedLine], path: PathLike, found: Collector) ->
                 if not OPENING.search(tree) and texts[1:] != [tree]:
                     raise InputError("no [IN:... ] tree ends the line; add one, or remove the line")
                 found.add(*read_tree(tree, texts, found))
+
+
+def cells_of(line: str) -> list[str]:
+    """TOP has no quoting, but a spreadsheet adds it."""
+    is_quoted = ('\t"[' in line or '\t"{' in line) and len(line) <= csv.field_size_limit()
+    row = next(csv.reader([line], delimiter="\t")) if is_quoted else line.split("\t")
+    return [cell.strip() for cell in row]
 
 
 def read_tree(tree: str, texts: Sequence[str], found: Collector) -> tuple[str, tuple[Concept, ...]]:
@@ -85,7 +90,8 @@ def _placed(concept: Concept, text: str, spans: Sequence[Span], marks: bool) -> 
     children = tuple(_placed(child, text, spans, marks) for child in concept.children)
     if not (covered := spans[concept.start : concept.end]):
         return Concept(concept.label, children=children)
-    start, end = covered[0][0], covered[-1][1]
+    start, _ = covered[0]
+    _, end = covered[-1]
     value = text[start:end] if concept.label.upper().startswith(_SLOT) and not children else None
     unmarked = Concept(concept.label, value, children=children)
     return unmarked._replace(start=start, end=end) if marks else unmarked
@@ -110,7 +116,8 @@ def _bracketed(
     siblings: Sequence[Concept], words: list[tuple[int, str]], text: str, under_intent: bool
 ) -> Iterator[str]:
     for concept in sorted(siblings, key=lambda c: len(text) if c.start is None else c.start):
-        start, end = concept.start or 0, concept.end or 0
+        start = concept.start or 0
+        end = concept.end or 0
         if concept.start is None:
             start = end = len(text)
         yield from (_escaped(word) for at, word in words if at < start)

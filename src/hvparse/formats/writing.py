@@ -12,8 +12,8 @@ from hvparse.formats.files import naming_faults
 from hvparse.formats.marked import fully_marked, repeats_its_words
 from hvparse.formats.material import background_of
 from hvparse.formats.names import WRITERS
-from hvparse.formats.rasa import write_rasa
-from hvparse.formats.rasa_entities import write_markup
+from hvparse.formats.rasa.markup import write_markup
+from hvparse.formats.rasa.writing import write_rasa
 from hvparse.formats.replacing import write_atomically
 from hvparse.formats.results import to_json
 from hvparse.formats.top import top_line
@@ -68,7 +68,9 @@ def _fitted(
     lossy: bool,
     progress: Progress,
 ) -> list[Written]:
-    written, unfit, reworded = [], [], []
+    written = []
+    unfit = []
+    reworded = []
     for example in examples:
         try:
             if not example.text.strip():

@@ -30,6 +30,8 @@ class Schema:
     """The language that the files declare."""
     duckling: Duckling = field(default_factory=lambda: Duckling())
     """Empty unless a Rasa bot's pipeline has Duckling."""
+    fallback_threshold: float = 0.0
+    """Below this confidence, a Rasa bot's FallbackClassifier would give up."""
     responses: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """Each retrieval intent of a Rasa bot, such as `faq/ask_name`, with its responses, if any."""
 
@@ -46,6 +48,7 @@ class Schema:
             self.joint | other.joint,
             other.language or self.language,
             other.duckling or self.duckling,
+            other.fallback_threshold or self.fallback_threshold,
             self.responses | other.responses,
         )
 
@@ -95,6 +98,14 @@ class Background:
 
     catalog: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     schema: Schema = field(default_factory=Schema)
+    types: dict[str, set[str]] = field(default_factory=dict)
+    """By label: the types that the files declare for it, such as `date`."""
+
+    def declare_type(self, label: str, name: str) -> None:
+        self.types.setdefault(label, set()).add(name)
+
+    def declare_language(self, code: str) -> None:
+        self.schema.language = self.schema.language or str(code).strip()
 
     def list_value(self, label: str, value: str, *aliases: str) -> None:
         known = self.catalog.setdefault(label, {}).setdefault(value, [])

@@ -1,0 +1,1 @@
+"""Chat logs with tool calls, as the APIs of language models write them."""
