@@ -45,7 +45,7 @@ def save(path, text):
         ("a.jsonl", f'{{"text": "{BAD_BYTE}"}}\n', "not UTF-8"),
         ("a.csv", '1,"never closed\n', "bad quoting"),
         ("a.csv", "1,a,b\n", "has 3 cells"),
-        ("a.csv", f"1,{BAD_BYTE}\n", "not UTF-8"),
+        ("a.csv", "1,\udc81\n", "not UTF-8"),
         ("a.top", "[IN:SET a\n", "never closed"),
         ("a.top", f"[IN:SET {BAD_BYTE} ]\n", "not UTF-8"),
         ("a.conll", "a\tX\n\n", "not a word and its tag"),

@@ -72,10 +72,11 @@ class Collector:
         return self.at(getattr(item, "source", self.source))
 
     def add(self, said: str | Utterance, roots: Iterable[Concept], split: str = "") -> None:
-        text, *fields = as_utterance(said)
+        text, now, context, prompt, hypotheses = as_utterance(said)
         if not (require_short(text).isascii() or is_unicode(text)):
             raise InputError(NOT_TEXT)
         require_small(meaning := Meaning(roots))
+        fields = now, context, prompt, hypotheses
         self.examples.append(Example(text, meaning, self.source, self.background, split, *fields))
 
     def state(self, kind: type[State]) -> State:

@@ -94,7 +94,7 @@ def split_of(record: Mapping[str, Any]) -> str:
 def _with_known_fields(record: dict[str, Any], found: Collector) -> dict[str, Any]:
     """A misspelt field would lose its content, so it is a fault. Letter case is not."""
     spelt = {key.strip().lower(): key for key in record}
-    renamed = {"text": TEXTS}
+    renamed: dict[str, tuple[str, ...]] = {"text": TEXTS}
     if spelt.keys().isdisjoint(("meaning", "concepts")):
         renamed |= {"intent": INTENTS, "slots": ("slots",), "entities": ("entities",)}
     record = dict(record)

@@ -78,7 +78,7 @@ def _opened_text(path: PathLike) -> contextlib.AbstractContextManager[IO[str]]:
 
 
 @contextlib.contextmanager
-def _opened(path: PathLike, mode: Literal["rt", "rb"], **options: str) -> Iterator[IO[Any]]:
+def _opened(path: PathLike, mode: Literal["rt", "rb"], **options: Any) -> Iterator[IO[Any]]:
     """A file, plain or compressed. `-` is standard input."""
     with naming_faults(path), xopen(path, mode, threads=0, **options) as file:
         try:
