@@ -8,37 +8,36 @@ import numpy as np
 from tasks import print_header, print_row, read_tasks, task_arguments
 
 import hvparse
-from hvparse.semantic.crf import linear_training as linear_learning
-from hvparse.semantic.crf import network_training as network_learning
+from hvparse.semantic.crf import linear_training, network_training
 from hvparse.semantic.crf import training as fitting
 from hvparse.semantic.data import annotation, symbols
-from hvparse.semantic.features import training_features as evidence
+from hvparse.semantic.features import training_features
 from hvparse.semantic.rescore.reranking import COLUMNS, FIRST_STAGE
 from hvparse.semantic.training import crf as training
 
 _TASKS = ["cs-restaurant", "hass-en", "top-reminder-25", "snips", "top-navigation"]
 _MOST_EXAMPLES = 1500
-_known_values, _blurred, _teach = (
-    evidence.known_values,
-    evidence.TrainingFeatures.with_dropout,
-    fitting.CrfTrainer.teach,
+_known_values, _with_dropout, _fit = (
+    training_features.known_values,
+    training_features.TrainingFeatures.with_dropout,
+    fitting.CrfTrainer.fit,
 )
 
 
-def untaught(kind):
-    def teach(self, learner, *arguments):
+def untrained(kind):
+    def fit(self, learner, *arguments):
         if not isinstance(learner, kind):
-            _teach(self, learner, *arguments)
+            _fit(self, learner, *arguments)
 
-    return [patch.object(fitting.CrfTrainer, "teach", teach)]
+    return [patch.object(fitting.CrfTrainer, "fit", fit)]
 
 
 def no_known_values(sentences, values):
     return tuple(part[:0] for part in _known_values(sentences, values))
 
 
-def unblurred(self, order, random, blur):
-    return _blurred(self, order, random, evidence.FeatureDropout(0, 0, 0, 0))
+def without_dropout(self, order, random, dropout):
+    return _with_dropout(self, order, random, training_features.FeatureDropout(0, 0, 0, 0))
 
 
 def judged(**changes):
@@ -53,10 +52,12 @@ _VARIANTS = {
     "everything": [],
     "with the HVS model mixed in": judged(hvs_share=0.2),
     "no reranker": judged(weights=np.eye(COLUMNS)[FIRST_STAGE]),
-    "no network": untaught(network_learning.NetworkLearner),
-    "no linear scorer": untaught(linear_learning.LinearLearner),
-    "no known values": [patch.object(evidence, "known_values", no_known_values)],
-    "no blurring": [patch.object(evidence.TrainingFeatures, "blurred", unblurred)],
+    "no network": untrained(network_training.NetworkLearner),
+    "no linear scorer": untrained(linear_training.LinearLearner),
+    "no known values": [patch.object(training_features, "known_values", no_known_values)],
+    "no feature dropout": [
+        patch.object(training_features.TrainingFeatures, "with_dropout", without_dropout)
+    ],
     "no composed stacks": [patch.object(symbols.Inventory, "composed", lambda self, _: self)],
     "no inflection or templates": [
         patch.object(annotation.Near, "spans", lambda *_: ()),

@@ -10,17 +10,20 @@ from hypothesis import strategies as st
 
 from hvparse import Progress
 from hvparse.lattice.moves import move_score
-from hvparse.lattice.trellis import forward_scores, search
+from hvparse.lattice.trellis import beam_search, forward_scores
+from hvparse.ml.layers import drop_out
 from hvparse.runtime.matmul import add_product, add_rounded_product, pair_up
-from hvparse.semantic.crf.linear import Linear, add_linear_scores, tally_size
+from hvparse.semantic.crf.linear import Linear, add_linear_scores, cell_count
 from hvparse.semantic.crf.linear_training import LinearConfig, LinearLearner
 from hvparse.semantic.crf.loss import Cells, LossConfig, loss_gradients, weigh_cells
-from hvparse.semantic.crf.network import GRAIN, drop_out, embed
+from hvparse.semantic.crf.network import EMBEDDING_STEP, batch_of, embed
 from hvparse.semantic.crf.network_training import NetworkConfig, NetworkLearner, rounded
 from hvparse.semantic.data.phrases import KNOWN, Phrases, entries_of, find_phrases, known_values
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.training_set import TrainingSet
+from hvparse.semantic.features.dense import NO_DENSE_INPUTS, DenseInputs
+from hvparse.semantic.features.training_features import Epoch
 from hvparse.semantic.features.word_features import KINDS, Features
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
@@ -33,7 +36,7 @@ FEATURES, UNITS = 7, 4
 def random_features(random):
     lengths, counts = random.integers(1, 6, 3), random.integers(4, 9, 3)
     words = np.concatenate(
-        [random.integers(n, size=k) for n, k in zip(lengths, counts, strict=True)]
+        [random.integers(-1, n, size=k) for n, k in zip(lengths, counts, strict=True)]
     )
     keys = random.integers(FEATURES, size=len(words))
     return Features(
@@ -77,49 +80,54 @@ def test_the_rounded_product_is_close_and_does_not_wrap_around():
     assert out == pytest.approx(1 + left.clip(-128, 128) @ right.clip(-8, 8), abs=0.05)
 
 
-@pytest.mark.parametrize("planes", [2, 4])
+@pytest.mark.parametrize("scopes", [2, 4])
 @pytest.mark.parametrize("seed", range(10))
-def test_linear_scores_equal_the_definition(seed, planes):
+def test_linear_scores_equal_the_definition(seed, scopes):
     random, groups = np.random.default_rng(seed), 6
     features, shared = random_features(random), random.integers(UNITS, groups, (UNITS, 2))
     rows = (np.arange(FEATURES)[:, None] * 9 + [0, 9]).astype(np.uint32)
-    places = random.integers(tally_size(groups, planes), size=9 * FEATURES).astype(np.uint32)
+    places = random.integers(cell_count(groups, scopes), size=9 * FEATURES).astype(np.uint32)
     weights = random.normal(size=(len(places), 4)).astype(np.float32)
     expected = np.zeros((features.word_starts[-1], UNITS, 4))
     for first, length, pairs in sentences_of(features):
         for word, feature in pairs:
-            for vote in range(*rows[feature]):
-                row, plane, group = np.unravel_index(places[vote], (5, planes, groups))
-                at = word + row - 2
+            for entry in range(*rows[feature]):
+                row, plane, group = np.unravel_index(places[entry], (5, scopes, groups))
+                at = max(word, 0) + row - 2
                 reached = [[at], range(length), range(at + 1, length), range(at)][plane]
                 for target in reached if 0 <= at < length else []:
                     times = (np.arange(UNITS) == group) + (shared == group).sum(axis=1)
-                    expected[first + target] += times[:, None] * weights[vote]
+                    expected[first + target] += times[:, None] * weights[entry]
     found = np.zeros(expected.shape, np.float32)
-    add_linear_scores(Linear(rows, places, weights, shared, groups, planes), features, 0, 3, found)
+    add_linear_scores(Linear(rows, places, weights, shared, groups, scopes), features, 0, 3, found)
     assert found == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("planes", [2, 4])
-def test_the_linear_scorer_learns_what_its_features_can_tell(planes):
-    """One word that always says unit 1, four words after it unit 2: only far sight reaches that."""
+@pytest.mark.parametrize("scopes", [2, 4])
+def test_the_linear_scorer_learns_what_its_features_can_tell(scopes):
+    """A word says unit 1, and the fourth after it unit 2: only a wide scope reaches that."""
     features = Features(np.array([0, 6]), np.array([0, 1]), *np.zeros((2, 1), np.int32))
     learner = LinearLearner(
-        np.array([KINDS]), np.full((UNITS, 2), 4), UNITS, LinearConfig(planes, 0.3, 1, 0)
+        np.array([KINDS]), np.full((UNITS, 2), 4), UNITS, LinearConfig(scopes, 0.3, 1, 0)
     )
     wanted = np.zeros((6, UNITS, 4), np.float32)
     wanted[0, 1, 3] = wanted[1:, 2, 3] = 1
     says = np.array([0, 0, 0, 1], np.float32)
     for _ in range(300):
-        learner.learn(
-            [learner.backward(features, 0, 1, lambda scores: (scores - wanted) * says)], 1.0
+        learner.step(
+            [
+                learner.backward(
+                    Epoch(features, NO_DENSE_INPUTS), 0, 1, lambda scores: (scores - wanted) * says
+                )
+            ],
+            1.0,
         )
-    said = learner.scores(features, 0, 1)[..., 3]
+    said = learner.emissions(features, 0, 1)[..., 3]
     assert said[0] == pytest.approx([0, 1, 0, 0], abs=0.25)
-    assert (said[4].argmax() == 2 and said[4, 2] > 0.7) == (planes == 4)
+    assert (said[4].argmax() == 2 and said[4, 2] > 0.7) == (scopes == 4)
 
 
-def network_by_definition(vectors, network, features, masks, errors):
+def network_by_definition(vectors, network, features, dense, masks, errors):
     """`errors` keeps what rounding first added to each product's input, so that gradients exist."""
     scores, channels = [], vectors.shape[1]
     reach = (network.layers.shape[1] - channels) // 2
@@ -127,10 +135,16 @@ def network_by_definition(vectors, network, features, masks, errors):
     def product(left, right, *place):
         return (left + errors.setdefault(place, (left * 256).round() / 256 - left)) @ right
 
-    for first, length, pairs in sentences_of(features):
-        stream, words = np.zeros((length, channels)), slice(first, first + length)
+    for number, (first, length, pairs) in enumerate(sentences_of(features)):
+        words, pairs = slice(first, first + length), list(pairs)
+        stream = product(dense.words[words], network.word_projection, first, "dense")
+        stream += product(dense.utterances[number], network.utterance_projection, first, "whole")
+        of_utterance = sum(word < 0 for word, _ in pairs)
         for word, feature in pairs:
-            stream[word] += vectors[feature] if feature < len(vectors) else 0
+            if feature < len(vectors) and word < 0:
+                stream += vectors[feature] / of_utterance**0.5
+            elif feature < len(vectors):
+                stream[word] += vectors[feature]
         for layer, (weights, biases) in enumerate(zip(network.layers, network.biases, strict=True)):
             wide = np.pad(stream, [(1, 1), (0, 0)])
             window = np.hstack([wide[:-2, -reach:], stream, wide[2:, :reach]]) * masks[layer][words]
@@ -157,30 +171,33 @@ def network_by_definition(vectors, network, features, masks, errors):
 def test_the_network_and_its_gradients_equal_the_definition(seed, reach, dropout):
     random = np.random.default_rng(seed)
     features = random_features(random)
+    shapes = (features.word_starts[-1], 6), (3, 4)
+    dense = DenseInputs(*(random.standard_normal(shape, np.float32) for shape in shapes))
     learner = NetworkLearner(
-        FEATURES - 1, UNITS, NetworkConfig(2, 48, 32, reach, dropout, 0, 0), random
+        FEATURES - 1, dense, UNITS, NetworkConfig(2, 48, 32, reach, dropout, 0, 0), random
     )
     for array in learner.weights:
         array[:] = ((array + random.normal(0, 0.1, array.shape)) * 4096).round() / 4096
     learner.network = rounded(learner.weights)
-    vectors, words = learner.vectors.astype(float), features.word_starts[-1]
+    vectors, words = learner.embeddings.astype(float), features.word_starts[-1]
     exact = learner.weights._make(array.astype(float) for array in learner.weights)
     masks = [np.ones((words, width), np.float32) for width in (48 + 2 * reach,) * 2 + (48,)]
     for layer, mask in enumerate(masks):
         drop_out(mask, learner._noise, layer)
         assert (mask == 0).mean() == pytest.approx(dropout, abs=0.1)
-    by_definition = functools.partial(network_by_definition, vectors, exact, features, masks, {})
+    by_definition = functools.partial(
+        network_by_definition, vectors, exact, features, dense, masks, {}
+    )
     gradients = random.normal(size=(words, UNITS, 4)).astype(np.float32)
 
     def loss(scores):
         assert scores == pytest.approx(by_definition(), abs=2e-3)
         return gradients
 
-    lesson, of_vectors = learner.backward(features, 0, 3, loss), np.zeros((FEATURES, 48))
-    for first, _, pairs in sentences_of(features):
-        for word, feature in pairs:
-            of_vectors[feature] += lesson.of_words[first + word]
-    found = of_vectors[:-1], *learner.laid_out(lesson.of_matrices)
+    shard = learner.backward(Epoch(features, dense), 0, 3, loss)
+    of_vectors = np.zeros((FEATURES, 48))
+    np.add.at(of_vectors, shard.numbers, shard.of_rows[shard.rows])
+    found = of_vectors[:-1], *learner.laid_out(shard.of_matrices)
     for weights, own in zip((vectors, *exact), found, strict=True):
         direction, losses = random.normal(0, 1e-7, weights.shape), []
         for step in (1, -2):
@@ -193,10 +210,15 @@ def test_the_network_and_its_gradients_equal_the_definition(seed, reach, dropout
 def test_vectors_in_bytes_embed_as_they_did_in_training():
     random = np.random.default_rng(0)
     features = random_features(random)
-    learner = NetworkLearner(FEATURES, UNITS, NetworkConfig(1, 32, 32, 16, 0, 0, 0), random)
-    exact = embed(learner.vectors, np.float32(1), features, 1, 3)
-    assert embed(learner.model(1)[0], GRAIN, features, 1, 3) == pytest.approx(exact, abs=0.07)
-    assert abs(exact).max() > 8 * GRAIN
+    learner = NetworkLearner(
+        FEATURES, NO_DENSE_INPUTS, UNITS, NetworkConfig(1, 32, 32, 16, 0, 0, 0), random
+    )
+    batch = batch_of(features, NO_DENSE_INPUTS, 1, 3)
+    exact = embed(learner.network, learner.embeddings, np.float32(1), batch)
+    assert embed(learner.network, learner.model(1)[0], EMBEDDING_STEP, batch) == pytest.approx(
+        exact, abs=0.07
+    )
+    assert abs(exact).max() > 8 * EMBEDDING_STEP
 
 
 def test_the_gradients_are_those_of_log_z_free_minus_log_z_constrained():
@@ -215,12 +237,12 @@ def test_the_gradients_are_those_of_log_z_free_minus_log_z_constrained():
     def constrained(steps, concepts):
         weights = np.zeros(len(cells.steps))
         weigh_cells(lattice.states, cells, every, steps, concepts, weights)
-        return corpus.expect(weights, 1)
+        return corpus.posteriors(weights, 1)
 
     def loss(steps, concepts):
         total = -constrained(steps, concepts)[0].sum()
         for own in np.split(concepts, corpus.word_starts[1:-1]):
-            trellis = search(
+            trellis = beam_search(
                 lattice, steps, own, np.empty((len(own), 0), np.float32), np.inf, np.zeros(0)
             )
             node, total = trellis.last, total + forward_scores(trellis)[0]

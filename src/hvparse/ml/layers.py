@@ -9,8 +9,17 @@ import numpy as np
 from hvparse.ml.hashing import mix
 from hvparse.runtime.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
 from hvparse.runtime.matmul import add_product
-from hvparse.runtime.prefetch import prefetch
-from hvparse.runtime.simd import HALF, ONE, WIDE, ZERO, add_to, load_wide, spread_wide, store
+from hvparse.runtime.simd import (
+    HALF,
+    ONE,
+    WIDE,
+    ZERO,
+    add_to,
+    load_wide,
+    prefetch,
+    spread_wide,
+    store,
+)
 
 _PREFETCH_DISTANCE = 24  # Rows.
 _NOISE_LENGTH = 4096

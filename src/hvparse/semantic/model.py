@@ -72,7 +72,7 @@ class Model:
         if not (crf and rescorer):
             return {"HVS model": stacks} | self.dialogue.stages()
         scorers = f"{len(crf.network.layers)} network layers"
-        scorers += f", {len(crf.linear.places):,} linear weights" if len(crf.linear.places) else ""
+        scorers += f", {len(crf.linear.cells):,} linear weights" if len(crf.linear.cells) else ""
         stages = {"CRF": f"{stacks}, {len(crf.keys):,} features, {scorers}"}
         if rescorer.hvs_share:
             stages["HVS model"] = f"mixed in at {rescorer.hvs_share}"

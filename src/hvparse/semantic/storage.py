@@ -76,7 +76,9 @@ def from_stored(stored: StoredModel) -> Model:
     )
     if "crf" not in fields:
         return model
-    crf = crf_storage.from_stored(fields["crf"], arrays_under("crf", arrays), inventory, values)
+    crf = crf_storage.from_stored(
+        fields["crf"], arrays_under("crf", arrays), inventory, values.catalog, values.numbers
+    )
     rescorer = Rescorer.from_stored(fields["judge"], arrays_under("judge", arrays), inventory)
     if rescorer.hvs_share and not hvs.word_model:
         raise ValueError("the HVS model is mixed in, but has no word model")

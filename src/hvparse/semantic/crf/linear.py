@@ -1,4 +1,14 @@
-"""The linear scorer: each feature votes for a few concepts, at its own word and at others."""
+"""The CRF's linear scorer: sparse weights from a word's features to the emissions around it.
+
+    emissions[t, unit, part] = Σ weight[feature, offset, scope, group][part]
+
+The sum is over every feature at every word w, the three groups that hold the unit, and the
+weights that reach t. One in the scope `HERE` reaches t = w + offset, up to `WINDOW` words away. The
+others reach every word of the sentence, every later word, or every earlier one.
+
+Weights are first added to a buffer [word, scope, group, part]. Running sums then spread the wide
+scopes, so a sentence costs time in proportion to its length.
+"""
 
 from typing import NamedTuple
 
@@ -9,88 +19,101 @@ from hvparse.runtime.kernel import Floats, Ints, kernel, signed, subroutine, uns
 from hvparse.runtime.simd import ONE, load_four, store
 from hvparse.semantic.features.word_features import Features
 
-# A word's row of a tally has planes: for itself, and for the concepts that open anywhere in the
-# sentence. A model that is far-sighted also has one for all later words, and one for all earlier.
 HERE, SENTENCE, LATER, EARLIER = range(4)
-NEAR_SIGHTED, FAR_SIGHTED = 2, 4
+# How many of these scopes a model has.
+UNDIRECTED_SCOPES = 2
+ALL_SCOPES = 4
 WINDOW = 2
 _SHORT = 20  # Words.
 
 
 class Linear(NamedTuple):
-    """Votes go to groups: each unit alone, then the units of one label, and those of one kind."""
+    """A group is a unit alone, the units of one label, or those of one kind."""
 
-    rows: Ints
-    """[feature, 2]: where its votes start and end."""
-    places: Ints
-    """[vote]: where it lands in a tally, from the row `WINDOW` words before the feature's."""
+    bounds: Ints
+    """[feature, 2]: where its weights start and end."""
+    cells: Ints
+    """[weight]: its flat index in [offset + WINDOW, scope, group]."""
     weights: Floats
-    """[vote, part]"""
-    shared: Ints
-    """[unit, 2]: its other groups."""
+    """[weight, part]"""
+    unit_groups: Ints
+    """[unit, 2]: its groups, besides its own."""
     groups: int
-    planes: int
+    scopes: int
 
 
-def tally_size(groups: int, planes: int) -> int:
-    """The places that a feature can reach."""
-    return (2 * WINDOW + 1) * planes * groups
+def cell_count(groups: int, scopes: int) -> int:
+    """The most weights that one feature can have."""
+    return (2 * WINDOW + 1) * scopes * groups
 
 
 @kernel
 def add_linear_scores(
-    model: Linear, features: Features, first: int, last: int, scores: Floats
+    model: Linear, features: Features, first: int, last: int, emissions: Floats
 ) -> None:
-    """`scores` [word, unit, part] starts at the first word of sentence `first`."""
-    rows, places, weights, shared, groups, planes = model
-    plane, longest = groups * PARTS, 0
-    row_size = planes * plane
+    """Add to the `emissions` [word, unit, part] of sentences `first` to `last`."""
+    scope_size = model.groups * PARTS
+    row_size = model.scopes * scope_size
+    longest = 0
     for sentence in range(first, last):
         longest = max(longest, features.word_starts[sentence + 1] - features.word_starts[sentence])
-    tally = np.empty((longest + 2 * WINDOW) * row_size + plane, np.float32)
+    # It has `WINDOW` spare rows at each end, and then the sum of the sentence scope.
+    buffer = np.empty((longest + 2 * WINDOW) * row_size + scope_size, np.float32)
     for sentence in range(first, last):
         start = features.word_starts[sentence] - features.word_starts[first]
         length = features.word_starts[sentence + 1] - features.word_starts[sentence]
-        top, bottom = WINDOW * row_size, (WINDOW + length) * row_size
+        top = WINDOW * row_size
+        bottom = (WINDOW + length) * row_size
         everywhere = bottom + WINDOW * row_size
-        for place in range(everywhere + plane):
-            tally[place] = 0
+        for at in range(everywhere + scope_size):
+            buffer[at] = 0
         for feature in range(features.starts[sentence], features.starts[sentence + 1]):
-            base, number = features.words[feature] * row_size, unsigned(features.keys[feature])
-            for vote in range(unsigned(rows[number, 0]), unsigned(rows[number, 1])):
-                at, weight = base + places[vote] * PARTS, load_four(weights, signed(vote) * PARTS)
-                store(tally, at, load_four(tally, at) + weight)
+            base = anchor_word(features, feature) * row_size
+            number = unsigned(features.keys[feature])
+            for entry in range(
+                unsigned(model.bounds[number, 0]), unsigned(model.bounds[number, 1])
+            ):
+                at = base + model.cells[entry] * PARTS
+                weight = load_four(model.weights, signed(entry) * PARTS)
+                store(buffer, at, load_four(buffer, at) + weight)
 
-        far = weight_of_far_votes(length)
+        scale = wide_scope_scale(length)
         for row in range(top, bottom, row_size):
-            _add(tally, everywhere, row + SENTENCE * plane, plane, far)
-        if planes == FAR_SIGHTED:
+            _add(buffer, everywhere, row + SENTENCE * scope_size, scope_size, scale)
+        if model.scopes == ALL_SCOPES:
             for passed in range(0, (length - 1) * row_size, row_size):
-                for row, onward, bag in (
-                    (top + passed, row_size, LATER * plane),
-                    (bottom - row_size - passed, -row_size, EARLIER * plane),
+                for row, onward, scope in (
+                    (top + passed, row_size, LATER * scope_size),
+                    (bottom - row_size - passed, -row_size, EARLIER * scope_size),
                 ):
-                    _add(tally, row + onward, row + bag, plane, far)
-                    _add(tally, row + onward + bag, row + bag, plane, ONE)
+                    _add(buffer, row + onward, row + scope, scope_size, scale)
+                    _add(buffer, row + onward + scope, row + scope, scope_size, ONE)
+        unit_groups = model.unit_groups
         for word in range(length):
             here = top + word * row_size
-            _add(tally, here, everywhere, plane, ONE)
-            for unit in range(len(shared)):
-                at = ((start + word) * scores.shape[1] + unit) * PARTS
-                total = load_four(scores, at)
-                for group in (unit, signed(shared[unit, 0]), signed(shared[unit, 1])):
-                    total += load_four(tally, here + group * PARTS)
-                store(scores, at, total)
+            _add(buffer, here, everywhere, scope_size, ONE)
+            for unit in range(len(unit_groups)):
+                at = ((start + word) * emissions.shape[1] + unit) * PARTS
+                total = load_four(emissions, at)
+                for group in (unit, signed(unit_groups[unit, 0]), signed(unit_groups[unit, 1])):
+                    total += load_four(buffer, here + group * PARTS)
+                store(emissions, at, total)
 
 
 @subroutine
-def weight_of_far_votes(length: int) -> np.float32:
-    """At full weight, a long text's many votes from afar would drown the few from nearby."""
+def anchor_word(features: Features, feature: int) -> int:
+    """A feature of the whole utterance stands at the first word, with the sentence scope."""
+    return max(signed(features.words[feature]), 0)
+
+
+@subroutine
+def wide_scope_scale(length: int) -> np.float32:
+    """At full scale, a long text's many distant features would drown the few nearby."""
     return np.float32(min(_SHORT / max(length, 1), 1) ** 2)
 
 
 @subroutine
-def _add(tally: Floats, target: int, source: int, size: int, weight: np.float32) -> None:
-    for place in range(0, size, PARTS):
-        total = load_four(tally, target + place) + weight * load_four(tally, source + place)
-        store(tally, target + place, total)
+def _add(buffer: Floats, target: int, source: int, size: int, scale: np.float32) -> None:
+    for at in range(0, size, PARTS):
+        total = load_four(buffer, target + at) + scale * load_four(buffer, source + at)
+        store(buffer, target + at, total)

@@ -1,6 +1,7 @@
-"""Training the linear scorer.
+"""Training the linear scorer, by AdaGrad on a set of weights that grows.
 
-A vote is cast only where training needed it, so the model holds a small part of all the pairs.
+A feature gets a weight for a cell only once the gradient there is large, so the model holds a
+small part of all the pairs of feature and cell.
 """
 
 from collections.abc import Sequence
@@ -9,231 +10,268 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.lattice.moves import OPENS, PARTS
+from hvparse.ml.optimisers import adagrad_step
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel, signed, subroutine
 from hvparse.runtime.simd import load_four, store
 from hvparse.semantic.crf.linear import (
+    ALL_SCOPES,
     EARLIER,
-    FAR_SIGHTED,
     HERE,
     LATER,
     SENTENCE,
     WINDOW,
     Linear,
     add_linear_scores,
-    weight_of_far_votes,
+    anchor_word,
+    wide_scope_scale,
 )
 from hvparse.semantic.crf.loss import Loss
 from hvparse.semantic.data.sentences import SHAPE, STEM, WORD
 from hvparse.semantic.features import word_features as kinds
+from hvparse.semantic.features.training_features import Epoch
 from hvparse.semantic.features.word_features import KINDS, Features
 
-# For each kind of feature: the words that it speaks of, by distance, and its other planes.
-_REACHES = {
-    WORD: (range(-2, 3), [LATER, EARLIER, SENTENCE]),
-    SHAPE: (range(-1, 2), []),
-    STEM: (range(-1, 2), [SENTENCE]),
-    kinds.PAIR: (range(-2, 2), [SENTENCE]),
-    kinds.MARK: (range(-1, 2), [SENTENCE]),
-}
-_ITS_OWN_WORD: tuple[range, list[int]] = range(1), []
-_DAMPING = np.float32(0.1)
-# A gradient this small moves no vote, and one this large casts a new one.
-_FAINT, _TELLING = 0.01, 0.2
 
-_Lesson = tuple[Features, int, int, Floats]
+class _Reach(NamedTuple):
+    """Where a kind of feature may have weights."""
+
+    offsets: Sequence[int] = (0,)
+    wide_scopes: Sequence[int] = ()
+
+
+_REACHES = {
+    WORD: _Reach(range(-2, 3), [LATER, EARLIER, SENTENCE]),
+    SHAPE: _Reach(range(-1, 2)),
+    STEM: _Reach(range(-1, 2), [SENTENCE]),
+    kinds.BIGRAM: _Reach(range(-2, 2), [SENTENCE]),
+    kinds.MATCH: _Reach(range(-1, 2), [SENTENCE]),
+    kinds.EXTRA_OF_WORD: _Reach(range(-1, 2), [SENTENCE]),
+    kinds.EXTRA_OF_UTTERANCE: _Reach((), [SENTENCE]),
+}
+_INITIAL_SQUARE = 0.1
+_LEAST_TO_UPDATE = 0.01  # A smaller gradient moves no weight.
+_LEAST_TO_CREATE = 0.2
 
 
 class LinearConfig(NamedTuple):
-    planes: int
+    scopes: int
     rate: float
     sentence_rate_scale: float
-    """With few examples, a sentence's few votes would be drowned by those of every word."""
-    weakest: float
-    """Smaller votes are not kept."""
+    """With few examples, the few weights of the sentence scope would be drowned by the rest."""
+    least_weight: float
+    """Smaller weights are pruned."""
+
+
+class LinearGradients(NamedTuple):
+    """Of sentences `first` to `last`."""
+
+    features: Features
+    first: int
+    last: int
+    emissions: Floats
 
 
 class LinearLearner:
-    """AdaGrad. A feature's votes lie together, and move to the end when they outgrow their room."""
+    """A feature's weights lie together, and move to the end when they outgrow their room."""
 
-    def __init__(self, keys: Ints, shared: Ints, units: int, manner: LinearConfig) -> None:
-        planes, self._weakest = manner.planes, manner.weakest
-        self._kinds, self._units = keys & (KINDS - 1), units
-        groups = int(shared.max()) + 1
-        self._reaches = np.full((KINDS, 2 * WINDOW + planes + 1), -1)
+    def __init__(self, keys: Ints, unit_groups: Ints, units: int, config: LinearConfig) -> None:
+        scopes = config.scopes
+        groups = int(unit_groups.max()) + 1
+        self._least_weight = config.least_weight
+        self._kinds = keys & (KINDS - 1)
+        self._units = units
+        self._reaches = np.full((KINDS, 2 * WINDOW + scopes + 1), -1)
+        """[kind, reach]: flat indices in [offset + WINDOW, scope], and then -1."""
         for kind in range(KINDS):
-            distances, others = _REACHES.get(kind, _ITS_OWN_WORD)
-            reached = [(WINDOW + distance) * planes for distance in distances]
-            reached += [WINDOW * planes + plane for plane in others if plane < planes]
+            reach = _REACHES.get(kind, _Reach())
+            reached = [(WINDOW + offset) * scopes for offset in reach.offsets]
+            reached += [WINDOW * scopes + scope for scope in reach.wide_scopes if scope < scopes]
             self._reaches[kind, : len(reached)] = reached
-        by_plane = np.full(planes, manner.rate, np.float32)
-        by_plane[SENTENCE] *= manner.sentence_rate_scale
-        self._rates = np.tile(np.repeat(by_plane, groups), 2 * WINDOW + 1)
-        self._rows = np.zeros((len(keys), 2), np.uint32)
+        scope_rates = np.full(scopes, config.rate, np.float32)
+        scope_rates[SENTENCE] *= config.sentence_rate_scale
+        self._rates = np.tile(np.repeat(scope_rates, groups), 2 * WINDOW + 1)
         self._model = Linear(
-            self._rows,
-            np.zeros(0, np.uint32),
-            np.zeros((0, PARTS), np.float32),
-            shared,
-            groups,
-            planes,
+            bounds=np.zeros((len(keys), 2), np.uint32),
+            cells=np.zeros(0, np.uint32),
+            weights=np.zeros((0, PARTS), np.float32),
+            unit_groups=unit_groups,
+            groups=groups,
+            scopes=scopes,
         )
-        self._squares, self._used = self._model.weights, 0
+        self._squares = self._model.weights
+        self._used = 0
 
-    def scores(self, features: Features, first: int, last: int) -> Floats:
+    def emissions(self, features: Features, first: int, last: int) -> Floats:
         words = features.word_starts[last] - features.word_starts[first]
-        scores = np.zeros((words, self._units, PARTS), np.float32)
-        add_linear_scores(self._model, features, first, last, scores)
-        return scores
+        emissions = np.zeros((words, self._units, PARTS), np.float32)
+        add_linear_scores(self._model, features, first, last, emissions)
+        return emissions
 
-    def backward(self, features: Features, first: int, last: int, loss: Loss) -> _Lesson:
-        return features, first, last, loss(self.scores(features, first, last))
+    def backward(self, epoch: Epoch, first: int, last: int, loss: Loss) -> LinearGradients:
+        emissions = self.emissions(epoch.features, first, last)
+        return LinearGradients(epoch.features, first, last, loss(emissions))
 
-    def learn(self, lessons: Sequence[_Lesson], rate_scale: float) -> None:
+    def step(self, shards: Sequence[LinearGradients], rate_scale: float) -> None:
         rates = self._rates * np.float32(rate_scale)
-        for features, first, last, gradients in lessons:
+        for shard in shards:
             self._make_room()
-            votes = self._model, self._squares, self._used
-            self._used = _descend(
-                *votes, self._kinds, self._reaches, features, first, last, gradients, rates
+            self._used = _update(
+                self._model, self._squares, self._used, self._kinds, self._reaches, rates, *shard
             )
 
     def _make_room(self) -> None:
-        if (spare := 2 * self._used + 200_000 - len(self._squares)) > self._used // 2:
-            places, weights = self._model.places, self._model.weights
+        spare = 2 * self._used + 200_000 - len(self._squares)
+        if spare > self._used // 2:
             more = np.zeros((spare, PARTS), np.float32)
-            self._squares = np.concatenate([self._squares, more])
+            self._squares = np.concatenate([self._squares, more + _INITIAL_SQUARE])
             self._model = self._model._replace(
-                places=np.concatenate([places, np.zeros(spare, np.uint32)]),
-                weights=np.concatenate([weights, more]),
+                cells=np.concatenate([self._model.cells, np.zeros(spare, np.uint32)]),
+                weights=np.concatenate([self._model.weights, more]),
             )
 
-    def voters(self) -> Flags:
-        """[feature]: whether it has a vote that matters."""
-        return np.bincount(self._strong_votes()[0], minlength=len(self._rows)) > 0
+    def used_features(self) -> Flags:
+        """[feature]: whether it has a weight that survives pruning."""
+        features, _ = self._surviving_weights()
+        return np.bincount(features, minlength=len(self._kinds)) > 0
 
-    def _strong_votes(self) -> tuple[Ints, Ints]:
+    def _surviving_weights(self) -> tuple[Ints, Ints]:
         """Their features, in order, and their positions."""
-        starts, ends = self._rows.astype(np.int64).T
+        starts, ends = self._model.bounds.astype(np.int64).T
         features = np.repeat(np.arange(len(starts)), ends - starts)
-        votes = np.arange(len(features)) + (ends - np.cumsum(ends - starts))[features]
-        strong = abs(self._model.weights[votes]).max(axis=1, initial=0) >= self._weakest
-        return features[strong], votes[strong]
+        entries = np.arange(len(features)) + (ends - np.cumsum(ends - starts))[features]
+        large = abs(self._model.weights[entries]).max(axis=1, initial=0) >= self._least_weight
+        return features[large], entries[large]
 
     def model(self, kept: Ints, scale: float) -> Linear:
         """For the `kept` features, with no room to spare, and rounded as the model file rounds."""
-        features, votes = self._strong_votes()
+        features, entries = self._surviving_weights()
         bounds = [np.searchsorted(features, kept, side) for side in ("left", "right")]
         return self._model._replace(
-            rows=np.column_stack(bounds).astype(np.uint32),
-            places=self._model.places[votes],
-            weights=(self._model.weights[votes] * scale).astype(np.float16).astype(np.float32),
+            bounds=np.column_stack(bounds).astype(np.uint32),
+            cells=self._model.cells[entries],
+            weights=(self._model.weights[entries] * scale).astype(np.float16).astype(np.float32),
         )
 
 
 @kernel
-def _gradients_of_tally(model: Linear, gradients: Floats) -> Floats:
-    """[row, plane, group, part], for one sentence: `add_linear_scores` run backwards."""
-    length, shared, planes = len(gradients), model.shared, model.planes
-    tally = np.zeros((length + 2 * WINDOW, planes, model.groups, PARTS), np.float32)
-    plane = model.groups * PARTS
-    row_size, far = planes * plane, weight_of_far_votes(length)
+def _buffer_gradients(model: Linear, gradients: Floats) -> Floats:
+    """[row, scope, group, part], for one sentence: the backward pass of `add_linear_scores`.
+
+    The sentence scope learns only which concepts open.
+    """
+    length = len(gradients)
+    unit_groups = model.unit_groups
+    buffer = np.zeros((length + 2 * WINDOW, model.scopes, model.groups, PARTS), np.float32)
+    scope_size = model.groups * PARTS
+    row_size = model.scopes * scope_size
+    scale = wide_scope_scale(length)
     for word in range(length):
-        for unit in range(len(shared)):
+        for unit in range(len(unit_groups)):
             gradient = load_four(gradients, (word * gradients.shape[1] + unit) * PARTS)
-            for group in (signed(unit), signed(shared[unit, 0]), signed(shared[unit, 1])):
+            for group in (signed(unit), signed(unit_groups[unit, 0]), signed(unit_groups[unit, 1])):
                 at = (word + WINDOW) * row_size + group * PARTS
-                store(tally, at, load_four(tally, at) + gradient)
-    for word in range(1, length if planes == FAR_SIGHTED else 0):
-        for place in range(0, plane, PARTS):
-            for row, toward, bag in ((word, -1, EARLIER), (length - 1 - word, 1, LATER)):
-                source = (row + toward + WINDOW) * row_size + place
-                carried = load_four(tally, source + bag * plane)
-                at = (row + WINDOW) * row_size + bag * plane + place
-                store(tally, at, carried + far * load_four(tally, source))
+                store(buffer, at, load_four(buffer, at) + gradient)
+    for word in range(1, length if model.scopes == ALL_SCOPES else 0):
+        for column in range(0, scope_size, PARTS):
+            for row, toward, scope in ((word, -1, EARLIER), (length - 1 - word, 1, LATER)):
+                source = (row + toward + WINDOW) * row_size + column
+                carried = load_four(buffer, source + scope * scope_size)
+                at = (row + WINDOW) * row_size + scope * scope_size + column
+                store(buffer, at, carried + scale * load_four(buffer, source))
     for group in range(model.groups):
         total = np.float32(0)
         for row in range(WINDOW, WINDOW + length):
-            total += tally[row, HERE, group, OPENS]
+            total += buffer[row, HERE, group, OPENS]
         for row in range(WINDOW, WINDOW + length):
-            tally[row, SENTENCE, group, OPENS] = far * total
-    return tally
+            buffer[row, SENTENCE, group, OPENS] = scale * total
+    return buffer
 
 
 @kernel
-def _descend(
+def _update(
     model: Linear,
     squares: Floats,
     used: int,
     feature_kinds: Ints,
     reaches: Ints,
+    rates: Floats,
     features: Features,
     first: int,
     last: int,
     gradients: Floats,
-    rates: Floats,
 ) -> int:
-    """Step every vote whose gradient is not faint, and cast new ones where it is telling."""
-    rows, places, weights, _, groups, planes = model
+    """Create weights where the gradient is large, and update those where it is not tiny.
+
+    `rates` is [cell]. Returns how many entries of `model.weights` are now `used`.
+    """
+    bounds = model.bounds
+    cells = model.cells
+    groups = model.groups
+    flat_weights = model.weights.reshape(-1)
+    flat_squares = squares.reshape(-1)
     for sentence in range(first, last):
         start = features.word_starts[sentence] - features.word_starts[first]
         length = features.word_starts[sentence + 1] - features.word_starts[sentence]
-        tally = _gradients_of_tally(model, gradients[start : start + length]).reshape(-1, PARTS)
-        sizes = np.zeros(len(tally), np.float32)
-        listed = np.empty(len(tally), np.int64)
-        firsts = np.empty(len(tally) // groups + 1, np.int64)
+        buffer = _buffer_gradients(model, gradients[start : start + length]).reshape(-1, PARTS)
+        # List the buffer's cells with a large gradient, by block: a block is a row's scope.
+        sizes = np.zeros(len(buffer), np.float32)
+        large = np.empty(len(buffer), np.int64)
+        block_starts = np.empty(len(buffer) // groups + 1, np.int64)
         count = 0
-        for plane in range(len(firsts) - 1):
-            firsts[plane] = count
-            if WINDOW <= plane // planes < WINDOW + length:
-                for at in range(plane * groups, (plane + 1) * groups):
+        for block in range(len(block_starts) - 1):
+            block_starts[block] = count
+            if WINDOW <= block // model.scopes < WINDOW + length:
+                for at in range(block * groups, (block + 1) * groups):
                     sizes[at] = max(
-                        max(abs(tally[at, 0]), abs(tally[at, 1])),
-                        max(abs(tally[at, 2]), abs(tally[at, 3])),
+                        max(abs(buffer[at, 0]), abs(buffer[at, 1])),
+                        max(abs(buffer[at, 2]), abs(buffer[at, 3])),
                     )
-                    listed[count] = at
-                    count += sizes[at] > _TELLING
-        firsts[-1] = count
-        met = np.zeros(len(tally), np.int64)
+                    large[count] = at
+                    count += sizes[at] > _LEAST_TO_CREATE
+        block_starts[-1] = count
+        holders = np.zeros(len(buffer), np.int64)  # The last feature with a weight there, plus 1.
         for feature in range(features.starts[sentence], features.starts[sentence + 1]):
-            word, number = features.words[feature], features.keys[feature]
-            base = word * planes * groups
+            number = features.keys[feature]
+            first_block = anchor_word(features, feature) * model.scopes
+            base = first_block * groups
             if count:
-                for vote in range(rows[number, 0], rows[number, 1]):
-                    met[base + places[vote]] = feature + 1
+                for entry in range(bounds[number, 0], bounds[number, 1]):
+                    holders[base + cells[entry]] = feature + 1
                 for reach in range(reaches.shape[1]):
-                    plane = reaches[feature_kinds[number], reach]
-                    if plane < 0:
+                    block = reaches[feature_kinds[number], reach]
+                    if block < 0:
                         break
-                    plane += word * planes
-                    for entry in range(firsts[plane], firsts[plane + 1]):
-                        if met[listed[entry]] != feature + 1:
-                            used = _cast(model, squares, used, number, listed[entry] - base)
-            for vote in range(rows[number, 0], rows[number, 1]):
-                at = base + places[vote]
-                if sizes[at] > _FAINT:
+                    block += first_block
+                    for listed in range(block_starts[block], block_starts[block + 1]):
+                        if holders[large[listed]] != feature + 1:
+                            used = _create(model, squares, used, number, large[listed] - base)
+            for entry in range(bounds[number, 0], bounds[number, 1]):
+                at = base + cells[entry]
+                if sizes[at] > _LEAST_TO_UPDATE:
+                    rate = rates[cells[entry]]
                     for part in range(PARTS):
-                        squares[vote, part] += tally[at, part] * tally[at, part]
-                        weights[vote, part] -= (
-                            rates[places[vote]]
-                            * tally[at, part]
-                            / np.sqrt(squares[vote, part] + _DAMPING)
-                        )
+                        if buffer[at, part]:
+                            index = signed(entry) * PARTS + part
+                            adagrad_step(flat_weights, flat_squares, index, buffer[at, part], rate)
     return used
 
 
 @subroutine
-def _cast(model: Linear, squares: Floats, used: int, feature: int, place: int) -> int:
-    """Give a feature one more vote, if there is room. Return how many places are now taken."""
-    rows, places, weights, _, _, _ = model
-    start, count = signed(rows[feature, 0]), signed(rows[feature, 1]) - signed(rows[feature, 0])
-    if count == 0 or (count >= 4 and count & (count - 1) == 0):
-        if used + max(2 * count, 4) > len(places):
+def _create(model: Linear, squares: Floats, used: int, feature: int, cell: int) -> int:
+    """Give a feature one more weight, if there is room. Return how many entries are now used."""
+    weights = model.weights
+    start = signed(model.bounds[feature, 0])
+    count = signed(model.bounds[feature, 1]) - start
+    if count == 0 or (count >= 4 and count & (count - 1) == 0):  # Its room is full: double it.
+        if used + max(2 * count, 4) > len(weights):
             return used
-        for vote in range(count):
-            places[used + vote] = places[start + vote]
-            store(weights, (used + vote) * PARTS, load_four(weights, (start + vote) * PARTS))
-            store(squares, (used + vote) * PARTS, load_four(squares, (start + vote) * PARTS))
-        start, used = used, used + max(2 * count, 4)
-    places[start + count] = place
-    rows[feature, 0], rows[feature, 1] = start, start + count + 1
+        for entry in range(count):
+            model.cells[used + entry] = model.cells[start + entry]
+            store(weights, (used + entry) * PARTS, load_four(weights, (start + entry) * PARTS))
+            store(squares, (used + entry) * PARTS, load_four(squares, (start + entry) * PARTS))
+        start = used
+        used += max(2 * count, 4)
+    model.cells[start + count] = cell
+    model.bounds[feature, 0] = start
+    model.bounds[feature, 1] = start + count + 1
     return used

@@ -1,4 +1,15 @@
-"""The loss, log Z(free) - log Z(constrained), as gradients that any scorer can learn from."""
+"""The CRF's loss, as gradients that any scorer can learn from.
+
+A CRF (Lafferty, McCallum and Pereira 2001) with a latent alignment (Quattoni et al. 2007):
+
+    loss = log Z(every path) - log Z(the paths that agree with the meaning)
+
+Its gradient for a move is the move's posterior in the free lattice, less its posterior in the
+constrained one. Forward-backward gives both; the first is taken within a beam. Two things fit the
+scorers to that beam. Where the gold paths fall out of it, the later words are not learnt from (the
+early update of Collins and Roark 2004). And a prefix loss is paid at every step, for not being
+ahead there.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,22 +18,21 @@ import numpy as np
 
 from hvparse.lattice.graph import STATE
 from hvparse.lattice.moves import Lattice, credit_move, move_score
-from hvparse.lattice.trellis import CUT, STEP, arc_probabilities, running_probabilities, search
+from hvparse.lattice.trellis import CUT, STEP, arc_probabilities, beam_search, prefix_probabilities
 from hvparse.runtime.kernel import Floats, Ints, kernel, signed
 
 _NEGLIGIBLE = 1e-4
-_MOST_WORDS_LOST = 30  # Or a long text would be learnt a few words a pass.
+_MOST_WORDS_LOST = 30  # To an early update. Or a long text would be learnt a few words an epoch.
 
 Loss = Callable[[Floats], Floats]
-"""From a batch's scores [word, unit, part] to their gradients."""
+"""From a batch's emissions [word, unit, part] to their gradients."""
 
 
 class LossConfig(NamedTuple):
     beam: float
     prefix_loss_weight: float
-    """The weight of a second loss, at each step, for not being ahead there."""
-    idle: Ints
-    """The places in a word's scores that are left unlearnt."""
+    frozen: Ints
+    """Flat indices in a word's emissions [unit, part], which get no gradient."""
 
 
 class Cells(NamedTuple):
@@ -33,8 +43,9 @@ class Cells(NamedTuple):
     starts: Ints
     """[example + 1]"""
     steps: Ints
-    """[cell]: counted in its own example."""
+    """[cell]: counted in its own example. Word t is pushed at step 2t, and popped at 2t + 1."""
     states: Ints
+    """[cell]"""
 
 
 @kernel
@@ -46,11 +57,12 @@ def weigh_cells(
     emissions: Floats,
     weights: Floats,
 ) -> None:
-    """Fill in the `weights` [cell] of some examples, from their scores."""
+    """Fill in the `weights` [cell] of some examples with the exponentials of their scores."""
     origin = 0
     for example in examples:
         for cell in range(cells.starts[example], cells.starts[example + 1]):
-            step, state = cells.steps[cell], cells.states[cell]
+            step = cells.steps[cell]
+            state = cells.states[cell]
             score = move_score(states, emissions, origin + step // 2, state, step % 2 == 1)
             weights[cell] = np.exp(min(max(score + transitions[step % 2, state], -200), 200))
         origin += cells.word_starts[example + 1] - cells.word_starts[example]
@@ -60,54 +72,60 @@ def weigh_cells(
 def loss_gradients(
     lattice: Lattice,
     cells: Cells,
-    wanted: Floats,
+    posteriors: Floats,
     examples: Ints,
     transitions: Floats,
     emissions: Floats,
-    loss_config: LossConfig,
+    config: LossConfig,
     transition_gradients: Floats,
 ) -> Floats:
-    """Return the gradients of `concepts`, and add to those of `steps`. `wanted` is [cell].
+    """Return the gradients of the `emissions`, and add to `transition_gradients`.
 
-    Where the wanted paths fall out of the beam, only the words up to there are learnt from. That,
-    and `foresight`, teach a scorer to show its evidence early, so that a narrow beam is enough.
+    `posteriors` [cell] are those of the constrained lattice.
     """
-    gradients, states = np.zeros(emissions.shape, np.float32), lattice.states
-    beam, prefix_loss_weight, idle = loss_config
+    gradients = np.zeros(emissions.shape, np.float32)
+    states = lattice.states
     last = 0
     for example in examples:
-        first, last = last, last + cells.word_starts[example + 1] - cells.word_starts[example]
-        own, own_gradients = emissions[first:last], gradients[first:last]
+        first = last
+        last += cells.word_starts[example + 1] - cells.word_starts[example]
+        own = emissions[first:last]
+        own_gradients = gradients[first:last]
         own_cells = range(cells.starts[example], cells.starts[example + 1])
-        aims = np.zeros(2 * (last - first))
+        gold_scores = np.zeros(2 * (last - first))  # Expected, up to each step.
         for cell in own_cells:
-            step, state = cells.steps[cell], cells.states[cell]
-            if wanted[cell] > _NEGLIGIBLE:
+            if posteriors[cell] > _NEGLIGIBLE:
+                step = cells.steps[cell]
+                state = cells.states[cell]
                 score = move_score(states, own, step // 2, state, step % 2 == 1)
-                aims[step] += wanted[cell] * (score + transitions[step % 2, state])
-        for step in range(1, len(aims)):
-            aims[step] += aims[step - 1]
-        for step in range(len(aims) - 2 * _MOST_WORDS_LOST):
-            aims[step] = np.inf
+                gold_scores[step] += posteriors[cell] * (score + transitions[step % 2, state])
+        for step in range(1, len(gold_scores)):
+            gold_scores[step] += gold_scores[step - 1]
+        for step in range(len(gold_scores) - 2 * _MOST_WORDS_LOST):
+            gold_scores[step] = np.inf
 
-        trellis = search(lattice, transitions, own, np.empty((len(own), 0), np.float32), beam, aims)
-        probabilities, reached = arc_probabilities(trellis), -1
-        running = running_probabilities(trellis)
+        no_columns = np.empty((len(own), 0), np.float32)
+        trellis = beam_search(lattice, transitions, own, no_columns, config.beam, gold_scores)
+        probabilities = arc_probabilities(trellis)
+        of_prefixes = prefix_probabilities(trellis)
+        last_step = -1
         for arc in range(len(probabilities)):
-            step, state = signed(trellis.arcs[arc, STEP]), signed(trellis.arcs[arc, STATE])
+            step = signed(trellis.arcs[arc, STEP])
+            state = signed(trellis.arcs[arc, STATE])
             if state != CUT:
-                gradient = probabilities[arc] + prefix_loss_weight * running[arc]
+                gradient = probabilities[arc] + config.prefix_loss_weight * of_prefixes[arc]
                 credit_move(states, own_gradients, step // 2, state, step % 2 == 1, gradient)
                 transition_gradients[step % 2, state] += gradient
-                reached = step
+                last_step = step
         for cell in own_cells:
-            step, state = signed(cells.steps[cell]), signed(cells.states[cell])
-            if wanted[cell] > _NEGLIGIBLE and step <= reached:
-                gradient = -wanted[cell] * (1 + prefix_loss_weight)
+            step = signed(cells.steps[cell])
+            state = signed(cells.states[cell])
+            if posteriors[cell] > _NEGLIGIBLE and step <= last_step:
+                gradient = -posteriors[cell] * (1 + config.prefix_loss_weight)
                 credit_move(states, own_gradients, step // 2, state, step % 2 == 1, gradient)
                 transition_gradients[step % 2, state] += gradient
     by_word = gradients.reshape(len(gradients), emissions.shape[1] * emissions.shape[2])
     for word in range(len(by_word)):
-        for place in idle:
-            by_word[word, place] = 0
+        for index in config.frozen:
+            by_word[word, index] = 0
     return gradients

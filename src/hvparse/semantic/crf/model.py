@@ -1,5 +1,6 @@
 """A trained CRF."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hvparse.runtime.kernel import Floats, Ints
@@ -10,16 +11,19 @@ from hvparse.semantic.features.listings import Listings
 
 @dataclass(frozen=True)
 class Crf:
-    """Its scorers were trained apart, and their weights scaled so that it takes their mean."""
+    """Its scorers were trained apart. Their weights are scaled so that their sum is their mean."""
 
     keys: Ints
     """[feature]"""
     known_values: Ints
     """Phrase entries."""
     listings: Listings
+    extra_sources: Sequence[str]
+    """The sources of the extra features that training had."""
     linear: Linear
-    """It has no votes if the corpus was large."""
-    vectors: Ints
-    """[feature, channel], in grains."""
+    """It has no weights if the corpus was large."""
+    embeddings: Ints
+    """[feature, channel] for the first features, in multiples of `EMBEDDING_STEP`."""
     network: Network
     transitions: Floats
+    """[2, state]: the scores of pushes, and of pops."""

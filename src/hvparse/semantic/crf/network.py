@@ -1,8 +1,12 @@
-"""A small network that scores each word in the light of the whole sentence.
+"""The CRF's neural scorer: a small residual network, and its backward pass.
 
-A word starts as the sum of its features' vectors. Each layer looks through a window: the word's own
-channels, between the last few of the word before and the first few of the word after. Some of
-what it adds is carried along the sentence through a gate: half forwards, half back.
+    h[t]  = Σ embeddings of word t's features + its dense input @ word_projection + u
+    u     = Σ embeddings of the utterance's n features / √n + its dense input @ utterance_projection
+    h[t] += gated recurrence(window(h, t) @ layers[l] + biases[l]),  for each layer l
+    emissions[t, unit, part]   = h[t] @ by_word
+    emissions[t, unit, OPENS] += (max over t of h[t]) @ by_sentence
+
+The layers are those of `hvparse.ml.layers`. Products run in 16 bits, in training too.
 """
 
 from typing import Any, NamedTuple
@@ -11,23 +15,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hvparse.lattice.moves import OPENS
-from hvparse.ml.hashing import mix
-from hvparse.runtime.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
-from hvparse.runtime.matmul import add_rounded_product
-from hvparse.runtime.prefetch import prefetch
-from hvparse.runtime.simd import HALF, ONE, WIDE, ZERO, add_to, load_wide, spread_wide, store
+from hvparse.ml.layers import (
+    add_gated_recurrence,
+    add_rows,
+    copy_windows,
+    drop_out,
+    gated_recurrence_backward,
+    linear_backward,
+    max_pool,
+    max_pool_backward,
+)
+from hvparse.runtime.kernel import Floats, Ints, kernel, unsigned
+from hvparse.runtime.matmul import add_product, add_rounded_product
+from hvparse.runtime.simd import WIDE, add_to, load_wide, store
+from hvparse.semantic.features.dense import DenseInputs
+from hvparse.semantic.features.extra import WHOLE_UTTERANCE
 from hvparse.semantic.features.word_features import Features
 
-GRAIN = np.float32(1 / 32)  # Trained vectors are bytes, which count these.
-_AHEAD = 24  # Features.
+EMBEDDING_STEP = np.float32(1 / 32)  # Trained embeddings are bytes, which count these.
 
 Matrix = NDArray[Any]
 
 
 class Network(NamedTuple):
-    """All but the vectors [feature, channel], which only the commonest features have.
+    """All but the embeddings [feature, channel].
 
-    To be run, its matrices are rounded and have their rows in pairs, which halves their number.
+    For the forward pass, each matrix is rounded to 16 bits and has its rows in pairs (`pair_up`).
     """
 
     layers: Matrix
@@ -37,148 +50,200 @@ class Network(NamedTuple):
     by_word: Matrix
     """[channel, unit x part]"""
     by_sentence: Matrix
-    """[channel, unit]: from each channel's peak, to the concepts that open anywhere."""
+    """[channel, unit]"""
+    word_projection: Matrix
+    """[dimension, channel]"""
+    utterance_projection: Matrix
+    """[dimension, channel]"""
 
 
-class Activity(NamedTuple):
-    """What a pass leaves behind, for its gradients."""
+class Batch(NamedTuple):
+    """Some consecutive sentences, as the network reads them.
+
+    Inputs are summed in rows: one for each word, and then one for each utterance.
+    """
 
     starts: Ints
     """[sentence + 1]"""
+    numbers: Ints
+    """[feature]"""
+    rows: Ints
+    """[feature]"""
+    utterance_scales: Floats
+    """[sentence]: 1 / √n, so that many features of the utterance do not drown a word's own."""
+    dense: DenseInputs
+
+
+class Activations(NamedTuple):
+    """What the forward pass leaves for the backward pass."""
+
     windows: Floats
     """[layer, word, window], after dropout."""
-    sums: Floats
-    """[layer, word, channel + gate]; gates are squashed."""
-    carried: Floats
+    outputs: Floats
+    """[layer, word, channel + gate]"""
+    memories: Floats
     """[layer, word, gate]"""
     final: Floats
     """[word, channel], after dropout."""
-    peaks: Floats
+    maxima: Floats
     """[sentence, channel]"""
 
 
 @kernel
-def embed(
-    vectors: Floats | Ints, grain: np.float32, features: Features, first: int, last: int
-) -> Floats:
-    """[word, channel]: the sums of the features' vectors, times their `grain`."""
-    channels, origin = vectors.shape[1], features.word_starts[first]
-    stream = np.zeros((features.word_starts[last] - origin, channels), np.float32)
-    for sentence in range(first, last):
-        top = features.word_starts[sentence] - origin
+def batch_of(features: Features, dense: DenseInputs, first: int, last: int) -> Batch:
+    """Sentences `first` to `last`."""
+    first_word = features.word_starts[first]
+    last_word = features.word_starts[last]
+    origin = features.starts[first]
+    numbers = features.keys[origin : features.starts[last]]
+    rows = np.empty(len(numbers), np.int32)
+    starts = np.zeros(last - first + 1, np.int64)
+    scales = np.empty(last - first, np.float32)
+    for sentence in range(last - first):
+        starts[sentence + 1] = features.word_starts[first + sentence + 1] - first_word
+        utterance_row = last_word - first_word + sentence
+        count = 0
         for feature in range(
-            unsigned(features.starts[sentence]), unsigned(features.starts[sentence + 1])
+            unsigned(features.starts[first + sentence]),
+            unsigned(features.starts[first + sentence + 1]),
         ):
-            later = features.keys[min(signed(feature) + _AHEAD, len(features.keys) - 1)] * channels
-            prefetch(vectors, later)
-            prefetch(vectors, later + channels - 1)
-            if features.keys[feature] < len(vectors):
-                at, source = (
-                    (top + features.words[feature]) * channels,
-                    features.keys[feature] * channels,
-                )
-                for channel in range(0, channels, WIDE):
-                    add_to(stream, at + channel, grain * load_wide(vectors, source + channel))
-    return stream
+            word = features.words[feature]
+            is_whole = word == WHOLE_UTTERANCE
+            rows[feature - unsigned(origin)] = (
+                utterance_row if is_whole else starts[sentence] + word
+            )
+            count += is_whole
+        scales[sentence] = 1 / np.sqrt(max(count, 1))
+    own = DenseInputs(dense.words[first_word:last_word], dense.utterances[first:last])
+    return Batch(starts, numbers, rows, scales, own)
 
 
 @kernel
-def run_network(
-    network: Network, stream: Floats, word_starts: Ints, noise: Floats, seed: int, scores: Floats
-) -> Activity:
-    """Add to `scores` [word, unit, part], from the embedded words. No `noise` means no dropout."""
-    layers, biases, by_word, by_sentence = network
-    (depth, pairs, outputs), (words, channels) = layers.shape, stream.shape
-    starts, sentences = np.empty(len(word_starts), np.int64), len(word_starts) - 1
-    for sentence in range(len(starts)):
-        starts[sentence] = word_starts[sentence] - word_starts[0]
+def embed(network: Network, embeddings: Floats | Ints, step: np.float32, batch: Batch) -> Floats:
+    """[word, channel]: the input to the first layer. The `embeddings` are multiplied by `step`."""
+    starts = batch.starts
+    channels = embeddings.shape[1]
+    sums = np.zeros((starts[-1] + len(starts) - 1, channels), np.float32)
+    add_rows(sums, batch.rows, embeddings, batch.numbers, step)
+    states = sums[: starts[-1]]
+    utterances = sums[starts[-1] :]
+    for sentence in range(len(utterances)):
+        for channel in range(channels):
+            utterances[sentence, channel] *= batch.utterance_scales[sentence]
+    if len(network.word_projection):
+        add_rounded_product(states, batch.dense.words, network.word_projection)
+    if len(network.utterance_projection):
+        add_rounded_product(utterances, batch.dense.utterances, network.utterance_projection)
+    for sentence in range(len(utterances)):
+        for channel in range(0, channels, WIDE):
+            shared = load_wide(utterances, sentence * channels + channel)
+            for word in range(starts[sentence], starts[sentence + 1]):
+                add_to(states, word * channels + channel, shared)
+    return states
 
+
+@kernel
+def forward(
+    network: Network, states: Floats, starts: Ints, noise: Floats, seed: int, emissions: Floats
+) -> Activations:
+    """Add to `emissions` [word, unit, part], from the embedded words. `noise` is for dropout."""
+    depth, pairs, width = network.layers.shape
+    words, channels = states.shape
     windows = np.zeros((depth, words, 2 * pairs), np.float32)
-    sums = np.empty((depth, words, outputs), np.float32)
-    carried = np.empty((depth, words, outputs - channels), np.float32)
+    outputs = np.empty((depth, words, width), np.float32)
+    memories = np.empty((depth, words, width - channels), np.float32)
     for layer in range(depth):
-        window, own = windows[layer], sums[layer]
-        pass_through_windows(stream, window, starts, False)
+        window = windows[layer]
+        output = outputs[layer]
+        copy_windows(states, window, starts, False)
         drop_out(window, noise, seed + layer)
         for word in range(words):
-            for output in range(0, outputs, WIDE):
-                store(own, word * outputs + output, load_wide(biases, layer * outputs + output))
-        add_rounded_product(own, window, layers[layer])
-        _activate(own, carried[layer], stream, starts)
+            for at in range(0, width, WIDE):
+                store(output, word * width + at, load_wide(network.biases, layer * width + at))
+        add_rounded_product(output, window, network.layers[layer])
+        add_gated_recurrence(output, memories[layer], states, starts)
 
-    drop_out(stream, noise, seed + depth)
-    peaks = np.zeros((sentences, channels), np.float32)
-    for sentence in range(sentences):
-        for channel in range(0, channels, WIDE):
-            peak = load_wide(peaks, sentence * channels + channel)
-            for word in range(starts[sentence], starts[sentence + 1]):
-                peak = max(peak, load_wide(stream, word * channels + channel))
-            store(peaks, sentence * channels + channel, peak)
-    add_rounded_product(scores.reshape(words, by_word.shape[1]), stream, by_word)
-    anywhere = np.zeros((sentences, by_sentence.shape[1]), np.float32)
-    add_rounded_product(anywhere, peaks, by_sentence)
-    for sentence in range(sentences):
+    drop_out(states, noise, seed + depth)
+    add_rounded_product(emissions.reshape(words, network.by_word.shape[1]), states, network.by_word)
+    maxima = np.empty((len(starts) - 1, channels), np.float32)
+    max_pool(states, starts, maxima)
+    anywhere = np.zeros((len(maxima), network.by_sentence.shape[1]), np.float32)
+    add_rounded_product(anywhere, maxima, network.by_sentence)
+    for sentence in range(len(maxima)):
         for word in range(starts[sentence], starts[sentence + 1]):
-            for unit in range(scores.shape[1]):
-                scores[unsigned(word), unit, OPENS] += anywhere[unsigned(sentence), unit]
-    return Activity(starts, windows, sums, carried, stream, peaks)
+            for unit in range(emissions.shape[1]):
+                emissions[unsigned(word), unit, OPENS] += anywhere[unsigned(sentence), unit]
+    return Activations(windows, outputs, memories, states, maxima)
 
 
-@subroutine
-def pass_through_windows(stream: Floats, windows: Floats, starts: Ints, backwards: bool) -> None:
-    """Add to each word's window what it sees of the stream; or `backwards`, the other way."""
-    channels, width = stream.shape[1], windows.shape[1]
-    for sentence in range(len(starts) - 1):
-        top, bottom = starts[sentence] * channels, starts[sentence + 1] * channels
+@kernel
+def backward(
+    weights: Network,
+    batch: Batch,
+    activations: Activations,
+    noise: Floats,
+    seed: int,
+    emission_gradients: Floats,
+    gradients: Network,
+) -> Floats:
+    """Add to `gradients`; and return those of the batch's rows of embeddings [row, channel].
+
+    `weights` and `gradients` are at full precision.
+    """
+    starts = batch.starts
+    final = activations.final
+    maxima = activations.maxima
+    depth, words, window_width = activations.windows.shape
+    channels = final.shape[1]
+    of_rows: Floats = np.zeros((words + len(maxima), channels), np.float32)
+    of_states = of_rows[:words]
+
+    of_anywhere = np.zeros((len(maxima), weights.by_sentence.shape[1]), np.float32)
+    for sentence in range(len(maxima)):
+        for word in range(unsigned(starts[sentence]), unsigned(starts[sentence + 1])):
+            for unit in range(emission_gradients.shape[1]):
+                of_anywhere[unsigned(sentence), unit] += emission_gradients[word, unit, OPENS]
+    of_maxima = np.zeros(maxima.shape, np.float32)
+    linear_backward(weights.by_sentence, maxima, of_anywhere, gradients.by_sentence, of_maxima)
+    of_emissions = emission_gradients.reshape(words, weights.by_word.shape[1])
+    linear_backward(weights.by_word, final, of_emissions, gradients.by_word, of_states)
+    max_pool_backward(final, starts, maxima, of_maxima, of_states)
+    drop_out(of_states, noise, seed + depth)
+
+    width = activations.outputs.shape[2]
+    of_outputs = np.empty((words, width), np.float32)
+    for layer in range(depth - 1, -1, -1):
+        gated_recurrence_backward(
+            activations.outputs[layer], activations.memories[layer], of_states, starts, of_outputs
+        )
+        for word in range(words):
+            for at in range(0, width, WIDE):
+                gradient = load_wide(of_outputs, word * width + at)
+                add_to(gradients.biases, layer * width + at, gradient)
+        of_windows = np.zeros((words, window_width), np.float32)
+        windows = activations.windows[layer]
+        linear_backward(
+            weights.layers[layer], windows, of_outputs, gradients.layers[layer], of_windows
+        )
+        drop_out(of_windows, noise, seed + layer)
+        copy_windows(of_states, of_windows, starts, True)
+
+    of_utterances = of_rows[words:]
+    for sentence in range(len(maxima)):
         for word in range(starts[sentence], starts[sentence + 1]):
-            edge = word * channels - (width - channels) // 2
-            for at in range(max(edge, top), min(edge + width, bottom), WIDE):
-                if backwards:
-                    add_to(stream, at, load_wide(windows, word * width + at - edge))
-                else:
-                    store(windows, word * width + at - edge, load_wide(stream, at))
-
-
-@subroutine
-def drop_out(rows: Floats, noise: Floats, seed: int) -> None:
-    """Scale each row by a stretch of `noise`, as drawing anew would take longer than the rest."""
-    width = rows.shape[1]
-    for row in range(len(rows) if len(noise) else 0):
-        start = (mix(seed, row) & 0xFFFFFFFF) * (len(noise) - width) >> 32
-        for at in range(0, width, WIDE):
-            kept = load_wide(rows, row * width + at) * load_wide(noise, start + at)
-            store(rows, row * width + at, kept)
-
-
-@subroutine
-def scan_range(starts: Ints, sentence: int, forwards: bool) -> tuple[int, int, int]:
-    """The start, stop and step that go through a sentence's words."""
-    first, last = starts[sentence], starts[sentence + 1]
-    return (first, last, 1) if forwards else (last - 1, first - 1, -1)
-
-
-@subroutine
-def _activate(sums: Floats, carried: Floats, stream: Floats, starts: Ints) -> None:
-    """Add one layer's output to the `stream`."""
-    channels, gates, outputs = stream.shape[1], carried.shape[1], sums.shape[1]
-    for word in range(len(stream)):
-        for gate in range(word * outputs + channels, (word + 1) * outputs, WIDE):
-            raw = load_wide(sums, gate)
-            store(sums, gate, HALF + HALF * raw / (ONE + max(raw, ZERO - raw)))
-        for channel in range(gates, channels, WIDE):
-            fresh = load_wide(sums, word * outputs + channel)
-            add_to(stream, word * channels + channel, max(fresh, ZERO))
-    for sentence in range(len(starts) - 1):
-        for channel in range(0, gates, WIDE):
-            memory = spread_wide(0)
-            start, stop, step = scan_range(starts, sentence, 2 * channel < gates)
-            for word in range(start, stop, step):
-                fresh = load_wide(sums, word * outputs + channel)
-                gate = load_wide(sums, word * outputs + channels + channel)
-                memory = fresh + gate * (memory - fresh)
-                store(carried, word * gates + channel, memory)
-                add_to(stream, word * channels + channel, memory)
+            for channel in range(0, channels, WIDE):
+                gradient = load_wide(of_states, word * channels + channel)
+                add_to(of_utterances, sentence * channels + channel, gradient)
+    dense = batch.dense
+    add_product(gradients.word_projection, dense.words, 1, dense.words.shape[1], of_states)
+    stride = dense.utterances.shape[1]
+    add_product(gradients.utterance_projection, dense.utterances, 1, stride, of_utterances)
+    for sentence in range(len(maxima)):
+        for channel in range(channels):
+            of_utterances[sentence, channel] *= batch.utterance_scales[sentence]
+    return of_rows
 
 
 def padded(size: int) -> int:
+    """Rounded up to whole SIMD registers."""
     return -(-size // WIDE) * WIDE

@@ -1,21 +1,32 @@
-"""Training the network: Adam, with dropout."""
+"""Training the network, by Adam with dropout."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hvparse.lattice.moves import PARTS
-from hvparse.runtime.kernel import Flags, Floats, Ints, kernel, subroutine
+from hvparse.ml.layers import add_rows, dropout_noise
+from hvparse.ml.optimisers import Adam, AdamConfig
+from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
 from hvparse.runtime.matmul import pair_up
-from hvparse.runtime.simd import ONE, WIDE, ZERO, add_to, load_wide
+from hvparse.runtime.simd import ONE
 from hvparse.semantic.crf.loss import Loss
-from hvparse.semantic.crf.network import GRAIN, Network, embed, padded, run_network
-from hvparse.semantic.crf.network_gradients import find_network_gradients
-from hvparse.semantic.features.word_features import Features
+from hvparse.semantic.crf.network import (
+    EMBEDDING_STEP,
+    Network,
+    backward,
+    batch_of,
+    embed,
+    forward,
+    padded,
+)
+from hvparse.semantic.features.dense import DenseInputs
+from hvparse.semantic.features.training_features import Epoch
 
-_DECAY_OF_VECTORS = 0.1
-_NOISE = 4096
+_EMBEDDING_RATE_SCALE = 2
+_EMBEDDING_DECAY = 0.1
 
 
 class NetworkConfig(NamedTuple):
@@ -25,131 +36,131 @@ class NetworkConfig(NamedTuple):
     reach: int
     """The channels that a window takes from each neighbour."""
     dropout: float
-    decay: float
+    weight_decay: float
     rate: float
 
 
-class Lesson(NamedTuple):
-    """The gradients that some sentences give."""
+class NetworkGradients(NamedTuple):
+    """Those that some sentences give."""
 
-    features: Features
-    first: int
-    last: int
-    of_words: Floats
+    numbers: Ints
+    """[feature]"""
+    rows: Ints
+    """[feature]: its row of `of_rows`, which is the gradient of its embedding."""
+    of_rows: Floats
     of_matrices: Floats
     """End to end."""
 
 
 class NetworkLearner:
     def __init__(
-        self, features: int, units: int, size: NetworkConfig, random: np.random.Generator
+        self,
+        features: int,
+        dense: DenseInputs,
+        units: int,
+        config: NetworkConfig,
+        random: np.random.Generator,
     ) -> None:
-        self._size, self._units, self._steps = size, units, 0
-        depth, channels, gates, reach, dropout, *_ = size
-        width = channels + 2 * reach
-        self._shapes = (
-            (depth, width, channels + gates),
-            (depth, channels + gates),
-            (channels, units * PARTS),
-            (channels, padded(units)),
-        )
-        self._cuts = np.cumsum([0, *map(np.prod, self._shapes)]).tolist()
-        # Each has its weights, their gradients, and Adam's running means and squares.
-        self._matrices = np.zeros((4, 1, self._cuts[-1]), np.float32)
-        self._vectors = np.zeros((4, features, channels), np.float32)
-        self._touched = np.zeros(features, np.bool_)
-        self.vectors, self.weights = self._vectors[0], self.laid_out(self._matrices[0, 0])
-        layers, biases, *_ = self.weights
-        self.vectors += random.normal(0, 0.1, self.vectors.shape)
-        layers += random.normal(0, width**-0.5, layers.shape)
-        biases[:, channels:] = np.tile(np.linspace(0, 4, gates // 2), 2)  # Some remember long.
+        """The first `features` get embeddings. `dense` gives the sizes of the dense inputs."""
+        channels = config.channels
+        window = channels + 2 * config.reach
+        self._units = units
+        self._shapes = {
+            "layers": (config.layers, window, channels + config.gates),
+            "biases": (config.layers, channels + config.gates),
+            "by_word": (channels, units * PARTS),
+            "by_sentence": (channels, padded(units)),
+            "word_projection": (dense.words.shape[1], channels),
+            "utterance_projection": (dense.utterances.shape[1], channels),
+        }
+        self._cuts = np.cumsum([0, *map(math.prod, self._shapes.values())]).tolist()
+
+        self.embeddings = random.normal(0, 0.1, (features, channels)).astype(np.float32)
+        matrices = np.zeros(self._cuts[-1], np.float32)
+        self.weights = self.laid_out(matrices)
+        self.weights.layers[:] = random.normal(0, window**-0.5, self._shapes["layers"])
+        # Some forget gates start nearly open, so that they remember long.
+        self.weights.biases[:, channels:] = np.tile(np.linspace(0, 4, config.gates // 2), 2)
         self.network = rounded(self.weights)
-        self._noise = (random.random(_NOISE) >= dropout) / np.float32(1 - dropout)
+        self._noise = dropout_noise(config.dropout, random)
+
+        self._matrix_adam = Adam(
+            matrices, AdamConfig(config.rate, weight_decay=config.weight_decay)
+        )
+        self._embedding_adam = Adam(
+            self.embeddings,
+            AdamConfig(_EMBEDDING_RATE_SCALE * config.rate, beta1=0, weight_decay=_EMBEDDING_DECAY),
+        )
+        self._touched = np.zeros(features, np.bool_)
 
     def laid_out(self, matrices: Floats) -> Network:
-        parts = zip(self._cuts, self._cuts[1:], self._shapes, strict=False)
-        return Network(*(matrices[start:end].reshape(shape) for start, end, shape in parts))
+        """Views of the matrices that lie end to end in this array."""
+        parts = zip(self._shapes.values(), self._cuts, self._cuts[1:], strict=False)
+        return Network._make([matrices[start:end].reshape(shape) for shape, start, end in parts])
 
-    def backward(self, features: Features, first: int, last: int, loss: Loss) -> Lesson:
-        stream = embed(self.vectors, ONE, features, first, last)
-        scores = np.zeros((len(stream), self._units, PARTS), np.float32)
-        dropout = self._noise, (self._steps << 32) + (first << 4)
-        starts, of_matrices = features.word_starts[first : last + 1], np.zeros(self._cuts[-1], "f4")
-        activity = run_network(self.network, stream, starts, *dropout, scores)
-        gradients, found = loss(scores), self.laid_out(of_matrices)
-        of_words = find_network_gradients(self.weights, activity, *dropout, gradients, found)
-        return Lesson(features, first, last, of_words, of_matrices)
-
-    def learn(self, lessons: Sequence[Lesson], rate_scale: float) -> None:
-        for features, first, last, of_words, of_matrices in lessons:
-            self._matrices[1, 0] += of_matrices
-            _credit_vectors(features, first, last, of_words, self._vectors[1], self._touched)
-        self._steps += 1
-        rate = (
-            self._size.rate
-            * rate_scale
-            * min(1.0, self._steps / 30)
-            * (1 - 0.99**self._steps) ** 0.5
+    def backward(self, epoch: Epoch, first: int, last: int, loss: Loss) -> NetworkGradients:
+        seed = (self._matrix_adam.steps << 32) + (first << 4)
+        batch = batch_of(epoch.features, epoch.dense, first, last)
+        states = embed(self.network, self.embeddings, ONE, batch)
+        emissions = np.zeros((len(states), self._units, PARTS), np.float32)
+        activations = forward(self.network, states, batch.starts, self._noise, seed, emissions)
+        of_matrices = np.zeros(self._cuts[-1], np.float32)
+        gradients = self.laid_out(of_matrices)
+        of_rows = backward(
+            self.weights, batch, activations, self._noise, seed, loss(emissions), gradients
         )
-        _adam(self._matrices, np.ones(1, np.bool_), rate, 0.9, self._size.decay)
-        _adam(self._vectors, self._touched, 2 * rate, 0.0, _DECAY_OF_VECTORS)
+        return NetworkGradients(batch.numbers, batch.rows, of_rows, of_matrices)
+
+    def step(self, shards: Sequence[NetworkGradients], rate_scale: float) -> None:
+        for shard in shards:
+            self._matrix_adam.gradients += shard.of_matrices
+            _add_embedding_gradients(
+                shard.numbers,
+                shard.rows,
+                shard.of_rows,
+                self._embedding_adam.gradients,
+                self._touched,
+            )
+        self._matrix_adam.step(rate_scale)
+        self._embedding_adam.step(rate_scale, self._touched)
         self.network = rounded(self.weights)
 
     def model(self, scale: float) -> tuple[Ints, Network]:
-        """The vectors in bytes; and the rest, with its scores scaled."""
-        layers, biases, by_word, by_sentence = self.weights
-        vectors = (self.vectors / GRAIN).round().clip(-127, 127).astype(np.int8)
-        return vectors, rounded(
-            Network(layers, biases.copy(), by_word * scale, by_sentence * scale)
+        """The embeddings in bytes; and the rest, with its emissions scaled."""
+        weights = self.weights
+        embeddings = (self.embeddings / EMBEDDING_STEP).round().clip(-127, 127).astype(np.int8)
+        scaled = weights._replace(
+            biases=weights.biases.copy(),
+            by_word=weights.by_word * scale,
+            by_sentence=weights.by_sentence * scale,
         )
+        return embeddings, rounded(scaled)
 
 
 def rounded(weights: Network) -> Network:
-    return Network(_paired(weights.layers), weights.biases, *map(_paired, weights[2:]))
+    return Network(
+        layers=_paired(weights.layers),
+        biases=weights.biases,
+        by_word=_paired(weights.by_word),
+        by_sentence=_paired(weights.by_sentence),
+        word_projection=_paired(weights.word_projection),
+        utterance_projection=_paired(weights.utterance_projection),
+    )
 
 
 def _paired(matrices: Floats) -> Ints:
     *outer, rows, columns = matrices.shape
     paired = np.empty((*outer, rows // 2, columns), np.int32)
-    pair_up(matrices.reshape(-1, columns), paired.reshape(-1, columns))
+    if rows:
+        pair_up(matrices.reshape(-1, columns), paired.reshape(-1, columns))
     return paired
 
 
 @kernel
-def _credit_vectors(
-    features: Features, first: int, last: int, of_words: Floats, gradients: Floats, touched: Flags
+def _add_embedding_gradients(
+    numbers: Ints, rows: Ints, of_rows: Floats, gradients: Floats, touched: Flags
 ) -> None:
-    channels = gradients.shape[1]
-    for sentence in range(first, last):
-        top = features.word_starts[sentence] - features.word_starts[first]
-        for feature in range(features.starts[sentence], features.starts[sentence + 1]):
-            number = features.keys[feature]
-            if number < len(gradients):
-                touched[number] = True
-                for channel in range(0, channels, WIDE):
-                    gradient = load_wide(
-                        of_words, (top + features.words[feature]) * channels + channel
-                    )
-                    add_to(gradients, number * channels + channel, gradient)
-
-
-@subroutine
-def _adam(state: Floats, touched: Flags, rate: float, momentum: float, decay: float) -> None:
-    """Step the `touched` rows of `state` [4, row, column], and clear them for the next time."""
-    step, kept, fresh = np.float32(rate), np.float32(1 - rate * decay), np.float32(1 - momentum)
-    for row in range(len(touched)):
-        if not touched[row]:
-            continue
-        weights, gradients, means, squares = (
-            state[0, row],
-            state[1, row],
-            state[2, row],
-            state[3, row],
-        )
-        for at in range(len(weights)):
-            gradient = gradients[at] + np.float32(1e-15)  # Tiny floats are very slow.
-            mean = means[at] + fresh * (gradient - means[at])
-            square = squares[at] + np.float32(0.01) * (gradient * gradient - squares[at])
-            weights[at] = kept * weights[at] - step * mean / (np.sqrt(square) + np.float32(1e-3))
-            gradients[at], means[at], squares[at] = ZERO, mean, square
-        touched[row] = False
+    add_rows(gradients, numbers, of_rows, rows, ONE)
+    for number in numbers:
+        if number < len(touched):
+            touched[number] = True

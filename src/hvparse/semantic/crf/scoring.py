@@ -1,57 +1,101 @@
-"""Scoring words with a trained CRF."""
+"""The emissions of a trained CRF: the sum of its scorers'."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from hvparse.lattice.moves import PARTS
+from hvparse.ml.hash_table import index_of
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
 from hvparse.semantic.crf.linear import Linear, add_linear_scores
 from hvparse.semantic.crf.listed import charge_unlisted
-from hvparse.semantic.crf.network import GRAIN, Network, embed, run_network
+from hvparse.semantic.crf.model import Crf
+from hvparse.semantic.crf.network import EMBEDDING_STEP, Network, batch_of, embed, forward
 from hvparse.semantic.data.phrases import Phrases, find_phrases
-from hvparse.semantic.features.word_features import known_features
+from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.features.dense import NO_DENSE_INPUTS, DenseInputs
+from hvparse.semantic.features.extra import find_extras
+from hvparse.semantic.features.word_features import KINDS, known_features
 
-_WORDS_AT_ONCE = 48  # The network's rows then stay in the cache.
+_NO_MATCHES = np.empty((0, 3), np.int64)
+_WORDS_AT_ONCE = 48  # The network's activations then stay in the cache.
 
 
 class Scorer(NamedTuple):
+    """A CRF as kernels read it."""
+
     phrases: Phrases
     feature_index: Ints
     kinds: int
     """A bit for each kind of feature that it has."""
     linear: Linear
-    vectors: Ints
+    embeddings: Ints
     network: Network
     listed: Ints
+    """See `charge_unlisted`."""
     encoder_share: float
+
+    @classmethod
+    def of(cls, crf: Crf, listed: Ints, encoder_share: float) -> "Scorer":
+        return cls(
+            phrases=Phrases.of_entries(crf.known_values, crf.listings.entries),
+            feature_index=index_of(crf.keys),
+            kinds=int(np.bitwise_or.reduce(1 << (crf.keys & KINDS - 1))),
+            linear=crf.linear,
+            embeddings=crf.embeddings,
+            network=crf.network,
+            listed=listed,
+            encoder_share=encoder_share,
+        )
+
+
+class CrfInputs(NamedTuple):
+    """What Python works out for a batch. Each is empty unless the model needs it."""
+
+    matches: Ints
+    """If there are typed values, or the catalog has regular expressions."""
+    extras: Ints
+    dense: DenseInputs
+
+
+def find_inputs(crf: Crf, scorer: Scorer, sentences: Sentences) -> CrfInputs:
+    matches = _NO_MATCHES
+    if crf.listings.catalog.has_patterns or len(sentences.matches):
+        matches = crf.listings.matches(scorer.phrases, sentences)
+    extras = find_extras(crf.extra_sources, sentences, crf.listings)
+    return CrfInputs(matches, extras, NO_DENSE_INPUTS)
 
 
 @kernel
 def score_words(
-    scorer: Scorer, forms: Ints, starts: Ints, matches: Ints, encoded: Floats
+    scorer: Scorer, forms: Ints, starts: Ints, inputs: CrfInputs, encoded: Floats
 ) -> tuple[Floats, Ints, Flags]:
-    """The scores [word, unit, part], the matches, and the words that nothing vouches for.
+    """The emissions [word, unit, part], the phrase matches, and the new words.
 
-    `matches` are found unless some are given. An encoder's scores are mixed in, if there are any.
+    An encoder's emissions are mixed in, if `encoded` has any.
     """
-    phrases, index, kinds, linear, vectors, network, listed, share = scorer
+    matches = inputs.matches
     if not len(matches):
-        matches = find_phrases(phrases, forms, starts)[0]
-    (features, new), first = known_features(index, kinds, forms, starts, matches), 0
-    scores = np.zeros((starts[-1], network.by_word.shape[1] // PARTS, PARTS), np.float32)
+        matches = find_phrases(scorer.phrases, forms, starts)[0]
+    features, new = known_features(
+        scorer.feature_index, scorer.kinds, forms, starts, matches, inputs.extras
+    )
+    network = scorer.network
+    emissions = np.zeros((starts[-1], network.by_word.shape[1] // PARTS, PARTS), np.float32)
     no_noise = np.empty(0, np.float32)
+    first = 0
     for last in range(1, len(starts)):
         if starts[last] - starts[first] >= _WORDS_AT_ONCE or last == len(starts) - 1:
-            own = scores[starts[first] : starts[last]]
-            if len(linear.places):
-                add_linear_scores(linear, features, first, last, own)
-            stream = embed(vectors, GRAIN, features, first, last)
-            run_network(network, stream, starts[first : last + 1], no_noise, 0, own)
+            own = emissions[starts[first] : starts[last]]
+            if len(scorer.linear.weights):
+                add_linear_scores(scorer.linear, features, first, last, own)
+            batch = batch_of(features, inputs.dense, first, last)
+            states = embed(network, scorer.embeddings, EMBEDDING_STEP, batch)
+            forward(network, states, batch.starts, no_noise, 0, own)
             first = last
-    flat = scores.reshape(-1)
+    flat = emissions.reshape(-1)
     for at, score in enumerate(encoded.reshape(-1)):
-        flat[at] += share * (score - flat[at])
-    if len(listed):
-        charge_unlisted(scores, matches, new, starts, listed)
-    return scores, matches, new
+        flat[at] += scorer.encoder_share * (score - flat[at])
+    if len(scorer.listed):
+        charge_unlisted(emissions, matches, new, starts, scorer.listed)
+    return emissions, matches, new

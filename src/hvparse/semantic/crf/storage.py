@@ -5,68 +5,95 @@ import numpy as np
 from hvparse.formats.model_file import Arrays, Fields, require
 from hvparse.formats.typed_json import typed
 from hvparse.lattice.moves import PARTS
+from hvparse.runtime.kernel import Ints
 from hvparse.runtime.simd import WIDE
-from hvparse.semantic.crf.linear import FAR_SIGHTED, NEAR_SIGHTED, Linear, tally_size
+from hvparse.semantic.crf.linear import ALL_SCOPES, UNDIRECTED_SCOPES, Linear, cell_count
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network import Network, padded
+from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.phrases import pack_entries, unpack_entries
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.data.units import Units
+from hvparse.semantic.features.extra import SOURCES
 from hvparse.semantic.features.listings import Listings
-from hvparse.semantic.slots.values import Values
+from hvparse.text.numbers import Numbers
 
 
 def to_stored(crf: Crf) -> tuple[Fields, Arrays]:
-    rows, places, weights, _, groups, planes = crf.linear
-    counts = rows[:, 1] - rows[:, 0]
+    linear = crf.linear
+    cell_type = np.min_scalar_type(cell_count(linear.groups, linear.scopes))
+    fields = {
+        "listed": crf.listings.trained,
+        "far_sighted": linear.scopes == ALL_SCOPES,
+        "extra_sources": crf.extra_sources,
+    }
     arrays = {
         "keys": crf.keys,
         "steps": crf.transitions,
-        "vectors": crf.vectors,
-        "counts": counts.astype(np.min_scalar_type(tally_size(groups, planes))),
-        "places": places.astype(np.min_scalar_type(tally_size(groups, planes))),
-        "weights": weights.astype(np.float16),
+        "vectors": crf.embeddings,
+        "counts": (linear.bounds[:, 1] - linear.bounds[:, 0]).astype(cell_type),
+        "places": linear.cells.astype(cell_type),
+        "weights": linear.weights.astype(np.float16),
     }
-    arrays |= pack_entries(crf.known_values)
-    arrays |= crf.network._asdict()
-    return {"listed": crf.listings.trained, "far_sighted": planes == FAR_SIGHTED}, arrays
+    return fields, arrays | pack_entries(crf.known_values) | crf.network._asdict()
 
 
-def from_stored(fields: Fields, arrays: Arrays, inventory: Inventory, values: Values) -> Crf:
-    units, features, votes = Units(inventory), len(arrays["keys"]), len(arrays["places"])
-    planes = FAR_SIGHTED if fields["far_sighted"] else NEAR_SIGHTED
-    size = tally_size(units.groups, planes)
-    counts = require(arrays["counts"], np.min_scalar_type(size), (features,)).astype(np.int64)
-    ends = require(np.cumsum(counts), np.int64, (features,), votes)
-    linear = Linear(
-        np.column_stack([ends - counts, ends]).astype(np.uint32),
-        require(arrays["places"], np.min_scalar_type(size), (votes,), size - 1).astype(np.uint32),
-        require(arrays["weights"], np.float16, (votes, PARTS)).astype(np.float32),
-        units.shared,
-        units.groups,
-        planes,
-    )
+def from_stored(
+    fields: Fields, arrays: Arrays, inventory: Inventory, catalog: Gazetteer, numbers: Numbers
+) -> Crf:
+    units = Units(inventory)
+    extra_sources = typed(list[str], fields.get("extra_sources", []))
+    if not set(extra_sources) <= set(SOURCES):
+        raise ValueError("a source of features is unknown")
     return Crf(
-        require(arrays["keys"], np.int32, (features,)),
-        unpack_entries(arrays),
-        Listings(values.catalog, values.numbers, typed(list[str], fields["listed"])),
-        linear,
-        require(arrays["vectors"], np.int8, arrays["vectors"].shape),
-        _network(arrays, units.count),
-        require(arrays["steps"], np.float32, (2, inventory.stacks.state_count)),
+        keys=require(arrays["keys"], np.int32, (len(arrays["keys"]),)),
+        known_values=unpack_entries(arrays),
+        listings=Listings(catalog, numbers, typed(list[str], fields["listed"])),
+        extra_sources=extra_sources,
+        linear=_linear(arrays, units, ALL_SCOPES if fields["far_sighted"] else UNDIRECTED_SCOPES),
+        embeddings=require(arrays["vectors"], np.int8, arrays["vectors"].shape),
+        network=_network(arrays, units.count, 0, 0),
+        transitions=require(arrays["steps"], np.float32, (2, inventory.stacks.state_count)),
     )
 
 
-def _network(arrays: Arrays, units: int) -> Network:
-    (_, channels), (depth, pairs, outputs) = arrays["vectors"].shape, arrays["layers"].shape
-    halves = pairs - channels / 2, (outputs - channels) / 2
-    if any(size < 0 or size % WIDE for size in (channels, *halves)) or outputs > 2 * channels:
+def _linear(arrays: Arrays, units: Units, scopes: int) -> Linear:
+    features = len(arrays["keys"])
+    entries = len(arrays["places"])
+    cells = cell_count(units.groups, scopes)
+    cell_type = np.min_scalar_type(cells)
+    counts = require(arrays["counts"], cell_type, (features,)).astype(np.int64)
+    ends = require(np.cumsum(counts), np.int64, (features,), entries)
+    return Linear(
+        bounds=np.column_stack([ends - counts, ends]).astype(np.uint32),
+        cells=require(arrays["places"], cell_type, (entries,), cells - 1).astype(np.uint32),
+        weights=require(arrays["weights"], np.float16, (entries, PARTS)).astype(np.float32),
+        unit_groups=units.shared,
+        groups=units.groups,
+        scopes=scopes,
+    )
+
+
+def _network(arrays: Arrays, units: int, word_inputs: int, utterance_inputs: int) -> Network:
+    _, channels = arrays["vectors"].shape
+    depth, pairs, outputs = arrays["layers"].shape
+    reach = pairs - channels / 2
+    gates_each_way = (outputs - channels) / 2
+    sizes = channels, reach, gates_each_way
+    if any(size < 0 or size % WIDE for size in sizes) or outputs > 2 * channels:
         raise ValueError("the network's channels do not fill whole registers")
-    if not channels or 2 * pairs > 3 * channels:
+    if not channels or reach > channels:
         raise ValueError("a window is wider than three words")
+
+    def projection(name: str, inputs: int) -> Ints:
+        stored = arrays.get(name, np.empty((0, channels), np.int32))  # Format 2 has none.
+        return require(stored, np.int32, (inputs // 2, channels))
+
     return Network(
-        require(arrays["layers"], np.int32, (depth, pairs, outputs)),
-        require(arrays["biases"], np.float32, (depth, outputs)),
-        require(arrays["by_word"], np.int32, (channels // 2, units * PARTS)),
-        require(arrays["by_sentence"], np.int32, (channels // 2, padded(units))),
+        layers=require(arrays["layers"], np.int32, (depth, pairs, outputs)),
+        biases=require(arrays["biases"], np.float32, (depth, outputs)),
+        by_word=require(arrays["by_word"], np.int32, (channels // 2, units * PARTS)),
+        by_sentence=require(arrays["by_sentence"], np.int32, (channels // 2, padded(units))),
+        word_projection=projection("word_projection", word_inputs),
+        utterance_projection=projection("utterance_projection", utterance_inputs),
     )

@@ -1,16 +1,14 @@
-"""Training the CRF's scorers on the constraints of a corpus."""
+"""Training the CRF's scorers on the constraints of a corpus, by mini-batch gradient descent."""
 
 import functools
-import itertools
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
 import numpy as np
 
 from hvparse.lattice.moves import PARTS
-from hvparse.runtime.crew import crew
 from hvparse.runtime.kernel import Flags, Floats, Ints
-from hvparse.runtime.pool import ordered_map
+from hvparse.runtime.parallel import parallel_map, thread_pool
 from hvparse.runtime.progress import Progress
 from hvparse.semantic.crf.configs import Schedule, config_for
 from hvparse.semantic.crf.linear_training import LinearLearner
@@ -22,37 +20,37 @@ from hvparse.semantic.data.training_set import TrainingSet
 from hvparse.semantic.features.training_features import TrainingFeatures
 
 _BEAM = 5.5
-_SHARD = 32  # Sentences that one thread studies at a time. The model must not depend on `jobs`.
-_FEW_CHOICES = 0.1  # Of examples. Below this, the HVS model's alignments will do.
+_SHARD = 32  # Sentences of a batch that one thread takes. The model must not depend on `jobs`.
+_FEW_AMBIGUOUS = 0.1  # Of examples. Below this, the HVS model's alignments will do.
 
 
-View = TypeVar("View", contravariant=True)
-Lesson = TypeVar("Lesson")
+Inputs = TypeVar("Inputs", contravariant=True)
+Gradients = TypeVar("Gradients")
 
 
-class Learner(Protocol[View, Lesson]):
-    def backward(self, view: View, first: int, last: int, loss: Loss, /) -> Lesson:
-        """Score these sentences of a pass. It changes no weight, so threads can share a batch."""
+class Learner(Protocol[Inputs, Gradients]):
+    """A scorer in training."""
 
-    def learn(self, lessons: Sequence[Lesson], rate_scale: float, /) -> None:
-        """Take one step. The `pace` falls from one to zero."""
+    def backward(self, epoch: Inputs, first: int, last: int, loss: Loss, /) -> Gradients:
+        """For sentences `first` to `last`. It changes no weight, so threads can share a batch."""
+
+    def step(self, shards: Sequence[Gradients], rate_scale: float, /) -> None:
+        """Update the weights. `rate_scale` falls from one to zero as training goes on."""
 
 
 class CrfTrainer:
-    """Trains on the `chosen` examples of a course, starting from a guess at their alignments."""
+    """Trains on the `chosen` examples, starting from a guess at their cells' posteriors."""
 
     def __init__(
         self, training_set: TrainingSet, chosen: Flags, guess: Floats, jobs: int, progress: Progress
     ) -> None:
-        self._training_set, self._chosen, self._progress = (
-            training_set,
-            np.flatnonzero(chosen),
-            progress,
-        )
+        self._training_set = training_set
+        self._chosen = np.flatnonzero(chosen)
+        self._progress = progress
         self._jobs = jobs
         self.random = np.random.default_rng(training_set.seed)
-        self._recipe = config_for(len(self._chosen), training_set.inventory.stacks.depths.max())
-        self.evidence = TrainingFeatures(training_set, chosen, self._recipe.embedded)
+        self._config = config_for(len(self._chosen), training_set.inventory.stacks.depths.max())
+        self.features = TrainingFeatures(training_set, chosen, self._config.embedded)
         corpus = training_set.corpus
         self._cells = Cells(
             corpus.word_starts, corpus.cell_starts, corpus.cell_steps, training_set.cell_states
@@ -60,34 +58,47 @@ class CrfTrainer:
         self._transition_features = TransitionFeatures(
             training_set.inventory, training_set.stack_counts(chosen)
         )
-        self._has_choices = np.diff(corpus.cell_starts) > 2 * np.diff(corpus.word_starts)
+        self._is_ambiguous = np.diff(corpus.cell_starts) > 2 * np.diff(corpus.word_starts)
         # A relaxed graph lets concepts go unsaid, and the CRF would learn to leave them so.
-        self._has_choices &= [
+        self._is_ambiguous &= [
             not example.constraint.shape.relaxed for example in training_set.examples
         ]
-        self.wanted = guess.copy()
+        self.posteriors = guess.copy()
         """[cell]: its probability, given its example's meaning."""
-        self._weights = np.zeros(len(guess))
+        self._cell_weights = np.zeros(len(guess))
 
     def crf(self) -> Crf:
         """The linear scorer settles the alignments, so that the network agrees with it on them."""
-        evidence, units, recipe = self.evidence, self._training_set.units, self._recipe
-        share, transitions = recipe.linear_share, [self.new_transitions(), self.new_transitions()]
-        linear = LinearLearner(evidence.keys, units.shared, units.count, recipe.manner)
-        if share or self._has_choices[self._chosen].mean() > _FEW_CHOICES:
-            view = functools.partial(evidence.with_dropout, dropout=recipe.linear_dropout)
-            self.fit(linear, transitions[0], recipe.weighing, view)
-        network = NetworkLearner(evidence.common_count, units.count, recipe.size, self.random)
-        view = functools.partial(evidence.with_dropout, dropout=recipe.network_dropout)
-        self.fit(network, transitions[1], recipe.teaching, view)
-        kept = evidence.worth_keeping(linear.voters())
+        features = self.features
+        config = self._config
+        units = self._training_set.units
+        share = config.linear_share
+
+        linear = LinearLearner(features.keys, units.shared, units.count, config.linear)
+        linear_transitions = self.new_transitions()
+        if share or self._is_ambiguous[self._chosen].mean() > _FEW_AMBIGUOUS:
+            inputs = functools.partial(features.with_dropout, dropout=config.linear_dropout)
+            self.fit(linear, linear_transitions, config.linear_schedule, inputs)
+
+        network = NetworkLearner(
+            features.embedded_count, features.dense, units.count, config.network, self.random
+        )
+        network_transitions = self.new_transitions()
+        inputs = functools.partial(features.with_dropout, dropout=config.network_dropout)
+        self.fit(network, network_transitions, config.network_schedule, inputs)
+
+        kept = features.worth_keeping(linear.used_features())
+        embeddings, matrices = network.model(1 - share)
         return Crf(
-            evidence.keys[kept],
-            evidence.known_values,
-            evidence.listings,
-            linear.model(kept, share),
-            *network.model(1 - share),
-            share * transitions[0].scores + (1 - share) * transitions[1].scores,
+            keys=features.keys[kept],
+            known_values=features.known_values,
+            listings=features.listings,
+            extra_sources=list(features.extras),
+            linear=linear.model(kept, share),
+            embeddings=embeddings,
+            network=matrices,
+            transitions=share * linear_transitions.scores
+            + (1 - share) * network_transitions.scores,
         )
 
     def new_transitions(self) -> TransitionLearner:
@@ -95,49 +106,58 @@ class CrfTrainer:
 
     def fit(
         self,
-        learner: Learner[View, Lesson],
+        learner: Learner[Inputs, Gradients],
         transitions: TransitionLearner,
         schedule: Schedule,
-        view: Callable[[Ints, np.random.Generator], View],
+        inputs_for: Callable[[Ints, np.random.Generator], Inputs],
         shuffle: Callable[[int, np.random.Generator], Ints] | None = None,
     ) -> None:
-        """Each pass takes a `view` of the examples in a new order, which suits the batch size."""
+        """Each epoch gets `inputs_for` the examples in a new order.
+
+        `shuffle` gives that order from the batch size, if a random one will not do.
+        """
         count = len(self._chosen)
-        batch, epochs = schedule.batch_for(count), schedule.epochs_for(count)
+        batch_size = schedule.batch_size_for(count)
+        epochs = schedule.epochs_for(count)
+        loss_config = self._loss_config(schedule)
+        threads = min(self._jobs, -(-batch_size // _SHARD))
 
-        def prepare(random: np.random.Generator) -> tuple[View, Ints]:
-            order = shuffle(batch, random) if shuffle else random.permutation(count)
-            return view(order, random), self._chosen[order]
+        def prepare(random: np.random.Generator) -> tuple[Inputs, Ints]:
+            order = shuffle(batch_size, random) if shuffle else random.permutation(count)
+            return inputs_for(order, random), self._chosen[order]
 
-        def backward(seen: View, examples: Ints, done: int, shard: slice) -> tuple[Lesson, Floats]:
-            own, transition_gradients = examples[shard], np.zeros_like(transitions.scores)
-            realign = schedule.realign and done > 0
+        def backward(
+            inputs: Inputs, examples: Ints, realign: bool, shard: slice
+        ) -> tuple[Gradients, Floats]:
+            of_transitions = np.zeros_like(transitions.scores)
             loss = functools.partial(
-                self._gradients, own, transitions.scores, transition_gradients, realign, loss_config
+                self._gradients,
+                examples[shard],
+                transitions.scores,
+                of_transitions,
+                realign,
+                loss_config,
             )
-            return learner.backward(seen, shard.start, shard.stop, loss), transition_gradients
+            return learner.backward(inputs, shard.start, shard.stop, loss), of_transitions
 
-        loss_config, threads = self._loss_config(schedule), min(self._jobs, -(-batch // _SHARD))
-        prepared = ordered_map(prepare, self.random.spawn(epochs), min(threads, 2))
+        prepared = parallel_map(prepare, self.random.spawn(epochs), min(threads, 2))
         tracked = self._progress.track(prepared, schedule.task, epochs)
-        with crew(threads) as share_out:
-            for done, (seen, examples) in enumerate(tracked):
-                for first, last in _runs(0, len(examples), batch):
-                    shards = list(itertools.starmap(slice, _runs(first, last, _SHARD)))
-                    studied = share_out(functools.partial(backward, seen, examples, done), shards)
-                    lessons, transition_gradients = zip(*studied, strict=True)
-                    left = 1 - (done + first / len(examples)) / epochs
+        with thread_pool(threads) as share_out:
+            for epoch, (inputs, examples) in enumerate(tracked):
+                work = functools.partial(backward, inputs, examples, schedule.realign and epoch > 0)
+                for batch in _slices(0, len(examples), batch_size):
+                    shards = share_out(work, _slices(batch.start, batch.stop, _SHARD))
+                    of_scorer, of_transitions = zip(*shards, strict=True)
+                    left = 1 - (epoch + batch.start / len(examples)) / epochs
                     rate_scale = schedule.rate_scale * min(1.0, 1.5 * left)
-                    learner.learn(lessons, rate_scale)
-                    transitions.learn(functools.reduce(np.add, transition_gradients), rate_scale)
+                    learner.step(of_scorer, rate_scale)
+                    transitions.step(functools.reduce(np.add, of_transitions), rate_scale)
 
     def _loss_config(self, schedule: Schedule) -> LossConfig:
-        parts = np.array(
-            [] if self._training_set.output_constraints.fillers else schedule.idle_for_roots,
-            np.int64,
-        )
-        idle = self._training_set.units.roots[:, None] * PARTS + parts
-        return LossConfig(_BEAM, schedule.prefix_loss_weight, idle.ravel())
+        has_fillers = self._training_set.output_constraints.fillers
+        parts = np.array([] if has_fillers else schedule.frozen_root_parts, np.int64)
+        frozen = self._training_set.units.roots[:, None] * PARTS + parts
+        return LossConfig(_BEAM, schedule.prefix_loss_weight, frozen.ravel())
 
     def _gradients(
         self,
@@ -148,19 +168,22 @@ class CrfTrainer:
         loss_config: LossConfig,
         emissions: Floats,
     ) -> Floats:
-        training_set, scored = self._training_set, (examples, transitions, emissions)
-        if realign and (open_ended := examples[self._has_choices[examples]]).size:
-            weigh_cells(training_set.lattice.states, self._cells, *scored, self._weights)
-            training_set.corpus.expect_in(open_ended, self._weights, self.wanted)
+        lattice = self._training_set.lattice
+        if realign and (ambiguous := examples[self._is_ambiguous[examples]]).size:
+            weights = self._cell_weights
+            weigh_cells(lattice.states, self._cells, examples, transitions, emissions, weights)
+            self._training_set.corpus.fill_posteriors(ambiguous, weights, self.posteriors)
         return loss_gradients(
-            training_set.lattice,
+            lattice,
             self._cells,
-            self.wanted,
-            *scored,
+            self.posteriors,
+            examples,
+            transitions,
+            emissions,
             loss_config,
             transition_gradients,
         )
 
 
-def _runs(first: int, last: int, size: int) -> list[tuple[int, int]]:
-    return [(start, min(start + size, last)) for start in range(first, last, size)]
+def _slices(first: int, last: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, last)) for start in range(first, last, size)]

@@ -9,14 +9,11 @@ import numpy as np
 
 from hvparse.lattice.moves import PARTS, Lattice
 from hvparse.lattice.parses import BeamSettings, Parses, decode
-from hvparse.ml.hash_table import index_of
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
 from hvparse.semantic.crf.model import Crf
-from hvparse.semantic.crf.scoring import Scorer, score_words
-from hvparse.semantic.data.phrases import Phrases
+from hvparse.semantic.crf.scoring import CrfInputs, Scorer, find_inputs, score_words
 from hvparse.semantic.data.sentences import LITERAL, Sentences
 from hvparse.semantic.decode.decoder import SearchSpace
-from hvparse.semantic.features.word_features import KINDS
 from hvparse.semantic.hvs.model import Hvs
 
 if TYPE_CHECKING:
@@ -30,19 +27,15 @@ _WIDE = BeamSettings(8.0, 5.0, 24)
 class Observed(NamedTuple):
     """The inputs that only Python can work out. Each is empty unless the model has that part."""
 
-    matches: Ints
-    """[match, 3], if there are typed values, or the catalog has regular expressions."""
+    inputs: CrfInputs
     encoded: Floats
     """[word, unit, part], from an encoder."""
     columns: Floats
     """[word, column], from the HVS model."""
 
 
-_NOTHING = Observed(
-    matches=np.empty((0, 3), np.int64),
-    encoded=np.empty((0, 0, PARTS), np.float32),
-    columns=np.empty((0, 0), np.float32),
-)
+_NOT_ENCODED = np.empty((0, 0, PARTS), np.float32)
+_NO_COLUMNS = np.empty((0, 0), np.float32)
 
 
 class CrfTables(NamedTuple):
@@ -66,8 +59,8 @@ class CrfDecoder:
     ) -> None:
         """`listed` holds the slots that take only their catalog's entries."""
         self.space = space
-        self.beam_settings = _WIDE if len(crf.linear.places) or encoder else _NARROW
-        self._listings = crf.listings
+        self.beam_settings = _WIDE if len(crf.linear.cells) or encoder else _NARROW
+        self._crf = crf
         self._encoder = encoder
         self._hvs = hvs
         self._hvs_share = np.float32(hvs_share)
@@ -77,31 +70,19 @@ class CrfDecoder:
         self.transitions = self.hvs_transitions + crf.transitions * (1 - encoder_share)
         if encoder:
             self.transitions += encoder.transitions * encoder_share
-        scorer = Scorer(
-            Phrases.of_entries(crf.known_values, crf.listings.entries),
-            index_of(crf.keys),
-            int(np.bitwise_or.reduce(1 << (crf.keys & KINDS - 1))),
-            crf.linear,
-            crf.vectors,
-            crf.network,
-            listed,
-            encoder_share,
-        )
+        scorer = Scorer.of(crf, listed, encoder_share)
         self.tables = CrfTables(scorer, space.lattice, space.wordings, space.ordered)
 
     def observe(self, sentences: Sentences) -> Observed:
-        observed = _NOTHING
         scorer = self.tables.scorer
-        if self._listings.catalog.has_patterns or len(sentences.matches):
-            observed = observed._replace(matches=self._listings.matches(scorer.phrases, sentences))
+        encoded = _NOT_ENCODED
         if self._encoder:
-            units = scorer.network.by_word.shape[1] // PARTS
-            observed = observed._replace(encoded=self._encoder.score(sentences, units))
+            encoded = self._encoder.score(sentences, scorer.network.by_word.shape[1] // PARTS)
+        columns = _NO_COLUMNS
         if self._hvs_share:
             columns, _ = self._hvs.score(sentences)
             columns *= self._hvs_share
-            observed = observed._replace(columns=columns)
-        return observed
+        return Observed(find_inputs(self._crf, scorer, sentences), encoded, columns)
 
     def score(self, sentences: Sentences) -> tuple[Floats, Floats]:
         """The CRF's emissions [word, unit, part], and the HVS model's [word, column]."""
@@ -110,7 +91,7 @@ class CrfDecoder:
             self.tables.scorer,
             sentences.forms,
             sentences.starts,
-            observed.matches,
+            observed.inputs,
             observed.encoded,
         )
         return emissions, observed.columns
@@ -128,7 +109,7 @@ def decode_with_crf(
 ) -> tuple[Parses, Ints, Flags]:
     """The k-best parses of some `Sentences`, their phrase matches, and their unknown words."""
     emissions, matches, new_words = score_words(
-        tables.scorer, forms, starts, observed.matches, observed.encoded
+        tables.scorer, forms, starts, observed.inputs, observed.encoded
     )
     parses = decode(
         tables.lattice,

@@ -45,5 +45,5 @@ class EncoderLearner:
 
         self.tuner.backward(view[first:last], gradients_of)
 
-    def learn(self, gradients: Sequence[None], rate_scale: float) -> None:
+    def step(self, gradients: Sequence[None], rate_scale: float) -> None:
         self.tuner.step(rate_scale)

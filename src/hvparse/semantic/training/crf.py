@@ -106,14 +106,14 @@ def fit_crf(
 
 
 def _count_features(training_set: TrainingSet, chosen: Flags, trainer: CrfTrainer) -> CountFeatures:
-    cells = training_set.corpus.best_paths(trainer.wanted)[
+    cells = training_set.corpus.best_paths(trainer.posteriors)[
         np.repeat(chosen, np.diff(training_set.corpus.word_starts))
     ]
     paths = np.where(cells < 0, -1, training_set.cell_states[cells]).astype(np.int32)
     stacks = describe_stacks(
         training_set.inventory, (training_set.spoken[at] for at in np.flatnonzero(chosen))
     )
-    sentences, matches = trainer.evidence.sentences, trainer.evidence.matches
+    sentences, matches = trainer.features.sentences, trainer.features.matches
     return count_events(
         stacks, training_set.lattice.states, paths, sentences.forms[WORD], sentences.starts, matches
     )

@@ -98,10 +98,10 @@ def _fine_tune(
     missed: Flags | None = None,
 ) -> None:
     """On every example; or on the `missed` ones, among as many others."""
-    sentences = trainer.evidence.sentences
+    sentences = trainer.features.sentences
     words = np.array(sentences.literal_spelling.split("\n"), object)
     alike: dict[tuple[int, int], list[int]] = defaultdict(list)
-    for first, last, label in trainer.evidence.values.tolist():
+    for first, last, label in trainer.features.values.tolist():
         alike[label, last - first].append(first)
 
     def with_values_swapped(order: Ints, random: np.random.Generator) -> list[Pieces]:
