@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hvparse.errors import excerpt
 from hvparse.runtime.kernel import Floats
 from hvparse.semantic.data.settings import excess
 from hvparse.semantic.data.units import Units
@@ -97,7 +96,7 @@ class TextParser:
 def within_limits(utterance: Utterance) -> Utterance:
     """The utterance, with no text if that is too long."""
     if reason := excess(utterance.text):
-        _log.warning(f"refused {excerpt(utterance.text)}: {reason}")
+        _log.warning(f"refused a text of {len(utterance.text):,} characters: {reason}")
         return utterance._replace(text="")
     return utterance
 
