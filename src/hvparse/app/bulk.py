@@ -25,9 +25,18 @@ def usual_options(parser: Parser, form: str) -> dict[str, Any]:
         return {"nbest": 1, "min_confidence": 0.0}
     return {
         "nbest": _RASA_NBEST,
-        "min_confidence": 0.0,
+        "min_confidence": parser.schema.fallback_threshold,
         "max_roots": None if parser.trained_on_several_roots else 1,
     }
+
+
+def rasa_warnings(parser: Parser) -> list[str]:
+    """How Rasa's replies will fall short of the bot's own pipeline."""
+    if not parser.schema.duckling:
+        return []
+    from hvparse.formats.duckling import duckling_warnings
+
+    return list(duckling_warnings(parser.schema))
 
 
 def with_defaults(item: str | Utterance, defaults: Utterance) -> Utterance:

@@ -80,7 +80,7 @@ def parse(
     --now, --context and --prompt hold for each text that does not give its own.
     """
     from hvparse import Parser, Utterance, api
-    from hvparse.app.bulk import Printer, usual_options, with_defaults
+    from hvparse.app.bulk import Printer, rasa_warnings, usual_options, with_defaults
     from hvparse.app.terminal import TerminalProgress, print_tree
     from hvparse.formats.texts import read_texts
     from hvparse.formats.utterances import utterance_of
@@ -96,6 +96,8 @@ def parse(
     treebank.refuse_options()
     if catalog:
         parser = parser.with_catalog(catalog)
+    for warning in rasa_warnings(parser) if form == "rasa" else ():
+        TerminalProgress().warn(warning)
     source = source or (None if texts else "-")
     given = {name: value for name, value in settings.items() if value is not None}
     settings = usual_options(parser, form) | given

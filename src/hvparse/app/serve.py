@@ -69,6 +69,7 @@ def serve(
 ) -> None:
     """Answer over HTTP: POST /parse, Rasa's POST /model/parse, GET /health, and a page at /."""
     from hvparse import api
+    from hvparse.app.bulk import rasa_warnings
     from hvparse.runtime.extras import needing_extra
 
     with needing_extra("serve"):
@@ -78,6 +79,8 @@ def serve(
     parser = api.load_parser(model)
     if catalog:
         parser = parser.with_catalog(catalog)
+    for warning in rasa_warnings(parser):
+        click.echo(f"warning: {warning}", err=True)
     with _listener(host, port) as listener:
         address, port = listener.getsockname()[:2]
         is_local = ipaddress.ip_address(address).is_loopback

@@ -5,8 +5,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from hvparse.formats.duckling import duckling_entities
-from hvparse.formats.rasa_entities import FALLBACK, Entity, entities_of
+from hvparse.formats.rasa_entities import FALLBACK, GROUP, Entity, entities_of
 from hvparse.formats.results import findings_of
 from hvparse.trees.examples import Alternative, Result
 from hvparse.trees.meaning import Concept, Meaning
@@ -36,7 +35,11 @@ def to_rasa(result: Result, schema: Schema | None = None, now: Now | None = None
         findings = {}
     else:
         confidences = _confidences(result)
-        entities = _with_duckling(_entities(result, schema), duckling_entities(text, schema, now))
+        entities = _entities(result, schema)
+        if schema.duckling and result.refused != "too_long":
+            from hvparse.formats.duckling import duckling_entities  # It loads the value grammar.
+
+            entities = _with_duckling(entities, duckling_entities(text, schema, now))
         findings = findings_of(result)
     intents: dict[str, float] = defaultdict(float)
     for label, confidence in confidences.items():
@@ -73,7 +76,7 @@ def _entities(result: Result, schema: Schema) -> list[Entity]:
     commands = [root.children for root in result.meaning if root.label == intent]
     slots = [root for root in result.meaning if root.value is not None]
     if len(commands) > 1:
-        slots += [Concept("group", children=children) for children in commands if children]
+        slots += [Concept(GROUP, children=children) for children in commands if children]
     elif commands:
         slots += commands[0]
     unspoken = {"start": len(text), "end": len(text)}  # Rasa's offsets are always integers.

@@ -17,6 +17,7 @@ from hvparse.app.server import try_it
 from hvparse.app.server.answers import Answers
 from hvparse.app.server.requests import Body, read_body
 from hvparse.errors import InputError, excerpt
+from hvparse.formats.rasa_reply import to_rasa
 from hvparse.formats.results import write_json
 from hvparse.semantic.parser import Parser
 
@@ -54,7 +55,8 @@ def create_app(
             loopback server by pointing its own name at it.
     """
     answers = Answers(parser, min_confidence, max_batch)
-    parser.parse("compile the kernels before the first request", nbest=2)
+    # The kernels and the value grammar load now, and not during the first request.
+    to_rasa(parser.parse("be ready by 9 tomorrow", nbest=2), parser.schema)
     allowed = None if hosts is None else {host.lower() for host in hosts}
 
     def check_host(request: Request) -> None:
