@@ -14,7 +14,7 @@ import hvparse
 from hvparse import Concept, InputError, Meaning
 from hvparse.app import server
 from hvparse.app.server import requests
-from hvparse.formats import brackets, files, json_schema, rasa, table
+from hvparse.formats import brackets, delimited, files, json_schema, yaml_text
 from hvparse.formats.head_rules import read_head_rules
 from hvparse.formats.nbest import read_nbest
 from hvparse.formats.penn import read_trees
@@ -34,13 +34,13 @@ LIMITS = {
     "readings asked for with `nbest`": examples.MAX_NBEST,
     "characters in a streamed line, or in an n-best list": files.MAX_LINE,
     "characters in a table's cell": csv.field_size_limit(),
-    "lines in a table's row": table.MAX_ROW_LINES,
+    "lines in a table's row": delimited.MAX_ROW_LINES,
     "characters in an example's text, or its meaning": meaning.MAX_WRITTEN,
     "concepts in a meaning": meaning.MAX_CONCEPTS,
     "depth of a meaning": meaning.MAX_DEPTH,
     "characters in a file that is not streamed": files.MAX_FILE_LETTERS,
     "lines in a file that is not streamed": files.MAX_FILE_LINES,
-    "characters that a YAML file's aliases repeat": rasa.MAX_REPEATED,
+    "characters that a YAML file's aliases repeat": yaml_text.MAX_REPEATED,
     "parts of a tool's schema, with references followed": json_schema.MAX_SCHEMA_PARTS,
     "parts of a catalog's regular expression, with repeats written out": patterns.MAX_UNROLLED,
     "CPU seconds for a regular expression on one text": patterns.MAX_SECONDS,

@@ -57,7 +57,7 @@ def convert(
     catalog, schema = background_of(examples)
     if save_catalog:
         write_atomically(save_catalog, writing.catalog_json(catalog).encode())
-    elif catalog.entries and to != "rasa":
+    elif catalog.as_json() and to != "rasa":
         progress.warn(f"{to} cannot hold synonyms, lookups or enums; add --save-catalog FILE")
     if any(shape.get("properties") for shape in schema.shapes.values()):
         progress.warn(f"{to} cannot say which arguments are lists or required; train on the source")

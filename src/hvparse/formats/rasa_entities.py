@@ -8,8 +8,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from hvparse.trees.examples import Alternative, Result
-from hvparse.trees.meaning import NULL, Concept, Meaning
+from hvparse.trees.meaning import NULL, Concept
 from hvparse.trees.schema import Schema
 
 FALLBACK = "nlu_fallback"
@@ -39,29 +38,3 @@ def entities_of(text: str, slots: Sequence[Concept], schema: Schema) -> list[Ent
 
     found = [entity for concept in slots for entity in leaves(concept, (), "")]
     return sorted(found, key=lambda e: len(text) if e["start"] is None else e["start"])
-
-
-def intent_and_slots(meaning: Meaning) -> tuple[str, list[Concept]]:
-    """Several roots are joined with `+`, as Rasa writes several intents."""
-    intent = "+".join(root.label for root in meaning if root.value is None)
-    slots = [c for root in meaning for c in (root.children if root.value is None else [root])]
-    return intent or FALLBACK, slots
-
-
-def to_rasa(result: Result, schema: Schema | None = None) -> dict[str, Any]:
-    """The reply of Rasa's `POST /model/parse`. Alternatives make the `intent_ranking`."""
-    _, slots = intent_and_slots(result.meaning)
-    confidences: dict[str, float] = {}
-    for meaning, confidence in (
-        Alternative(result.meaning, result.confidence),
-        *result.alternatives,
-    ):
-        intent = intent_and_slots(meaning)[0]
-        confidences[intent] = min(1.0, confidences.get(intent, 0.0) + confidence)
-    first, *others = ({"name": k, "confidence": share} for k, share in confidences.items())
-    return {
-        "text": result.text,
-        "intent": first,
-        "intent_ranking": [first, *sorted(others, key=lambda i: -confidences[str(i["name"])])],
-        "entities": entities_of(result.text, slots, schema or Schema()),
-    }

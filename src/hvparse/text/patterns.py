@@ -57,7 +57,7 @@ class WordPattern:
                     raise TimeoutError
         except TimeoutError:
             QUIET.warn(
-                f"gave up on the pattern {excerpt(self._source)} in {excerpt(' '.join(words))}, "
+                f"gave up on the pattern {excerpt(self._source)} in one text, "
                 "as it backtracks too much; rewrite it so that it can match in only one way"
             )
 

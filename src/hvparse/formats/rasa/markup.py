@@ -11,7 +11,7 @@ from hvparse.formats.collector import Collector
 from hvparse.formats.files import is_unicode
 from hvparse.formats.json_text import part
 from hvparse.formats.marked import label_of, one_line, slot
-from hvparse.formats.rasa_entities import GROUP, Entity, entities_of, intent_and_slots
+from hvparse.formats.rasa_entities import FALLBACK, GROUP, Entity, entities_of
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning, is_scalar, require_short
 from hvparse.trees.schema import Schema
@@ -128,7 +128,8 @@ def write_markup(example: Example, schema: Schema) -> tuple[str, str]:
         grouped = len(path) > 1 and path[1].partition(":")[0] == GROUP
         if len(path) > 3 + grouped:
             raise InputError(f"{excerpt(concept.label)} lies deeper than a role inside a group")
-    intent, slots = intent_and_slots(meaning)
+    intent = meaning[0].label if meaning else FALLBACK
+    slots = meaning[0].children if meaning else ()
     line = ""
     position = 0
     spans = itertools.groupby(entities_of(text, slots, schema), lambda e: (e["start"], e["end"]))
