@@ -24,7 +24,7 @@ from hvparse.lattice.trellis import (
     forward_scores,
     prefix_probabilities,
 )
-from hvparse.semantic.hvs.repeats import charge_repeats
+from hvparse.semantic.hvs.confidence import charge_repeats
 
 NO_GOLD = np.zeros(0)
 SEEDS = range(60)

@@ -13,7 +13,7 @@ from hvparse.semantic.hvs.interpolation import Contexts, Distribution
 from hvparse.semantic.hvs.lexicon import Stream
 from hvparse.semantic.hvs.negatives import choose_targets
 from hvparse.semantic.hvs.training import HvsTraining
-from hvparse.semantic.hvs.word_model import Shortcuts, word_weights
+from hvparse.semantic.hvs.word_model import CachedWeights, word_weights
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import as_examples
@@ -29,7 +29,7 @@ def training(examples, **settings):
 def hvs_of(examples, **settings):
     trained = training(examples, **settings)
     hvs, *_ = trained.fit([], np.ones(len(examples), dtype=bool))
-    return trained.estimator.inventory.stacks, hvs.lexicon, hvs.step_weights, hvs.word_model
+    return trained.estimator.inventory.stacks, hvs.lexicon, hvs.transition_weights, hvs.word_model
 
 
 @pytest.mark.parametrize("settings", [{}, {"ordered": True}, {"paper": True}])
@@ -66,14 +66,14 @@ def test_words_are_a_distribution_for_every_stack():
     for stream in Stream:
         outcomes = np.full((lexicon.choices[stream], len(Stream)), -1)
         outcomes[:, stream] = np.arange(len(outcomes))
-        weights = word_weights(words, Shortcuts.of(words), outcomes).astype(float)
-        chances = weights ** (2 ** words.square_roots[stream])
-        assert chances.sum(axis=0) == pytest.approx(1, abs=1e-4)
+        weights = word_weights(words, CachedWeights.of(words), outcomes).astype(float)
+        probabilities = weights ** (2 ** words.square_roots[stream])
+        assert probabilities.sum(axis=0) == pytest.approx(1, abs=1e-4)
 
 
 @pytest.mark.parametrize("room", [0, 1000, 10**6])
 def test_word_weights_equal_the_definition(room, monkeypatch):
-    monkeypatch.setattr("hvparse.semantic.hvs.word_model._MOST_SHORTCUT_FACTORS", room)
+    monkeypatch.setattr("hvparse.semantic.hvs.word_model._MOST_CACHED_WEIGHTS", room)
     _, lexicon, _, words = hvs_of([*trips(), *lamps()])
     choices = lexicon.choices
 
@@ -93,7 +93,7 @@ def test_word_weights_equal_the_definition(room, monkeypatch):
             expected[word, column] *= (
                 chance(stream, outcome, context) ** 0.5 ** words.square_roots[stream]
             )
-    assert word_weights(words, Shortcuts.of(words), outcomes) == pytest.approx(
+    assert word_weights(words, CachedWeights.of(words), outcomes) == pytest.approx(
         expected, rel=1e-4, abs=0
     )
 

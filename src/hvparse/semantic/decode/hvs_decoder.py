@@ -11,9 +11,8 @@ from hvparse.semantic.data.sentences import LITERAL, Sentences
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.decode.decoder import Decoder, SearchSpace
 from hvparse.semantic.decode.scored_parses import ScoredParses, find_best
+from hvparse.semantic.hvs.confidence import charge_repeats, novelty
 from hvparse.semantic.hvs.model import Hvs
-from hvparse.semantic.hvs.novelty import novelty
-from hvparse.semantic.hvs.repeats import charge_repeats
 
 
 class HvsDecoder(Decoder[tuple[Floats, Flags]]):

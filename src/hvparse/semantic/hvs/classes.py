@@ -1,4 +1,4 @@
-"""Catalog entries as lexical classes."""
+"""Catalog entries as lexical classes, as in a class-based language model."""
 
 import functools
 from collections import defaultdict
@@ -12,8 +12,10 @@ from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.phrases import CLASS, FIRST, LAST
 from hvparse.semantic.data.sentences import Sentences
 
-# Outcomes that every stream has: no evidence, an unseen outcome, and none of the listed ones.
-SILENT, UNKNOWN, NONE = -1, 0, 1
+# Outcomes that every stream has: none at this word, an unseen outcome, and none of the listed ones.
+SILENT = -1
+UNKNOWN = 0
+NONE = 1
 FIRST_LISTED = 2
 
 
@@ -58,9 +60,12 @@ class Classes:
 @kernel
 def longest(matches: Ints) -> Ints:
     """Those that are left when the longest is taken greedily, from the left."""
-    kept, count, end = np.empty_like(matches), 0, 0
+    kept = np.empty_like(matches)
+    count = 0
+    end = 0
     for match in range(len(matches)):
-        first, last = matches[match, FIRST], matches[match, LAST]
+        first = matches[match, FIRST]
+        last = matches[match, LAST]
         if count and first == kept[count - 1, FIRST]:
             while count and first == kept[count - 1, FIRST] and last > kept[count - 1, LAST]:
                 count -= 1
@@ -68,27 +73,34 @@ def longest(matches: Ints) -> Ints:
             continue
         for column in range(3):
             kept[count, column] = matches[match, column]
-        count, end = count + 1, last
+        count = count + 1
+        end = last
     return kept[:count]
 
 
 @kernel
 def _mark(matches: Ints, holds: Flags, sizes: Ints, outcomes: Ints, stream: int) -> None:
-    """A mix that training never met is taken for the most alike. `holds` is [label, mix]."""
+    """A mix that training never met is taken for the most similar. `holds` is [label, mix]."""
     for word in range(len(outcomes)):
         outcomes[word, stream] = NONE
-    matches, shared, labels = longest(matches), np.zeros(len(sizes)), 0
+    matches = longest(matches)
+    shared = np.zeros(len(sizes))
+    labels = 0
     for match in range(len(matches)):
-        first, last, labels = matches[match, FIRST], matches[match, LAST], labels + 1
+        first = matches[match, FIRST]
+        last = matches[match, LAST]
+        labels = labels + 1
         for mix in range(len(sizes)):
             shared[mix] += holds[matches[match, CLASS], mix]
         if match + 1 < len(matches) and matches[match + 1, FIRST] == first:
             continue
-        opening, best = SILENT, 0.0
+        opening = SILENT
+        best = 0.0
         for mix in range(len(sizes)):
-            likeness = shared[mix] / (labels + sizes[mix] - shared[mix])
-            if shared[mix] and likeness >= best:
-                opening, best = FIRST_LISTED + 2 * mix, likeness
+            jaccard = shared[mix] / (labels + sizes[mix] - shared[mix])
+            if shared[mix] and jaccard >= best:
+                opening = FIRST_LISTED + 2 * mix
+                best = jaccard
             shared[mix] = 0.0
         for word in range(first, last):
             outcomes[word, stream] = opening + (word > first and opening != SILENT)

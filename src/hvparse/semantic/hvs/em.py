@@ -1,4 +1,13 @@
-"""Estimating the HVS model: EM over the constrained lattices, then smoothing on held-out counts."""
+"""Estimating the HVS model: EM over the constrained lattices, then smoothing on held-out counts.
+
+The Hidden Vector State model (He and Young 2005) is an HMM whose states are stacks of concepts:
+
+    P(words, stacks) = product over t of P(pops | stack[t - 1]) * P(pushes | what is left)
+                                         * P(what is observed at word t | stack[t])
+
+The E-step is forward-backward over each example's constrained lattice (Baum-Welch). The M-step is
+interpolated relative frequency; see `interpolation.py`.
+"""
 
 import functools
 from collections.abc import Sequence
@@ -17,9 +26,9 @@ from hvparse.semantic.hvs.lexicon import Lexicon, Stream
 from hvparse.semantic.hvs.transitions import pop_decisions, push_decisions
 from hvparse.semantic.hvs.word_model import TOP_LEVELS, WordModel, word_contexts
 
-# More passes raise the likelihood but not the accuracy: concepts start to absorb their neighbours.
-PASSES = 3
-# The streams that EM listens to. The others repeat them, and would only fix its first guesses.
+# More raise the likelihood but not the accuracy: concepts start to absorb their neighbours.
+ITERATIONS = 3
+# The streams that EM aligns by. The others repeat them, and would only fix its first guesses.
 _ALIGNING = (Stream.WORD, Stream.CATALOG)
 # A word's form and class depend on its own concept alone.
 _WHOLE_STACK = (Stream.WORD, Stream.PREVIOUS, Stream.NEXT)
@@ -33,10 +42,10 @@ class Expectation(NamedTuple):
     log_likelihoods: Floats
 
 
-class _Emissions(NamedTuple):
-    """One stream's distribution, over the sayings at which it is not silent."""
+class _StreamModel(NamedTuple):
+    """One stream's distribution, over the emissions at which it has an outcome."""
 
-    parsed: Ints
+    present: Ints
     distribution: Distribution
 
 
@@ -44,129 +53,152 @@ class Estimator:
     """A corpus ready for EM. Runs on parts of it, chosen by flags [example], share the set-up."""
 
     def __init__(self, training_set: TrainingSet, lexicon: Lexicon, jobs: int | None) -> None:
-        examples, inventory, settings = (
-            training_set.examples,
-            training_set.inventory,
-            training_set.settings,
-        )
-        self.examples, self.inventory, self.lexicon, self._jobs = examples, inventory, lexicon, jobs
+        examples = training_set.examples
+        inventory = training_set.inventory
+        settings = training_set.settings
+        self.examples = examples
+        self.inventory = inventory
+        self.lexicon = lexicon
+        self._jobs = jobs
         self._outcomes, _ = lexicon.observe(training_set.anonymised_sentences)
         self.words = self._outcomes[:, Stream.WORD] - FIRST_LISTED
         """[word]: its place among the lexicon's words; negative for one that only dev has."""
         lengths = np.diff(training_set.corpus.word_starts)
         self.example_of_word = np.repeat(np.arange(len(examples)), lengths)
         self._corpus = corpus = training_set.corpus
-        stacks, states = inventory.stacks, training_set.cell_states
-        self._cell_steps = states + stacks.state_count * corpus.cell_pops
+        stacks = inventory.stacks
+        states = training_set.cell_states
+        self._cell_transitions = states + stacks.state_count * corpus.cell_pops
         self._cell_examples = self.example_of_word[corpus.cell_words]
         self._decisions = (
             push_decisions(inventory, one_push=settings.paper),
             pop_decisions(inventory),
         )
 
-        # A saying is a word with a column. Pushes that differ only in their depth share one.
-        self._pushing, columns = np.flatnonzero(~corpus.cell_pops), 2 * len(stacks)
-        said = corpus.cell_words * columns + stacks.column_of_state[states]
-        sayings, self._saying_of_push = np.unique(said[self._pushing], return_inverse=True)
-        self._said_words, self._said_columns = np.divmod(sayings, columns)
-        self._said_symbols = inventory.symbol_of_stack[self._said_columns // 2]
+        # An emission is a word with a column. Pushes that differ only in their depth share one.
+        self._pushing = np.flatnonzero(~corpus.cell_pops)
+        columns = 2 * len(stacks)
+        emitted = corpus.cell_words * columns + stacks.column_of_state[states]
+        emissions, self._emission_of_push = np.unique(emitted[self._pushing], return_inverse=True)
+        self._emitted_words, self._emitted_columns = np.divmod(emissions, columns)
+        self._emitting_symbols = inventory.symbol_of_stack[self._emitted_columns // 2]
 
         self._contexts = word_contexts(inventory, first_words_apart=not settings.paper)
         pooled = word_contexts(inventory, first_words_apart=False)
-        self._aligning = [self._emissions(stream, pooled) for stream in _ALIGNING]
+        self._aligning = [self._stream_model(stream, pooled) for stream in _ALIGNING]
 
     @functools.cached_property
-    def _streams(self) -> list[_Emissions]:
-        return list(parallel_map(lambda s: self._emissions(s, self._contexts), Stream, self._jobs))
+    def _streams(self) -> list[_StreamModel]:
+        return list(
+            parallel_map(lambda s: self._stream_model(s, self._contexts), Stream, self._jobs)
+        )
 
     def start(self, negatives: Ints | None = None) -> Expectation:
         """The first E step. All is uniform, but for any `negatives` [pair, (symbol, word)]."""
-        said: Floats = np.ones(len(self._said_words))
+        emitted: Floats = np.ones(len(self._emitted_words))
         if negatives is not None and len(negatives):
-            pairs = np.column_stack([self._said_symbols, self.words[self._said_words]])
-            said = epsilon_start(pairs, negatives, self.lexicon.choices[Stream.WORD])
-        return self._expect(np.ones((2, self.inventory.stacks.state_count)), said)
+            pairs = np.column_stack([self._emitting_symbols, self.words[self._emitted_words]])
+            emitted = epsilon_start(pairs, negatives, self.lexicon.choices[Stream.WORD])
+        return self._e_step(np.ones((2, self.inventory.stacks.state_count)), emitted)
 
-    def iterate(self, last: Expectation, training: Flags, smoothing: float = 1.0) -> Expectation:
-        """One pass of EM: an M step on the `training` examples, then an E step on all."""
-        tallies = self._tallies(last, training, self._aligning)
-        steps = [kind.weights(tallies.pop(0), smoothing) for kind in self._decisions]
-        said = np.ones(len(self._said_words))
-        for (parsed, distribution), tally in zip(self._aligning, tallies, strict=True):
-            said[parsed] *= distribution.probabilities(distribution.estimate(tally, smoothing))
-        return self._expect(np.array(steps), said)
+    def iterate(
+        self, posteriors: Expectation, training: Flags, smoothing: float = 1.0
+    ) -> Expectation:
+        """One iteration of EM: an M step on the `training` examples, then an E step on all."""
+        counts = self._expected_counts(posteriors, training, self._aligning)
+        transitions = [kind.weights(counts.pop(0), smoothing) for kind in self._decisions]
+        emitted = np.ones(len(self._emitted_words))
+        for (present, distribution), own in zip(self._aligning, counts, strict=True):
+            emitted[present] *= distribution.probabilities(distribution.estimate(own, smoothing))
+        return self._e_step(np.array(transitions), emitted)
 
     def run(self, negatives: Ints, training: Flags, progress: Progress = QUIET) -> Expectation:
         expectation = self.start(negatives)
-        for _ in progress.track(range(PASSES), "Aligning words with concepts"):
+        for _ in progress.track(range(ITERATIONS), "Aligning words with concepts"):
             expectation = self.iterate(expectation, training)
         return expectation
 
     def fit_smoothing(
-        self, last: Expectation, splits: Sequence[tuple[Flags, Flags]]
+        self, posteriors: Expectation, splits: Sequence[tuple[Flags, Flags]]
     ) -> list[Floats]:
         """For pushes, pops and each stream, from pairs of training and held-out examples."""
-        tallies = [[self._tallies(last, part, self._streams) for part in split] for split in splits]
+        counts = [
+            [self._expected_counts(posteriors, part, self._streams) for part in split]
+            for split in splits
+        ]
         kinds = [kind.distribution for kind in self._decisions]
         kinds += [stream.distribution for stream in self._streams]
 
         def fit(kind: int) -> Floats:
-            pairs = [(training[kind], held_out[kind]) for training, held_out in tallies]
+            pairs = [(training[kind], held_out[kind]) for training, held_out in counts]
             return kinds[kind].fit_smoothing(pairs)
 
         return list(parallel_map(fit, range(len(kinds)), self._jobs))
 
-    def step_weights(
-        self, last: Expectation, training: Flags, smoothing: Sequence[Floats | float] = (1.0, 1.0)
+    def transition_weights(
+        self,
+        posteriors: Expectation,
+        training: Flags,
+        smoothing: Sequence[Floats | float] = (1.0, 1.0),
     ) -> Floats:
-        """[2, state]"""
-        fitted = zip(self._decisions, self._tallies(last, training, []), smoothing, strict=False)
+        """[2, state]: the probability of each push, and of each pop."""
+        fitted = zip(
+            self._decisions,
+            self._expected_counts(posteriors, training, []),
+            smoothing,
+            strict=False,
+        )
         return np.array([kind.weights(tally, own) for kind, tally, own in fitted])
 
     def word_model(
-        self, last: Expectation, training: Flags, smoothing: Sequence[Floats]
+        self, posteriors: Expectation, training: Flags, smoothing: Sequence[Floats]
     ) -> WordModel:
         streams = [stream.distribution for stream in self._streams]
-        tallies, first = self._tallies(last, training, self._streams), len(self._decisions)
-        estimates = list(map(Distribution.estimate, streams, tallies[first:], smoothing[first:]))
+        counts = self._expected_counts(posteriors, training, self._streams)
+        first = len(self._decisions)
+        estimates = list(map(Distribution.estimate, streams, counts[first:], smoothing[first:]))
         return WordModel.of_streams(self._contexts, self.lexicon.choices, streams, estimates)
 
-    def glossary(self, last: Expectation, training: Flags, negatives: Ints) -> Glossary:
-        parsed, words = training[self.example_of_word[self._said_words]], self.lexicon.words
-        keys = self._said_symbols * len(words) + self.words[self._said_words]
-        keys, key_of = np.unique(keys[parsed], return_inverse=True)
-        counts = sum_by(key_of, self._sayings(last.cells)[parsed], len(keys))
+    def glossary(self, posteriors: Expectation, training: Flags, negatives: Ints) -> Glossary:
+        present = training[self.example_of_word[self._emitted_words]]
+        words = self.lexicon.words
+        keys = self._emitting_symbols * len(words) + self.words[self._emitted_words]
+        keys, key_of = np.unique(keys[present], return_inverse=True)
+        counts = sum_by(key_of, self._emission_counts(posteriors.cells)[present], len(keys))
         return Glossary.of_counts(
             words, np.column_stack(np.divmod(keys, len(words))), counts, negatives
         )
 
-    def _emissions(self, stream: Stream, contexts: Contexts) -> _Emissions:
-        outcomes = self._outcomes[self._said_words, stream]
-        parsed = np.flatnonzero(outcomes != SILENT)
-        columns, choices = self._said_columns[parsed], self.lexicon.choices[stream]
+    def _stream_model(self, stream: Stream, contexts: Contexts) -> _StreamModel:
+        outcomes = self._outcomes[self._emitted_words, stream]
+        present = np.flatnonzero(outcomes != SILENT)
+        columns = self._emitted_columns[present]
+        choices = self.lexicon.choices[stream]
         levels = None if stream in _WHOLE_STACK else TOP_LEVELS
-        return _Emissions(
-            parsed, Distribution(contexts, columns, outcomes[parsed], choices, levels)
+        return _StreamModel(
+            present, Distribution(contexts, columns, outcomes[present], choices, levels)
         )
 
-    def _expect(self, steps: Floats, said: Floats) -> Expectation:
-        weights = steps.ravel()[self._cell_steps]
-        weights[self._pushing] *= said[self._saying_of_push]
+    def _e_step(self, transitions: Floats, emitted: Floats) -> Expectation:
+        weights = transitions.ravel()[self._cell_transitions]
+        weights[self._pushing] *= emitted[self._emission_of_push]
         log_likelihoods, cells = self._corpus.posteriors(weights, self._jobs)
         return Expectation(cells, log_likelihoods)
 
-    def _tallies(self, last: Expectation, chosen: Flags, streams: list[_Emissions]) -> list[Floats]:
+    def _expected_counts(
+        self, posteriors: Expectation, chosen: Flags, streams: list[_StreamModel]
+    ) -> list[Floats]:
         """Expected counts in the `chosen` examples: for pushes, pops and each of the streams."""
-        cells = last.cells * chosen[self._cell_examples]
-        steps = sum_by(self._cell_steps, cells, 2 * self.inventory.stacks.state_count).reshape(
-            2, -1
-        )
-        said = self._sayings(cells)
-        tallies = [kind.tally(counts) for kind, counts in zip(self._decisions, steps, strict=True)]
-        return tallies + [distribution.tally(said[parsed]) for parsed, distribution in streams]
+        cells = posteriors.cells * chosen[self._cell_examples]
+        transitions = sum_by(
+            self._cell_transitions, cells, 2 * self.inventory.stacks.state_count
+        ).reshape(2, -1)
+        emitted = self._emission_counts(cells)
+        counts = [kind.tally(own) for kind, own in zip(self._decisions, transitions, strict=True)]
+        return counts + [distribution.tally(emitted[present]) for present, distribution in streams]
 
-    def _sayings(self, cells: Floats) -> Floats:
-        return sum_by(self._saying_of_push, cells[self._pushing], len(self._said_words))
+    def _emission_counts(self, cells: Floats) -> Floats:
+        return sum_by(self._emission_of_push, cells[self._pushing], len(self._emitted_words))
 
 
 def epsilon_start(pairs: Ints, negatives: Ints, choices: int) -> Floats:

@@ -15,26 +15,30 @@ _LEAST_SHARE = 1e-5
 class Glossary(NamedTuple):
     words: list[str]
     """The training words, commonest first."""
-    said: Ints
+    pairs: Ints
     """[pair, (symbol, word)], with each symbol's likeliest words first."""
-    shares: Floats
+    probabilities: Floats
     """[pair]: P(word | symbol)."""
     negatives: Ints
     """[pair, (symbol, word)]: the negative examples that training started from."""
 
     @classmethod
-    def of_counts(cls, words: list[str], said: Ints, counts: Floats, negatives: Ints) -> "Glossary":
-        symbols = said[:, 0]
-        shares = counts / np.maximum(np.bincount(symbols, counts)[symbols], 1e-300)
-        order = np.lexsort((-shares, symbols))
-        kept = order[shares[order] > _LEAST_SHARE]
-        return cls(words, said[kept], shares[kept].astype(np.float16), negatives)
+    def of_counts(
+        cls, words: list[str], pairs: Ints, counts: Floats, negatives: Ints
+    ) -> "Glossary":
+        symbols = pairs[:, 0]
+        probabilities = counts / np.maximum(np.bincount(symbols, counts)[symbols], 1e-300)
+        order = np.lexsort((-probabilities, symbols))
+        kept = order[probabilities[order] > _LEAST_SHARE]
+        return cls(words, pairs[kept], probabilities[kept].astype(np.float16), negatives)
 
     def likeliest_words(
         self, symbols: Sequence[Symbol], count: int
     ) -> dict[str, list[tuple[str, float]]]:
         found: list[list[tuple[str, float]]] = [[] for _ in symbols]
-        for (symbol, word), share in zip(self.said.tolist(), self.shares.tolist(), strict=True):
+        for (symbol, word), share in zip(
+            self.pairs.tolist(), self.probabilities.tolist(), strict=True
+        ):
             found[symbol].append((self.words[word], share))
         return {str(s): own[:count] for s, own in zip(symbols, found, strict=True) if s != BOTTOM}
 

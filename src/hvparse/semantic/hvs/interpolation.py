@@ -1,10 +1,11 @@
-"""Conditional distributions, smoothed by linear interpolation through ever coarser contexts.
+"""Conditional distributions, smoothed by interpolation through ever coarser contexts.
 
     P(outcome | context) = weight * relative frequency + (1 - weight) * P(outcome | coarser context)
 
 A context's weight is seen / (seen + smoothing * novelty), where an outcome seen n times adds 1/n
 to novelty. So the weight is high for a closed class of words and low for an open one.
-`smoothing` is one number a level, fitted on held-out counts.
+This is Witten-Bell smoothing (1991) with a soft count of types. `smoothing` is one number a level,
+fitted on held-out counts, as in the deleted interpolation of Jelinek and Mercer (1980).
 """
 
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ import numpy as np
 from hvparse.runtime.kernel import Floats, Ints
 
 _FITTING_ROUNDS = 8
-_STRIDE = 1.5  # EM's own steps fall short.
+_OVER_RELAXATION = 1.5  # EM's own steps fall short.
 
 
 class Contexts:
@@ -23,7 +24,9 @@ class Contexts:
 
     def __init__(self, keys: Sequence[Ints]) -> None:
         current = np.zeros(len(keys[0]), dtype=np.int64)
-        chains, coarser, levels = [current], [0], [0]
+        chains = [current]
+        coarser = [0]
+        levels = [0]
         for level, key in enumerate(keys, start=1):
             size = int(key.max()) + 1
             parts, part_of = np.unique(current * size + key, return_inverse=True)
@@ -46,7 +49,7 @@ class Estimate(NamedTuple):
     own: Floats
     """[pair]: the weighted relative frequency of an outcome in a context."""
     passed: Floats
-    """[context]: the weight left for the coarser context."""
+    """[context]: the back-off weight, which goes to the coarser context."""
 
 
 class Distribution:
@@ -61,7 +64,8 @@ class Distribution:
         levels: int | None = None,
     ) -> None:
         """Only the coarsest `levels` are used, if that is given."""
-        self._contexts, self._choices = contexts, choices
+        self._contexts = contexts
+        self._choices = choices
         events, self._event_of = np.unique(conditions * choices + outcomes, return_inverse=True)
         self._each_level = np.ones(len(contexts.chains))
         self._event_count = len(events)
@@ -103,26 +107,30 @@ class Distribution:
             # EM, with a Newton step on log smoothing. The prior is one observation that a level
             # kept and one that it passed on, which holds it near 1 while held-out data is scarce.
             prior = smoothing / (1 + smoothing)
-            gradient, curvature = 1 - 2 * prior, 2 * prior * (1 - prior)
+            gradient = 1 - 2 * prior
+            curvature = 2 * prior * (1 - prior)
             for training, held_out in splits:
                 estimate = self.estimate(training, smoothing)
                 total, own = self._interpolate(estimate)
-                reaching, share = held_out.copy(), held_out / total
+                reaching = held_out.copy()
+                share = held_out / total
                 for level, links in reversed(list(enumerate(self._by_level))):
                     events = self._link_events[links]
                     passed = estimate.passed[self._link_contexts[links]]
-                    kept, expected = share[events] * own[links], reaching[events] * (1 - passed)
+                    kept = share[events] * own[links]
+                    expected = reaching[events] * (1 - passed)
                     gradient[level] += (expected - kept).sum()
                     curvature[level] += (expected * passed).sum()
                     reaching[events] -= kept
                     share[events] *= passed
-            smoothing *= np.exp(np.clip(_STRIDE * gradient / curvature, -1.5, 1.5))
+            smoothing *= np.exp(np.clip(_OVER_RELAXATION * gradient / curvature, -1.5, 1.5))
         return smoothing
 
     def _interpolate(self, estimate: Estimate) -> tuple[Floats, Floats]:
         """The probability [event], and each context's own part of it [link]."""
         total = np.full(self._event_count, 1.0 / self._choices)
-        own, passed = estimate.own[self._link_pairs], estimate.passed[self._link_contexts]
+        own = estimate.own[self._link_pairs]
+        passed = estimate.passed[self._link_contexts]
         for links in self._by_level:
             events = self._link_events[links]
             total[events] = own[links] + passed[links] * total[events]

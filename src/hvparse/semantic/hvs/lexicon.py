@@ -82,7 +82,8 @@ class Lexicon:
     @property
     def choices(self) -> list[int]:
         """How many outcomes each stream has."""
-        words, affixes = FIRST_LISTED + len(self.words), FIRST_LISTED + len(self._affix_ids)
+        words = FIRST_LISTED + len(self.words)
+        affixes = FIRST_LISTED + len(self._affix_ids)
         classes = self.catalog.count, self.known_values.count
         return [words, 3, affixes, affixes, *classes, words, words]
 
@@ -111,7 +112,9 @@ class Lexicon:
     def _describe(self, word: str) -> bytes:
         """The outcomes of a word that stands alone."""
         number = self._ids.get(word, UNKNOWN)
-        shape, prefix, suffix = _COMMON_WORD, SILENT, SILENT
+        shape = _COMMON_WORD
+        prefix = SILENT
+        suffix = SILENT
         if number == UNKNOWN or number - FIRST_LISTED >= self.common_count:
             shape = _RARE_WORD
             prefix, suffix = (self._affix_ids.get(affix, UNKNOWN) for affix in _affixes(word))

@@ -11,7 +11,7 @@ from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.hvs.glossary import Glossary
 from hvparse.semantic.hvs.lexicon import Lexicon
-from hvparse.semantic.hvs.word_model import Shortcuts, WordModel, word_weights
+from hvparse.semantic.hvs.word_model import CachedWeights, WordModel, word_weights
 
 _LEAST = np.float32(1e-37)
 
@@ -21,7 +21,7 @@ class Hvs:
     """Beside a CRF that does not mix it in, it needs no lexicon and no word model."""
 
     glossary: Glossary
-    step_weights: Floats
+    transition_weights: Floats
     """[2, state]: for pushes, then for pops."""
     novelty_limit: float
     lexicon: Lexicon | None = None
@@ -30,22 +30,22 @@ class Hvs:
     @functools.cached_property
     def transitions(self) -> Floats:
         """[2, state]"""
-        return _logarithms(self.step_weights.astype(np.float32))
+        return _logarithms(self.transition_weights.astype(np.float32))
 
     def score(self, sentences: Sentences) -> tuple[Floats, Flags]:
         """The scores [word, column], and which words are new."""
         assert self.lexicon and self.word_model
         outcomes, new = self.lexicon.observe(sentences)
-        return _logarithms(word_weights(self.word_model, self._shortcuts, outcomes)), new
+        return _logarithms(word_weights(self.word_model, self._cached_weights, outcomes)), new
 
     def with_catalog(self, whole: Gazetteer, added: Gazetteer) -> "Hvs":
         lexicon = self.lexicon and self.lexicon.with_catalog(whole, added)
         return dataclasses.replace(self, lexicon=lexicon)
 
     @functools.cached_property
-    def _shortcuts(self) -> Shortcuts:
+    def _cached_weights(self) -> CachedWeights:
         assert self.word_model
-        return Shortcuts.of(self.word_model)
+        return CachedWeights.of(self.word_model)
 
 
 def _logarithms(weights: Floats) -> Floats:

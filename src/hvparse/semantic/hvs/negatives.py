@@ -1,4 +1,8 @@
-"""Negative examples: words that a concept is unlikely to say, read off the annotations."""
+"""Negative examples: words that a concept is unlikely to emit, read off the annotations.
+
+From Jurčíček, Švec, Zahradil and Jelínek, "Use of negative examples in training the HVS semantic
+model". They change only the emission probabilities that EM starts from; see `em.epsilon_start`.
+"""
 
 import functools
 from collections import Counter, defaultdict
@@ -18,7 +22,7 @@ from hvparse.trees.meaning import comparable, from_literal
 _MOST_SUSPECTS = 5
 
 
-class Extractor:
+class NegativeExtractor:
     """In an utterance with a dominating concept, every word counts against each absent target.
 
     Unless they are named, a target's dominating concepts are those that stand above it somewhere
@@ -43,7 +47,7 @@ class Extractor:
         """The leaf concepts whose words are hidden; a pinned concept has nothing to gain."""
 
     @functools.cached_property
-    def _holders(self) -> dict[tuple[str, ...], list[int]]:
+    def _examples_with(self) -> dict[tuple[str, ...], list[int]]:
         """The examples that hold each label, and each evoked label with a particular value."""
         holders: dict[tuple[str, ...], list[int]] = defaultdict(list)
         evoked = {top.label for top in self._estimator.inventory.symbols if top.kind == Kind.EVOKED}
@@ -63,16 +67,17 @@ class Extractor:
 
     def extract(self, targets: Collection[str], training: Flags) -> Ints:
         """[pair, (symbol, word)]: the negative examples. An evoked value is a concept."""
-        estimator, pairs = self._estimator, [np.empty((0, 2), np.int64)]
+        estimator = self._estimator
+        pairs = [np.empty((0, 2), np.int64)]
         for number, (label, kind, literal) in enumerate(estimator.inventory.symbols):
             if label in targets and kind != Kind.NOTHING:
                 sources = np.zeros_like(training)
                 for dominator in self._above[label]:
-                    sources[self._holders[dominator,]] = True
+                    sources[self._examples_with[dominator,]] = True
                 target = (
                     (label, comparable(from_literal(literal))) if kind == Kind.EVOKED else (label,)
                 )
-                sources[self._holders[target]] = False
+                sources[self._examples_with[target]] = False
                 words = np.unique(estimator.words[(sources & training)[estimator.example_of_word]])
                 pairs.append(np.column_stack([np.full(len(words), number), words]))
         return np.concatenate(pairs)
@@ -84,16 +89,21 @@ def choose_targets(
     progress: Progress,
 ) -> list[str]:
     """Start from every candidate, and drop those that lower held-out concept accuracy."""
-    targets, best, baseline = list(candidates), held_out_scores(candidates), held_out_scores([])
-    with_all, with_none = _errors_by_label(best), _errors_by_label(baseline)
+    targets = list(candidates)
+    best = held_out_scores(candidates)
+    baseline = held_out_scores([])
+    with_all = _errors_by_label(best)
+    with_none = _errors_by_label(baseline)
     suspects = [label for label, _ in (with_all - with_none).most_common() if label in candidates]
     for suspect in progress.track(suspects[:_MOST_SUSPECTS], "Choosing negative examples"):
         others = [label for label in targets if label != suspect]
         scores = held_out_scores(others) if others else baseline
         if scores.concept_accuracy.percent > best.concept_accuracy.percent:
-            targets, best = others, scores
+            targets = others
+            best = scores
     if baseline.concept_accuracy.percent > best.concept_accuracy.percent:
-        targets, best = [], baseline
+        targets = []
+        best = baseline
     progress.note(
         f"Negative examples for {len(targets)} of {len(candidates)} leaf concepts: held-out "
         f"concept accuracy {best.concept_accuracy.percent:.1f}, "

@@ -20,10 +20,10 @@ from hvparse.text.numbers import Numbers
 
 def to_stored(hvs: Hvs, catalog: Gazetteer, *, parses: bool) -> tuple[Fields, Arrays]:
     """With the model's catalog. Unless it `parses`, the word model is left out."""
-    words, said, shares, negatives = hvs.glossary
-    fields: Fields = {"words": words, "novelty_limit": hvs.novelty_limit}
-    arrays = {"steps": hvs.step_weights, "shares": shares}
-    for name, pairs in (("said", said), ("negatives", negatives)):
+    glossary = hvs.glossary
+    fields: Fields = {"words": glossary.words, "novelty_limit": hvs.novelty_limit}
+    arrays = {"steps": hvs.transition_weights, "shares": glossary.probabilities}
+    for name, pairs in (("said", glossary.pairs), ("negatives", glossary.negatives)):
         arrays[name] = pairs.astype(np.min_scalar_type(pairs.max(initial=0)))
     gazetteers = {"catalog": catalog}
     if parses:
@@ -42,8 +42,9 @@ def from_stored(
     fields: Fields, arrays: Arrays, inventory: Inventory, settings: Settings, numbers: Numbers
 ) -> tuple[Hvs, Gazetteer]:
     """The model, and the catalog."""
-    steps = require(arrays["steps"], np.float64, (2, inventory.stacks.state_count), 1.001)
-    words, limit = list(map(str.__str__, fields["words"])), float(fields["novelty_limit"])
+    transitions = require(arrays["steps"], np.float64, (2, inventory.stacks.state_count), 1.001)
+    words = list(map(str.__str__, fields["words"]))
+    limit = float(fields["novelty_limit"])
 
     def gazetteer(name: str) -> Gazetteer:
         return Gazetteer.from_stored(fields[name], arrays_under(name, arrays))
@@ -53,7 +54,7 @@ def from_stored(
     elif "seen" in fields or "crf" not in fields:
         classes = list(map(Classes, map(gazetteer, ["catalog", "known_values"]), fields["seen"]))
     else:
-        return Hvs(_glossary(words, arrays, inventory), steps, limit), gazetteer("catalog")
+        return Hvs(_glossary(words, arrays, inventory), transitions, limit), gazetteer("catalog")
     catalog, known_values = classes
     if not all(own.labels <= set(own.catalog.labels) for own in classes):
         raise ValueError("a lexical class has a label that its catalog lacks")
@@ -64,12 +65,14 @@ def from_stored(
         glossary = _glossary_of_format_1(words, arrays["negatives"], model, inventory)
     else:
         glossary = _glossary(words, arrays, inventory)
-    return Hvs(glossary, steps, limit, lexicon, model), catalog.catalog
+    return Hvs(glossary, transitions, limit, lexicon, model), catalog.catalog
 
 
 def _word_model(arrays: Arrays, lexicon: Lexicon, inventory: Inventory) -> WordModel:
     model = WordModel(*(arrays[name] for name in WordModel._fields))
-    firsts, contexts, pairs = starts_of(lexicon.choices), len(model.coarser), len(model.own)
+    firsts = starts_of(lexicon.choices)
+    contexts = len(model.coarser)
+    pairs = len(model.own)
     require(model.first_outcomes, np.int64, firsts.shape, firsts[-1])
     require(model.row_starts, np.uint32, (firsts[-1] + 1,), pairs)
     require(model.contexts, np.uint32, (pairs,), contexts - 1)

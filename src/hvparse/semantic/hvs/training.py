@@ -1,17 +1,18 @@
-"""Training the HVS model on a course, with any negative examples."""
+"""Training the HVS model with any negative examples."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from hvparse.runtime.kernel import Flags, Floats
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic.data.annotation import repeated_values
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.training_set import TrainingSet
+from hvparse.semantic.hvs.confidence import novelty_limit
 from hvparse.semantic.hvs.em import Estimator, Expectation
 from hvparse.semantic.hvs.lexicon import Lexicon
 from hvparse.semantic.hvs.model import Hvs
-from hvparse.semantic.hvs.negatives import Extractor
-from hvparse.semantic.hvs.novelty import novelty_limit
+from hvparse.semantic.hvs.negatives import NegativeExtractor
 from hvparse.text.catalog import Catalog
 
 _FOLDS = 3
@@ -21,7 +22,15 @@ _SMALLEST_DEV = 300  # With fewer examples, choices are noise; folds then help o
 _MOST_WORDS_TO_MIX = 30_000
 
 
+class HvsFit(NamedTuple):
+    model: Hvs
+    alignments: Expectation
+    smoothing: Sequence[Floats]
+
+
 class HvsTraining:
+    """Fits HVS models to parts of one training set, which share the set-up."""
+
     def __init__(
         self,
         training_set: TrainingSet,
@@ -52,7 +61,7 @@ class HvsTraining:
         self.estimator = estimator = Estimator(training_set, lexicon, jobs)
         own = slice(count)
         self._novelty_limit = novelty_limit(estimator.words[own], estimator.example_of_word[own])
-        self.extractor = Extractor(self.estimator, dominating)
+        self.extractor = NegativeExtractor(self.estimator, dominating)
         self.splits = training_set.splits(_FOLDS, _HELD_OUT, _SMALLEST_DEV, _HELD_OUT)
 
     def fit(
@@ -61,19 +70,21 @@ class HvsTraining:
         training: Flags,
         smoothing: Sequence[Floats] | None = None,
         progress: Progress = QUIET,
-    ) -> tuple[Hvs, Expectation, Sequence[Floats]]:
-        """A model, its alignments, and its smoothing, which is fitted unless it is given."""
+    ) -> HvsFit:
+        """Train on the `training` examples. The `smoothing` is fitted unless it is given."""
         estimator = self.estimator
         self.extractor.require_known(targets)
         negatives = self.extractor.extract(targets, training)
         expectation = estimator.run(negatives, training, progress)
         glossary = estimator.glossary(expectation, training, negatives)
         if not self.scores_words:
-            steps = estimator.step_weights(expectation, training)
-            return Hvs(glossary, steps, self._novelty_limit), expectation, []
+            transitions = estimator.transition_weights(expectation, training)
+            return HvsFit(Hvs(glossary, transitions, self._novelty_limit), expectation, [])
         if smoothing is None:
-            smoothing = estimator.fit_smoothing(expectation, [split[:2] for split in self.splits])
-        steps = estimator.step_weights(expectation, training, smoothing)
+            smoothing = estimator.fit_smoothing(
+                expectation, [(split.training, split.held_out) for split in self.splits]
+            )
+        transitions = estimator.transition_weights(expectation, training, smoothing)
         words = estimator.word_model(expectation, training, smoothing)
-        hvs = Hvs(glossary, steps, self._novelty_limit, estimator.lexicon, words)
-        return hvs, expectation, smoothing
+        hvs = Hvs(glossary, transitions, self._novelty_limit, estimator.lexicon, words)
+        return HvsFit(hvs, expectation, smoothing)

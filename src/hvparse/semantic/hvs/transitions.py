@@ -1,4 +1,4 @@
-"""The semantic model: P(how many to pop | stack) and P(what to push | stack)."""
+"""The HVS model's transitions: P(how many to pop | stack) and P(what to push | stack)."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,8 @@ class Decisions:
         self.distribution = Distribution(
             Contexts(keys), conditions, outcomes, int(outcomes.max()) + 1
         )
-        self._conditions, self._state_count = conditions, state_count
+        self._conditions = conditions
+        self._state_count = state_count
         self._states, self._decisions = uses.T
 
     def tally(self, state_counts: Floats) -> Floats:
@@ -31,11 +32,15 @@ class Decisions:
 
     def weights(self, tally: Floats, smoothing: Floats | float) -> Floats:
         """[state]. What smoothing gives to moves that a stack cannot make goes to those it can."""
-        chances = self.distribution.probabilities(self.distribution.estimate(tally, smoothing))
-        totals = np.bincount(self._conditions, chances)[self._conditions]
-        chances = np.divide(chances, totals, out=np.zeros_like(chances), where=totals > 0)
+        probabilities = self.distribution.probabilities(
+            self.distribution.estimate(tally, smoothing)
+        )
+        totals = np.bincount(self._conditions, probabilities)[self._conditions]
+        probabilities = np.divide(
+            probabilities, totals, out=np.zeros_like(probabilities), where=totals > 0
+        )
         weights = np.ones(self._state_count)
-        np.multiply.at(weights, self._states, chances[self._decisions])
+        np.multiply.at(weights, self._states, probabilities[self._decisions])
         return weights
 
 
@@ -58,9 +63,11 @@ def push_decisions(inventory: Inventory, *, one_push: bool) -> Decisions:
     Stopping at once is the paper's push of a DUMMY leaf. It is far likelier on a stack that has
     survived a pop than on one just pushed, so those are two conditions.
     """
-    stacks, size = inventory.stacks, len(inventory.stacks)
+    stacks = inventory.stacks
+    size = len(inventory.stacks)
     # Decision s pushes stack s on a survivor, and size + s on a fresh stack; then come the stops.
-    below, every = stacks.parents, np.arange(size)
+    below = stacks.parents
+    every = np.arange(size)
     conditions = np.concatenate([below, below + size, every, every + size])
     outcomes = np.concatenate([inventory.symbol_of_stack + 1] * 2 + [np.zeros(2 * size, np.int64)])
     uses = []

@@ -1,4 +1,7 @@
-"""The lexical model: how well each stack explains what is observed at a word."""
+"""The lexical model: each stack's emission probability for what is observed at a word.
+
+weight[word, column] = product over streams of P(outcome | column) ** the stream's exponent
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,7 +15,7 @@ from hvparse.semantic.hvs.classes import FIRST_LISTED, SILENT
 from hvparse.semantic.hvs.interpolation import Contexts, Distribution, Estimate
 from hvparse.semantic.hvs.lexicon import Stream
 
-# Streams repeat each other's evidence, so most count for a half or a quarter: their
+# Streams repeat each other's evidence, so most have an exponent of a half or a quarter: their
 # probabilities go under this many square roots.
 _SQUARE_ROOTS = {
     Stream.WORD: 0,
@@ -25,7 +28,7 @@ _SQUARE_ROOTS = {
     Stream.NEXT: 2,
 }
 _NEGLIGIBLE = 1e-7
-_MOST_SHORTCUT_FACTORS = 2_000_000
+_MOST_CACHED_WEIGHTS = 2_000_000
 TOP_LEVELS = 3  # The levels of `word_contexts` that look no deeper than the top concept.
 
 
@@ -42,12 +45,17 @@ class WordModel(NamedTuple):
     first_outcomes: Ints
     """[stream + 1]: where each stream's outcomes start among all."""
     row_starts: Ints
+    """[outcome + 1]: where its pairs start."""
     contexts: Ints
+    """[pair]"""
     own: Floats
+    """[pair]: the weighted relative frequency."""
     passed: Floats
-    """[stream, context]"""
+    """[stream, context]: the back-off weight."""
     square_roots: Ints
+    """[stream]"""
     coarser: Ints
+    """[context]: the one that it backs off to."""
     context_of_column: Ints
 
     @classmethod
@@ -74,7 +82,7 @@ class WordModel(NamedTuple):
         )
 
 
-class Shortcuts(NamedTuple):
+class CachedWeights(NamedTuple):
     """The weights of the commonest outcomes, worked out once. A small model's are all here."""
 
     rows: Ints
@@ -83,14 +91,16 @@ class Shortcuts(NamedTuple):
     """[row, column]"""
 
     @classmethod
-    def of(cls, model: WordModel) -> "Shortcuts":
-        firsts, columns = model.first_outcomes, len(model.context_of_column)
+    def of(cls, model: WordModel) -> "CachedWeights":
+        firsts = model.first_outcomes
+        columns = len(model.context_of_column)
         streams = np.repeat(np.arange(len(Stream)), np.diff(firsts))
         own = np.arange(firsts[-1]) - firsts[streams]
         # An outcome that was seen in many contexts is a common one.
         rarities = np.where(own < FIRST_LISTED, -np.inf, -np.diff(model.row_starts.astype(int)))
-        chosen = np.argsort(rarities, kind="stable")[: _MOST_SHORTCUT_FACTORS // columns]
-        alone, rows = np.full((len(chosen), len(Stream)), SILENT), np.full(firsts[-1], -1)
+        chosen = np.argsort(rarities, kind="stable")[: _MOST_CACHED_WEIGHTS // columns]
+        alone = np.full((len(chosen), len(Stream)), SILENT)
+        rows = np.full(firsts[-1], -1)
         alone[np.arange(len(chosen)), streams[chosen]] = own[chosen]
         factors = word_weights(model, cls(rows, np.empty((0, columns), np.float32)), alone)
         rows[chosen] = np.arange(len(chosen))
@@ -98,24 +108,25 @@ class Shortcuts(NamedTuple):
 
 
 @kernel
-def word_weights(model: WordModel, shortcuts: Shortcuts, outcomes: Ints) -> Floats:
+def word_weights(model: WordModel, cached: CachedWeights, outcomes: Ints) -> Floats:
     """[word, column], from `outcomes` [word, stream]."""
     columns = len(model.context_of_column)
     weights = np.ones((len(outcomes), columns), dtype=np.float32)
-    chances, factors = np.empty(len(model.coarser)), np.empty(columns, dtype=np.float32)
+    probabilities = np.empty(len(model.coarser))
+    factors = np.empty(columns, dtype=np.float32)
     for word in range(len(outcomes)):
         for stream in range(outcomes.shape[1]):
             outcome = outcomes[word, stream]
             if outcome == SILENT:
                 continue
-            row = shortcuts.rows[model.first_outcomes[stream] + outcome]
+            row = cached.rows[model.first_outcomes[stream] + outcome]
             if row >= 0:
                 for column in range(columns):
-                    weights[word, column] *= shortcuts.factors[row, column]
+                    weights[word, column] *= cached.factors[row, column]
                 continue
-            _interpolate(model, stream, outcome, chances)
+            _interpolate(model, stream, outcome, probabilities)
             for column in range(columns):
-                factors[column] = chances[model.context_of_column[column]]
+                factors[column] = probabilities[model.context_of_column[column]]
             for _ in range(model.square_roots[stream]):
                 for column in range(columns):
                     factors[column] = np.sqrt(factors[column])
@@ -125,13 +136,14 @@ def word_weights(model: WordModel, shortcuts: Shortcuts, outcomes: Ints) -> Floa
 
 
 @kernel
-def _interpolate(model: WordModel, stream: int, outcome: int, chances: Floats) -> None:
-    """Fill `chances` [context] with the probability of one outcome."""
-    first, passed = model.first_outcomes[stream], model.passed[stream]
-    for context in range(len(chances)):
-        chances[context] = 0.0
+def _interpolate(model: WordModel, stream: int, outcome: int, probabilities: Floats) -> None:
+    """Fill `probabilities` [context] with the probability of one outcome."""
+    first = model.first_outcomes[stream]
+    passed = model.passed[stream]
+    for context in range(len(probabilities)):
+        probabilities[context] = 0.0
     for pair in range(model.row_starts[first + outcome], model.row_starts[first + outcome + 1]):
-        chances[model.contexts[pair]] = model.own[pair]
-    chances[0] += passed[0] / (model.first_outcomes[stream + 1] - first)
-    for context in range(1, len(chances)):
-        chances[context] += passed[context] * chances[model.coarser[context]]
+        probabilities[model.contexts[pair]] = model.own[pair]
+    probabilities[0] += passed[0] / (model.first_outcomes[stream + 1] - first)
+    for context in range(1, len(probabilities)):
+        probabilities[context] += passed[context] * probabilities[model.coarser[context]]
