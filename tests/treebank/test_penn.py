@@ -121,6 +121,6 @@ def test_category():
 
 
 def test_real_treebanks_are_read_whole(data):
-    for path in (data / "native" / "penn").iterdir():
+    for path in (data / "native" / "penn").glob("*.[mt]r*"):
         printed = "".join(str(tree) for tree in read_trees(path))
         assert "".join(printed.split()) == "".join(path.read_text(encoding="utf-8").split())

@@ -1,11 +1,13 @@
 """Files of Penn trees: one to a line or spread over many, with whatever lies between them."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from hvparse.errors import InputError, PathLike, excerpt, place
+from hvparse.formats import corpus_search
 from hvparse.formats.brackets import parse_brackets
 from hvparse.formats.detection import BY_EXTENSION
 from hvparse.formats.files import extension_of, numbered_lines, opening_lines
@@ -17,8 +19,9 @@ from hvparse.trees.tree import Tree
 _REMARKS = ("*x*", "#", "<")
 # Brackets open down to a tagged word. A sentence that starts with a bracket does not look so.
 _TREE_START = re.compile(r"(\s*+\(\s*+[^\s()]*+)+?\s*+\([^\s()]++\s++[^\s()]++\s*+\)")
-_EXTENSIONS = ("mrg", "tree", "trees", "ptb", "penn")
+_EXTENSIONS = ("mrg", "tree", "trees", "ptb", "penn", corpus_search.EXTENSION)
 _OPENING_LINES = 200
+_OPENING_TREES = 30
 _LETTERS_AT_ONCE = 500_000  # Trees that are read together share their words and subtrees.
 
 
@@ -60,7 +63,7 @@ def holds_trees(path: PathLike) -> bool:
         return len(_files_in(Path(path))) > others
     if extension_of(path) in _EXTENSIONS:
         return True
-    opening = opening_lines(path, _OPENING_LINES)
+    opening = corpus_search.blank_comments(opening_lines(path, _OPENING_LINES))
     kept = (line for _, line in opening if not line.lstrip().startswith(_REMARKS))
     return bool(_TREE_START.match("\n".join(kept)))
 
@@ -85,10 +88,30 @@ def parse_tree(text: str) -> Tree:
 
 def read_entries(path: PathLike, least: int = 0) -> Iterator[Entry]:
     """An entry takes in those that follow it until it has `least` characters."""
+    entries = _entries_as_written(path, least)
+    opening: list[Entry] = []
+    trees: list[Tree] = []
+    while len(trees) < _OPENING_TREES and (entry := next(entries, None)) is not None:
+        opening.append(entry)
+        trees += (entry.trees[at] for at in range(min(len(entry.trees), _OPENING_TREES)))
+    entries = itertools.chain(opening, entries)
+    if extension_of(path) != corpus_search.EXTENSION and not any(map(corpus_search.has_id, trees)):
+        yield from entries
+        return
+    lemmas = corpus_search.has_lemmas(trees)
+    for entry in entries:
+        rewritten = ((tree, corpus_search.as_penn(tree, lemmas=lemmas)) for tree in entry.trees)
+        # A tree of annotations alone is no sentence, but a failed parse keeps its place.
+        kept = [new for old, new in rewritten if new.leaves() or not old.leaves()]
+        if kept or not len(entry.trees):
+            yield Entry(entry.line, Forest.of(kept))
+
+
+def _entries_as_written(path: PathLike, least: int) -> Iterator[Entry]:
     lines: list[str] = []
     depth = number = size = 0
     no_trees = parse_brackets("", path, 1)
-    for number, line in numbered_lines(path):
+    for number, line in corpus_search.blank_comments(numbered_lines(path)):
         is_remark = depth <= 0 and line.lstrip().startswith(_REMARKS)
         kept = line if line.strip() and not is_remark else ""
         if not (lines or kept):

@@ -1,7 +1,7 @@
 """Train a method's experts, then mix them on held-out lists."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from hvparse.errors import InputError, excerpt
 from hvparse.formats.head_rules import collins_head_rules
 from hvparse.rerank.examples import FirstStage, RankingExample, matches_of
 from hvparse.rerank.experts import ExpertTraining
+from hvparse.rerank.head_rules import find_head_rules, has_penn_tags
 from hvparse.rerank.hidden import MOST_VALUES
 from hvparse.rerank.mixing import ENOUGH_LISTS, fit_mixture
 from hvparse.rerank.reranker import Reranker
@@ -31,7 +32,8 @@ METHODS = {
 DEFAULT_METHOD = "mix+"
 
 _FOLDS = 10
-_RUNS = 50
+_RUNS = 50  # Of neighbouring lists, which are held out together.
+_TREES_FOR_HEAD_RULES = 2000
 
 
 def train_on_examples(
@@ -56,7 +58,7 @@ def train_on_examples(
     thread_count(jobs)
     training = _usable(examples, "training", 2, progress)
     everything = training + ([] if dev is None else _usable(dev, "dev", 1, progress))
-    rules = head_rules or collins_head_rules()
+    rules = head_rules or _default_head_rules(training, progress)
     first_stage = FirstStage.measure([example.nbest for example in training], rules)
     splits = _splits(len(training), len(everything), seed)
     positions = [position for _, held in splits for position in held]
@@ -94,6 +96,18 @@ def train_on_examples(
     figures = ", ".join(f"{name} {score:.2f}" for name, score in held_out_f.items())
     progress.note(f"F1 on the {len(held_out):,} held-out lists that tuned the mixture: {figures}.")
     return Reranker(method, first_stage, experts, weights, held_out_f, usage)
+
+
+def _default_head_rules(examples: Sequence[RankingExample], progress: Progress) -> HeadRules:
+    sample = examples[:: len(examples) // _TREES_FOR_HEAD_RULES + 1]
+    trees = [
+        each.gold[0] if each.gold else each.nbest.trees[int(each.errors.argmin())]
+        for each in sample
+    ]
+    if has_penn_tags(trees):
+        return collins_head_rules()
+    progress.note("The tags are not the Penn Treebank's, so head rules are found from the trees.")
+    return find_head_rules(trees)
 
 
 def _usable(

@@ -47,7 +47,7 @@ def train(
         dev: lists and trees for early stopping and mixing, never trained on. Without them,
             held-out parts of `lists` serve, and the model still learns from them all.
         method: which experts to mix: `mix+`, `mix`, `collins`, `lexical`, `pos` or `supersense`.
-        head_rules: by default Collins's.
+        head_rules: by default Collins's for Penn's tags, and else rules found from the trees.
         values: how many hidden values each class of words has; with 1, nothing is hidden.
         seed: with the same data, it gives the same model, whatever the `jobs`.
         jobs: how many experts to train at once; by default one for each core.
