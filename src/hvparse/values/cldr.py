@@ -149,12 +149,11 @@ def _numbers(locale: babel.Locale, spelled: SpelledNumbers) -> Iterator[Entry]:
                 found = re.fullmatch(r"0\s*([^0]+)", pattern.pattern.replace("'", ""))
                 if found and not _as_suffix(found[1]).startswith("~"):
                     yield Entry(section, literal(found[1]), int(size))
-    for pattern in sorted(spelled.digit_ordinals):
-        suffix = pattern.removeprefix("{0}")
-        if suffix == ".":
-            yield Entry("weak_ordinal", "<digits> .", 1)
-        elif suffix != pattern:
-            yield Entry("ordinal_mark", _as_suffix(suffix), True)
+    if "{0}." in spelled.digit_ordinals or "d." in locale.date_formats["long"].pattern:
+        yield Entry("weak_ordinal", "<digits> .", 1)
+    for pattern in sorted(spelled.digit_ordinals - {"{0}."}):
+        if pattern.startswith("{0}"):
+            yield Entry("ordinal_mark", _as_suffix(pattern[3:]), True)
         else:
             yield Entry("ordinal", _with_number(pattern, "<digits>"), 1)
 

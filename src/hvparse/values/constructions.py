@@ -98,6 +98,10 @@ def _scaled_sum(style: str, scaled: Scaled, integer: int = 0, fraction: Number =
     return int(total) if is_whole and rest < scaled.scale else None
 
 
+def _integer_sum(tens: int, integer: int) -> int | None:
+    return tens + integer if 0 < integer < 10 else None
+
+
 def _hundreds_unsaid(_: bool, integer: int, rest: int | str) -> int | None:
     """As in "one twenty", for 120."""
     return 100 * integer + int(rest) if 0 < integer < 100 and len(str(rest)) == 2 else None
@@ -112,6 +116,11 @@ def _duration(
     else:
         amounts = {name: _exact(constant) * amount for name, amount in (unit or {}).items()}
     return {name: number * amount for name, amount in amounts.items()} if number >= 0 else None
+
+
+def _framed_duration(_: bool, duration: Duration) -> Duration:
+    """A word such as "pendant" tells a duration from the time that is written alike."""
+    return duration
 
 
 def _duration_sum(_: bool, duration: Duration, rest: Duration) -> Duration | None:
@@ -153,6 +162,11 @@ def _counted_shift(unit: dict[str, int], number: Number = 1) -> Parts | None:
     return {"shift": {name: number * sign for name, sign in unit.items()}} if number >= 0 else None
 
 
+def _counted_stretch(sign: int, number: Number, unit: dict[str, int]) -> Parts | None:
+    amounts = _duration(sign, number, unit)
+    return {"stretch": amounts} if amounts else None
+
+
 def _relative_unit(offset: int, unit: dict[str, int]) -> dict[str, Any] | None:
     ((name, amount),) = unit.items()
     return {f"{name}_offset": offset} if amount == 1 and name in UNITS[:4] else None
@@ -190,6 +204,7 @@ CONSTRUCTIONS = {
     **{name: Construction(name, unify) for name in _UNIFIED_CATEGORIES.split()},
     "integer": Construction("integer", _constant),
     "count": Construction("integer", _count),
+    "integer_sum": Construction("integer", _integer_sum),
     "padded": Construction("padded", _padded),
     "number": Construction("number", _multiple),
     "weak_number": Construction("weak_number", _multiple),
@@ -207,6 +222,7 @@ CONSTRUCTIONS = {
     "duration": Construction("duration", _duration),
     "nights": Construction("nights", _duration),
     "weak_duration": Construction("weak_duration", _duration),
+    "framed_duration": Construction("duration", _framed_duration),
     "duration_sum": Construction("duration", _duration_sum),
     "duration_and_fraction": Construction("duration", _duration_and_fraction),
     "duration_and_number": Construction("duration", _duration_and_number),
@@ -214,6 +230,7 @@ CONSTRUCTIONS = {
     "stopwatch": Construction("duration", _stopwatch),
     "weak_stopwatch": Construction("weak_duration", _stopwatch),
     "counted_shift": Construction("date", _counted_shift),
+    "counted_stretch": Construction("date", _counted_stretch),
     "relative_unit": Construction("date", _relative_unit),
     "money": Construction("money", _money),
     "money_from_money": Construction("money", _money_from_money),

@@ -61,7 +61,11 @@ def _agrees(parts: Parts, day: Date) -> bool:
 
 
 def _from_anchor(parts: Parts, today: Date, choose: Choose) -> Days | None:
-    anchor = days_of(parts["anchor"], today, choose) if "anchor" in parts else _one_day(today)
+    def choose_for_anchor(name: str) -> str:
+        """Said on a Friday, "a week on Friday" is in one week."""
+        return "today" if name == "same_weekday" else choose(name)
+
+    anchor = days_of(parts.get("anchor", {"day_offset": 0}), today, choose_for_anchor)
     if anchor is None:
         return None
     if "nth" in parts:

@@ -128,7 +128,8 @@ class Grammar:
                 return found
         if self._rules.settings["has_compounds"] and len(word) < 60:
             for cut in range(len(word) - _SHORTEST_STEM, _SHORTEST_STEM - 1, -1):
-                if head := self._whole_word(word[:cut]):
+                head = self._whole_word(word[:cut])
+                if head and (head.kind == _TRIGGER or word[:cut] in self._rules.words):
                     tail = self._words[word[cut:]]
                     if _TRIGGER in (head.kind, tail.kind) and tail.kind != _UNKNOWN:
                         return _Word(_TRIGGER, head.pieces + tail.pieces, False)
@@ -197,7 +198,7 @@ class Grammar:
         }
         found = [_Found(span, None, span, senses) for span, senses in spans.items()]
         if len(spans) > 1:
-            hyphens = {at for at, token in enumerate(tokens) if token.after_hyphen}
+            hyphens = [at for at, token in enumerate(tokens) if token.after_hyphen]
             for extent, first, last, pairs in find_ranges(chart, spans, hyphens):
                 found.append(_Found(first, "from", extent, [pair[0] for pair in pairs]))
                 found.append(_Found(last, "to", extent, [pair[1] for pair in pairs]))

@@ -89,7 +89,8 @@ class Lexer:
         """The words of a rule's literal. Those with a full stop are noted as abbreviations."""
         if text.isascii() and text.replace(" ", "").isalpha():
             return self.fold(text).split()
-        if text.strip() == MINUS:
+        text = " ".join(text.split())
+        if text == MINUS:
             return [MINUS]
         tokens = self._tokens(text, None)
         self.abbreviations.update(token.word for token in tokens if text.startswith(".", token.end))

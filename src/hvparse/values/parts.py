@@ -62,7 +62,8 @@ class Parts(TypedDict, total=False):
     not_after: "Parts"
     notation: Literal["padded", "24 hours"]
     date_order: str
-    latent: bool
+    latent: bool | Literal["always"]
+    """No rule makes a value of a word that is "always" latent, such as German "so"."""
     impossible: bool
 
 
@@ -90,6 +91,7 @@ _LIMITS = {
     "nth_back": range(1, 367),
     "hour": range(25),
     "hour_12": range(1, 13),
+    "hour_24": range(13, 24),
     "minute": range(60),
     "two_digit_minute": range(10, 60),
     "second": range(60),
@@ -102,6 +104,7 @@ _LIMITS = {
 _FIELD_OF = {
     "month_number": "month",
     "hour_12": "hour",
+    "hour_24": "hour",
     "two_digit_minute": "minute",
     "round_to": "to",
 }
@@ -121,9 +124,9 @@ def unify(constant: dict[str, Any], **children: Any) -> Parts | None:
             return None
         for field in said:
             if field == "latent":
-                if keeps_latent:
-                    parts["latent"] = True
-            elif field in parts:
+                if keeps_latent or said[field] == "always":
+                    parts["latent"] = said[field]
+            elif field in parts and field != "notation":
                 return None
             else:
                 parts[field] = said[field]

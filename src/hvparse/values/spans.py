@@ -23,7 +23,7 @@ _DATES_AND_TIMES = frozenset(["date", "time", "datetime", "period"])
 _PRECEDENCE = {
     kind: rank
     for rank, kind in enumerate(
-        ["datetime", "date", "time", "money", "ordinal", "duration", "number"]
+        ["datetime", "time", "money", "number", "date", "ordinal", "duration"]
     )
 }
 PLAIN = 0
@@ -55,7 +55,7 @@ def senses_by_span(chart: list[Cell]) -> dict[Span, list[Sense]]:
             elif category in _DATES_AND_TIMES:
                 for end, parts in items:
                     if category != "period" or "period" in parts:
-                        is_latent = category == "period" or parts.get("latent", False)
+                        is_latent = category == "period" or "latent" in parts
                         sense = Sense(is_latent, type_of(parts), parts)
                         spans.setdefault((start, end), []).append(sense)
     for senses in spans.values():
@@ -64,10 +64,16 @@ def senses_by_span(chart: list[Cell]) -> dict[Span, list[Sense]]:
     return spans
 
 
-def _precedence(sense: Sense) -> tuple[int, int, bool, bool]:
+def _precedence(sense: Sense) -> tuple[int, int, bool, bool, int]:
     """The first Monday is no "1st, Monday", and "lunes 10 de la mañana" is no 10th."""
     parts = sense.value if isinstance(sense.value, dict) else ()
-    return sense.strength, _PRECEDENCE[sense.type], "nth" not in parts, "hour" not in parts
+    return (
+        sense.strength,
+        _PRECEDENCE[sense.type],
+        "nth" not in parts,
+        "hour" not in parts,
+        len(parts),
+    )
 
 
 def type_of(parts: Parts) -> str:

@@ -13,6 +13,7 @@ _HOUR = 3600
 _DAY = 24 * _HOUR
 _SECONDS_IN = {"hour": _HOUR, "minute": 60, "second": 1}
 _HALF_DAYS = {"am": (0, 12), "pm": (12, 24)}
+_DAWN = 6
 _FIRST_HOURS = {"as written": 1, "daytime": 7, "late": 11, "pm": 12}
 """Of the twelve hours in which each convention places an hour from 1 to 12."""
 
@@ -46,8 +47,11 @@ def moment_of(parts: Parts, now: Datetime, knows_clock: bool, choose: Choose) ->
         seconds = _time_of_day(parts, _seconds_of(now) if is_today else None, choose)
         return Moment(_on_the_wall(midnight, seconds, parts), _clock_grain(parts))
     if period := _period(parts):
-        first, last = (_on_the_wall(midnight, hour * _HOUR, {}) for hour in period)
-        return Moment(first, "hour", last)
+        first, last = period
+        if last > _DAWN + 1:  # One can say "1 in the morning", but no morning starts then.
+            first = max(first, _DAWN)
+        until = _on_the_wall(midnight, last * _HOUR, {})
+        return Moment(_on_the_wall(midnight, first * _HOUR, {}), "hour", until)
     is_stretch = "stretch" in parts or "weekend" in parts
     return Moment(midnight, days.grain, midnight + (days.end - days.start) if is_stretch else None)
 
