@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from hvparse.trees.notation import parse_meaning
     from hvparse.trees.schema import Schema
     from hvparse.trees.utterance import Utterance
+    from hvparse.values import find_values
 
 _HOMES = {
     "api": ("cross_validate", "evaluate", "load", "read", "train"),
@@ -47,6 +48,7 @@ _HOMES = {
     "trees.notation": ("parse_meaning",),
     "trees.schema": ("Schema",),
     "trees.utterance": ("Utterance",),
+    "values": ("find_values",),
     "runtime.progress": ("Progress",),
 }
 __all__ = [
@@ -67,6 +69,7 @@ __all__ = [
     "cross_validate",
     "evalb_report",
     "evaluate",
+    "find_values",
     "load",
     "parse_meaning",
     "read",
