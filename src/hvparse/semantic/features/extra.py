@@ -4,7 +4,9 @@ To add some, write a function that lists them, and name it in `SOURCES`. Trainin
 source. A model keeps the names of those that gave it a feature, and calls only those to parse.
 """
 
+import itertools
 from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,9 @@ import numpy as np
 from hvparse.ml.hashing import text_key
 from hvparse.runtime.kernel import Ints
 from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.features import dialogue
 from hvparse.semantic.features.listings import Listings
+from hvparse.trees.utterance import Utterance
 
 # Columns of an extra feature. Its word is counted in its own sentence, and its key is any hash.
 SENTENCE, WORD_INDEX, KEY = range(3)
@@ -28,7 +32,21 @@ class Source(NamedTuple):
     """The share of training sentences that lose all of them, so that a model can do without."""
 
 
-SOURCES: dict[str, Source] = {}
+def _whole_utterance(
+    keys_of: Callable[[Utterance], list[int]], sentences: Sentences, _: Listings
+) -> Ints:
+    keys = list(map(keys_of, sentences.utterances))
+    rows = np.full((sum(map(len, keys)), 3), WHOLE_UTTERANCE, np.int64)
+    rows[:, SENTENCE] = np.arange(len(keys)).repeat(list(map(len, keys)))
+    rows[:, KEY] = list(itertools.chain.from_iterable(keys))
+    return rows
+
+
+SOURCES: dict[str, Source] = {
+    "context": Source(partial(_whole_utterance, dialogue.context_keys), dropout=0.15),
+    "prompt": Source(partial(_whole_utterance, dialogue.prompt_keys), dropout=0.25),
+    "hypotheses": Source(partial(_whole_utterance, dialogue.other_hypothesis_keys), dropout=0.25),
+}
 """Saved models hold these names and the features' keys, so neither may change."""
 
 
