@@ -105,15 +105,23 @@ def test_a_mutated_table_of_contents_is_refused(tmp_path):
     content = (TESTS / "semantic" / "format-1.hvp").read_bytes()
     end = 8 + int.from_bytes(content[:8], "little")
     sound = json.loads(content[8:end])
-    for seed, chance in rounds(30):
-        print("round", seed)
-        table, name = mutate_json(sound, chance), chance.choice(sorted(sound))
-        if chance.random() < 0.3:
-            table = sound | {name: sound[name] | {"dtype": chance.choice(FOREIGN_TYPES)}}
+    names = sorted(sound.keys() - {"__metadata__"})
+
+    def load(table):
         header = json.dumps(table).encode()
         (tmp_path / "m").write_bytes(len(header).to_bytes(8, "little") + header + content[end:])
-        with contextlib.suppress(InputError):
-            hvparse.load(tmp_path / "m")
+        hvparse.load(tmp_path / "m")
+
+    load(sound)
+    for seed, chance in rounds(30):
+        print("round", seed)
+        name = chance.choice(names)
+        entry = mutate_json(sound[name], chance)
+        if chance.random() < 0.3:
+            entry = sound[name] | {"dtype": chance.choice(FOREIGN_TYPES)}
+        if json.dumps(entry) != json.dumps(sound[name]):
+            with pytest.raises(InputError):
+                load(sound | {name: entry})
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

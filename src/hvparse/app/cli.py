@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from hvparse.app import convert, demo, evaluate, inspect, parse, rerank, score, serve, train
+from hvparse.app.compile import compile_kernels
 from hvparse.errors import InputError
 
 
@@ -45,3 +46,4 @@ main.add_command(rerank.rerank)
 main.add_command(inspect.inspect)
 main.add_command(convert.convert)
 main.add_command(serve.serve)
+main.add_command(compile_kernels)

@@ -35,7 +35,7 @@ def read(name: str) -> bytes | None:
 
 def write(name: str, content: bytes) -> None:
     """A full disk only means that the next run compiles again."""
-    if folder := _writable_folder():
+    if folder := writable_folder():
         with contextlib.suppress(OSError), tempfile.TemporaryDirectory(dir=folder) as private:
             with (draft := Path(private, name)).open("xb") as file:
                 file.write(content)
@@ -53,7 +53,7 @@ def compiling_alone(name: str) -> Iterator[None]:
     """
     with contextlib.ExitStack() as held:
         is_stored = any(os.access(folder / f"{name}.kernel", os.R_OK) for folder in _folders())
-        if sys.platform != "win32" and not is_stored and (folder := _writable_folder()):
+        if sys.platform != "win32" and not is_stored and (folder := writable_folder()):
             import fcntl
 
             with contextlib.suppress(OSError):  # Some file systems have no locks.
@@ -77,7 +77,7 @@ def _clear_old() -> None:
 
     Several installations may share a folder, so only age can tell which are no longer wanted.
     """
-    if folder := _writable_folder():
+    if folder := writable_folder():
         cut_off = _cut_off(folder, _DAYS_KEPT_UNUSED)
         for path in (*folder.glob("*.kernel"), *folder.glob("*.lock")):
             with contextlib.suppress(OSError):
@@ -91,7 +91,7 @@ def announce_compiling() -> None:
         return
     _announced[0] = True
     _clear_old()
-    if _writable_folder():
+    if writable_folder():
         _log.warning("Compiling for this machine, which can take a minute. Later runs need not.")
     else:
         _log.warning(
@@ -121,7 +121,7 @@ def _folders() -> list[Path]:
     return [folder for folder in folders if folder.is_absolute()]  # A user may have no home.
 
 
-def _writable_folder() -> Path | None:
+def writable_folder() -> Path | None:
     for folder in _folders():
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
