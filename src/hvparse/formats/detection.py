@@ -17,6 +17,7 @@ from hvparse.formats.delimited import find_header, read_delimited
 from hvparse.formats.files import NumberedLine, extension_of
 from hvparse.formats.rasa import nlu
 from hvparse.formats.table import TITLE_LINES
+from hvparse.formats.templates.grammar import is_templates, read_templates
 from hvparse.formats.workbook import read_workbook
 
 Record = dict[str, Any]
@@ -33,6 +34,7 @@ RECORD_FORMATS = {
     "massive": RecordFormat(massive.is_annotated, massive.read_annotated),
     "rasa": RecordFormat(nlu.is_rasa, nlu.read_rasa),
     "snips": RecordFormat(snips.is_snips, snips.read_snips),
+    "templates": RecordFormat(is_templates, read_templates),
     "tools": RecordFormat(tool_calls.is_tools, tool_calls.read_tools),
 }
 """In the order in which they are tried."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from hvparse.errors import PathLike
 from hvparse.formats.catalog import as_catalog
+from hvparse.formats.templates.filling import filled
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.text.catalog import TYPE, Catalog
 from hvparse.trees.examples import Example, Examples, as_examples
@@ -39,8 +40,8 @@ def gather(
     catalog = as_catalog(catalog)
     schema = found_schema.merged_with(schema or Schema())
     return Material(
-        resolved(training, schema),
-        None if held_out is None else resolved(held_out, schema),
+        resolved(filled(training, catalog, progress), schema),
+        None if held_out is None else resolved(filled(held_out, catalog, progress), schema),
         found_catalog.merged_with(catalog) if found_catalog.as_json() else catalog,
         schema,
     )

@@ -5,6 +5,7 @@ READERS = (
     "rasa",
     "snips",
     "dialogflow",
+    "templates",
     "tools",
     "top",
     "mtop",

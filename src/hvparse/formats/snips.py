@@ -24,7 +24,7 @@ _SLOT = re.compile(r"\[([^\[\]:]+)(?::([^\[\]]+))?\](?:\(([^()]+)\))?")
 
 def is_snips(record: dict[str, Any]) -> bool:
     intents = record.get("intents")
-    if isinstance(intents, dict):
+    if isinstance(intents, dict) and (intents or "entities" in record):
         return not any(isinstance(i, dict) and "data" in i for i in intents.values())  # hassil's.
     return _is_bare(record) or _kind_in_yaml(record) in ("intent", "entity")
 

@@ -34,6 +34,8 @@ def convert(
     value that differs from its words gives way to them.
     """
     given = as_examples(examples)
+    if names := sorted({n for e in given if e.background for n in e.background.open_lists}):
+        progress.warn(f"{{{names[0]}}} and the like stand for open lists, which only `train` fills")
     if to == "jsonl":
         return "".join(to_json(example) + "\n" for example in given)
     if to == "rasa":

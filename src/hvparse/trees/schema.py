@@ -100,6 +100,10 @@ class Background:
     schema: Schema = field(default_factory=Schema)
     types: dict[str, set[str]] = field(default_factory=dict)
     """By label: the types that the files declare for it, such as `date`."""
+    sampled: set[str] = field(default_factory=set)
+    """The texts that were drawn from templates. `{name}` in one stands for an open list."""
+    open_lists: dict[str, bool] = field(default_factory=dict)
+    """The lists that templates leave open, and whether each is a wildcard."""
 
     def declare_type(self, label: str, name: str) -> None:
         self.types.setdefault(label, set()).add(name)

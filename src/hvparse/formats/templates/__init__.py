@@ -1,0 +1,1 @@
+"""Sentence templates in hassil's syntax, as training examples."""

@@ -1,0 +1,126 @@
+import itertools
+import json
+
+import hassil
+import pytest
+
+import hvparse
+from hvparse import InputError
+from hvparse.formats.material import gather
+from hvparse.formats.templates import sampling
+
+TEMPLATES = """language: en
+intents:
+  brew:
+    data:
+    - sentences:
+      - "<make> {cups} cup[s] of {leaf} [tea]"
+      - "(<make> tea;in the {room})"
+      slots: {hot: true}
+  note:
+    data:
+    - sentences: ["note [that] {text}"]
+  cool:
+    data:
+    - sentences: ["cool by {1..5:degrees}", "(chill|ice) the {pot}"]
+      requires_context: {kind: glass}
+  polish:
+    data:
+    - sentences: ["polish the {pot}"]
+      requires_context: {kind: silver}
+"""
+COMMON = """expansion_rules:
+  make: (make|brew|fix [me|us])
+lists:
+  cups:
+    range: {from: 1, to: 9}
+  leaf:
+    values:
+    - {in: "[pepper]mint", out: mint}
+    - no
+  pot:
+    values:
+    - {in: jug, out: 7, context: {kind: glass}}
+    - {in: urn, out: 8, context: {kind: steel}}
+  text:
+    wildcard: true
+"""
+ROOMS = {"room": {"den": ["snug"], "shed": []}}
+
+
+@pytest.fixture
+def samples(saved, tmp_path):
+    saved("a.yaml", TEMPLATES)
+    saved("common.yaml", COMMON)
+    return hvparse.read(tmp_path)
+
+
+def test_samples_have_the_meanings_that_hassil_gives(samples):
+    import yaml
+
+    document = yaml.safe_load(TEMPLATES + COMMON.replace("- no", "- 'no'"))
+    intents = hassil.Intents.from_dict(document)
+    lists = {"room": hassil.TextSlotList.from_strings(["den"])}
+    for example in samples:
+        (root,) = example.meaning
+        text = example.text.replace("{room}", "den").replace("{text}", "it")
+        context = {"kind": "glass"} if "cool" in text else None
+        match = hassil.recognize(text, intents, lists, intent_context=context)
+        values = {"room": "den", "text": "it"}
+        assert match.intent.name == root.label
+        assert {name: entity.value for name, entity in match.entities.items()} == {
+            c.label: values.get(c.label, c.value) for c in root.children
+        }
+    assert {example.meaning[0].label for example in samples} == {"brew", "note", "cool"}
+    assert samples[0].background.catalog["leaf"] == {"mint": ["peppermint"], "no": []}
+    assert samples[0].source.endswith("a.yaml:6")
+
+
+def test_every_branch_is_seen_even_past_the_quota(meanings, monkeypatch):
+    monkeypatch.setattr(sampling, "_USUAL_SAMPLES", 1)
+    words = [f"w{n}" for n in range(40)]
+    nested = "".join(f"({word}|" for word in words[:20]) + "x" + ")" * 20
+    rare = f"{nested} [[[({'|'.join(words[20:])})]]]"
+    read = meanings("a.json", json.dumps({"intents": {"a": {"data": [{"sentences": [rare]}]}}}))
+    assert {word for text, _ in read for word in text.split()} == {*words, "x"}
+    assert len(read) < 30
+
+
+def test_a_huge_grammar_is_sampled_within_the_limit(meanings, monkeypatch, caplog):
+    monkeypatch.setattr(sampling, "MAX_SAMPLES", 50)
+    choice = "(" + "|".join(map("".join, itertools.product("abcd", repeat=3))) + ")"
+    document = {"intents": {"a": {"data": [{"sentences": [" ".join([choice] * 9)]}]}}}
+    assert len(meanings("a.json", json.dumps(document))) <= 50
+    assert "leave some branches unseen" in caplog.text
+
+
+def test_the_catalog_fills_open_lists(samples, caplog):
+    slots = [
+        (concept.label, concept.value, example.text[concept.start : concept.end])
+        for example in gather(samples, catalog=ROOMS).examples
+        for _, concept in example.meaning.walk()
+        if concept.start is not None
+    ]
+    rooms = {(value, words) for label, value, words in slots if label == "room"}
+    notes = [(value, words) for label, value, words in slots if label == "text"]
+    assert rooms >= {("den", "den"), ("den", "snug"), ("shed", "shed")}
+    assert {value for value, _ in rooms} == {"den", "shed"}
+    assert all(value == words for value, words in notes) and len(set(notes)) > 20
+    assert not caplog.text
+    assert not any("{" in example.text for example in gather(samples).examples)
+    assert "leave the lists room open" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (("<make> tea", "<mkae> tea"), ":7: there is no rule <mkae>"),
+        (("cup[s]", "cup[s"), ":6: hassil cannot read the template"),
+        (("(make|brew", "(<make> it|brew"), ":6: a rule refers to itself"),
+        (("from: 1", "from: 10"), "hassil cannot read the list 'cups'"),
+        (('"(<make> tea;in the {room})"', "{room} tea"), ':7: .*"quotes"'),
+    ],
+)
+def test_a_fault_is_named_with_its_line(meanings, change, message):
+    with pytest.raises(InputError, match=message):
+        meanings("a.yaml", (TEMPLATES + COMMON).replace(*change))
