@@ -37,7 +37,9 @@ def is_right(gold, intent, slots):
     """The gold lists only some slots: it often leaves out those that a template implies."""
     (root,) = gold.meaning
     found = {(label, comparable(value)) for label, value in slots}
-    return intent == root.label and all((c.label, comparable(c.value)) in found for c in root.children)
+    return intent == root.label and all(
+        (c.label, comparable(c.value)) in found for c in root.children
+    )
 
 
 def our_answers(parser, texts):

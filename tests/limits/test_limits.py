@@ -18,6 +18,7 @@ from hvparse.formats import brackets, delimited, files, json_schema, yaml_text
 from hvparse.formats.head_rules import read_head_rules
 from hvparse.formats.nbest import read_nbest
 from hvparse.formats.penn import read_trees
+from hvparse.formats.templates import sampling
 from hvparse.semantic.data.settings import MAX_WORDS
 from hvparse.syntax import first_stage, rules
 from hvparse.syntax import parser as treebank_parser
@@ -40,6 +41,10 @@ LIMITS = {
     "depth of a meaning": meaning.MAX_DEPTH,
     "characters in a file that is not streamed": files.MAX_FILE_LETTERS,
     "lines in a file that is not streamed": files.MAX_FILE_LINES,
+    "bytes that a workbook or a zip file unpacks to": files.MAX_FILE_LETTERS,
+    "cells that a sheet spans": files.MAX_FILE_LINES,
+    "sentences drawn from templates, and templates": sampling.MAX_SAMPLES,
+    "words and groups in a template's sentence, with rules written out": sampling.MAX_PARTS,
     "characters that a YAML file's aliases repeat": yaml_text.MAX_REPEATED,
     "parts of a tool's schema, with references followed": json_schema.MAX_SCHEMA_PARTS,
     "parts of a catalog's regular expression, with repeats written out": patterns.MAX_UNROLLED,

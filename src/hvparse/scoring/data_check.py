@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from hvparse.errors import excerpt
 from hvparse.formats.material import gather
-from hvparse.runtime.progress import Progress
+from hvparse.runtime.progress import Progress, Warnings
 from hvparse.text.tokens import words_of
 from hvparse.trees.examples import Example, Examples
 from hvparse.trees.meaning import Outline, outline
@@ -66,7 +66,8 @@ class DataCheck:
 
 def check(examples: Examples, dev: Examples | None = None, *, ordered: bool = False) -> DataCheck:
     """Count labels, and find texts with two meanings and texts on both sides of the split."""
-    training, held_out, _, schema = gather(examples, dev)
+    # Training has the catalog, so it is the one to warn of lists that templates leave open.
+    training, held_out, _, schema = gather(examples, dev, progress=Warnings())
     alike: dict[tuple[str, ...], list[Example]] = {}
     for example in training:
         alike.setdefault(tuple(words_of(example.text)), []).append(example)

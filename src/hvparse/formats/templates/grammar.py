@@ -48,7 +48,9 @@ class _Grammar:
         for key in _SHARED:
             for name, content in _section(record, key).items():
                 self._shared[key][name] = _joined(self._shared[key].get(name), content)
-        self._skip_words += map(str, part(record, "skip_words", list) if record.get("skip_words") else ())
+        self._skip_words += map(
+            str, part(record, "skip_words", list) if record.get("skip_words") else ()
+        )
         settings = as_json(_section(record, "settings"))
         self._ignores_whitespace |= bool(settings.get("ignore_whitespace"))
         for intent, content in _section(record, "intents").items():
