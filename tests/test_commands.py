@@ -74,7 +74,7 @@ def test_parse_options(run):
     assert set(result["alternatives"][0]) == {"meaning", "confidence", "concepts"}
     plain = ("parse", "model.hvp", "turn off the lamp", "--format", "meaning")
     assert run(*plain).stdout == "off\n"
-    assert run(*plain, "--roots", "open").stdout.startswith("open")
+    assert run(*plain, "--roots", "on").stdout.startswith("on")
     assert run(*plain, "--min-confidence", 1).stdout == "\n"
 
 

@@ -12,6 +12,7 @@ from hvparse.semantic.data.output_constraints import OutputConstraints
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.dialogue.model import Dialogue
+from hvparse.semantic.doubt.model import Doubt
 from hvparse.semantic.hvs.model import Hvs
 from hvparse.semantic.rescore.rescorer import Rescorer
 from hvparse.semantic.slots.values import Values
@@ -36,6 +37,8 @@ class Model:
     crf: Crf | None = None
     rescorer: Rescorer | None = None
     encoder: "Encoder | None" = None
+    doubt: Doubt | None = None
+    """Without it, as with the HVS model alone, every word counts as explained."""
     dialogue: Dialogue = dataclasses.field(default_factory=Dialogue)
     schema: Schema = dataclasses.field(default_factory=Schema)
     language: str = ""

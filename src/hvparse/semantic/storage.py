@@ -14,6 +14,7 @@ from hvparse.semantic.data.output_constraints import OutputConstraints
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.symbols import BOTTOM, Inventory, Path, Symbol
 from hvparse.semantic.dialogue.model import Dialogue
+from hvparse.semantic.doubt.model import Doubt
 from hvparse.semantic.hvs import storage as hvs_storage
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.rescorer import Rescorer
@@ -40,6 +41,8 @@ def to_stored(model: Model) -> StoredModel:
     if model.crf and model.rescorer:
         parts["crf"] = crf_storage.to_stored(model.crf)
         parts["judge"] = model.rescorer.to_stored()
+    if model.doubt:
+        parts["doubt"] = model.doubt.to_stored()
     if model.encoder:
         parts["encoder"] = model.encoder.to_stored()
     for name, (own_fields, own_arrays) in parts.items():
@@ -83,6 +86,9 @@ def from_stored(stored: StoredModel) -> Model:
     if rescorer.hvs_share and not hvs.word_model:
         raise ValueError("the HVS model is mixed in, but has no word model")
     model = dataclasses.replace(model, crf=crf, rescorer=rescorer)
+    if "doubt" in fields:
+        doubt = Doubt.from_stored(arrays_under("doubt", arrays), inventory)
+        model = dataclasses.replace(model, doubt=doubt)
     if "encoder" not in fields:
         return model
     with needing_extra("onnx"):

@@ -80,6 +80,7 @@ def train(
         seed,
         progress,
         compose=method == "crf",
+        language=language,
     )
     hvs = HvsTraining(
         training_set, as_labels(dominating or ()), jobs, progress, alone=method == "hvs"

@@ -54,9 +54,11 @@ class TrainingSet:
         seed: int,
         progress: Progress,
         compose: bool = False,
+        language: str = "en",
     ) -> None:
         if not examples:
             raise InputError("there are no examples to train on; give some, apart from any for dev")
+        self.language = language
         self.catalog = Gazetteer.of(catalog.with_unmarked_names())
         self.numbers = numbers
         self.seed = seed

@@ -19,11 +19,9 @@ _SMOOTHING = 1e-4  # Keeps the logit of a probability of one finite.
 _NEW_CARRIER_COST = 8  # In nats.
 _NEW_VALUE_WORD_COST = 4
 _LENGTH_POWER = 0.75
-_PRIOR_DEVIATIONS = np.array([0.3, 0.2, 0.7])  # Of the first three fields of a calibrator.
+_PRIOR_DEVIATIONS = np.array([0.3, 0.1, 0.7, 1e-6])
 _LEAST_ODDS_WEIGHT = 0.1
-# In-scope text is doubted, or refused, only beyond these shares of held-out text.
-_UNDOUBTED = 0.95
-_KEPT = 0.997
+_NEVER = 1000.0  # More than any text's novelty.
 
 
 class Calibrator(NamedTuple):
@@ -32,10 +30,10 @@ class Calibrator(NamedTuple):
     odds_weight: float = 0.9
     novelty_weight: float = -0.05
     bias: float = 0.0
-    doubted_novelty: float = 5.5
-    """Past this, confidence falls away, as the text may be out of scope."""
-    novelty_limit: float = 8.0
-    """Past this, a text is refused."""
+    doubted_novelty: float = _NEVER
+    novelty_limit: float = _NEVER
+    """Past the first, confidence falls away; past the second, a text is refused. Only models of
+    format 2 set them: later ones judge scope by accounting for words."""
 
 
 @subroutine
@@ -80,22 +78,20 @@ def novelties_of(
 
 
 def fit_calibrator(
-    probabilities: Floats, novelties: Floats, right: Flags, in_scope: Flags
+    probabilities: Floats, novelties: Floats, completeness: Floats, right: Flags
 ) -> Calibrator:
-    """From the best parses of held-out texts. Each argument is [text]."""
-    prior = Calibrator()
-    usual = novelties[in_scope] if in_scope.any() else np.zeros(1)
-    doubted = max(prior.doubted_novelty, float(np.quantile(usual, _UNDOUBTED)))
-    limit = max(doubted + 2, prior.novelty_limit, float(np.quantile(usual, _KEPT, method="higher")))
+    """From the best parses of held-out texts. Each argument is [text].
 
-    # Logistic regression is a choice between a candidate with the features and one with none.
-    features = np.zeros((len(right), 2, 3))
-    features[:, 0] = np.column_stack(
-        [list(map(logit, probabilities)), novelties, np.ones(len(right))]
-    )
-    outcomes = np.column_stack([right, ~right]).ravel()
-    pairs = Lists(np.full(len(right), 2), features.reshape(-1, 3), outcomes)
-    fitted = fit_listwise(pairs.only(novelties < doubted), np.array(prior[:3]), _PRIOR_DEVIATIONS)
-    odds_weight, novelty_weight, bias = fitted.tolist()
-    odds_weight = max(odds_weight, _LEAST_ODDS_WEIGHT)
-    return Calibrator(odds_weight, novelty_weight, bias, round(doubted, 3), round(limit, 3))
+    Confidence is later multiplied by sigmoid(`completeness`), so it is that product whose
+    likelihood is maximised: as a choice among three outcomes, of which only the first is right.
+    """
+    features = np.zeros((len(right), 3, 4))  # The last feature is an offset, whose weight stays 1.
+    logits = [logit(probability) for probability in probabilities]
+    features[:, :2, :3] = np.column_stack([logits, novelties, np.ones(len(right))])[:, None]
+    features[:, 0, 3] = -np.logaddexp(0, -completeness)  # The parse is the best one, and complete.
+    features[:, 1, 3] = -np.logaddexp(0, completeness)  # It is the best one, but incomplete.
+    outcomes = np.column_stack([right, ~right, ~right])
+    choices = Lists(np.full(len(right), 3), features.reshape(-1, 4), outcomes.ravel())
+    prior = np.array([*Calibrator()[:3], 1.0])
+    odds_weight, novelty_weight, bias, _ = fit_listwise(choices, prior, _PRIOR_DEVIATIONS).tolist()
+    return Calibrator(max(odds_weight, _LEAST_ODDS_WEIGHT), min(novelty_weight, 0.0), bias)

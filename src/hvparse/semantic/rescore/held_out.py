@@ -7,7 +7,7 @@ import numpy as np
 
 from hvparse.lattice.parses import Parses
 from hvparse.ml.listwise import Lists
-from hvparse.runtime.kernel import Flags, Ints
+from hvparse.runtime.kernel import Flags, Floats, Ints
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory
 
@@ -26,10 +26,10 @@ class HeldOutLists(NamedTuple):
     """[parse]: the first of its list that has the same meaning, counted in that list."""
     lengths: Ints
     """[list]: words."""
-    in_scope: Flags
-    """[list]: its meaning has roots, and training had them."""
     jackknifed: Flags
     """[list]: from a fold of the training examples. Dev examples are never trained on."""
+    completeness: Floats
+    """[list]: the log-odds that its best parse accounts for the text, which confidence includes."""
     inventory: Inventory
     batches: list[Batch]
 
@@ -40,8 +40,8 @@ class HeldOutLists(NamedTuple):
             Lists(*map(np.concatenate, zip(*(part.lists for part in parts), strict=True))),
             np.concatenate([part.first_with_meaning for part in parts]),
             np.concatenate([part.lengths for part in parts]),
-            np.concatenate([part.in_scope for part in parts]),
             np.concatenate([part.jackknifed for part in parts]),
+            np.concatenate([part.completeness for part in parts]),
             parts[0].inventory,
             [batch for part in parts for batch in part.batches],
         )

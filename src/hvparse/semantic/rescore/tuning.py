@@ -117,4 +117,4 @@ def _calibrator(weights: Floats, held_out: HeldOutLists) -> Calibrator:
     first_with_meaning = held_out.first_with_meaning + np.repeat(starts[:-1], lists.sizes)
     by_meaning = np.bincount(first_with_meaning, probabilities, len(probabilities))
     best = lists.totals(by_meaning, np.maximum)
-    return fit_calibrator(best, novelties, lists.wins(by_meaning), held_out.in_scope)
+    return fit_calibrator(best, novelties, held_out.completeness, lists.wins(by_meaning))

@@ -7,6 +7,7 @@ from typing import Any
 
 from hvparse.errors import InputError
 from hvparse.runtime.parallel import batches, parallel_map
+from hvparse.semantic.doubt.rewording import scale_confidences
 from hvparse.semantic.model import Model
 from hvparse.semantic.results.speech import SpeechParser
 from hvparse.semantic.results.text_parser import Request, TextParser
@@ -16,6 +17,7 @@ from hvparse.trees.notation import as_labels
 from hvparse.trees.utterance import Utterance, as_utterance
 
 _LETTERS_A_BATCH = 12_000
+_INVALID = 0.25  # On the confidence of a call that breaks its schema.
 
 
 class Pipeline:
@@ -68,6 +70,8 @@ class Pipeline:
             for result in results:
                 result.missing = self.model.schema.missing(result.meaning)
                 result.invalid = self.model.schema.invalid(result.meaning)
+                if result.invalid and self.model.doubt:
+                    scale_confidences(result, _INVALID)
         if request.min_confidence:
             results = [_refused_if_unsure(result, request) for result in results]
         return results

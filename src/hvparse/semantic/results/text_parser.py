@@ -1,17 +1,27 @@
 """From a batch of texts to their results: decoding, and building the best meanings."""
 
+import functools
 import logging
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from hvparse.ml.vectors.english import default_vectors
 from hvparse.runtime.kernel import Floats
 from hvparse.semantic.data.settings import excess
 from hvparse.semantic.data.units import Units
 from hvparse.semantic.decode.crf_decoder import CrfDecoder
 from hvparse.semantic.decode.decoder import Decoder, SearchSpace
 from hvparse.semantic.decode.hvs_decoder import HvsDecoder
+from hvparse.semantic.doubt.accounting import FACTOR, Accountant
+from hvparse.semantic.doubt.rewording import (
+    Readings,
+    limited,
+    unexplained,
+    with_several_commands,
+    without_harmless_words,
+)
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.rescoring_decoder import RescoringDecoder
 from hvparse.semantic.results.candidates import Candidates
@@ -43,8 +53,21 @@ class TextParser:
         self.model = model
         self.builder = _builder_for(model)
         self.decoder = _decoder_for(model, self.builder)
+        self.accountant = None
+        if model.doubt and model.crf:
+            self.accountant = Accountant(
+                model.doubt, model.inventory, default_vectors(model.doubt.usage.words)
+            )
 
     def results(self, utterances: Sequence[Utterance], request: Request) -> list[Result]:
+        as_said = functools.partial(self._readings, request=request)
+        at_its_best = functools.partial(without_harmless_words, as_said)
+        results = with_several_commands(at_its_best, utterances, request.nbest)
+        if request.max_roots:
+            return [limited(result, request.max_roots) for result in results]
+        return results
+
+    def _readings(self, utterances: Sequence[Utterance], request: Request) -> Readings:
         decoder = self.decoder
         nbest = request.nbest
         sentences = self.model.values.preprocessor(list(map(within_limits, utterances)))
@@ -56,6 +79,11 @@ class TextParser:
             wider = decoder.decode(sentences, observed, request.transitions, wide_beam)
             others = Candidates(self.builder, decoder.space.ordered, sentences, wider)
 
+        factors, marks = [1.0] * len(utterances), {}
+        if self.accountant:
+            accounts = self.accountant.account(sentences, scored)
+            factors, marks = accounts.verdicts[:, FACTOR].tolist(), accounts.marks_by_sentence()
+
         build = self.builder.build
         all_brackets = scored.brackets.tolist()
         results = []
@@ -65,19 +93,23 @@ class TextParser:
             text = utterances[number].text
             brackets = all_brackets[first : int(end)]
             first = int(end)
-            if probability < 0 or novelty > decoder.novelty_limit:
+            if probability < 0 or novelty > decoder.novelty_limit or not factors[number]:
                 reason: Any = "too_long" if excess(text) else "out_of_scope"
                 results.append(Result(text, _NOTHING, 0.0, refused=reason))
                 continue
-            meaning, trust, _ = build(sentences, number, brackets)
+            meaning, trust, unread = build(sentences, number, brackets)
             if near_duplicates:
                 meaning, probability = found.best_after_merging(number, meaning)
                 confidence = decoder.confidence(probability, novelty)
-            result = Result(text, meaning, confidence * trust)
+            result = Result(text, meaning, confidence * trust * factors[number])
+            if not meaning:
+                result.refused = "out_of_scope"
+            elif self.accountant and (unread or number in marks):
+                result.unexplained = unexplained(result, marks.get(number, ()), unread)
             if nbest > 1:
                 result.alternatives = self._alternatives(result, probability, others, number, nbest)
             results.append(result)
-        return results
+        return Readings(results, marks)
 
     def _alternatives(
         self, result: Result, probability: float, others: Candidates, number: int, nbest: int

@@ -7,13 +7,16 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from hvparse.runtime.kernel import Flags, Floats
+from hvparse.runtime.kernel import Flags, Floats, Ints
 from hvparse.runtime.pool import thread_count
 from hvparse.runtime.processes import process_map
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic.crf.training import CrfTrainer
-from hvparse.semantic.data.sentences import WORD
+from hvparse.semantic.data.sentences import WORD, Sentences
 from hvparse.semantic.data.training_set import Split, TrainingSet
+from hvparse.semantic.doubt.lexicon import lexicon_for
+from hvparse.semantic.doubt.model import Doubt
+from hvparse.semantic.doubt.usage import Usage, count_usage
 from hvparse.semantic.hvs.training import HvsTraining
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.count_features import CountFeatures, count_events, describe_stacks
@@ -21,7 +24,7 @@ from hvparse.semantic.rescore.held_out import HeldOutLists
 from hvparse.semantic.rescore.rescorer import Rescorer
 from hvparse.semantic.rescore.tuning import tune
 from hvparse.semantic.slots.learning import learn_values
-from hvparse.semantic.training.held_out import parse_held_out
+from hvparse.semantic.training.held_out import parse_held_out, tune_doubt
 
 _FOLDS = 4
 _HELD_OUT, _MOST_HELD_OUT = 600, 3000
@@ -54,10 +57,12 @@ def train_crf(
     else:
         fitted = [fit(whole, thread_count(jobs), progress)]
     model = fitted[0][0]
-    assert model and model.rescorer
+    assert model
     fold_lists = [
         list(own) for own in zip(*(parsed for _, parsed in fitted if parsed), strict=True)
     ]
+    model, fold_lists = tune_doubt(model, fold_lists)
+    assert model.rescorer
     return dataclasses.replace(
         model, rescorer=tune(model.rescorer, fold_lists, training_set.seed, progress)
     )
@@ -101,15 +106,30 @@ def fit_crf(
         trainer.crf(),
         Model.of_training_set(training_set, learn_values(training_set, training), generative),
     )
-    rescorer = Rescorer(_count_features(training_set, training, trainer))
-    return dataclasses.replace(model, crf=crf, rescorer=rescorer), trainer
+    paths = _viterbi_paths(training_set, training, trainer)
+    rescorer = Rescorer(_count_features(training_set, training, trainer, paths))
+    doubt = Doubt(_usage(training_set, trainer.features.sentences, paths))
+    return dataclasses.replace(model, crf=crf, rescorer=rescorer, doubt=doubt), trainer
 
 
-def _count_features(training_set: TrainingSet, chosen: Flags, trainer: CrfTrainer) -> CountFeatures:
+def _viterbi_paths(training_set: TrainingSet, chosen: Flags, trainer: CrfTrainer) -> Ints:
+    """[word]: its state, or -1 in an example that has no path."""
     cells = training_set.corpus.best_paths(trainer.posteriors)[
         np.repeat(chosen, np.diff(training_set.corpus.word_starts))
     ]
-    paths = np.where(cells < 0, -1, training_set.cell_states[cells]).astype(np.int32)
+    return np.where(cells < 0, -1, training_set.cell_states[cells]).astype(np.int32)
+
+
+def _usage(training_set: TrainingSet, sentences: Sentences, paths: Ints) -> Usage:
+    inventory = training_set.inventory
+    tops = np.where(paths < 0, -1, inventory.stacks.stack_of_state[paths]).astype(np.int64)
+    lexicon = lexicon_for(training_set.language, sentences.spelling.split("\n"))
+    return count_usage(inventory, sentences, tops, lexicon, training_set.unstored_words)
+
+
+def _count_features(
+    training_set: TrainingSet, chosen: Flags, trainer: CrfTrainer, paths: Ints
+) -> CountFeatures:
     stacks = describe_stacks(
         training_set.inventory, (training_set.spoken[at] for at in np.flatnonzero(chosen))
     )

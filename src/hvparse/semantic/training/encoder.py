@@ -26,7 +26,7 @@ from hvparse.semantic.rescore.held_out import HeldOutLists
 from hvparse.semantic.rescore.reranking import PRIOR_WEIGHTS
 from hvparse.semantic.rescore.tuning import FEWEST_LISTS, tune
 from hvparse.semantic.training.crf import fit_crf
-from hvparse.semantic.training.held_out import parse_held_out
+from hvparse.semantic.training.held_out import parse_held_out, tune_doubt
 from hvparse.trees.examples import Example
 
 _SCHEDULE = Schedule(
@@ -64,10 +64,9 @@ def train_with_encoder(
         model = dataclasses.replace(model, encoder=_exported(pretrained, learner, transitions))
         some = [spoken.annotation.example for spoken in training_set.spoken[:_HELD_OUT]]
         model, held_out_lists = _quantised_if_cheap(model, held_out or some, progress)
-        assert model.rescorer and model.encoder
-        rescorer = tune(
-            model.rescorer, [[held_out_lists]] if held_out else [], training_set.seed, progress
-        )
+        model, fold_lists = tune_doubt(model, [[held_out_lists]] if held_out else [])
+        assert model.rescorer and model.encoder and model.doubt
+        rescorer = tune(model.rescorer, fold_lists, training_set.seed, progress)
         if (training == training_set.training).all():
             return dataclasses.replace(model, rescorer=rescorer)
 
@@ -83,10 +82,11 @@ def train_with_encoder(
             ~training[: len(training_set.spoken)],
         )
         encoder = _exported(pretrained, learner, transitions)
-    assert whole.rescorer
+    assert whole.rescorer and whole.doubt
     encoder = _quantised(encoder) if model.encoder.quantised else encoder
     rescorer = dataclasses.replace(rescorer, count_features=whole.rescorer.count_features)
-    return dataclasses.replace(whole, encoder=encoder, rescorer=rescorer)
+    doubt = dataclasses.replace(model.doubt, usage=whole.doubt.usage)
+    return dataclasses.replace(whole, encoder=encoder, rescorer=rescorer, doubt=doubt)
 
 
 def _fine_tune(

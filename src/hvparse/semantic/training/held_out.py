@@ -1,13 +1,17 @@
 """Parsing held-out examples, to fit the rescorer and the calibrator on."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
 
 from hvparse.ml.listwise import Lists
 from hvparse.runtime.pool import batches
+from hvparse.semantic.doubt.accounting import SCORE
+from hvparse.semantic.doubt.completeness import BIAS
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.held_out import Batch, HeldOutLists
+from hvparse.semantic.rescore.reranking import PRIOR_WEIGHTS
 from hvparse.semantic.results.candidates import Candidates
 from hvparse.semantic.results.text_parser import TextParser, within_limits
 from hvparse.trees.examples import Example
@@ -24,6 +28,25 @@ def parse_held_out(
     return HeldOutLists.joined(
         [_parse_batch(parser, batch, jackknifed) for batch in batches(examples, _BATCH)]
     )
+
+
+def tune_doubt(
+    model: Model, fold_lists: list[list[HeldOutLists]]
+) -> tuple[Model, list[list[HeldOutLists]]]:
+    """Suit the completeness score to the corpus, in the model and in the lists for `tune`."""
+    if not fold_lists or model.doubt is None:
+        return model, fold_lists
+    held_out = HeldOutLists.joined(fold_lists[0])
+    if not len(held_out.lengths):
+        return model, fold_lists
+    right = held_out.lists.wins(held_out.lists.evidence @ PRIOR_WEIGHTS)
+    doubt = model.doubt.tuned(held_out.completeness[right])
+    shift = doubt.weights[BIAS] - model.doubt.weights[BIAS]
+    shifted = [
+        [fold._replace(completeness=fold.completeness + shift) for fold in folds]
+        for folds in fold_lists
+    ]
+    return dataclasses.replace(model, doubt=doubt), shifted
 
 
 def _parse_batch(parser: TextParser, examples: Sequence[Example], jackknifed: bool) -> HeldOutLists:
@@ -48,16 +71,15 @@ def _parse_batch(parser: TextParser, examples: Sequence[Example], jackknifed: bo
         first_with_meaning += map(outlines.index, outlines)
 
     sizes = np.diff(starts)
-    paths = set(model.inventory.label_paths)
-    in_scope = [bool(e.meaning) and all((r.label,) in paths for r in e.meaning) for e in examples]
-    assert model.rescorer is not None
+    assert model.rescorer and parser.accountant
+    completeness = parser.accountant.account(sentences, scored).verdicts[:, SCORE]
     return HeldOutLists(
         model.rescorer.hvs_share,
         Lists(sizes[sizes > 0], scored.features, np.array(right, np.bool_)),
         np.array(first_with_meaning, np.int64),
         np.diff(sentences.starts)[sizes > 0],
-        np.array(in_scope)[sizes > 0],
         np.full(np.count_nonzero(sizes), jackknifed),
+        completeness[sizes > 0],
         model.inventory,
         [Batch(sentences, scored.parses)],
     )

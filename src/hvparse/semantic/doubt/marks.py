@@ -1,0 +1,163 @@
+"""The stretches of a parsed text that call for more: to report, to leave out, or to cut at."""
+
+from hvparse.ml.hash_table import position_of, short_key
+from hvparse.runtime.kernel import Floats, subroutine
+from hvparse.semantic.doubt import words
+from hvparse.semantic.doubt.lexicon import CONNECTIVE
+from hvparse.semantic.doubt.roles import (
+    CLASSES,
+    CONTENT,
+    HARMLESS,
+    PHRASE_END,
+    ROLE,
+    follows_pause,
+)
+from hvparse.semantic.doubt.tables import Tables, Text, has_context
+from hvparse.semantic.doubt.usage import CONTINUES, COPIES, OPENS, OWN_ROW, may_open
+
+# Kinds of mark.
+UNEXPLAINED = 0
+HARMLESS_WORDS = 1  # Its weight is 1 if the parse took them for part of a value.
+CONNECTIVE_CUT, PAUSE_CUT, BARE_CUT = range(2, 5)  # The weight is the odds of a new command.
+# Columns of a mark. It starts and ends at offsets in its text.
+SENTENCE, KIND, START, END, WEIGHT = range(5)
+MOST_MARKS_A_WORD = 4
+
+_LEAST_MISFIT = 0.45  # Of importance * (1 - fit), for a word to be listed.
+_LEAST_CUE_ODDS = 0.4
+_KEYWORD_SUPPORT = 0.4
+_SURE = 0.9
+_LONGEST_CONNECTIVE = 3  # Letters, for one that the lexicon lacks.
+
+
+@subroutine
+def mark_unexplained(
+    tables: Tables,
+    text: Text,
+    weights: Floats,
+    odds: Floats,
+    sentence: int,
+    marks: Floats,
+    count: int,
+) -> int:
+    """Each of these functions adds marks after the first `count`, and returns the new count.
+
+    A stretch runs on over words that say little.
+    """
+    runs_on = False
+    for word in range(text.starts[sentence], text.starts[sentence + 1]):
+        misfit = weights[word, words.IMPORTANCE] * (1 - weights[word, words.FIT])
+        start, end = text.offsets[0, word], text.offsets[1, word]
+        if misfit > _LEAST_MISFIT or odds[word] > _LEAST_CUE_ODDS:
+            if runs_on:
+                marks[count - 1, END] = end
+            else:
+                count = _add(marks, count, sentence, UNEXPLAINED, start, end, 0.0)
+            runs_on = True
+        elif tables.stacks[text.tops[word], COPIES] or text.roles[ROLE, word] == CONTENT:
+            runs_on = False
+    return count
+
+
+@subroutine
+def mark_harmless(
+    tables: Tables,
+    text: Text,
+    weights: Floats,
+    confidence: float,
+    keeps_keywords: bool,
+    sentence: int,
+    marks: Floats,
+    count: int,
+) -> int:
+    """The harmless phrases of a text that may be parsed better without them."""
+    before = count
+    first, last = text.starts[sentence], text.starts[sentence + 1]
+    left = last - first
+    any_in_value = False
+    for word in range(first, last):
+        end = text.roles[PHRASE_END, word]
+        if text.roles[ROLE, word] != HARMLESS or not end:
+            continue
+        in_value = is_meant = False
+        for each in range(word, end):
+            stack = tables.stacks[text.tops[each]]
+            if stack[COPIES]:
+                in_value = True
+                is_meant |= has_context(tables, stack[OWN_ROW], HARMLESS, text.keys[each])
+            is_meant |= keeps_keywords and weights[each, words.SUPPORT] > _KEYWORD_SUPPORT
+        if not is_meant:
+            start, stop = text.offsets[0, word], text.offsets[1, end - 1]
+            count = _add(marks, count, sentence, HARMLESS_WORDS, start, stop, 1.0 * in_value)
+            any_in_value |= in_value
+            left -= end - word
+    return count if left and (any_in_value or confidence < _SURE) else before
+
+
+@subroutine
+def mark_cuts(
+    tables: Tables, text: Text, confidence: float, sentence: int, marks: Floats, count: int
+) -> int:
+    """The gaps where one command may end and another start."""
+    first, last = text.starts[sentence], text.starts[sentence + 1]
+    said = -1  # The last word that was neither harmless nor a connective.
+    connective = pause = -1  # The first of each since then.
+    for word in range(first, last):
+        if word > first and pause < 0 and follows_pause(text.offsets, word):
+            pause = word
+        if connective < 0 and text.roles[CLASSES, word] & CONNECTIVE:
+            connective = word
+        if not may_open(text.roles, word):
+            continue
+        known = position_of(tables.word_index, short_key(text.keys[word]))
+        opens = tables.openings[known, OPENS] if known >= 0 else 0
+        continues = tables.openings[known, CONTINUES] if known >= 0 else 0
+        odds = (opens + 0.2) / (continues + 1)
+        # A sure parse is looked at again only if this word opens more commands than it continues.
+        if said >= 0 and odds > confidence:
+            if connective >= 0:
+                start = text.offsets[1, connective - 1]
+                end = text.offsets[1, max(text.roles[PHRASE_END, connective] - 1, connective)]
+                count = _add(marks, count, sentence, CONNECTIVE_CUT, start, end, odds)
+            elif pause >= 0:
+                start = text.offsets[0, pause]
+                count = _add(marks, count, sentence, PAUSE_CUT, start, start, odds)
+            elif said > first and _may_start_unannounced(tables, known, confidence):
+                start = text.offsets[0, said + 1]
+                count = _add(marks, count, sentence, BARE_CUT, start, start, odds)
+                if _may_be_connective(tables, text, said):
+                    count = _add(
+                        marks, count, sentence, BARE_CUT, text.offsets[0, said], start, odds
+                    )
+        said = word
+        connective = pause = -1
+    return count
+
+
+@subroutine
+def _may_start_unannounced(tables: Tables, known: int, confidence: float) -> bool:
+    if known < 0 or confidence > _SURE:
+        return False
+    return bool(
+        tables.openings[known, OPENS] > (0.3 + 0.7 * confidence) * tables.word_counts[known]
+    )
+
+
+@subroutine
+def _may_be_connective(tables: Tables, text: Text, word: int) -> bool:
+    """A short word that neither the examples nor the lexicon have, as in another language."""
+    is_short = text.offsets[1, word] - text.offsets[0, word] <= _LONGEST_CONNECTIVE
+    is_new = position_of(tables.word_index, short_key(text.keys[word])) < 0
+    return bool(is_short and is_new and not text.roles[CLASSES, word])
+
+
+@subroutine
+def _add(
+    marks: Floats, count: int, sentence: int, kind: int, start: int, end: int, weight: float
+) -> int:
+    marks[count, SENTENCE] = sentence
+    marks[count, KIND] = kind
+    marks[count, START] = start
+    marks[count, END] = end
+    marks[count, WEIGHT] = weight
+    return count + 1

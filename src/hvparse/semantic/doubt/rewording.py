@@ -1,0 +1,251 @@
+"""Second readings of a text: without its harmless words, and as several commands.
+
+The words that a reading leaves out are overwritten with spaces, so its offsets hold for the text.
+"""
+
+import itertools
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from hvparse.semantic.doubt.accounting import Mark
+from hvparse.semantic.doubt.marks import (
+    BARE_CUT,
+    CONNECTIVE_CUT,
+    HARMLESS_WORDS,
+    PAUSE_CUT,
+    UNEXPLAINED,
+)
+from hvparse.text.tokens import Span
+from hvparse.trees.examples import Alternative, Result, Stretch
+from hvparse.trees.meaning import Concept, Meaning, outline
+from hvparse.trees.utterance import Utterance
+
+_PAUSE_BEFORE = " ,，、"
+_PAUSE_AFTER = re.compile(
+    r"(?:[ ,，、…—]|[.–-]+(?!\d))*"
+)  # Not the sign of -5, nor the point of .5.
+# A parse with "thanks" in a value must be this much surer than the one without, to be kept.
+_SWALLOWED_MARGIN = 3.0
+_MOST_CUTS = 6
+_LONGEST_PART = 4  # In pieces between cuts.
+_LEAST_PART = 0.25  # The confidence that each command needs.
+_LEAST_WHOLE = 0.02
+# The log-odds of a cut are these, plus weights on the log of its mark's odds.
+_CUT_BIASES = {CONNECTIVE_CUT: -0.7, PAUSE_CUT: -1.5, BARE_CUT: -3.5}
+_OPENING_WEIGHT = 0.6
+_PART_WEIGHT = 1.5
+_INCOMPLETE = 0.25  # On the confidence of a meaning that lacks some of the commands.
+
+
+class Readings(NamedTuple):
+    results: list[Result]
+    marks: dict[int, list[Mark]]
+    """By the number of the text, for those that have any."""
+
+
+Read = Callable[[Sequence[Utterance]], Readings]
+
+
+def without_harmless_words(read: Read, utterances: Sequence[Utterance]) -> Readings:
+    """Where harmless words may have swayed a parse, the better of those with and without them."""
+    results, marks = read(utterances)
+    harmless = {
+        number: found
+        for number, own in marks.items()
+        if (found := [mark for mark in own if mark.kind == HARMLESS_WORDS])
+    }
+    if not harmless:
+        return Readings(results, marks)
+    plain = [
+        utterances[number]._replace(text=_blanked(utterances[number].text, own))
+        for number, own in harmless.items()
+    ]
+    for (number, own), result in zip(harmless.items(), read(plain).results, strict=True):
+        first = results[number]
+        margin = _SWALLOWED_MARGIN if any(mark.weight for mark in own) else 1.0
+        if result.meaning and result.confidence * margin > first.confidence:
+            results[number] = _restored(result, first.text)
+    return Readings(results, marks)
+
+
+def with_several_commands(read: Read, utterances: Sequence[Utterance], nbest: int) -> list[Result]:
+    """Each text as a whole, or as the commands between some of its cuts if that is likelier."""
+    results, marks = read(utterances)
+    cuts = {number: found for number, own in marks.items() if (found := _likeliest_cuts(own))}
+    if not cuts:
+        return results
+    spans = {number: _parts(own, len(results[number].text)) for number, own in cuts.items()}
+    parts = [
+        utterances[number]._replace(text=" " * start + utterances[number].text[start:end])
+        for number, own in spans.items()
+        for start, end in own
+    ]
+    parsed = iter(read(parts).results)
+    for number, own in cuts.items():
+        by_span = dict(zip(spans[number], parsed, strict=False))
+        if splits := list(_splits(own, by_span, len(results[number].text))):
+            best = max(splits, key=lambda split: split.score)
+            results[number] = _weighed_against(results[number], best, nbest)
+    return results
+
+
+def limited(result: Result, max_roots: int) -> Result:
+    """With only its first roots. The words of the others are unexplained."""
+    alternatives = tuple(other for other in result.alternatives if len(other.meaning) <= max_roots)
+    if len(result.meaning) <= max_roots:
+        result.alternatives = alternatives
+        return result
+    kept = Meaning(result.meaning[:max_roots])
+    spans = [(stretch.start, stretch.end) for stretch in result.unexplained]
+    for root in result.meaning[max_roots:]:
+        if root.start is not None and root.end is not None:
+            spans.append((root.start, root.end))
+    confidence = result.confidence * _INCOMPLETE
+    others = tuple(
+        Alternative(meaning, min(own, confidence))
+        for meaning, own in alternatives
+        if not meaning.matches(kept)
+    )
+    return Result(result.text, kept, confidence, others, unexplained=stretches(result.text, spans))
+
+
+def unexplained(
+    result: Result, marks: Sequence[Mark], unread: Sequence[Span]
+) -> tuple[Stretch, ...]:
+    """The stretches that are marked so, and the values that were said but are `unread`."""
+    spans = [(start, end) for kind, start, end, _ in marks if kind == UNEXPLAINED]
+    return stretches(result.text, [*spans, *unread]) if spans or unread else ()
+
+
+def scale_confidences(result: Result, factor: float) -> None:
+    """No alternative is left surer than the result."""
+    result.confidence *= factor
+    result.alternatives = _capped(result.alternatives, result.confidence)
+
+
+def stretches(text: str, spans: list[Span]) -> tuple[Stretch, ...]:
+    """In order, with those that overlap or touch joined."""
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and not text[joined[-1][1] : start].strip():
+            joined[-1] = joined[-1][0], max(joined[-1][1], end)
+        else:
+            joined.append((start, end))
+    return tuple([Stretch(start, end, text[start:end]) for start, end in joined])
+
+
+def _blanked(text: str, marks: list[Mark]) -> str:
+    """The commas around a phrase go with it."""
+    for mark in marks:
+        start = len(text[: mark.start].rstrip(_PAUSE_BEFORE))
+        pause = _PAUSE_AFTER.match(text, mark.end)
+        end = pause.end() if pause else mark.end
+        text = text[:start] + " " * (end - start) + text[end:]
+    return text
+
+
+def _restored(result: Result, text: str) -> Result:
+    """The result of a blanked text, as that of the `text` itself."""
+
+    def tidied(concept: Concept) -> Concept:
+        if isinstance(concept.value, str) and "  " in concept.value:
+            return concept._replace(value=" ".join(concept.value.split()))
+        return concept._replace(children=tuple(map(tidied, concept.children)))
+
+    result.text = text
+    if "  " in str(result.meaning):
+        result.meaning = Meaning(map(tidied, result.meaning))
+    result.unexplained = stretches(text, [(start, end) for start, end, _ in result.unexplained])
+    return result
+
+
+class _Split(NamedTuple):
+    score: float
+    commands: tuple[Result, ...]
+
+
+def _log_odds(cut: Mark) -> float:
+    return _CUT_BIASES[cut.kind] + _OPENING_WEIGHT * math.log(min(cut.weight, 100.0))
+
+
+def _likeliest_cuts(marks: list[Mark]) -> list[Mark]:
+    cuts = [mark for mark in marks if mark.kind in _CUT_BIASES]
+    if len(cuts) > _MOST_CUTS:
+        cuts = sorted(cuts, key=_log_odds)[-_MOST_CUTS:]
+    return sorted(cuts, key=lambda cut: (cut.end, cut.start))
+
+
+def _parts(cuts: list[Mark], length: int) -> list[Span]:
+    """The spans from one cut to a later one, where the ends of the text count as cuts."""
+    starts = [0, *(cut.end for cut in cuts)]
+    ends = [*(cut.start for cut in cuts), length]
+    spans = (
+        (start, end)
+        for number, start in enumerate(starts)
+        for end in ends[number : number + _LONGEST_PART]
+        if start < end and (start, end) != (0, length)
+    )
+    return list(dict.fromkeys(spans))
+
+
+def _splits(cuts: list[Mark], parts: Mapping[Span, Result], length: int) -> Iterator[_Split]:
+    """Every choice of cuts between which there are only commands, each unlike the one before."""
+    commands = {
+        span: result
+        for span, result in parts.items()
+        if result.meaning and result.confidence >= _LEAST_PART
+    }
+
+    def extended(split: _Split, start: int) -> Iterator[_Split]:
+        for cut in [*cuts, None]:
+            command = commands.get((start, cut.start if cut else length))
+            if command and not (split.commands and _repeats(split.commands[-1], command)):
+                score = split.score + _PART_WEIGHT * math.log(command.confidence)
+                if cut:
+                    longer = _Split(score + _log_odds(cut), (*split.commands, command))
+                    yield from extended(longer, cut.end)
+                else:
+                    yield _Split(score, (*split.commands, command))
+
+    return extended(_Split(0.0, ()), 0)
+
+
+def _repeats(one: Result, other: Result) -> bool:
+    return not set(outline(one.meaning)).isdisjoint(outline(other.meaning))
+
+
+def _weighed_against(whole: Result, split: _Split, nbest: int) -> Result:
+    """The likelier of the two, with a confidence that allows for the other."""
+    meaning = Meaning(itertools.chain.from_iterable(part.meaning for part in split.commands))
+    sureness = math.prod(part.confidence for part in split.commands)
+    if meaning.matches(whole.meaning):
+        whole.confidence = max(whole.confidence, sureness)
+        return whole
+    odds = math.exp(split.score) / max(whole.confidence, _LEAST_WHOLE)
+    share = odds / (1 + odds)
+    readings = [Alternative(meaning, sureness * share)]
+    readings += [
+        Alternative(own, confidence * (1 - share))
+        for own, confidence in [(whole.meaning, whole.confidence), *whole.alternatives]
+        if not own.matches(meaning) and (own or confidence)
+    ]
+    if odds <= 1:
+        whole.confidence *= 1 - share
+        others = (other for other in readings if other.meaning is not whole.meaning)
+        ranked = sorted(others, key=lambda other: -other.confidence)[: nbest - 1]
+        whole.alternatives = _capped(ranked, whole.confidence)
+        return whole
+    spans = [(start, end) for part in split.commands for start, end, _ in part.unexplained]
+    return Result(
+        whole.text,
+        meaning,
+        readings[0].confidence,
+        _capped(readings[1:nbest], readings[0].confidence),
+        unexplained=stretches(whole.text, spans),
+    )
+
+
+def _capped(alternatives: Sequence[Alternative], most: float) -> tuple[Alternative, ...]:
+    return tuple(Alternative(meaning, min(own, most)) for meaning, own in alternatives)

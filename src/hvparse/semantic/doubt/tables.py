@@ -1,0 +1,162 @@
+"""A model's word usage, laid out for the kernel that accounts for words."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hvparse.ml.hash_table import index_of, position_of
+from hvparse.ml.hashing import Whole
+from hvparse.ml.vectors.table import WordVectors
+from hvparse.runtime.kernel import Floats, Ints, kernel, subroutine
+from hvparse.semantic.data.phrases import Phrases
+from hvparse.semantic.data.sentences import WORD, forms_of
+from hvparse.semantic.data.symbols import Inventory
+from hvparse.semantic.doubt.roles import CONTENT
+from hvparse.semantic.doubt.usage import ROOT_ROW, Usage, context_key, rows_of_stacks
+
+# Columns of `Tables.scores`.
+SURPRISAL = 0  # -log of the share of the row's words that are as rare in it as this one.
+SHARE = 1  # The share of the word's examples that are this row's.
+USUALNESS = 2  # -log of the share of the row's examples that lack the word.
+_NEW_LINE = ord("\n")
+_LEAST_USUAL = 0.15  # Of a row's examples.
+
+
+class Tables(NamedTuple):
+    stacks: Ints
+    phrases: Phrases
+    rates: Floats
+    openings: Ints
+    word_index: Ints
+    word_counts: Floats
+    specificity: Floats
+    """[word]: 1 for a word of a single root, and towards 0 for one that every root has."""
+    letters: Ints
+    letter_starts: Ints
+    """[word + 1]. Each word ends with a line break."""
+    context_index: Ints
+    entry_index: Ints
+    """By `context_key(row, CONTENT, word key)`."""
+    entry_words: Ints
+    scores: Floats
+    """[entry, column]"""
+    row_starts: Ints
+    """[row + 1]: where its entries are."""
+    directions: Floats
+    """[dimension, entry]: word vectors of length 1. There may be no dimensions."""
+    centroids: Floats
+    """[row, dimension]: of length 1."""
+
+
+class Text(NamedTuple):
+    """A batch of parsed sentences, as the kernels see it."""
+
+    starts: Ints
+    offsets: Ints
+    keys: Ints
+    letters: Ints
+    letter_starts: Ints
+    vectors: Floats
+    roles: Ints
+    tops: Ints
+    """[word]: its stack in its sentence's best parse."""
+
+
+@subroutine
+def entry_of(tables: Tables, row: Whole, key: Whole) -> int:
+    """-1 if the row has not had the word."""
+    return int(position_of(tables.entry_index, context_key(row, CONTENT, key)))
+
+
+@subroutine
+def has_context(tables: Tables, row: Whole, role: Whole, key: Whole) -> bool:
+    return bool(position_of(tables.context_index, context_key(row, role, key)) >= 0)
+
+
+def tables_of(usage: Usage, inventory: Inventory, vectors: WordVectors | None) -> Tables:
+    stacks = rows_of_stacks(inventory)
+    rows, words, counts = usage.entries.T.astype(np.int64)
+    keys = forms_of(usage.words)[WORD]
+    row_count = len(usage.examples)
+    row_starts = np.searchsorted(rows, np.arange(row_count + 1))
+
+    roots = np.unique(stacks[1:, ROOT_ROW])
+    is_root = np.isin(rows, roots)
+    frequency = np.minimum(counts / (usage.examples[rows] + 1.0), 0.999)
+    # P(row | word), if all roots were equally common.
+    total = np.bincount(words, frequency * is_root, len(keys))[words] + 1e-9
+    share = np.minimum(frequency / total, 1.0)
+    entropy = np.bincount(words, -share * is_root * np.log(share + 1e-9), len(keys))
+    specificity = np.clip(1 - entropy / np.log(len(roots) + 3), 0, 1)
+    usualness = -np.log1p(-frequency) * specificity[words] * (frequency > _LEAST_USUAL)
+    scores = np.column_stack([_surprisal(rows, counts, usage.rates), share, usualness])
+
+    spelling = "".join(word + "\n" for word in usage.words)
+    letters = code_points(spelling).copy()
+    embedded = embed(vectors, spelling[:-1], len(keys))[words]
+    centroids = np.zeros((row_count, embedded.shape[1]))
+    np.add.at(centroids, rows, embedded * counts[:, None] ** 0.75)
+    return Tables(
+        stacks,
+        Phrases.of_entries(usage.phrases),
+        usage.rates.astype(np.float64),
+        usage.openings.astype(np.int64),
+        index_of((keys >> 32).astype(np.int32)),
+        np.bincount(words, counts * is_root, len(keys)).astype(np.float64),
+        specificity,
+        letters,
+        line_starts(letters),
+        index_of(usage.contexts.copy()),
+        index_of(_entry_keys(rows.copy(), keys[words])),
+        words.copy(),
+        scores,
+        row_starts,
+        np.ascontiguousarray(_unit(embedded).T),
+        _unit(centroids),
+    )
+
+
+def code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+@kernel
+def line_starts(letters: Ints) -> Ints:
+    """[line + 1], for lines that each end with a line break."""
+    starts = np.zeros(len(letters) + 1, np.int64)
+    count = 0
+    for at, letter in enumerate(letters):
+        if letter == _NEW_LINE:
+            count += 1
+            starts[count] = at + 1
+    return starts[: count + 1]
+
+
+def embed(vectors: WordVectors | None, spelling: str, count: int) -> Floats:
+    """[word, dimension], with no dimensions if there are no `vectors`."""
+    return vectors.embed(spelling) if vectors else np.zeros((count, 0), np.float32)
+
+
+def _unit(vectors: Floats) -> Floats:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
+
+
+def _surprisal(rows: Ints, counts: Ints, rates: Floats) -> Floats:
+    """[entry]. Within a row, `counts` fall."""
+    if not len(rows):
+        return np.zeros(0)
+    is_new_count = np.append(True, (np.diff(rows) != 0) | (np.diff(counts) != 0))
+    first_alike = np.flatnonzero(is_new_count)[np.cumsum(is_new_count) - 1]
+    before = np.cumsum(counts) - counts
+    commoner = before[first_alike] - before[np.searchsorted(rows, rows)]
+    as_rare = 1 - commoner / np.bincount(rows, counts)[rows]
+    return -np.log(np.clip(as_rare + rates[rows, CONTENT], 1e-9, 1.0))
+
+
+@kernel
+def _entry_keys(rows: Ints, keys: Ints) -> Ints:
+    found = np.empty(len(rows), np.int32)
+    for entry in range(len(rows)):
+        found[entry] = context_key(rows[entry], CONTENT, keys[entry])
+    return found
