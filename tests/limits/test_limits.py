@@ -19,6 +19,7 @@ from hvparse.formats.head_rules import read_head_rules
 from hvparse.formats.nbest import read_nbest
 from hvparse.formats.penn import read_trees
 from hvparse.formats.templates import sampling
+from hvparse.semantic.data.preparation import MAX_TRAINED_CONCEPTS
 from hvparse.semantic.data.settings import MAX_WORDS
 from hvparse.syntax import first_stage, rules
 from hvparse.syntax import parser as treebank_parser
@@ -38,6 +39,7 @@ LIMITS = {
     "lines in a table's row": delimited.MAX_ROW_LINES,
     "characters in an example's text, or its meaning": meaning.MAX_WRITTEN,
     "concepts in a meaning": meaning.MAX_CONCEPTS,
+    "concepts in an example to train on": MAX_TRAINED_CONCEPTS,
     "depth of a meaning": meaning.MAX_DEPTH,
     "characters in a file that is not streamed": files.MAX_FILE_LETTERS,
     "lines in a file that is not streamed": files.MAX_FILE_LINES,
@@ -129,6 +131,12 @@ def test_a_meaning_built_in_python_is_held_to_the_same_depth():
         concept = Concept("a", children=(concept,))
     with pytest.raises(InputError, match="example 1: concepts nest more than 100"):
         hvparse.train([("a", Meaning([concept]))])
+
+
+def test_an_example_with_too_many_concepts_is_not_trained_on():
+    labels = [f"x{number}" for number in range(MAX_TRAINED_CONCEPTS + 1)]
+    with pytest.raises(InputError, match="it has 101 concepts; split it"):
+        hvparse.train([(" ".join(labels), ", ".join(labels))])
 
 
 def test_texts_at_the_limit_are_parsed_and_longer_ones_refused(caplog):

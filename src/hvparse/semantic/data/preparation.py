@@ -16,6 +16,9 @@ from hvparse.semantic.data.symbols import Inventory
 from hvparse.trees.examples import Example
 from hvparse.trees.utterance import MAX_LETTERS
 
+MAX_TRAINED_CONCEPTS = 100
+"""The cost of an example grows with its words times the square of its concepts."""
+
 
 class Alignable(NamedTuple):
     spoken: Spoken
@@ -85,6 +88,8 @@ def _out_of_bounds(spoken: Spoken, settings: Settings) -> str:
         return f"it has {words} words; give 1 to {MAX_WORDS}"
     if (letters := len(spoken.annotation.example.text)) > MAX_LETTERS:
         return f"it has {letters:,} characters; give up to {MAX_LETTERS:,}"
+    if len(nodes) - 1 > MAX_TRAINED_CONCEPTS:
+        return f"it has {len(nodes) - 1:,} concepts; split it into up to {MAX_TRAINED_CONCEPTS}"
     depth = max([len(nodes[source].path) for source in spoken.sources])
     if depth > settings.depth:
         return f"its meaning is {depth} deep; raise the depth limit of {settings.depth}"
