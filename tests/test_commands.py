@@ -2,10 +2,12 @@ import json
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 from corpora import lamps, trips, write_examples
 
+import hvparse
 from hvparse.app import demo
 
 
@@ -93,7 +95,34 @@ def test_eval_equals_parse_then_score(run, folder):
     assert scores["exact_match_interval"][0] < scores["exact_match"]
     assert scores["sentences"] == len(lamps() + trips()) and scores["exact_match"] > 90
     table = run("eval", "--folds", 3, "data.jsonl").stdout
-    assert all(words in table for words in ("slot-value F", "95% interval", "Concepts"))
+    shown = ("slot-value F", "95% interval", "Concepts", "Thresholds", "negation", "intent F1")
+    assert all(words in table for words in shown)
+
+
+def test_eval_says_what_was_in_training_and_finds_a_threshold(run, folder):
+    write_examples(folder / "mixed.jsonl", [*lamps()[:3], ("turn on the attic lamp now", "on")])
+    result = run("eval", "model.hvp", "mixed.jsonl", "--json", "--precision", 0.7)
+    (scores,) = records(result)
+    assert scores["trained_on"] == 3 and "3 of the 4 texts were in training" in result.stderr
+    assert [row["precision"] for row in scores["thresholds"]] == [70]
+    assert scores["behaviour"]["checks"][0]["trials"] == 3
+    table = run("eval", "model.hvp", "mixed.jsonl", "--language", "fi").stdout
+    assert "no wordings for the language fi" in table
+
+
+def test_options_fill_in_the_fields_that_a_line_lacks(run, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        hvparse.Parser,
+        "parse_stream",
+        lambda self, items, **options: asked.append((list(items), options["max_roots"])) or [],
+    )
+    lines = '{"text": "a"}\n{"text": "b", "context": "off", "now": "2020-01-01"}\n'
+    Path("lines.jsonl").write_text(lines)
+    options = ("--now", "2026-03-14", "--context", "on", "--prompt", "So?", "--max-roots", 2)
+    run("parse", "model.hvp", "-i", "lines.jsonl", "--format", "tree", *options)
+    first = hvparse.Utterance("a", "2026-03-14", "on", "So?")
+    assert asked == [([first, hvparse.Utterance("b", "2020-01-01", "off", "So?")], 2)]
 
 
 def test_convert_keeps_the_catalog_on_request(run, tmp_path):
@@ -168,6 +197,8 @@ def test_a_dev_file_inside_the_folder_is_not_trained_on(run, tmp_path):
         ("train data.jsonl -o m --language xx", "no number words"),
         ("train data.jsonl -o m --catalog data.jsonl", "data.jsonl:2: not valid JSON"),
         ("parse data.jsonl hello", "not an hvparse model"),
+        ("parse model.hvp hello --now Friday", "ISO 8601"),
+        ("parse model.hvp hello --context on(", "in the context"),
         ("parse absent hello", "absent: cannot read"),
         ("eval model.hvp data.jsonl --html data.jsonl", "is not a page"),
         ("convert data.jsonl --to bio", "do not fit BIO"),

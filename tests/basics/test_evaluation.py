@@ -1,4 +1,5 @@
 import logging
+import random
 
 import pytest
 from corpora import lamps
@@ -18,8 +19,7 @@ ROWS = [
 
 @pytest.fixture
 def evaluation():
-    gold = [Example("t", parse_meaning(row[0])) for row in ROWS]
-    return Evaluation(gold, [Result("t", parse_meaning(m), sure) for _, m, sure in ROWS])
+    return evaluation_of(ROWS)
 
 
 def test_exact_match_and_its_interval(evaluation):
@@ -78,3 +78,54 @@ def test_the_data_check():
     assert len(warnings.messages) == 4 and "example 35" in warnings.messages[2]
     hvparse.check(lamps()).report(warnings := Warnings())
     assert warnings.messages == []
+
+
+def evaluation_of(rows):
+    gold = [Example("t", parse_meaning(row[0])) for row in rows]
+    return Evaluation(gold, [Result("t", parse_meaning(m), sure) for _, m, sure in rows])
+
+
+def test_intent_scores(evaluation):
+    f = {"go": 80, "stay": 50}
+    assert evaluation["intent_accuracy"] == 60
+    assert evaluation.summary["intent_f_macro"] == (f["go"] + f["stay"]) / 2
+    assert evaluation.summary["intent_f_weighted"] == (3 * f["go"] + 2 * f["stay"]) / 5
+    assert "intent_accuracy" not in evaluation_of([('city="Oslo"', "", 0)]).summary
+
+
+def test_thresholds_and_auroc_against_their_definitions():
+    rng = random.Random(0)
+    rows = []
+    for _ in range(300):
+        sure = round(rng.random(), 2)
+        gold = "a" if rng.random() < 0.8 else ""
+        rows.append((gold, "a" if rng.random() < sure else rng.choice(["b", ""]), sure))
+    found = evaluation_of(rows)
+    good = [sure for gold, given, sure in rows if gold and given == gold]
+    bad = [sure * bool(given) for gold, given, sure in rows if not (gold and given == gold)]
+    wins = [(right > wrong) + (right == wrong) / 2 for right in good for wrong in bad]
+    assert found.confidence_auroc == pytest.approx(100 * sum(wins) / len(wins))
+
+    def kept(threshold):
+        return [gold == given for gold, given, sure in rows if given and sure >= threshold]
+
+    enough = [t / 100 for t in range(100) if sum(kept(t / 100)) >= 0.7 * len(kept(t / 100)) > 0]
+    cutoff = found.threshold(70)
+    assert 0 < cutoff.min_confidence == min(enough)
+    assert cutoff.coverage == pytest.approx(len(kept(min(enough))) / 3)
+    in_scope = sum(bool(gold) for gold, _, _ in rows)
+    assert found.recall_at(cutoff) == pytest.approx(100 * sum(kept(min(enough))) / in_scope)
+    assert evaluation_of([("a", "b", 1.0)]).threshold(50) is None
+
+
+@pytest.mark.parametrize(
+    ("gold", "given", "confusion"),
+    [
+        ('a(x="tea")', 'a(x(b(y="tea")))', "(nested, where the gold is flat)"),
+        ('a(x(b(y="tea")))', 'a(x="tea")', "(flat, where the gold is nested)"),
+        ('a(x="tea")', "a(x)", "(no value)"),
+        ("a(x)", 'a(x="tea")', "(a value, where the gold has none)"),
+    ],
+)
+def test_a_mistake_is_called_what_it_is(gold, given, confusion):
+    assert evaluation_of([(gold, given, 1.0)]).confusions == [("x", confusion, 1)]

@@ -1,14 +1,19 @@
+import asyncio
+import contextlib
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from corpora import lamps
 from playwright.sync_api import sync_playwright
 
 import hvparse
+from hvparse.app.server import create_app
 
 MARKUP = "<img/src/onerror=document.title++>"
 
@@ -28,17 +33,57 @@ def lamp_model(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def port(lamp_model):
-    """Where `hvparse serve` is listening, on loopback."""
-    options = ["--port", "0", "--max-body", "5000", "--max-batch", "100", "--allow-host", "Proxy"]
-    command = [sys.executable, "-m", "hvparse", "serve", lamp_model, *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            serving = next(line for line in server.stderr if not line.startswith("Compiling"))
-            yield int(re.search(r"http://127\.0\.0\.1:(\d+)/", serving)[1])
-        finally:
-            server.terminate()
-        assert "Traceback" not in server.stderr.read()
+def serving(lamp_model):
+    """Runs `hvparse serve` on loopback. A traceback or a user's word in its log fails the test."""
+
+    @contextlib.contextmanager
+    def serving(*options):
+        command = [sys.executable, "-m", "hvparse", "serve", lamp_model, "--port", "0", *options]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+            try:
+                line = next(line for line in server.stderr if not line.startswith("Compiling"))
+                yield server, int(re.search(r"http://127\.0\.0\.1:(\d+)/", line)[1])
+            finally:
+                server.terminate()
+            log = server.stderr.read()
+            assert "Traceback" not in log and "secret" not in log
+
+    return serving
+
+
+@pytest.fixture(scope="session")
+def port(serving):
+    limits = ["--max-body", "5000", "--max-batch", "100", "--timeout", "2"]
+    with serving(*limits, "--allow-host", "Proxy") as (_, port):
+        yield port
+
+
+@pytest.fixture(scope="session")
+def call_app():
+    """Posts bodies at once to `create_app(parser)`, in this process. Gives statuses and replies."""
+
+    async def post(app, path, body):
+        sent = []
+
+        async def receive():
+            return {"type": "http.request", "body": json.dumps(body).encode()}
+
+        async def send(message):
+            sent.append(message)
+
+        await app({"type": "http", "method": "POST", "path": path, "headers": []}, receive, send)
+        return sent[0]["status"], json.loads(sent[1]["body"])
+
+    def call_app(parser, path, bodies, **options):
+        app = create_app(parser, **options)
+
+        async def post_all():
+            return await asyncio.gather(*(post(app, path, body) for body in bodies))
+
+        with ThreadPoolExecutor(1) as thread:  # Playwright may have a loop in this thread.
+            return thread.submit(asyncio.run, post_all()).result()
+
+    return call_app
 
 
 @pytest.fixture(scope="module")

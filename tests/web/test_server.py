@@ -8,6 +8,7 @@ import pytest
 from corpora import lamps
 
 import hvparse
+from hvparse import Utterance
 
 TEXT = "open the blinds in the Hall"
 
@@ -51,6 +52,8 @@ def test_rasas_route_and_health(ask):
     assert reply["entities"] == [{"entity": "room", "start": 23, "end": 27, "value": "hall"}]
     assert ask({"text": ""}, "/model/parse")[1]["intent"]["name"] == "nlu_fallback"
     assert ask(path="/health") == (200, {"status": "ok"})
+    assert ask(path="/status")[1]["model_file"] == "model.hvp"
+    assert ask(path="/version")[1]["version"].startswith("3.6")
 
 
 @pytest.mark.parametrize(
@@ -70,6 +73,11 @@ def test_rasas_route_and_health(ask):
         ({"text": "a", "min_confidence": "high"}, 400, "from 0 to 1"),
         ({"text": "a", "roots": ["fly"]}, 400, "not a root"),
         ({"text": "a", "format": []}, 400, "one of jsonl"),
+        ({"text": "a", "max_roots": 0}, 400, "1 or more"),
+        ({"text": "a", "now": "Friday"}, 400, "ISO 8601"),
+        ({"text": "a", "context": "on("}, 400, "in the context"),
+        ({"text": "a", "hypotheses": ["b"]}, 400, "first hypothesis"),
+        ({"texts": ["a"], "now": 5}, 400, "ISO 8601"),
         ({"texts": ["a"] * 101}, 413, "at most 100"),
         ({"text": "a" * 5000}, 413, "over 5000 bytes"),
         ((b"a" * 3000,) * 2, 413, "over 5000 bytes"),
@@ -85,6 +93,7 @@ def test_a_bad_request_gets_a_clear_4xx(ask, body, status, message):
 def test_loopback_answers_only_to_its_own_names(ask):
     statuses = [ask({"text": "a"}, Host=name)[0] for name in ("localhost:1", "proxy", "other")]
     assert statuses == [200, 200, 421]
+    assert [ask(path=path, Host="other")[0] for path in ("/", "/status")] == [421, 421]
 
 
 def test_a_taken_port_and_a_missing_extra_are_named(run, port, lamp_model, monkeypatch):
@@ -95,8 +104,51 @@ def test_a_taken_port_and_a_missing_extra_are_named(run, port, lamp_model, monke
 
 
 def test_a_bad_item_keeps_its_place_in_a_batch(ask):
-    status, reply = ask({"texts": [None, TEXT, "\ud83c", "a " * 501, TEXT], "format": "meaning"})
+    status, reply = ask(
+        {"texts": [None, TEXT, "\ud83c", "secret " * 501, TEXT], "format": "meaning"}
+    )
     meaning = 'open(room="hall")'
     assert (status, reply["results"]) == (200, ["", meaning, "", "", meaning])
     faults = {fault["index"]: fault["error"] for fault in reply["errors"]}
     assert faults.keys() == {0, 2, 3} and "over 500 words" in faults[3]
+
+
+@pytest.fixture
+def watched(lamp_model):
+    """A parser that keeps what it is asked, and fails on a secret."""
+    parser = hvparse.load(lamp_model)
+    parse_many = parser.parse_many
+    parser.asked = []
+
+    def watching(utterances, **options):
+        utterances = list(utterances)
+        if any("secret" in str(utterance) for utterance in utterances):
+            raise KeyError(utterances)
+        parser.asked.append((utterances, options))
+        return parse_many(utterances, **options)
+
+    parser.parse_many = watching
+    return parser
+
+
+def test_whole_utterances_reach_the_parser(watched, call_app):
+    fields = {"now": "2026-03-14", "context": "on", "prompt": "Which?"}
+    call_app(watched, "/parse", [{"hypotheses": ["a", "b"], "max_roots": 2, **fields}])
+    utterances, options = watched.asked[-1]
+    assert (utterances, options["max_roots"]) == (
+        [Utterance("a", **fields, hypotheses=["a", "b"])],
+        2,
+    )
+    items = ["a", {"text": "b", "context": "off"}, {"text": "c", "now": "soon"}, {"txt": "d"}]
+    ((status, reply),) = call_app(watched, "/parse", [{"texts": items, **fields}])
+    assert watched.asked[-1][0][:2] == [
+        Utterance("a", **fields),
+        Utterance("b", **fields | {"context": "off"}),
+    ]
+    assert (status, [fault["index"] for fault in reply["errors"]]) == (200, [2, 3])
+
+
+def test_a_failure_logs_no_text_and_spares_the_other_requests(watched, call_app, caplog):
+    replies = call_app(watched, "/parse", [{"text": "my secret"}, {"text": TEXT}])
+    assert [status for status, _ in replies] == [500, 200]
+    assert "KeyError" in caplog.text and "my secret" not in caplog.text
