@@ -63,7 +63,7 @@ def test_a_report_needs_neither_errors_nor_answers(predicted):
 
 def test_folds_warn_once(caplog):
     with caplog.at_level(logging.WARNING):
-        hvparse.cross_validate([*lamps(), *[("?", "on")] * 4], 3)
+        hvparse.cross_validate([*lamps(), *[("", "on")] * 4], 3)
     assert caplog.text.count("cannot be aligned") == 1
 
 

@@ -18,9 +18,8 @@ OTHERS = [
 
 def test_openings_are_shared_and_hold_no_value_and_no_whole_text():
     assert TrainingSummary.of(as_examples(CALLS + OTHERS)).openings == {
-        "call": "please ring [who] at home …",
+        "call": "please ring [who] at home",
         "ask": "what's the …",
-        "bye": "good …",
     }
 
 

@@ -30,12 +30,10 @@ def test_the_page_says_what_the_model_understands_and_shows_no_training_text(pag
     expect(page.locator("h1")).to_have_text("model.hvp")
     expect(page.locator("#intents dl > div", has_text="open")).to_contain_text("room")
     assert not any(text in page.content() for text, _ in lamps())
-    page.get_by_role("button", name="turn on the [room] lamp").click()
+    page.get_by_role("button", name="switch on the lamp in the [room]").click()
     expect(page.locator("#status")).to_contain_text("[room]")
     page.keyboard.type("hall")
-    page.keyboard.press("Tab")
-    page.keyboard.type("now")
-    expect(page.locator("#text")).to_have_value("turn on the hall lamp now")
+    expect(page.locator("#text")).to_have_value("switch on the lamp in the hall")
     expect(page.locator("#best mark")).to_have_text("hall")
 
 
@@ -150,11 +148,11 @@ def test_the_report_is_whole_and_its_text_stays_text(page, run, lamp_model, tmp_
 
 
 def many_errors():
-    """520 errors in `room`, and then 3 less sure ones in a label that no gold has."""
+    """25 errors in `room`, and then 3 less sure ones in a label that no gold has."""
     gold = parse_meaning('light(room="hall", level=2)')
-    wrong = [('light(level=2, room="attic")', 0.9)] * 520
+    wrong = [('light(level=2, room="attic")', 0.9)] * 25
     wrong += [('light(room="hall", level=2, a_very_long_name_of_a_colour="red")', 0.4)] * 3
-    rows = [*wrong, *[(str(gold), 0.95)] * 100]
+    rows = [*wrong, *[(str(gold), 0.95)] * 10]
     results = [Result("light it", parse_meaning(meaning), sure) for meaning, sure in rows]
     return Evaluation([Example("light it", gold)] * len(rows), results)
 
@@ -169,7 +167,8 @@ CONTRAST = """link => {
 }"""
 
 
-def test_the_report_leads_from_the_worst_concept_to_its_errors(page, tmp_path):
+def test_the_report_leads_from_the_worst_concept_to_its_errors(page, tmp_path, monkeypatch):
+    monkeypatch.setattr("hvparse.scoring.report.MOST_DRAWN", 5)
     (tmp_path / "report.html").write_text(many_errors().to_html(), "utf-8")
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto((tmp_path / "report.html").as_uri())

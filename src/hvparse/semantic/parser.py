@@ -78,12 +78,12 @@ class Parser:
 
     @property
     def labels(self) -> dict[str, list[str]]:
-        """Each root label, with the labels that can stand below it, in alphabetical order."""
+        """Each root label, with the labels of its possible children, in alphabetical order."""
         inventory = self._model.inventory
         below: dict[str, set[str]] = {}
         for path, top in zip(inventory.label_paths, inventory.tops, strict=True):
             if top.kind != Kind.NOTHING:
-                below.setdefault(path[0], set()).update(path[1:])
+                below.setdefault(path[0], set()).update(path[1:2])
         return {root: sorted(below[root]) for root in sorted(below)}
 
     def parse(

@@ -1,6 +1,5 @@
 """The try-it page: what it says of a model, and of each answer."""
 
-import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ from markupsafe import Markup
 
 from hvparse.scoring.behaviour import DOUBTED, SURE
 from hvparse.semantic.data.settings import excess
+from hvparse.semantic.data.summary import as_words
 from hvparse.semantic.parser import Parser
 from hvparse.trees.drawing import STYLE, direction_of, draw_html
 from hvparse.trees.examples import Example, Result, remarks_on
@@ -76,7 +76,8 @@ def _verdict(result: Result, min_confidence: float) -> _Verdict:
     if result.refused == "too_long":
         return _Verdict("refused", "Too long", f"The text was not parsed: {excess(result.text)}.")
     if not result.meaning:
-        return _Verdict("refused", "Not understood", "It is outside what this model knows.")
+        reason = "No meaning that this model knows fits the text with any confidence."
+        return _Verdict("refused", "Not understood", reason)
     if result.confidence < min_confidence:
         reason = f"This server refuses answers with a confidence under {min_confidence:g}."
         return _Verdict("refused", "Refused as unsure", reason)
@@ -91,7 +92,7 @@ def _verdict(result: Result, min_confidence: float) -> _Verdict:
 def _suggestions(parser: Parser) -> list[str]:
     """Common openings; for an intent with none, its own name, if that is understood."""
     openings = parser.training_summary.openings
-    names = {root: _as_words(root) for root in parser.labels if root not in openings}
+    names = {root: as_words(root) for root in parser.labels if root not in openings}
     results = parser.parse_many(names.values(), jobs=1)
     understood = [
         result.text
@@ -104,9 +105,3 @@ def _suggestions(parser: Parser) -> list[str]:
         if not parser.training_summary.count_trained_on([Example(text, Meaning())])
     ]
     return list(dict.fromkeys([*openings.values(), *unseen]))[:_MOST_SUGGESTIONS]
-
-
-def _as_words(label: str) -> str:
-    """`IN:SET_TIMER`, `faq/set_timer` and `SetTimer` all give "set timer"."""
-    name = re.split("[:/]", label)[-1]
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]+", " ", name).lower()

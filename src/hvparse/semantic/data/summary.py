@@ -1,9 +1,11 @@
 """What a model keeps of its training texts: enough to recognise one, but not to show one."""
 
 import itertools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -74,25 +76,29 @@ def _hashes(examples: Sequence[Example], words: Iterable[Sequence[str]]) -> npt.
 
 
 def _opening(examples: Iterable[Example], texts: set[tuple[str, ...]]) -> str:
-    """Of the openings that several texts share, the best by its count and its length."""
+    """The longest opening that several texts share. It gains by being whole, and blanks cost."""
     counts = Counter(
         opening
         for example in itertools.islice(examples, _MOST_TEXTS)
         for opening in _openings(example, texts)
     )
-    scores = {
-        opening: count * length**2
-        for (opening, length), count in counts.items()
-        if count >= _LEAST_SHARED
-    }
-    best = max(scores, key=scores.__getitem__, default="")
-    return best if not best or best.endswith("]") else f"{best} …"
+    shared = [opening for opening, count in counts.items() if count >= _LEAST_SHARED]
+    ranked = ((o.words + o.is_whole - o.blanks / 2, counts[o], o.text) for o in shared)
+    return max(ranked)[-1] if shared else ""
 
 
-def _openings(example: Example, texts: set[tuple[str, ...]]) -> Iterator[tuple[str, int]]:
-    """Each start of a text, with labels in place of values, and how many words it has left.
+class _Opening(NamedTuple):
+    text: str
+    words: int
+    blanks: int
+    is_whole: bool
+    """Whether nothing follows it."""
 
-    They stop short of any whole training text.
+
+def _openings(example: Example, texts: set[tuple[str, ...]]) -> Iterator[_Opening]:
+    """Each start of a text, with its slots' labels in place of their values.
+
+    They stop short of any whole training text of more than one word.
     """
     text = example.text
     slots = {
@@ -101,23 +107,32 @@ def _openings(example: Example, texts: set[tuple[str, ...]]) -> Iterator[tuple[s
         if concept.value is not None
     }
     tokens = tokenize(text)
-    opening = ""
-    length = 0
+    written = ""
+    words = 0
+    blanks = 0
     position = tokens.starts[0] if tokens.words else 0
-    for number, (start, end) in enumerate(zip(tokens.starts, tokens.ends, strict=True), start=1):
+    for count, (start, end) in enumerate(zip(tokens.starts, tokens.ends, strict=True), start=1):
         if start < position:
             continue
-        slot = next((slots[at] for at in range(position, end) if at in slots), None)
-        if slot:
-            opening += f"{text[position : slot.start]}[{slot.label}]"
+        if slot := next((slots[at] for at in range(position, end) if at in slots), None):
+            written += f"{text[position : slot.start]}[{as_words(slot.label)}]"
             position = slot.end or end
-        elif length == _MOST_WORDS or (
-            length + 1 == number and tuple(tokens.words[:number]) in texts
+            blanks += 1
+        else:
+            written += text[position:end].lower()
+            position = end
+            words += 1
+        if words > _MOST_WORDS or (
+            not blanks and count > 1 and tuple(tokens.words[:count]) in texts
         ):
             return
-        else:
-            opening += text[position:end].lower()
-            position = end
-            length += 1
-        if length and text[position : position + 1] not in ("'", "’", "-"):
-            yield opening, length
+        is_whole = not any(map(str.isalnum, text[position:]))
+        is_inside_word = text[position : position + 1] in ("'", "’", "-")
+        if words > 1 and not is_inside_word:
+            yield _Opening(written if is_whole else f"{written} …", words, blanks, is_whole)
+
+
+def as_words(label: str) -> str:
+    """`IN:SET_TIMER`, `faq/set_timer` and `SetTimer` all give "set timer"."""
+    name = re.split("[:/]", label)[-1]
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_.\[\]-]+", " ", name).lower()
