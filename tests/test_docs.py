@@ -70,6 +70,7 @@ def test_the_examples_run(page, run, tmp_path, monkeypatch):
     names = {"__name__": "example"}
     for language, file, block in BLOCK.findall(page.read_text("utf-8")):
         if file:
+            Path(file).parent.mkdir(parents=True, exist_ok=True)
             Path(file).write_text(block, encoding="utf-8")
         elif language == "python":
             exec(block, names)
