@@ -7,7 +7,7 @@ import numpy as np
 
 from hvparse.lattice.parses import BRACKET_STACK, FIRST_WORD, LAST_WORD
 from hvparse.ml.vectors.table import WordVectors
-from hvparse.runtime.kernel import Floats, Ints, Pinned, kernel
+from hvparse.runtime.kernel import Floats, Ints, Pinned, kernel, subroutine
 from hvparse.semantic.data.sentences import WORD, Sentences
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.decode.scored_parses import (
@@ -19,11 +19,15 @@ from hvparse.semantic.decode.scored_parses import (
 from hvparse.semantic.doubt import marks as marking
 from hvparse.semantic.doubt.completeness import BEST_SUPPORT, FEATURES, write_features
 from hvparse.semantic.doubt.cues import weigh_cues
+from hvparse.semantic.doubt.marks import UNEXPLAINED
 from hvparse.semantic.doubt.model import Doubt
+from hvparse.semantic.doubt.reporting import scale_confidences, stretches
 from hvparse.semantic.doubt.roles import find_roles
 from hvparse.semantic.doubt.tables import Tables, Text, code_points, embed, line_starts, tables_of
-from hvparse.semantic.doubt.usage import MEANS_NOTHING, list_roots
+from hvparse.semantic.doubt.usage import COPIES, MEANS_NOTHING, list_roots
 from hvparse.semantic.doubt.words import weigh_words
+from hvparse.trees.examples import Result
+from hvparse.trees.meaning import Meaning
 
 # Columns of `Accounts.verdicts`.
 SCORE = 0  # The log-odds that the parse is in scope and complete, cues apart.
@@ -31,6 +35,7 @@ FACTOR = 1  # On its confidence: that probability, and that no cue changes the r
 # It is zero if the text is refused.
 _CERTAIN = 30.0
 _SOME_SUPPORT = 0.3
+_NO_VALUES = np.empty((0, 3), np.int64)
 
 
 class Mark(NamedTuple):
@@ -65,13 +70,39 @@ class Accountant:
         self._vectors = vectors
         self._account = Pinned(_account)
 
-    def account(self, sentences: Sentences, scored: ScoredParses) -> Accounts:
+    def judge(
+        self, sentences: Sentences, scored: ScoredParses, results: list[Result]
+    ) -> dict[int, list[Mark]]:
+        """Lower the confidences of the best parses' `results`, and say what each leaves out."""
+        accounts = self.account(sentences, scored)
+        marks = accounts.marks_by_sentence()
+        if widened := _values_over_marks(results, marks):
+            accounts = self.account(sentences, scored, np.array(widened, np.int64))
+            marks = accounts.marks_by_sentence()
+        for result, factor in zip(results, accounts.verdicts[:, FACTOR].tolist(), strict=True):
+            scale_confidences(result, factor)
+            if not factor and result.meaning:
+                result.meaning = Meaning()
+                result.alternatives = ()
+                result.refused = "out_of_scope"
+        for number, own in marks.items():
+            if spans := [(start, end) for kind, start, end, _ in own if kind == UNEXPLAINED]:
+                result = results[number]
+                spans += [(start, end) for start, end, _ in result.unexplained]
+                result.unexplained = stretches(result.text, spans)
+        return marks
+
+    def account(
+        self, sentences: Sentences, scored: ScoredParses, values: Ints = _NO_VALUES
+    ) -> Accounts:
+        """`values` [value, (sentence, start, end)] took in more words than their brackets have."""
         found = self._account(
             self._tables,
             self._weights,
             self._least_score,
             scored.best,
             scored.brackets,
+            values,
             sentences.forms,
             sentences.starts,
             sentences.offsets,
@@ -81,6 +112,23 @@ class Accountant:
         return Accounts._make(found)
 
 
+def _values_over_marks(
+    results: list[Result], marks: dict[int, list[Mark]]
+) -> list[tuple[int, int, int]]:
+    """The values that hold unexplained words, as when one took the rest of a number or a path."""
+    found = []
+    for number, own in marks.items():
+        waiting = list(results[number].meaning)
+        while waiting:
+            _, value, start, end, children = waiting.pop()
+            waiting += children
+            if value is not None and start is not None and end is not None:
+                for mark in own:
+                    if mark.kind == UNEXPLAINED and start < mark.end and mark.start < end:
+                        found.append((number, start, end))
+    return found
+
+
 @kernel
 def _account(
     tables: Tables,
@@ -88,6 +136,7 @@ def _account(
     least_score: float,
     best: Floats,
     brackets: Ints,
+    values: Ints,
     forms: Ints,
     starts: Ints,
     offsets: Ints,
@@ -97,6 +146,7 @@ def _account(
     """The fields of `Accounts`."""
     roles = find_roles(tables.phrases, forms, starts, offsets)
     tops = _tops(best, brackets, starts)
+    _widen_values(tables.stacks, values, starts, offsets, tops)
     text = Text(starts, offsets, forms[WORD], letters, line_starts(letters), vectors, roles, tops)
     weights = weigh_words(tables, text)
 
@@ -156,3 +206,20 @@ def _tops(best: Floats, brackets: Ints, starts: Ints) -> Ints:
                     tops[starts[sentence] + word] = brackets[bracket, BRACKET_STACK]
             bracket += 1
     return tops
+
+
+@subroutine
+def _widen_values(stacks: Ints, values: Ints, starts: Ints, offsets: Ints, tops: Ints) -> None:
+    """Give all the words of each copied value the stack that some of them have."""
+    for value in range(len(values)):
+        sentence, start, end = values[value, 0], values[value, 1], values[value, 2]
+        first = starts[sentence]
+        while first < starts[sentence + 1] and offsets[1, first] <= start:
+            first += 1
+        last = first
+        stack = -1
+        while last < starts[sentence + 1] and offsets[0, last] < end:
+            stack = tops[last] if stacks[tops[last], COPIES] else stack
+            last += 1
+        for word in range(first, last if stack >= 0 else first):
+            tops[word] = stack

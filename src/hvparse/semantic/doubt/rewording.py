@@ -15,10 +15,10 @@ from hvparse.semantic.doubt.marks import (
     CONNECTIVE_CUT,
     HARMLESS_WORDS,
     PAUSE_CUT,
-    UNEXPLAINED,
 )
+from hvparse.semantic.doubt.reporting import capped, stretches
 from hvparse.text.tokens import Span
-from hvparse.trees.examples import Alternative, Result, Stretch
+from hvparse.trees.examples import Alternative, Result
 from hvparse.trees.meaning import Concept, Meaning, outline
 from hvparse.trees.utterance import Utterance
 
@@ -36,7 +36,6 @@ _LEAST_WHOLE = 0.02
 _CUT_BIASES = {CONNECTIVE_CUT: -0.7, PAUSE_CUT: -1.5, BARE_CUT: -3.5}
 _OPENING_WEIGHT = 0.6
 _PART_WEIGHT = 1.5
-_INCOMPLETE = 0.25  # On the confidence of a meaning that lacks some of the commands.
 
 
 class Readings(NamedTuple):
@@ -89,51 +88,6 @@ def with_several_commands(read: Read, utterances: Sequence[Utterance], nbest: in
             best = max(splits, key=lambda split: split.score)
             results[number] = _weighed_against(results[number], best, nbest)
     return results
-
-
-def limited(result: Result, max_roots: int) -> Result:
-    """With only its first roots. The words of the others are unexplained."""
-    alternatives = tuple(other for other in result.alternatives if len(other.meaning) <= max_roots)
-    if len(result.meaning) <= max_roots:
-        result.alternatives = alternatives
-        return result
-    kept = Meaning(result.meaning[:max_roots])
-    spans = [(stretch.start, stretch.end) for stretch in result.unexplained]
-    for root in result.meaning[max_roots:]:
-        if root.start is not None and root.end is not None:
-            spans.append((root.start, root.end))
-    confidence = result.confidence * _INCOMPLETE
-    others = tuple(
-        Alternative(meaning, min(own, confidence))
-        for meaning, own in alternatives
-        if not meaning.matches(kept)
-    )
-    return Result(result.text, kept, confidence, others, unexplained=stretches(result.text, spans))
-
-
-def unexplained(
-    result: Result, marks: Sequence[Mark], unread: Sequence[Span]
-) -> tuple[Stretch, ...]:
-    """The stretches that are marked so, and the values that were said but are `unread`."""
-    spans = [(start, end) for kind, start, end, _ in marks if kind == UNEXPLAINED]
-    return stretches(result.text, [*spans, *unread]) if spans or unread else ()
-
-
-def scale_confidences(result: Result, factor: float) -> None:
-    """No alternative is left surer than the result."""
-    result.confidence *= factor
-    result.alternatives = _capped(result.alternatives, result.confidence)
-
-
-def stretches(text: str, spans: list[Span]) -> tuple[Stretch, ...]:
-    """In order, with those that overlap or touch joined."""
-    joined: list[Span] = []
-    for start, end in sorted(spans):
-        if joined and not text[joined[-1][1] : start].strip():
-            joined[-1] = joined[-1][0], max(joined[-1][1], end)
-        else:
-            joined.append((start, end))
-    return tuple([Stretch(start, end, text[start:end]) for start, end in joined])
 
 
 def _blanked(text: str, marks: list[Mark]) -> str:
@@ -235,17 +189,13 @@ def _weighed_against(whole: Result, split: _Split, nbest: int) -> Result:
         whole.confidence *= 1 - share
         others = (other for other in readings if other.meaning is not whole.meaning)
         ranked = sorted(others, key=lambda other: -other.confidence)[: nbest - 1]
-        whole.alternatives = _capped(ranked, whole.confidence)
+        whole.alternatives = capped(ranked, whole.confidence)
         return whole
     spans = [(start, end) for part in split.commands for start, end, _ in part.unexplained]
     return Result(
         whole.text,
         meaning,
         readings[0].confidence,
-        _capped(readings[1:nbest], readings[0].confidence),
+        capped(readings[1:nbest], readings[0].confidence),
         unexplained=stretches(whole.text, spans),
     )
-
-
-def _capped(alternatives: Sequence[Alternative], most: float) -> tuple[Alternative, ...]:
-    return tuple(Alternative(meaning, min(own, most)) for meaning, own in alternatives)

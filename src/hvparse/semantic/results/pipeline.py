@@ -7,7 +7,7 @@ from typing import Any
 
 from hvparse.errors import InputError
 from hvparse.runtime.parallel import batches, parallel_map
-from hvparse.semantic.doubt.rewording import scale_confidences
+from hvparse.semantic.doubt.reporting import scale_confidences
 from hvparse.semantic.model import Model
 from hvparse.semantic.results.speech import SpeechParser
 from hvparse.semantic.results.text_parser import Request, TextParser

@@ -14,11 +14,10 @@ from hvparse.semantic.data.units import Units
 from hvparse.semantic.decode.crf_decoder import CrfDecoder
 from hvparse.semantic.decode.decoder import Decoder, SearchSpace
 from hvparse.semantic.decode.hvs_decoder import HvsDecoder
-from hvparse.semantic.doubt.accounting import FACTOR, Accountant
+from hvparse.semantic.doubt.accounting import Accountant
+from hvparse.semantic.doubt.reporting import limited, stretches
 from hvparse.semantic.doubt.rewording import (
     Readings,
-    limited,
-    unexplained,
     with_several_commands,
     without_harmless_words,
 )
@@ -79,11 +78,6 @@ class TextParser:
             wider = decoder.decode(sentences, observed, request.transitions, wide_beam)
             others = Candidates(self.builder, decoder.space.ordered, sentences, wider)
 
-        factors, marks = [1.0] * len(utterances), {}
-        if self.accountant:
-            accounts = self.accountant.account(sentences, scored)
-            factors, marks = accounts.verdicts[:, FACTOR].tolist(), accounts.marks_by_sentence()
-
         build = self.builder.build
         all_brackets = scored.brackets.tolist()
         results = []
@@ -93,7 +87,7 @@ class TextParser:
             text = utterances[number].text
             brackets = all_brackets[first : int(end)]
             first = int(end)
-            if probability < 0 or novelty > decoder.novelty_limit or not factors[number]:
+            if probability < 0 or novelty > decoder.novelty_limit:
                 reason: Any = "too_long" if excess(text) else "out_of_scope"
                 results.append(Result(text, _NOTHING, 0.0, refused=reason))
                 continue
@@ -101,14 +95,15 @@ class TextParser:
             if near_duplicates:
                 meaning, probability = found.best_after_merging(number, meaning)
                 confidence = decoder.confidence(probability, novelty)
-            result = Result(text, meaning, confidence * trust * factors[number])
+            result = Result(text, meaning, confidence * trust)
             if not meaning:
                 result.refused = "out_of_scope"
-            elif self.accountant and (unread or number in marks):
-                result.unexplained = unexplained(result, marks.get(number, ()), unread)
+            elif unread and self.accountant:
+                result.unexplained = stretches(text, unread)
             if nbest > 1:
                 result.alternatives = self._alternatives(result, probability, others, number, nbest)
             results.append(result)
+        marks = self.accountant.judge(sentences, scored, results) if self.accountant else {}
         return Readings(results, marks)
 
     def _alternatives(
