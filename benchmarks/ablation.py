@@ -76,6 +76,10 @@ def exact_match(task, patches):
     return hvparse.evaluate(parser, task.dev, jobs=1)["exact_match"]
 
 
+def tiny_arguments(data):
+    return [data, "tiny"]
+
+
 def main():
     given = task_arguments(__doc__).parse_args()
     tasks = list(read_tasks(given.data, given.tasks or _TASKS))

@@ -18,6 +18,10 @@ def doubted(parser, task, others):
     return 100 * np.array(shares)
 
 
+def tiny_arguments(data):
+    return [data, "tiny"]
+
+
 def main():
     arguments = task_arguments(__doc__)
     arguments.add_argument("--on-dev", action="store_true", help="for tuning: leave test unread")

@@ -34,6 +34,10 @@ def measure(task, given, path):
     )
 
 
+def tiny_arguments(data):
+    return None  # It needs a pretrained model.
+
+
 def main():
     arguments = task_arguments(__doc__)
     arguments.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")

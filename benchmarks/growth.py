@@ -7,6 +7,7 @@ import argparse
 import itertools
 import json
 import multiprocessing
+import multiprocessing.pool
 import random
 import resource
 import tempfile
@@ -30,6 +31,7 @@ class Case(NamedTuple):
     own_slots: bool = False
     catalog: int = 0
     """Entries, for the first slot of every intent. One of its test values in ten is misspelt."""
+    tests: int = _TESTS
 
 
 CASES = {
@@ -84,7 +86,7 @@ class Language:
 
 def write_corpus(case, folder):
     language = Language(case)
-    for name, count, misspelt in (("train", case.examples, 0), ("test", _TESTS, 0.1)):
+    for name, count, misspelt in (("train", case.examples, 0), ("test", case.tests, 0.1)):
         lines = (json.dumps(language.example(misspelt)) + "\n" for _ in range(count))
         (folder / f"{name}.jsonl").write_text("".join(lines))
     for name, values in (("catalog", language.values[0]), ("more", language.names(case.catalog))):
@@ -129,30 +131,40 @@ def add_a_catalog(folder):
     return cost(lambda: answering(parser.with_catalog(folder / "more.json"), folder))[1]
 
 
-def measure(case):
-    with (
-        tempfile.TemporaryDirectory() as name,
-        multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as fresh,
-    ):
+def measure(case, quick):
+    if quick:
+        pool = multiprocessing.pool.ThreadPool(1)
+    else:
+        pool = multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1)
+    with tempfile.TemporaryDirectory() as name, pool as fresh:
         fresh.apply(write_corpus, (case, folder := Path(name)))
         cells = *fresh.apply(train_and_save, (folder,)), *fresh.apply(load_and_use, (folder,))
         return *cells, fresh.apply(add_a_catalog, (folder,)) if case.catalog else ""
 
 
+def tiny_arguments(data):
+    return ["--quick"]
+
+
 def main():
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("axes", nargs="*", help=f"of {', '.join(CASES)}; default: all")
-    axes = arguments.parse_args().axes or CASES
-    measure(Case(examples=200, catalog=1000))  # Compiles the kernels.
+    arguments.add_argument("--quick", action="store_true", help="one tiny case, in this process")
+    given = arguments.parse_args()
+    cases = [case for axis in given.axes or CASES for case in CASES[axis]]
+    if given.quick:
+        cases = [Case(examples=10, intents=2, words=4, catalog=20, tests=5)]
+    else:
+        measure(Case(examples=200, catalog=1000), quick=False)  # Compiles the kernels.
     print_header(
         "examples", "words", "intents", "slots", "catalog", "train", "save", "model",
         "load and answer", f"parse {_TESTS:,}", f"align {_TESTS:,}", "exact match",
         "double the catalog",
     )  # fmt: skip
-    for case in (case for axis in axes for case in CASES[axis]):
+    for case in cases:
         slots = _SLOTS_AN_INTENT * case.intents if case.own_slots else _SHARED_SLOTS
         sizes = case.examples, case.words, case.intents, slots, case.catalog
-        print_row(*(f"{size:,}" for size in sizes), *measure(case))
+        print_row(*(f"{size:,}" for size in sizes), *measure(case, given.quick))
 
 
 if __name__ == "__main__":

@@ -76,6 +76,21 @@ def _print_scores(name, parts, found, baseline=None):
     print_row(name, *cells)
 
 
+def tiny_arguments(data):
+    cities = ["oslo", "bern", "riga"]
+    for part in ("train", "valid", "test"):
+        (folder := data / "native/snips-bio" / part).mkdir(parents=True)
+        (folder / "seq.in").write_text("".join(f"go to {city}\n" for city in cities))
+        (folder / "seq.out").write_text("O O B-city\n" * len(cities))
+        (folder / "label").write_text("go\n" * len(cities))
+    (data / "native/top").mkdir()
+    rows = "".join(f"trips\tgo to {city}\t[IN:GO go to [SL:CITY {city} ] ]\n" for city in cities)
+    for part in ("train", "eval", "test"):
+        header = "domain\tutterance\tsemantic_parse\n"
+        (data / f"native/top/navigation_{part}.tsv").write_text(header + rows)
+    return [data]
+
+
 def main():
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("data", type=Path, help="the folder that holds native/")

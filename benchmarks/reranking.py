@@ -71,6 +71,10 @@ def rerankers(
         yield name, without(reranker, dropped, dev)
 
 
+def tiny_arguments(data):
+    return [data / "nbest/toy"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)

@@ -13,6 +13,21 @@ USUAL = ["parsing", "starting", "serving", "reading", "scoring", "trees", "cores
 ON_REQUEST = ["compiling", "volume", "growing", "generative"]
 
 
+def tiny_arguments(data):
+    sizes = ["--trees", 12, "--lists", 12, "--lines", 20]
+    return [
+        data,
+        "generative",
+        "--tasks",
+        "tiny",
+        "--treebank",
+        "toy",
+        *sizes,
+        "--keep",
+        data / "kept",
+    ]
+
+
 def main():
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("data", type=Path, help="the folder that holds tasks/ and nbest/")

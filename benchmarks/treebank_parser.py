@@ -26,6 +26,10 @@ def report_accuracy(parser: TreebankParser, folder: Path, part: str) -> None:
         print(f"| {part}, reference {stage} | F1 {theirs.percent:.2f}, p = {p_value:.2g} |")
 
 
+def tiny_arguments(data):
+    return [data / "nbest/toy", data / "treebank.hvp", "--test"]
+
+
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("folder", type=Path)

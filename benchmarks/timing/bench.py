@@ -4,7 +4,6 @@ import functools
 import itertools
 import pickle
 
-from peer import Peer
 from tasks import read_tasks
 
 import hvparse
@@ -56,6 +55,8 @@ class Bench:
         return self.made(f"{task.name}.hvp", lambda path: self.train(task).save(path))
 
     def peer_model(self, task):
+        from peer import Peer  # Parts with no peer need not have it installed.
+
         return self.made(
             f"{task.name}.peer", lambda p: p.write_bytes(pickle.dumps(Peer(task.train)))
         )
@@ -79,7 +80,7 @@ class Bench:
 
         def train(path):
             if not count:
-                self.train_on_trees(kind, 1, 60)  # Compiles the kernels.
+                self.train_on_trees(kind, 1, min(60, self.sizes[kind]))  # Compiles the kernels.
             cost = command(*HVPARSE, *given, "-o", model, "--jobs", jobs, repeats=1)
             path.write_bytes(pickle.dumps(cost))
 
