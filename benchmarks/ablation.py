@@ -17,11 +17,10 @@ from hvparse.semantic.training import crf as training
 
 _TASKS = ["cs-restaurant", "hass-en", "top-reminder-25", "snips", "top-navigation"]
 _MOST_EXAMPLES = 1500
-_known_values, _with_dropout, _fit = (
-    training_features.known_values,
-    training_features.TrainingFeatures.with_dropout,
-    fitting.CrfTrainer.fit,
-)
+_known_values = training_features.known_values
+_with_dropout = training_features.TrainingFeatures.with_dropout
+_fit = fitting.CrfTrainer.fit
+_annotate = annotation.Annotator.annotate
 
 
 def untrained(kind):
@@ -40,7 +39,11 @@ def without_dropout(self, order, random, dropout):
     return _with_dropout(self, order, random, training_features.FeatureDropout(0, 0, 0, 0))
 
 
-def judged(**changes):
+def without_inflection(self, example, tokens, **_):
+    return _annotate(self, example, tokens, fuzzy=False)
+
+
+def with_rescorer(**changes):
     return [
         patch.object(
             training, "tune", lambda rescorer, *_: dataclasses.replace(rescorer, **changes)
@@ -50,8 +53,8 @@ def judged(**changes):
 
 _VARIANTS = {
     "everything": [],
-    "with the HVS model mixed in": judged(hvs_share=0.2),
-    "no reranker": judged(weights=np.eye(COLUMNS)[FIRST_STAGE]),
+    "with the HVS model mixed in": with_rescorer(hvs_share=0.2),
+    "no reranker": with_rescorer(weights=np.eye(COLUMNS)[FIRST_STAGE]),
     "no network": untrained(network_training.NetworkLearner),
     "no linear scorer": untrained(linear_training.LinearLearner),
     "no known values": [patch.object(training_features, "known_values", no_known_values)],
@@ -60,14 +63,14 @@ _VARIANTS = {
     ],
     "no composed stacks": [patch.object(symbols.Inventory, "composed", lambda self, _: self)],
     "no inflection or templates": [
-        patch.object(annotation.Near, "spans", lambda *_: ()),
+        patch.object(annotation.Annotator, "annotate", without_inflection),
         patch.object(annotation.Annotator, "fit_templates", lambda *_: None),
     ],
 }
 
 
 def exact_match(task, patches):
-    """With no folds the judge keeps its usual weights, so dev plays no part in training."""
+    """With no folds the rescorer keeps its usual weights, so dev plays no part in training."""
     order = np.random.default_rng(0).permutation(len(task.train))[:_MOST_EXAMPLES]
     with contextlib.ExitStack() as stack:
         for each in [patch.object(training, "_FEWEST_FOR_FOLDS", np.inf), *patches]:
