@@ -143,9 +143,9 @@ def oslo(moment, offset=1):
             [("time", {"from": oslo("05-03T00:00", 2), "to": oslo("05-06T00:00", 2)})],
         ),
         (
-            "tomorrow morning",
+            "this weekend",
             ["time"],
-            [("time", {"from": oslo("03-15T00:00"), "to": oslo("03-15T12:00")})],
+            [("time", {"from": oslo("03-14T00:00"), "to": oslo("03-16T00:00")})],
         ),
         ("between 10 and 20 euros", [], [("amount-of-money", {"from": 10, "to": 20})]),
         ("write to ann2@example.org.", [], [("email", "ann2@example.org")]),
