@@ -6,42 +6,22 @@ They take the form of an idiom table: for each construction, templates and their
 import collections
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import babel
 import babel.core
-import babel.dates
-import babel.localedata
 
 from hvparse.errors import InputError, excerpt
 from hvparse.values.constructions import UNITS
+from hvparse.values.date_patterns import entries_of_patterns
 from hvparse.values.digits import DigitFormats
 from hvparse.values.spelled import SpelledNumbers
-from hvparse.values.templates import literal
+from hvparse.values.templates import Entry, literal
 
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _WIDTHS = ("", "-short", "-narrow")
 _COUNTS = {"one": 1, "two": 2}  # Patterns for these may leave the number out, as Arabic's dual.
-_SKELETON = re.compile(r"y?M{3,4}E*d?|y|d|Ed|yQ+|[aB]?[hH](ms?)?")
-_NUMERIC_DATE = re.compile(r"(?<!M)(d+|MM?|y+)(?:\W{1,2}(d+|MM?|y+)){1,2}(?!M)")
-_NUMERIC_TIME = re.compile(r"[hHkK]+[:.]mm?(?:[:.]ss?)?")
-_FIELDS = {
-    "y": "<year>",
-    "d": "<day>",
-    "E": "{weekday}",
-    "c": "{weekday}",
-    "m": "<any_minute>",
-    "s": "<any_second>",
-    **dict.fromkeys("hHkK", "<hour>"),
-    **dict.fromkeys("aBb", "[{period}]"),
-}
-_MAJOR_CURRENCIES = ("USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "RUB", "MXN", "KRW", "BRL")
-
-
-class Entry(NamedTuple):
-    section: str
-    template: str
-    constant: Any
+_MAJOR_CURRENCIES = ("USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "RUB", "MXN")
 
 
 def locale_of(code: str) -> babel.Locale:
@@ -106,7 +86,9 @@ def entries(
     yield from _units(data["unit_patterns"])
     yield from _relative_dates(data["date_fields"])
     yield from _day_periods(locale, data["date_fields"]["day"].get("relative", {}).values())
-    yield from _patterns(locale)
+    yield from _quarters(locale)
+    yield from _spaced_dates(digit_formats(locale))
+    yield from entries_of_patterns(locale)
     yield from _currencies(locale, data["currency_names_plural"])
 
 
@@ -119,13 +101,13 @@ def word_classes(locale: babel.Locale, spelled: SpelledNumbers) -> dict[str, str
     ]
     conjunction = re.sub(r"\{.\}", " ", locale.list_patterns["standard"].get("2", ""))
     classes = {
-        "minus": spelled.minus_words,
         "point": spelled.point_words,
         "and": [conjunction] if any(map(str.isalpha, conjunction)) else [],
         "at": between,
     }
     return {
-        name: "|".join(sorted({literal(w) for w in words if w})) for name, words in classes.items()
+        name: "|".join(sorted({literal(w) for w in words if w.strip(",،፣")}))
+        for name, words in classes.items()
     }
 
 
@@ -141,6 +123,8 @@ def _as_suffix(word: str) -> str:
 
 
 def _numbers(locale: babel.Locale, spelled: SpelledNumbers) -> Iterator[Entry]:
+    for pattern in sorted(spelled.negatives):
+        yield Entry("number", _with_number(pattern), -1)
     for name, scale in spelled.scales.items():
         yield Entry("scale", literal(name), scale)
     for width, section in (("long", "scale"), ("short", "scale_symbol")):
@@ -230,13 +214,14 @@ def _shift_frame(frames: list[tuple[str, ...]], name: str) -> Iterator[Entry]:
 
 def _day_periods(locale: babel.Locale, day_names: Iterable[str]) -> Iterator[Entry]:
     taken = {name.lower() for name in day_names}  # "Morgen" and "mañana" are tomorrow.
+    rules = locale._data["day_period_rules"].get(None, {})
     for context in ("format", "stand-alone"):
         for width in ("wide", "abbreviated"):
             for key, name in locale.day_periods[context][width].items():
                 if name.lower() in taken:
                     continue
                 taken.add(name.lower())
-                rule: Mapping[str, int] = next(iter(locale.day_period_rules.get(key, ())), {})
+                rule: Mapping[str, int] = next(iter(rules.get(key, ())), {})
                 if key in ("am", "pm"):
                     yield Entry("period", literal(name), {"meridiem": key})
                 elif key in ("noon", "midnight"):
@@ -253,52 +238,19 @@ def _day_periods(locale: babel.Locale, day_names: Iterable[str]) -> Iterator[Ent
                     )
 
 
-def _patterns(locale: babel.Locale) -> Iterator[Entry]:
-    """Rules from the patterns that format dates and times, such as "d 'de' MMMM" and "H時mm分"."""
-    skeletons = locale.datetime_skeletons
-    patterns = [*locale.date_formats.values(), *locale.time_formats.values()]
-    patterns += [skeletons[key] for key in skeletons if _SKELETON.fullmatch(str(key))]
-    written = {
-        re.sub(r"[(\[]?[zv]+[)\]]?(?=(?:[^']*'[^']*')*[^']*$)", "", p.pattern) for p in patterns
-    }
-    written |= {
-        pattern.partition("s")[0] for pattern in written if "m" in pattern and "'" not in pattern
-    }
-    for pattern in sorted(written):
-        template = _template(pattern, locale)
-        is_time = "<hour>" in template or "{time}" in template
-        has_words = any(map(str.isalpha, re.sub(r"<\w+>|\{[\w:]+\}", "", template)))
-        if has_words or (not is_time and template.count("<") + template.count("{") > 1):
-            if "{weekday}" in template and "{month}" not in template and not has_words:
-                continue
-            yield Entry("time" if is_time else "date", template, {})
+def _spaced_dates(formats: DigitFormats) -> Iterator[Entry]:
+    """Dates as a speech recogniser writes them, with spaces for separators: "14 3 2026"."""
+    fields = ["<cardinal_day>", "<month_number>"]
+    day_and_month = " ".join(fields if formats.day_first else reversed(fields))
+    yield Entry("date", f"{day_and_month} <year>", {})
+    yield Entry("date", f"{day_and_month} [<short_year>]", {"latent": "always"})
+
+
+def _quarters(locale: babel.Locale) -> Iterator[Entry]:
     for width in ("wide", "abbreviated"):
         for quarter, name in locale.quarters["format"][width].items():
             if any(map(str.isalpha, name)):
                 yield Entry("date", literal(name), {"quarter": quarter})
-
-
-def _template(pattern: str, locale: babel.Locale) -> str:
-    pattern = _NUMERIC_TIME.sub("A", _NUMERIC_DATE.sub("g", pattern))  # Letters that none uses.
-    pieces = []
-    for _, value in babel.dates.tokenize_pattern(pattern):
-        if isinstance(value, str):
-            text = literal(value).strip()
-            is_punctuation = not any(map(str.isalpha, text))
-            pieces.append(f"[{text}]" if text and is_punctuation else re.sub(",", " [,] ", text))
-            continue
-        letter, width = value
-        if letter in "ML":
-            pieces.append("{month}" if int(width) > 2 else "<month_number>")
-        elif letter == "G":
-            pieces.append(f"[{'|'.join(literal(eras[1]) for eras in locale.eras.values())}]")
-        else:
-            pieces.append(
-                (_FIELDS | {"A": "{time}", "g": "{date}", "Q": "{date}"}).get(letter, "<nothing>")
-            )
-    while pieces and pieces[-1] in ("", "[.]", "[,]"):
-        pieces.pop()
-    return " ".join(pieces)
 
 
 def _currencies(locale: babel.Locale, plurals: Mapping[str, Any]) -> Iterator[Entry]:

@@ -67,7 +67,7 @@ def _mixed_number(constant: float, integer: int, fraction: Number = 0) -> Number
 def _decimal(_: bool, digits: int | str, integer: int = 0, decimal: str = "") -> str | None:
     """As a string, since a zero after the point counts once another digit follows."""
     if not decimal:
-        return f"{integer}.{digits}"
+        return f"{integer}.{digits}" if int(digits) < 1000 else None
     return f"{decimal}{digits}" if len(str(digits)) == 1 or decimal.endswith(".0") else None
 
 
@@ -102,6 +102,10 @@ def _integer_sum(tens: int, integer: int) -> int | None:
     return tens + integer if 0 < integer < 10 else None
 
 
+def _digit_by_digit(_: bool, **digits: int) -> int | None:
+    return int("".join(map(str, digits.values()))) if max(digits.values()) < 10 else None
+
+
 def _hundreds_unsaid(_: bool, integer: int, rest: int | str) -> int | None:
     """As in "one twenty", for 120."""
     return 100 * integer + int(rest) if 0 < integer < 100 and len(str(rest)) == 2 else None
@@ -116,6 +120,10 @@ def _duration(
     else:
         amounts = {name: _exact(constant) * amount for name, amount in (unit or {}).items()}
     return {name: number * amount for name, amount in amounts.items()} if number >= 0 else None
+
+
+def _half_more(half: float, number: int, unit: dict[str, int]) -> Duration | None:
+    return _duration(1, number + _exact(half), unit)
 
 
 def _framed_duration(_: bool, duration: Duration) -> Duration:
@@ -193,6 +201,11 @@ def _money_and_cents(_: bool, money: Amount, cents: int | str) -> Amount | None:
     return Amount(money.amount + Fraction(int(cents), 100), money.currency)
 
 
+def _money_and_tenths(_: bool, money: Amount, tenths: int) -> Amount | None:
+    """三块五 is 3.50."""
+    return _money_and_cents(True, money, 10 * tenths if tenths < 10 else tenths)
+
+
 _WORD_CATEGORIES = """
     scale scale_symbol weak_scale denominator ordinal_mark unit unit_symbol currency currency_symbol
     zone range_from range_to range_between range_and range_end
@@ -205,6 +218,8 @@ CONSTRUCTIONS = {
     "integer": Construction("integer", _constant),
     "count": Construction("integer", _count),
     "integer_sum": Construction("integer", _integer_sum),
+    "ordinal_sum": Construction("ordinal", _integer_sum),
+    "digit_year": Construction("digit_year", _digit_by_digit),
     "padded": Construction("padded", _padded),
     "number": Construction("number", _multiple),
     "weak_number": Construction("weak_number", _multiple),
@@ -223,6 +238,7 @@ CONSTRUCTIONS = {
     "nights": Construction("nights", _duration),
     "weak_duration": Construction("weak_duration", _duration),
     "framed_duration": Construction("duration", _framed_duration),
+    "half_more_duration": Construction("duration", _half_more),
     "duration_sum": Construction("duration", _duration_sum),
     "duration_and_fraction": Construction("duration", _duration_and_fraction),
     "duration_and_number": Construction("duration", _duration_and_number),
@@ -235,5 +251,6 @@ CONSTRUCTIONS = {
     "money": Construction("money", _money),
     "money_from_money": Construction("money", _money_from_money),
     "money_and_cents": Construction("money", _money_and_cents),
+    "money_and_tenths": Construction("money", _money_and_tenths),
     "weak_money_and_cents": Construction("weak_money", _money_and_cents),
 }

@@ -12,6 +12,7 @@ from hvparse.values.parts import Duration, Parts
 Date = datetime.date
 _DAY = datetime.timedelta(days=1)
 _MOST_CYCLES = 40  # Friday, 29 February comes every 28 years, or 40 across a century.
+_NEAR = 90 * _DAY  # A date this near is meant if its weekday agrees, in either direction.
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 
@@ -25,7 +26,8 @@ class Days(NamedTuple):
 def days_of(parts: Parts, today: Date, choose: Choose) -> Days | None:
     """None if there is no such day. Raises OverflowError or ValueError past the calendar's ends."""
     if "day_offset" in parts:
-        day = today + parts["day_offset"] * _DAY
+        goes_back = "is_either_way" in parts and choose("direction") == "past"
+        day = today + (-1 if goes_back else 1) * parts["day_offset"] * _DAY
         return _one_day(day) if _agrees(parts, day) else None
     if "stretch" in parts:
         other = shifted(today, parts["stretch"])
@@ -134,8 +136,13 @@ def _in_some_cycle(parts: Parts, today: Date, cycle: str, choose: Choose) -> Day
             return days
         if days.start.weekday() == parts.get("weekday", days.start.weekday()):
             return days
-        if cycle == "year" and choose("wrong_weekday") == "keep the date":
-            return days
+        if cycle == "year":
+            nearby = (_within(parts, shifted(today, {"year": n}), choose) for n in (-1, 0, 1))
+            for near in filter(None, nearby):
+                if near.start.weekday() == parts["weekday"] and abs(near.start - today) < _NEAR:
+                    return near
+            if choose("wrong_weekday") == "keep the date":
+                return days
         return next((days for days in found if days.start.weekday() == parts["weekday"]), None)
 
     if step := parts.get("step", 0):

@@ -22,21 +22,10 @@ from hvparse.values.ranges import find_ranges
 from hvparse.values.readings import Expression
 from hvparse.values.rules import Rules
 from hvparse.values.spans import PLAIN, Sense, Span, coerced, senses_by_span
+from hvparse.values.vocabulary import KNOWN, TRIGGER, Vocabulary
 
-_LONGEST_VALUE = 60  # Tokens; a large number in Thai takes that many.
-_SHORTEST_STEM = 3  # Letters, of a part of a compound.
-# What a word is to the grammar, as a letter, so that a regular expression can find the phrases.
-_UNKNOWN = "."
-_KNOWN = "k"
-_TRIGGER = "T"
-_PHRASE = re.compile(r"(?<!k)k*+T[kT]*+")
-
-
-class _Word(NamedTuple):
-    kind: str
-    pieces: tuple[str, ...]
-    """Itself; or the parts of a compound; or its stem."""
-    may_be_numeral: bool
+_LONGEST_VALUE = 80  # Tokens; a large number in Thai takes that many.
+_PHRASE = re.compile(f"(?<!{KNOWN}){KNOWN}*+{TRIGGER}[{KNOWN}{TRIGGER}]*+")
 
 
 class _Found(NamedTuple):
@@ -55,10 +44,8 @@ class Grammar:
         self.language = language
         self._rules = Rules(cldr.locale_of(language))
         self._parser = ChartParser(self._rules.phrasal, _LONGEST_VALUE)
-        fold = self._rules.lexer.fold
-        self._suffixes = sorted(map(fold, self._rules.settings["suffixes"]), key=len)
-        self._words = Memo(self._word, len)
-        self._kinds = Memo(self._kind, len)
+        self._vocabulary = Vocabulary(self._rules)
+        self._kinds = Memo(self._vocabulary.kind_of, len)
         self._phrases = Memo(self._phrase_matches, lambda phrase: 20 * len(phrase))
 
     @staticmethod
@@ -73,7 +60,7 @@ class Grammar:
 
     def is_trigger(self, word: str) -> bool:
         """A text that has no such word has no match."""
-        return self._kinds[word] == _TRIGGER
+        return self._kinds[word] == TRIGGER
 
     def is_numeral(self, word: str) -> bool:
         """Whether the word alone is a cardinal number, in digits or in letters."""
@@ -86,7 +73,7 @@ class Grammar:
         """Every span that says a value, overlapping ones too; by start, and then longest first."""
         chunks = text.split(" ")
         kinds = "".join(map(self._kinds.__getitem__, chunks))
-        if _TRIGGER not in kinds:
+        if TRIGGER not in kinds:
             return []
         matches = []
         offset = 0
@@ -103,63 +90,8 @@ class Grammar:
                 matches.append(tuple.__new__(Match, fields))
         return matches
 
-    def _kind(self, chunk: str) -> str:
-        """Of what stands between two spaces."""
-        lexer = self._rules.lexer
-        if not chunk or f"^{chunk.rstrip('.,!?')}" in self._rules.exact:
-            return _KNOWN
-        if chunk.isascii() and chunk.isalpha():
-            return self._words[lexer.fold(chunk)].kind
-        tokens = lexer.tokens(chunk)
-        kinds = {_TRIGGER if token.is_digits else self._words[token.word].kind for token in tokens}
-        if _TRIGGER in kinds:
-            return _TRIGGER
-        # A full stop or a comma makes no phrase of the unknown word before it.
-        words = [token.word for token in tokens if token.word not in (".", ",")] or [","]
-        edges = (self._words[words[0]].kind, self._words[words[-1]].kind)
-        return _KNOWN if _KNOWN in edges else _UNKNOWN
-
-    def _word(self, word: str) -> _Word:
-        if whole := self._whole_word(word):
-            return whole
-        for suffix in self._suffixes:
-            stem = word.removesuffix(suffix)
-            if stem != word and (found := self._whole_word(stem)) and found.kind == _TRIGGER:
-                return found
-        if self._rules.settings["has_compounds"] and len(word) < 60:
-            for cut in range(len(word) - _SHORTEST_STEM, _SHORTEST_STEM - 1, -1):
-                head = self._whole_word(word[:cut])
-                if head and (head.kind == _TRIGGER or word[:cut] in self._rules.words):
-                    tail = self._words[word[cut:]]
-                    if _TRIGGER in (head.kind, tail.kind) and tail.kind != _UNKNOWN:
-                        return _Word(_TRIGGER, head.pieces + tail.pieces, False)
-        return _Word(_UNKNOWN, (word,), False)
-
-    def _whole_word(self, word: str) -> _Word | None:
-        rules = self._rules
-        may_be_numeral = rules.spelled.may_be_part(word)
-        if word in rules.triggers or (may_be_numeral and rules.spelled.numbers_in([word])):
-            return _Word(_TRIGGER, (word,), may_be_numeral)
-        return (
-            _Word(_KNOWN, (word,), may_be_numeral)
-            if may_be_numeral or word in rules.words
-            else None
-        )
-
-    def _tokens(self, phrase: str) -> list[Token]:
-        """The parts of a compound are tokens that all have its span."""
-        tokens = []
-        for token in self._rules.lexer.tokens(phrase):
-            pieces = (token.word,) if token.is_digits else self._words[token.word].pieces
-            if pieces == (token.word,):
-                tokens.append(token)
-            else:
-                tokens.append(token._replace(word=pieces[0]))
-                tokens += [Token(piece, token.start, token.end) for piece in pieces[1:]]
-        return tokens
-
     def _phrase_matches(self, phrase: str) -> list[Match]:
-        tokens = self._tokens(phrase)
+        tokens = self._vocabulary.tokens(phrase)
         own_mark = self._rules.formats.decimal_mark
         found = {own_mark: self._found(phrase, tokens, own_mark)}
         if EITHER_MARK.search(phrase):
@@ -225,7 +157,7 @@ class Grammar:
                     readings = readings + rules.exact.get(f"~{token.word}", [])
                     if typed != token.word:
                         readings = readings + rules.exact.get(f"~{typed}", [])
-                if self._words[token.word].may_be_numeral:
+                if self._vocabulary.words[token.word].may_be_numeral:
                     numerals.append(at)
             if readings:
                 seeds[at] = [Item(category, at + 1, value) for category, value in readings]

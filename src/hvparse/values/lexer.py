@@ -36,6 +36,7 @@ _TOKEN = rf"""
 """
 # Spaces group thousands where the decimal mark is a comma. Elsewhere only "10 000" is sure.
 _PATTERNS = {".": r"0\d\d", ",": r"\d{3}"}
+_LONGEST_WORD = 400  # Letters. Normalising a longer run of marks takes quadratic time.
 _PUNCTUATION = {"minus": MINUS, "dash": "-", "comma": ","}
 _ACCENTS = dict.fromkeys([*range(0x300, 0x370), *range(0x64B, 0x656), 0x640, 0x93C])
 _ACCENTS_AND_STROKES = _ACCENTS | str.maketrans("ıøłđ", "iold")
@@ -75,12 +76,12 @@ class Lexer:
             word = word.lower()
         else:
             word = normalised("NFKC", word).casefold().translate(_HIDDEN)
-            if not self._keeps_accents and len(word) < 200:
-                bare = unicodedata.normalize("NFD", word).translate(_ACCENTS_AND_STROKES)
-                word = unicodedata.normalize("NFC", bare)
         for typed, meant in self._respellings.items():
             word = word.replace(typed, meant)
-        return word
+        if word.isascii() or self._keeps_accents or len(word) > _LONGEST_WORD:
+            return word
+        bare = unicodedata.normalize("NFD", word).translate(_ACCENTS_AND_STROKES)
+        return unicodedata.normalize("NFC", bare)
 
     def tokens(self, text: str) -> list[Token]:
         return self._tokens(text, self.abbreviations)
@@ -90,8 +91,8 @@ class Lexer:
         if text.isascii() and text.replace(" ", "").isalpha():
             return self.fold(text).split()
         text = " ".join(text.split())
-        if text == MINUS:
-            return [MINUS]
+        if text in (MINUS, "'", '"'):  # In a text, these are tokens only beside digits.
+            return [text]
         tokens = self._tokens(text, None)
         self.abbreviations.update(token.word for token in tokens if text.startswith(".", token.end))
         return [token.word for token in tokens]

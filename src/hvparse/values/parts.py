@@ -28,6 +28,8 @@ class Parts(TypedDict, total=False):
     month_offset: int
     week_offset: int
     day_offset: int
+    is_either_way: bool
+    """Whether the `day_offset` may also go back, as Hindi has one word for tomorrow and yesterday."""
     step: int
     """Which Friday, or March: this (0), next (1), the one after that (2), last (-1)."""
     is_soonest: bool
@@ -68,7 +70,16 @@ class Parts(TypedDict, total=False):
 
 
 INTERNAL = frozenset(
-    ["not_before", "not_after", "notation", "date_order", "is_soonest", "latent", "impossible"]
+    [
+        "not_before",
+        "not_after",
+        "notation",
+        "date_order",
+        "is_soonest",
+        "is_either_way",
+        "latent",
+        "impossible",
+    ]
 )
 CLOCK = frozenset(["hour", "minute", "second", "past", "to", "short_of", "zone", "notation"])
 DAY_PERIOD = frozenset(["meridiem", "period"])
@@ -124,7 +135,7 @@ def unify(constant: dict[str, Any], **children: Any) -> Parts | None:
             return None
         for field in said:
             if field == "latent":
-                if keeps_latent or said[field] == "always":
+                if said[field] == "always" or (keeps_latent and "latent" not in parts):
                     parts["latent"] = said[field]
             elif field in parts and field != "notation":
                 return None
@@ -147,6 +158,8 @@ def _fields(name: str, value: Any) -> dict[str, Any] | None:
                 return None
             said: dict[str, Any] = {"hour": hour, "minute": minute}
         elif name == "short_year":
+            if len(str(value)) != 2:
+                return None
             return {"year": number + (2000 if number < 50 else 1900)}
         elif name == "nth_back":
             return {"nth": -number}

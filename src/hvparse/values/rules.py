@@ -1,5 +1,6 @@
 """Puts a language's rules together, from CLDR and from the idiom tables that apply to it."""
 
+import collections
 import importlib.resources
 import tomllib
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from hvparse.values.chart import Rule, Symbol
 from hvparse.values.constructions import CONSTRUCTIONS
 from hvparse.values.lexer import Lexer
 from hvparse.values.spelled import SpelledNumbers
-from hvparse.values.templates import Templates
+from hvparse.values.templates import Entry, Templates
 
 _SAME_LANGUAGE = {"nb": "no"}
 _ONE_MEANING = frozenset(
@@ -73,7 +74,7 @@ class Rules:
         weak = self.settings.get("weak_names")
         local_currency = next(iter(cldr.currencies_of(cldr.region_of(locale))), "")
         idioms = [
-            cldr.Entry(section, template, local_currency if constant == "local" else constant)
+            Entry(section, template, local_currency if constant == "local" else constant)
             for section, entries in table.items()
             for template, constant in entries.items()
         ]
@@ -88,7 +89,7 @@ class Rules:
         }
         self.triggers = self._triggers()
 
-    def _rules(self, entries: list[cldr.Entry], templates: Templates) -> Iterator[Rule]:
+    def _rules(self, entries: list[Entry], templates: Templates) -> Iterator[Rule]:
         """A constant of `false` makes no rule, and shuts out CLDR's."""
         settled: set[tuple[str, tuple[Symbol, ...] | str]] = set()
         for section, template, constant in entries:
@@ -114,8 +115,8 @@ class Rules:
                     yield Rule(category, symbols, action, constant)
 
     def _triggers(self) -> set[str]:
-        """For each rule of words alone, its longest word, unless another is a trigger already."""
-        triggers = set(self.spelled.first_words)
+        """For each rule of words alone, its rarest word, unless another is a trigger already."""
+        triggers = set(self.spelled.triggers)
         phrases = [
             [word for word in rule.symbols if isinstance(word, str)]
             for rule in self.phrasal
@@ -123,9 +124,10 @@ class Rules:
             and not (rule.category == "period" and "meridiem" in rule.constant)
             if all(isinstance(symbol, str) for symbol in rule.symbols)
         ]
+        frequency = collections.Counter(s for rule in self.phrasal for s in rule.symbols)
         for words in sorted(phrases, key=len):
-            if triggers.isdisjoint(words):
-                triggers.add(max(words, key=len))
+            if triggers.isdisjoint(words) and not any(map(str.isdecimal, words)):
+                triggers.add(min(words, key=lambda word: (len(word) < 3, frequency[word])))
         return triggers
 
 

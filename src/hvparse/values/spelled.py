@@ -12,7 +12,7 @@ that people's spellings read as well as CLDR's own.
 
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from unicode_rbnf import engine as rbnf
@@ -34,7 +34,11 @@ class _Range(NamedTuple):
 
 
 def _number(
-    numbers: _Range, quotient: int | None = None, remainder: int = 0, whole: int | None = None
+    numbers: _Range,
+    quotient: int | None = None,
+    remainder: int = 0,
+    whole: int | None = None,
+    agreeing: int = 0,
 ) -> int | None:
     if whole is None:
         if quotient is None:
@@ -49,10 +53,11 @@ class SpelledNumbers:
     def __init__(self, language: str, words_of: Callable[[str], list[str]]) -> None:
         self._words_of = words_of
         self._morphs: set[str] = set()
-        self.first_words: set[str] = set()
-        """Of the numerals of several words, each of which may mean nothing alone."""
+        self.triggers: set[str] = set()
+        """Every spelled number has one of these words, or else a word that is a number alone."""
         self.scales: dict[str, int] = {}
-        self.minus_words: set[str] = set()
+        self.negatives: set[str] = set()
+        """Patterns such as "minus {0}"."""
         self.point_words: set[str] = set()
         self.digit_ordinals: set[str] = set()
         """Patterns such as "{0}th"."""
@@ -108,11 +113,13 @@ class SpelledNumbers:
                 numbers = _Range(base, limit, _divisor(base, rule))
                 if category == "integer":
                     self._note_scale(rule, numbers.divisor)
+                if base > 0 or not ruleset.is_private:
+                    self._note_trigger(rule)
                 options = [
                     self._options(part, name, categories, numbers, engine) for part in rule.parts
                 ]
                 for pieces in itertools.product(*options):
-                    symbols = tuple(itertools.chain.from_iterable(pieces))
+                    symbols = _one_whole(itertools.chain.from_iterable(pieces))
                     if symbols and symbols != (Slot(category, "whole"),):
                         yield Rule(category, symbols, _number, numbers)
 
@@ -150,11 +157,17 @@ class SpelledNumbers:
         return options
 
     def _letters(self, text: str) -> tuple[str, ...]:
-        words = [word for word in self._words_of(text.replace("\xad", "")) if word[0].isalpha()]
+        words = [word for word in self._words_of(text.replace("\xad", "")) if word != "-"]
         self._morphs.update(words)
-        if len(words) > 1:
-            self.first_words.add(max(words, key=len))
         return tuple("".join(words))
+
+    def _note_trigger(self, rule: rbnf.RbnfRule) -> None:
+        texts = [text for part in rule.parts for text in _texts(part)]
+        words = self._words_of(" ".join(texts).replace("\xad", ""))
+        is_ending = any(isinstance(part, rbnf.ReplaceRulePart) for part in rule.parts)
+        is_stem = len(words) == 1 and len(rule.parts) > 1 and bool(_texts(rule.parts[0]))
+        if not is_ending and not is_stem:  # The "for" of "fortieth" is too common a word.
+            self.triggers.update(sorted(set(words) - {"-", ","}, key=lambda w: (len(w), w))[-1:])
 
     def _note_scale(self, rule: rbnf.RbnfRule, divisor: int) -> None:
         if divisor >= 1000 and getattr(rule.parts[0], "type", None) == rbnf.SubType.QUOTIENT:
@@ -165,14 +178,13 @@ class SpelledNumbers:
                     self.scales.setdefault(name, divisor)
 
     def _note_signs(self, ruleset: rbnf.RbnfRuleSet) -> None:
-        for kind, words in (
-            (rbnf.RbnfSpecialRule.NEGATIVE_NUMBER, self.minus_words),
-            (rbnf.RbnfSpecialRule.IMPROPER_FRACTION, self.point_words),
-        ):
-            if rule := ruleset.special_rules.get(kind):
-                text = "".join(text for part in rule.parts for text in _texts(part))
-                if any(map(str.isalpha, text)):
-                    words.add(text.strip())
+        if rule := ruleset.special_rules.get(rbnf.RbnfSpecialRule.NEGATIVE_NUMBER):
+            pattern = "".join(next(iter(_texts(part)), "{0}") for part in rule.parts)
+            if any(map(str.isalpha, pattern)):
+                self.negatives.add(pattern)
+        if rule := ruleset.special_rules.get(rbnf.RbnfSpecialRule.IMPROPER_FRACTION):
+            forms = itertools.product(*filter(None, map(_texts, rule.parts)))
+            self.point_words.update({"".join(form).strip() for form in forms} - {"", ".", ","})
 
     def _note_digit_ordinals(self, engine: rbnf.RbnfEngine, name: str) -> None:
         """The engine leaves the digits out, so the patterns are read off the rules."""
@@ -184,6 +196,17 @@ class SpelledNumbers:
                     texts = [] if part.ruleset_name in engine.rulesets else ["{0}"]
                 patterns = [pattern + text for pattern in patterns for text in texts]
             self.digit_ordinals.update(p for p in patterns if "{0}" in p and p != "{0}")
+
+
+def _one_whole(symbols: Iterable[Symbol]) -> tuple[Symbol, ...]:
+    """Where a rule spells its number twice, the second is a word that agrees: Irish "dhá mhíle"."""
+    renamed: list[Symbol] = []
+    for symbol in symbols:
+        is_whole = isinstance(symbol, Slot) and symbol.name == "whole"
+        if is_whole and any(isinstance(s, Slot) and s.name == "whole" for s in renamed):
+            symbol = Slot(symbol[0], "agreeing")
+        renamed.append(symbol)
+    return tuple(renamed)
 
 
 def _category(engine: rbnf.RbnfEngine, name: str) -> str:

@@ -7,11 +7,20 @@
 
 import re
 from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from hvparse.values.chart import Slot, Symbol
 
 _PIECE = re.compile(r"[()\[\]|]|<\w+>|\{[\w:]+\}|[^()\[\]|<{]+")
 _Sequence = tuple[Symbol, ...]
+
+
+class Entry(NamedTuple):
+    """A line of an idiom table."""
+
+    section: str
+    template: str
+    constant: Any
 
 
 class Templates:

@@ -145,6 +145,8 @@ def candidate_times(parts: Parts) -> list[int]:
         return times if hour == 24 else [time % _DAY for time in times]
     first, last = (hour * _HOUR for hour in parts["period"])
     times += [time + _DAY for time in times]  # A night runs into the next day.
+    if first >= 12 * _HOUR:  # "10 in the afternoon" is nearer to noon, but it is no morning.
+        times = [time for time in times if time >= 11.5 * _HOUR]
     return [min(times, key=lambda time: max(first - time, time - last + 1, 0))]
 
 
