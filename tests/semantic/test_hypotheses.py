@@ -71,7 +71,9 @@ def test_merging_sums_each_meanings_probability():
     result = merged(utterance, weights, results, nbest=2, ordered=False)
     assert (str(result.meaning), result.hypothesis, result.spanned_text) == ("y", 1, "b")
     assert [str(other.meaning) for other in result.alternatives] == ["x"]
-    assert result.confidence / result.alternatives[0].confidence == pytest.approx(5 / 3)
+    # With their confidences, the three weigh 3 : 3 : 2.
+    assert result.confidence == pytest.approx(5 / 8)
+    assert result.alternatives[0].confidence == pytest.approx(3 / 8 * 0.5)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """Understanding a speech recogniser's n-best list as a mixture of its hypotheses:
 
     P(meaning | list) = sum over h of P(h | list) P(meaning | h)
-    P(h | list)       = softmax(a log rank(h) + b score(h))
+    P(h | list)       = softmax(a log rank(h) + b score(h) + log confidence(h))
+
+The last term says that a hypothesis which makes no sense was probably not what was said.
 
 Training fits a and b to the hypotheses that gave the right meaning. It also finds the words that
 the recogniser often adds or drops to no effect, so that hypotheses which differ only in those can
@@ -25,9 +27,11 @@ from hvparse.trees.utterance import Hypothesis, Utterance
 
 Parse = Callable[[Sequence[Utterance]], list[Result]]
 
-_USUAL_WEIGHTS = np.array([-1.0, 0.5])  # Of the log rank, and of a score in units of a usual gap.
+_USUAL_WEIGHTS = np.array([-1.8, 1.0])  # Of the log rank, and of a score in units of a usual gap.
 _SPREAD = np.array([0.5, 1.0])
-_LEAST_WEIGHT = 0.02  # A hypothesis that is less likely than this cannot change the answer.
+# The parser has learnt one hypothesis of each training list, which makes the fit too sharp.
+_FLATTENING = 0.45
+_MOST_PARSED = 5  # Of one list. More hardly ever change the answer.
 _MOST_LISTS = 1500
 _EM_ITERATIONS = 10
 _PRIOR_CHANGES = 1.0  # A word is harmless only once many pairs of hypotheses have shown it.
@@ -42,7 +46,7 @@ class HypothesisModel:
     harmless: frozenset[str]
 
     def priors(self, hypotheses: Sequence[Hypothesis]) -> list[float]:
-        """P(h | list)"""
+        """P(h | list), before any is parsed."""
         logits = [
             self.rank_weight * math.log(rank) + self.score_weight * (hypothesis.score or 0.0)
             for rank, hypothesis in enumerate(hypotheses, start=1)
@@ -61,8 +65,10 @@ class HypothesisModel:
             words = tuple([w for w in hypotheses[index].text.split() if w not in harmless])
             first = first_with.setdefault(words, index)
             weights[first] = weights.get(first, 0.0) + prior
-        least = min(_LEAST_WEIGHT, max(weights.values()))
-        return {index: weight for index, weight in weights.items() if weight >= least}
+        if len(weights) <= _MOST_PARSED:
+            return weights
+        likeliest = sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_PARSED]
+        return {index: weights[index] for index in sorted(likeliest)}
 
     def to_stored(self) -> Fields:
         return vars(self) | {"harmless": sorted(self.harmless)}
@@ -89,25 +95,27 @@ def merged(
     ordered: bool,
 ) -> Result:
     """The likeliest meaning of a list, from the `results` of the hypotheses that have `weights`."""
-    totals: dict[tuple[Outline, ...], float] = {}
-    strongest: dict[tuple[Outline, ...], tuple[float, int, Result]] = {}
-    whole = sum(weights.values())
-    for (index, weight), result in zip(weights.items(), results, strict=True):
-        key = outline(result.meaning, ordered=ordered)
-        support = weight / whole * result.confidence
-        totals[key] = totals.get(key, 0.0) + support
-        if key not in strongest or support > strongest[key][0]:
-            strongest[key] = support, index, result
-    best = max(totals, key=totals.__getitem__)
-    _, index, result = strongest[best]
-    result = dataclasses.replace(result, text=utterance.text, confidence=min(totals[best], 1.0))
-    if index:
+    # A hypothesis that was refused still has a little weight, in case they all were.
+    odds = [w * max(r.confidence, 1e-6) for w, r in zip(weights.values(), results, strict=True)]
+    total = sum(odds)
+    shares = [each / total for each in odds]
+    keys = [outline(result.meaning, ordered=ordered) for result in results]
+    votes = dict.fromkeys(keys, 0.0)
+    confidences = dict.fromkeys(keys, 0.0)
+    for key, share, result in zip(keys, shares, results, strict=True):
+        votes[key] += share
+        confidences[key] += share * result.confidence
+    best = max(votes, key=votes.__getitem__)
+    strongest = max((at for at, key in enumerate(keys) if key == best), key=shares.__getitem__)
+    chosen = results[strongest]
+    result = dataclasses.replace(
+        chosen, text=utterance.text, confidence=min(confidences[best], 1.0)
+    )
+    if index := list(weights)[strongest]:
         result.hypothesis = index
-        result.heard = utterance.hypotheses[index].text
+        result.heard = chosen.text
     if nbest > 1:
-        shares = [weight / whole for weight in weights.values()]
-        result.alternatives = _alternatives(result, strongest[best][2], results, shares, ordered)
-        result.alternatives = result.alternatives[: nbest - 1]
+        result.alternatives = _alternatives(result, chosen, results, shares, ordered)[: nbest - 1]
     return result
 
 
@@ -170,10 +178,10 @@ def fit_hypothesis_model(
     scores = [np.array([each.score or 0.0 for each in example.hypotheses]) for example in examples]
     gaps = np.concatenate([own - own.max() for own in scores])
     # Recognisers scale their scores as they like. If training had none, take them as they come.
-    usual_gap = max(float(np.median(-gaps[gaps < 0])), 1e-4) if gaps.any() else 0.5
+    usual_gap = max(float(np.median(-gaps[gaps < 0])), 1e-4) if gaps.any() else _FLATTENING
     features = np.column_stack([log_ranks, np.maximum(gaps / usual_gap, -100)])
     weights = fit_listwise(Lists(sizes, features, np.array(right)), _USUAL_WEIGHTS, _SPREAD)
-    rank_weight, score_weight = weights.tolist()
+    rank_weight, score_weight = (_FLATTENING * weights).tolist()
     harmless = _harmless_words(parsed, outlines)
     return HypothesisModel(min(rank_weight, 0.0), max(score_weight, 0.0) / usual_gap, harmless)
 

@@ -46,6 +46,11 @@ def other_hypothesis_keys(utterance: Utterance) -> list[int]:
     """The words that other hypotheses have, and the text lacks."""
     if not utterance.hypotheses:
         return []
-    others = set(" ".join([each.text for each in utterance.hypotheses]).lower().split())
-    others.difference_update(utterance.text.lower().split())
-    return [text_key(f"heard {word}") for word in sorted(others)]
+    keys = _keys_of_words(" ".join([hypothesis.text for hypothesis in utterance.hypotheses]))
+    own = utterance.text.lower().split()
+    return [key for word, key in keys.items() if word not in own]
+
+
+@functools.lru_cache(maxsize=16)  # Each hypothesis of a list asks in turn.
+def _keys_of_words(text: str) -> dict[str, int]:
+    return {word: text_key(f"heard {word}") for word in dict.fromkeys(text.lower().split())}
