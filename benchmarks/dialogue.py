@@ -39,20 +39,19 @@ def previous_call(example, calls):
     return hvparse.Meaning(root for root in (example.context or ())[:1] if root.label in calls)
 
 
-def as_tree(result):
-    """A meaning over its words, for the reranker: each word is tagged with its deepest concept."""
-    leaves = []
-    offset = 0
-    for word in result.text.split() or ["-"]:
-        offset = result.text.find(word, offset)
-        around = [
-            path
-            for path, concept in result.meaning.walk()
-            if concept.start is not None and concept.start <= offset < concept.end
-        ]
-        leaves.append(Tree(" ".join(max(around, key=len, default=["none"])), word=word))
-    roots = [Tree(root.label, (Tree("root", word=str(root)),), head=0) for root in result.meaning]
-    return Tree("list", (*roots, Tree("words", tuple(leaves), head=0)), head=0)
+def as_tree(result, words):
+    """The reranker's candidates must share their words, so each has all those of its list.
+
+    A word's tag is its deepest concept, or says that this hypothesis lacks it.
+    """
+    tags = dict.fromkeys(result.text.split(), "filler")
+    for path, concept in result.meaning.walk():
+        if concept.start is not None:
+            tags |= dict.fromkeys(result.text[concept.start : concept.end].split(), " ".join(path))
+    leaves = tuple(Tree(tags.get(word, "absent"), word=word) for word in words)
+    head = next((at for at, leaf in enumerate(leaves) if " " in leaf.label), 0)
+    roots = " ".join(sorted(root.label for root in result.meaning)) or "nothing"
+    return Tree("list", (Tree(roots, leaves, head=head),), head=0)
 
 
 def hidden_values_trial(task):
@@ -74,7 +73,8 @@ def hidden_values_trial(task):
             odds = np.array([(r.confidence + 1e-3) / rank for rank, r in enumerate(results, 1)])
             same = np.array([[a.meaning.matches(b.meaning) for a in results] for b in results])
             scores = np.log(same @ odds)
-            nbest = NBestList.of(map(as_tree, results), scores)
+            words = list(dict.fromkeys(" ".join(texts).split())) or ["-"]
+            nbest = NBestList.of([as_tree(result, words) for result in results], scores)
             found.append((slice(len(base), len(base) + len(results)), nbest))
             right += [result.meaning.matches(example.meaning) for result in results]
             base += scores.tolist()

@@ -11,8 +11,10 @@ share one parse.
 """
 
 import dataclasses
+import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +33,6 @@ _USUAL_WEIGHTS = np.array([-1.8, 1.0])  # Of the log rank, and of a score in uni
 _SPREAD = np.array([0.5, 1.0])
 # The parser has learnt one hypothesis of each training list, which makes the fit too sharp.
 _FLATTENING = 0.45
-_MOST_PARSED = 5  # Of one list. More hardly ever change the answer.
 _MOST_LISTS = 1500
 _EM_ITERATIONS = 10
 _PRIOR_CHANGES = 1.0  # A word is harmless only once many pairs of hypotheses have shown it.
@@ -47,17 +48,11 @@ class HypothesisModel:
 
     def priors(self, hypotheses: Sequence[Hypothesis]) -> list[float]:
         """P(h | list), before any is parsed."""
-        logits = [
-            self.rank_weight * math.log(rank) + self.score_weight * (hypothesis.score or 0.0)
-            for rank, hypothesis in enumerate(hypotheses, start=1)
-        ]
-        largest = max(logits)
-        odds = [math.exp(logit - largest) for logit in logits]
-        total = sum(odds)
-        return [each / total for each in odds]
+        scores = tuple([hypothesis.score or 0.0 for hypothesis in hypotheses])
+        return _priors(self.rank_weight, self.score_weight, scores)
 
     def distinct(self, hypotheses: Sequence[Hypothesis]) -> dict[int, float]:
-        """The hypotheses worth parsing, by index, each with the prior of all that it stands for."""
+        """Those to parse, the likeliest first: each index, and the prior of all it stands for."""
         harmless = self.harmless
         first_with: dict[tuple[str, ...], int] = {}
         weights: dict[int, float] = {}
@@ -65,10 +60,7 @@ class HypothesisModel:
             words = tuple([w for w in hypotheses[index].text.split() if w not in harmless])
             first = first_with.setdefault(words, index)
             weights[first] = weights.get(first, 0.0) + prior
-        if len(weights) <= _MOST_PARSED:
-            return weights
-        likeliest = sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_PARSED]
-        return {index: weights[index] for index in sorted(likeliest)}
+        return dict(sorted(weights.items(), key=operator.itemgetter(1), reverse=True))
 
     def to_stored(self) -> Fields:
         return vars(self) | {"harmless": sorted(self.harmless)}
@@ -81,7 +73,19 @@ class HypothesisModel:
         return cls(*weights, frozenset(typed(list[str], fields["harmless"])))  # type: ignore[call-arg]
 
 
-def each_hypothesis(utterance: Utterance, indices: Sequence[int]) -> Iterator[Utterance]:
+@functools.lru_cache(maxsize=128)  # Lists with no scores differ only in their length.
+def _priors(rank_weight: float, score_weight: float, scores: tuple[float, ...]) -> list[float]:
+    logits = [
+        rank_weight * math.log(rank) + score_weight * score
+        for rank, score in enumerate(scores, start=1)
+    ]
+    largest = max(logits)
+    odds = [math.exp(logit - largest) for logit in logits]
+    total = sum(odds)
+    return [each / total for each in odds]
+
+
+def each_hypothesis(utterance: Utterance, indices: Iterable[int]) -> Iterator[Utterance]:
     """The utterance as if each of these hypotheses were its text."""
     for index in indices:
         yield Utterance._make((utterance.hypotheses[index].text, *utterance[1:]))
@@ -94,9 +98,9 @@ def merged(
     nbest: int,
     ordered: bool,
 ) -> Result:
-    """The likeliest meaning of a list, from the `results` of the hypotheses that have `weights`."""
+    """The likeliest meaning of a list, from the `results` of its first few `weights`."""
     # A hypothesis that was refused still has a little weight, in case they all were.
-    odds = [w * max(r.confidence, 1e-6) for w, r in zip(weights.values(), results, strict=True)]
+    odds = [w * max(r.confidence, 1e-6) for w, r in zip(weights.values(), results, strict=False)]
     total = sum(odds)
     shares = [each / total for each in odds]
     keys = [outline(result.meaning, ordered=ordered) for result in results]

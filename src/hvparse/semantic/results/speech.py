@@ -10,6 +10,14 @@ from hvparse.text.tokens import Span, words_of
 from hvparse.trees.examples import Result
 from hvparse.trees.utterance import Utterance
 
+# The later hypotheses hardly ever change an answer, unless the first few gave none.
+_PARSED_FIRST = 3
+_SETTLED = 0.25
+
+
+def _is_settled(result: Result) -> bool:
+    return bool(result.meaning) and result.confidence >= _SETTLED
+
 
 class SpeechParser:
     def __init__(self, text_parser: TextParser) -> None:
@@ -24,20 +32,31 @@ class SpeechParser:
         if self._model is None:
             return self._heard(utterances, request)
         weights = [self._model.distinct(u.hypotheses) if u.hypotheses else {} for u in utterances]
-        texts = [
-            text
-            for utterance, own in zip(utterances, weights, strict=True)
-            for text in (each_hypothesis(utterance, list(own)) if own else [utterance])
-        ]
-        parsed = iter(self._heard(texts, request))
-        return [
-            merged(
-                utterance, own, [*itertools.islice(parsed, len(own))], request.nbest, self._ordered
-            )
-            if own
-            else next(parsed)
-            for utterance, own in zip(utterances, weights, strict=True)
-        ]
+        parsed: list[list[Result]] = [[] for _ in utterances]
+        results: dict[int, Result] = {}
+        waiting = list(range(len(utterances)))
+        for start, stop in ((0, _PARSED_FIRST), (_PARSED_FIRST, None)):
+            texts = [
+                list(each_hypothesis(utterances[n], itertools.islice(weights[n], start, stop)))
+                or [utterances[n]]
+                for n in waiting
+            ]
+            found = iter(self._heard(list(itertools.chain.from_iterable(texts)), request))
+            for n, own in zip(waiting, texts, strict=True):
+                parsed[n] += itertools.islice(found, len(own))
+                results[n] = parsed[n][0]
+                if weights[n]:
+                    results[n] = merged(
+                        utterances[n], weights[n], parsed[n], request.nbest, self._ordered
+                    )
+            waiting = [
+                n
+                for n in waiting
+                if len(weights[n]) > len(parsed[n]) and not _is_settled(results[n])
+            ]
+            if not waiting:
+                break
+        return list(results.values())
 
     def _heard(self, utterances: Sequence[Utterance], request: Request) -> list[Result]:
         """Where words that were not understood sound like a catalog entry, try that instead."""
