@@ -19,11 +19,12 @@ from hvparse.semantic.decode.scored_parses import (
 from hvparse.semantic.doubt import marks as marking
 from hvparse.semantic.doubt.completeness import BEST_SUPPORT, FEATURES, write_features
 from hvparse.semantic.doubt.cues import weigh_cues
-from hvparse.semantic.doubt.marks import UNEXPLAINED
+from hvparse.semantic.doubt.marks import KIND, NEW_WORD, SENTENCE, UNEXPLAINED, WEIGHT
 from hvparse.semantic.doubt.model import Doubt
 from hvparse.semantic.doubt.reporting import scale_confidences, stretches
 from hvparse.semantic.doubt.roles import find_roles
 from hvparse.semantic.doubt.tables import Tables, Text, code_points, embed, line_starts, tables_of
+from hvparse.semantic.doubt.typos import Speller
 from hvparse.semantic.doubt.usage import COPIES, MEANS_NOTHING, list_roots
 from hvparse.semantic.doubt.words import weigh_words
 from hvparse.trees.examples import Result
@@ -45,6 +46,15 @@ class Mark(NamedTuple):
     weight: float
 
 
+class Readings(NamedTuple):
+    """The results of some texts; and by a text's number, what calls for a second reading."""
+
+    results: list[Result]
+    marks: dict[int, list[Mark]]
+    typos: dict[int, dict[str, str]]
+    """The word that each probable typo stands for."""
+
+
 class Accounts(NamedTuple):
     verdicts: Floats
     """[sentence, column]"""
@@ -55,7 +65,9 @@ class Accounts(NamedTuple):
 
     def marks_by_sentence(self) -> dict[int, list[Mark]]:
         found = defaultdict(list)
-        for sentence, kind, start, end, weight in self.marks.tolist():
+        for sentence, kind, start, end, weight in self.marks[
+            self.marks[:, KIND] != NEW_WORD
+        ].tolist():
             found[int(sentence)].append(Mark(int(kind), int(start), int(end), weight))
         return found
 
@@ -68,11 +80,10 @@ class Accountant:
         self._weights = doubt.weights.copy()
         self._least_score = doubt.least_score
         self._vectors = vectors
+        self._speller = Speller(doubt.usage, vectors)
         self._account = Pinned(_account)
 
-    def judge(
-        self, sentences: Sentences, scored: ScoredParses, results: list[Result]
-    ) -> dict[int, list[Mark]]:
+    def judge(self, sentences: Sentences, scored: ScoredParses, results: list[Result]) -> Readings:
         """Lower the confidences of the best parses' `results`, and say what each leaves out."""
         accounts = self.account(sentences, scored)
         marks = accounts.marks_by_sentence()
@@ -90,7 +101,17 @@ class Accountant:
                 result = results[number]
                 spans += [(start, end) for start, end, _ in result.unexplained]
                 result.unexplained = stretches(result.text, spans)
-        return marks
+        return Readings(results, marks, self._typos(sentences, accounts.marks))
+
+    def _typos(self, sentences: Sentences, marks: Floats) -> dict[int, dict[str, str]]:
+        typos: dict[int, dict[str, str]] = defaultdict(dict)
+        if new_words := marks[marks[:, KIND] == NEW_WORD].tolist():
+            words = sentences.spelling.split("\n")
+            for mark in new_words:
+                word = words[int(mark[WEIGHT])]
+                if meant := self._speller.corrections[word]:
+                    typos[int(mark[SENTENCE])][word] = meant
+        return typos
 
     def account(
         self, sentences: Sentences, scored: ScoredParses, values: Ints = _NO_VALUES
@@ -152,7 +173,7 @@ def _account(
 
     verdicts = np.zeros((len(best), 2))
     features = np.zeros((len(best), FEATURES))
-    marks = np.empty((marking.MOST_MARKS_A_WORD * len(tops), marking.WEIGHT + 1))
+    marks = np.empty((marking.MOST_MARKS_A_WORD * len(tops), WEIGHT + 1))
     cue_odds = np.zeros(len(tops))
     rows = np.empty(len(tables.stacks) + 1, np.int64)
     total = np.empty(vectors.shape[1], np.float32)
@@ -190,6 +211,7 @@ def _account(
         count = marking.mark_harmless(
             tables, text, weights, confidence, keeps_keywords, sentence, marks, count
         )
+        count = marking.mark_new_words(tables, text, confidence, sentence, marks, count)
         count = marking.mark_cuts(tables, text, confidence, sentence, marks, count)
     return verdicts, features, marks[:count]
 

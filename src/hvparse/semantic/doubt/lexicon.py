@@ -9,7 +9,6 @@ import functools
 import itertools
 import re
 import tomllib
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,6 +19,7 @@ import numpy as np
 from hvparse.runtime.kernel import Ints
 from hvparse.semantic.data.phrases import entries_of
 from hvparse.semantic.data.sentences import Sentences
+from hvparse.text.spelling import without_accents
 from hvparse.text.tokens import words_of
 
 # The classes, as bits. A phrase may have several, and its place in a text decides between them.
@@ -140,15 +140,9 @@ def _lexicon(language: str) -> Lexicon:
         for word in sorted(one_side | other_side):
             classes[word] |= POLAR
     for phrase, bits in list(classes.items()):
-        classes.setdefault(_without_accents(phrase), bits)  # People often leave them out.
+        classes.setdefault(without_accents(phrase), bits)  # People often leave them out.
     entries = np.empty((0, 2), np.int64)
     if classes:
         entries = entries_of(Sentences.of(list(classes)), np.array(list(classes.values())))
     affixes = source.get("negating_prefixes", []), source.get("negating_suffixes", [])
     return Lexicon(np.unique(entries, axis=0), opposites, *affixes)
-
-
-def _without_accents(phrase: str) -> str:
-    return unicodedata.normalize(
-        "NFC", re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", phrase))
-    )

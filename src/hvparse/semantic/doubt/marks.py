@@ -18,16 +18,17 @@ from hvparse.semantic.doubt.usage import CONTINUES, COPIES, OPENS, OWN_ROW, may_
 # Kinds of mark.
 UNEXPLAINED = 0
 HARMLESS_WORDS = 1  # Its weight is 1 if the parse took them for part of a value.
-CONNECTIVE_CUT, PAUSE_CUT, BARE_CUT = range(2, 5)  # The weight is the odds of a new command.
+NEW_WORD = 2  # It may be a typo. Its weight is its number in the batch.
+CONNECTIVE_CUT, PAUSE_CUT, BARE_CUT = range(3, 6)  # The weight is the odds of a new command.
 # Columns of a mark. It starts and ends at offsets in its text.
 SENTENCE, KIND, START, END, WEIGHT = range(5)
-MOST_MARKS_A_WORD = 4
+MOST_MARKS_A_WORD = 5
 
 _LEAST_MISFIT = 0.45  # Of importance * (1 - fit), for a word to be listed.
 _LEAST_CUE_ODDS = 0.4
 _KEYWORD_SUPPORT = 0.4
 _SURE = 0.9
-_LONGEST_CONNECTIVE = 3  # Letters, for one that the lexicon lacks.
+_LONGEST_CONNECTIVE = 3  # Letters.
 
 
 @subroutine
@@ -95,6 +96,18 @@ def mark_harmless(
 
 
 @subroutine
+def mark_new_words(
+    tables: Tables, text: Text, confidence: float, sentence: int, marks: Floats, count: int
+) -> int:
+    """Those of an unsure text that neither the examples nor the lexicon have."""
+    for word in range(text.starts[sentence], text.starts[sentence + 1]):
+        if confidence < _SURE and _is_new(tables, text, word):
+            start, end = text.offsets[0, word], text.offsets[1, word]
+            count = _add(marks, count, sentence, NEW_WORD, start, end, float(word))
+    return count
+
+
+@subroutine
 def mark_cuts(
     tables: Tables, text: Text, confidence: float, sentence: int, marks: Floats, count: int
 ) -> int:
@@ -125,7 +138,9 @@ def mark_cuts(
             elif said > first and _may_start_unannounced(tables, known, confidence):
                 start = text.offsets[0, said + 1]
                 count = _add(marks, count, sentence, BARE_CUT, start, start, odds)
-                if _may_be_connective(tables, text, said):
+                # A short new word may be the "and" of a language that has no lexicon.
+                letters = text.offsets[1, said] - text.offsets[0, said]
+                if letters <= _LONGEST_CONNECTIVE and _is_new(tables, text, said):
                     count = _add(
                         marks, count, sentence, BARE_CUT, text.offsets[0, said], start, odds
                     )
@@ -144,11 +159,9 @@ def _may_start_unannounced(tables: Tables, known: int, confidence: float) -> boo
 
 
 @subroutine
-def _may_be_connective(tables: Tables, text: Text, word: int) -> bool:
-    """A short word that neither the examples nor the lexicon have, as in another language."""
-    is_short = text.offsets[1, word] - text.offsets[0, word] <= _LONGEST_CONNECTIVE
+def _is_new(tables: Tables, text: Text, word: int) -> bool:
     is_new = position_of(tables.word_index, short_key(text.keys[word])) < 0
-    return bool(is_short and is_new and not text.roles[CLASSES, word])
+    return bool(is_new and not text.roles[CLASSES, word])
 
 
 @subroutine

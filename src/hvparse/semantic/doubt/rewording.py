@@ -1,4 +1,4 @@
-"""Second readings of a text: without its harmless words, and as several commands.
+"""Second readings of a text: with typos corrected, without harmless words, or as several commands.
 
 The words that a reading leaves out are overwritten with spaces, so its offsets hold for the text.
 """
@@ -9,14 +9,14 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from hvparse.semantic.doubt.accounting import Mark
+from hvparse.semantic.doubt.accounting import Mark, Readings
 from hvparse.semantic.doubt.marks import (
     BARE_CUT,
     CONNECTIVE_CUT,
     HARMLESS_WORDS,
     PAUSE_CUT,
 )
-from hvparse.semantic.doubt.reporting import capped, stretches
+from hvparse.semantic.doubt.reporting import capped, scale_confidences, stretches
 from hvparse.text.tokens import Span
 from hvparse.trees.examples import Alternative, Result
 from hvparse.trees.meaning import Concept, Meaning, outline
@@ -28,6 +28,7 @@ _PAUSE_AFTER = re.compile(
 )  # Not the sign of -5, nor the point of .5.
 # A parse with "thanks" in a value must be this much surer than the one without, to be kept.
 _SWALLOWED_MARGIN = 3.0
+_CORRECTED = 0.95  # On the confidence of a parse of corrected words.
 _MOST_CUTS = 6
 _LONGEST_PART = 4  # In pieces between cuts.
 _LEAST_PART = 0.25  # The confidence that each command needs.
@@ -38,25 +39,33 @@ _OPENING_WEIGHT = 0.6
 _PART_WEIGHT = 1.5
 
 
-class Readings(NamedTuple):
-    results: list[Result]
-    marks: dict[int, list[Mark]]
-    """By the number of the text, for those that have any."""
-
-
 Read = Callable[[Sequence[Utterance]], Readings]
+ReadCorrected = Callable[[Sequence[Utterance], Sequence[Mapping[str, str]]], Readings]
+
+
+def with_typos_corrected(read: ReadCorrected, utterances: Sequence[Utterance]) -> Readings:
+    """Where an unsure text has a probable typo, the better of its parses as typed and as meant."""
+    readings = results, _, typos = read(utterances, ())
+    if typos:
+        corrected = read([utterances[number] for number in typos], list(typos.values()))
+        for position, (number, result) in enumerate(zip(typos, corrected.results, strict=True)):
+            scale_confidences(result, _CORRECTED)
+            if result.confidence > results[number].confidence:
+                results[number] = result
+            readings.marks[number] = corrected.marks.get(position, [])
+    return readings
 
 
 def without_harmless_words(read: Read, utterances: Sequence[Utterance]) -> Readings:
     """Where harmless words may have swayed a parse, the better of those with and without them."""
-    results, marks = read(utterances)
+    readings = results, marks, _ = read(utterances)
     harmless = {
         number: found
         for number, own in marks.items()
         if (found := [mark for mark in own if mark.kind == HARMLESS_WORDS])
     }
     if not harmless:
-        return Readings(results, marks)
+        return readings
     plain = [
         utterances[number]._replace(text=_blanked(utterances[number].text, own))
         for number, own in harmless.items()
@@ -66,12 +75,12 @@ def without_harmless_words(read: Read, utterances: Sequence[Utterance]) -> Readi
         margin = _SWALLOWED_MARGIN if any(mark.weight for mark in own) else 1.0
         if result.meaning and result.confidence * margin > first.confidence:
             results[number] = _restored(result, first.text)
-    return Readings(results, marks)
+    return readings
 
 
 def with_several_commands(read: Read, utterances: Sequence[Utterance], nbest: int) -> list[Result]:
     """Each text as a whole, or as the commands between some of its cuts if that is likelier."""
-    results, marks = read(utterances)
+    results, marks, _ = read(utterances)
     cuts = {number: found for number, own in marks.items() if (found := _likeliest_cuts(own))}
     if not cuts:
         return results

@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +14,11 @@ from hvparse.semantic.data.units import Units
 from hvparse.semantic.decode.crf_decoder import CrfDecoder
 from hvparse.semantic.decode.decoder import Decoder, SearchSpace
 from hvparse.semantic.decode.hvs_decoder import HvsDecoder
-from hvparse.semantic.doubt.accounting import Accountant
+from hvparse.semantic.doubt.accounting import Accountant, Readings
 from hvparse.semantic.doubt.reporting import limited, stretches
 from hvparse.semantic.doubt.rewording import (
-    Readings,
     with_several_commands,
+    with_typos_corrected,
     without_harmless_words,
 )
 from hvparse.semantic.model import Model
@@ -60,16 +60,28 @@ class TextParser:
 
     def results(self, utterances: Sequence[Utterance], request: Request) -> list[Result]:
         as_said = functools.partial(self._readings, request=request)
-        at_its_best = functools.partial(without_harmless_words, as_said)
-        results = with_several_commands(at_its_best, utterances, request.nbest)
+        as_meant = functools.partial(with_typos_corrected, as_said)
+        plainly = functools.partial(without_harmless_words, as_meant)
+        results = with_several_commands(plainly, utterances, request.nbest)
         if request.max_roots:
             return [limited(result, request.max_roots) for result in results]
         return results
 
-    def _readings(self, utterances: Sequence[Utterance], request: Request) -> Readings:
+    def _readings(
+        self,
+        utterances: Sequence[Utterance],
+        corrections: Sequence[Mapping[str, str]],
+        request: Request,
+    ) -> Readings:
+        """`corrections` [utterance], if there are any, are words for the scorers to see instead."""
         decoder = self.decoder
         nbest = request.nbest
         sentences = self.model.values.preprocessor(list(map(within_limits, utterances)))
+        if corrections:
+            by_sentence = zip(sentences.words(), corrections, strict=True)
+            sentences = sentences.seen_as(
+                [own.get(word, word) for words, own in by_sentence for word in words]
+            )
         observed = decoder.observe(sentences)
         scored = decoder.decode(sentences, observed, request.transitions, decoder.beam_settings)
         found = Candidates(self.builder, decoder.space.ordered, sentences, scored)
@@ -103,8 +115,9 @@ class TextParser:
             if nbest > 1:
                 result.alternatives = self._alternatives(result, probability, others, number, nbest)
             results.append(result)
-        marks = self.accountant.judge(sentences, scored, results) if self.accountant else {}
-        return Readings(results, marks)
+        if self.accountant:
+            return self.accountant.judge(sentences, scored, results)
+        return Readings(results, {}, {})
 
     def _alternatives(
         self, result: Result, probability: float, others: Candidates, number: int, nbest: int
