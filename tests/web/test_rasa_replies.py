@@ -48,12 +48,12 @@ def test_the_bots_threshold_holds_unless_another_is_given(bot, call_app):
     parser = hvparse.load(bot)
     assert parser.schema.fallback_threshold == 0.3
     parser.schema.fallback_threshold = 1.0
-    request = [{"text": "hello there"}]
+    request = [{"text": "I want a kayak"}]
     ((_, reply),) = call_app(parser, "/model/parse", request)
-    assert [intent["name"] for intent in reply["intent_ranking"][:2]] == ["nlu_fallback", "greet"]
-    assert reply["refused"] == "unsure"
+    assert [intent["name"] for intent in reply["intent_ranking"][:2]] == ["nlu_fallback", "hire"]
+    assert (reply["refused"], reply["entities"][0]["value"]) == ("unsure", "kayak")
     ((_, reply),) = call_app(parser, "/model/parse", request, min_confidence=0)
-    assert reply["intent"]["name"] == "greet"
+    assert reply["intent"]["name"] == "hire"
 
 
 def test_the_command_passes_now_to_duckling(bot, run):
@@ -76,6 +76,7 @@ def test_the_command_passes_now_to_duckling(bot, run):
         ('/inform {"city": "Oslo"}', "inform", 1, [("city", "Oslo")]),
         ("/inform{city: Oslo}", "inform", 1, []),
         ('/inform{"n": NaN}', "inform", 1, []),
+        ("//", "parsed", 0.5, []),
         ("/etc/hosts is broken", "parsed", 0.5, []),
     ],
 )

@@ -1,9 +1,9 @@
 """Parsing a stream of utterances into lines of output, on every core or on a cluster."""
 
+import dataclasses
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from typing import Any
 
 from hvparse.app.terminal import printable
@@ -11,23 +11,24 @@ from hvparse.formats.result_forms import PLAIN_FORMS, in_form
 from hvparse.runtime.parallel import parallel_map
 from hvparse.semantic.parser import Parser, tasks_of
 from hvparse.trees.examples import Example, Result
+from hvparse.trees.schema import Schema
 from hvparse.trees.utterance import Now, Utterance, as_utterance
 
 _RASA_NBEST = 3
 
 
 def usual_options(parser: Parser, form: str) -> dict[str, Any]:
-    """The options of a parse for a form of result, where the user gives none.
-
-    Rasa's reply ranks several intents but acts on one, and falls back at the bot's own threshold.
-    """
+    """The options of a parse, where the user gives none. Rasa ranks intents, but acts on one."""
     if form != "rasa":
-        return {"nbest": 1, "min_confidence": 0.0}
-    return {
-        "nbest": _RASA_NBEST,
-        "min_confidence": parser.schema.fallback_threshold,
-        "max_roots": None if parser.trained_on_several_roots else 1,
-    }
+        return {"nbest": 1}
+    return {"nbest": _RASA_NBEST, "max_roots": None if parser.trained_on_several_roots else 1}
+
+
+def schema_under(parser: Parser, options: Container[str]) -> Schema:
+    """The parser's schema, less a Rasa bot's fallback threshold if the user gave another."""
+    if "min_confidence" in options and parser.schema.fallback_threshold:
+        return dataclasses.replace(parser.schema, fallback_threshold=0.0)
+    return parser.schema
 
 
 def rasa_warnings(parser: Parser) -> list[str]:
@@ -49,7 +50,7 @@ def with_defaults(item: str | Utterance, defaults: Utterance) -> Utterance:
     )
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Printer:
     """Turns texts into lines. Workers format them too, as strings are cheaper to send back."""
 
@@ -66,7 +67,8 @@ class Printer:
         ]
 
     def line(self, item: Result | Example, now: Now | None) -> str:
-        content = in_form(item, self.form, self.parser.schema, self.alternatives, now)
+        schema = schema_under(self.parser, self.options)
+        content = in_form(item, self.form, schema, self.alternatives, now)
         if self.form in PLAIN_FORMS:
             content = "\t".join(map(printable, content.split("\t")))
         return content + "\n"

@@ -14,7 +14,7 @@ from hvparse.trees.utterance import Now
 
 # What a button sends: /intent, perhaps @confidence, and perhaps {"entity": "value"}.
 _PAYLOAD = re.compile(
-    r"\s*/(?P<intent>[^\s{@]+)\s*(?:@(?P<confidence>\d+(?:\.\d*)?|\.\d+))?(?P<entities>\{.*\})?\s*",
+    r"\s*/(?P<intent>\w[^\s{@]*)(?:@(?P<confidence>\d*\.?\d+))?(?:\s*(?P<entities>\{.*\}))?\s*",
     re.DOTALL,
 )
 
@@ -24,34 +24,53 @@ def to_rasa(result: Result, schema: Schema | None = None, now: Now | None = None
 
     Args:
         result: What the parser found. A button's payload, such as `/affirm`, is read here instead.
-        schema: The parser's. It names the bot's retrieval intents and Duckling's dimensions.
+        schema: The parser's, with the bot's retrieval intents, Duckling and fallback threshold.
         now: What Duckling's entities take for the present. By default, the clock.
     """
     schema = schema or Schema()
     text = result.spanned_text
     if payload := _PAYLOAD.fullmatch(text):
         confidences = {payload["intent"]: min(float(payload["confidence"] or 1), 1.0)}
-        entities = _payload_entities(payload)
-        findings = {}
-    else:
-        confidences = _confidences(result)
-        entities = _entities(result, schema)
-        if schema.duckling and result.refused != "too_long":
-            from hvparse.formats.duckling import duckling_entities  # It loads the value grammar.
+        return _reply(text, confidences, _payload_entities(payload), schema)
+    confidences = _confidences(result)
+    entities = _entities(result, schema)
+    findings = findings_of(result)
+    best = _ranking(confidences)[0]
+    if best["name"] != FALLBACK and best["confidence"] < schema.fallback_threshold:
+        # As Rasa's FallbackClassifier does. The entities stay, since a form may be waiting for one.
+        confidences = {FALLBACK: 0.0} | confidences | {FALLBACK: schema.fallback_threshold}
+        entities = [entity for entity in entities if entity["start"] < entity["end"]]
+        findings["refused"] = "unsure"
+    if schema.duckling and result.refused != "too_long":
+        from hvparse.formats.duckling import duckling_entities  # It loads the value grammar.
 
-            entities = _with_duckling(entities, duckling_entities(text, schema, now))
-        findings = findings_of(result)
+        entities = _with_duckling(entities, duckling_entities(text, schema, now))
+    return _reply(text, confidences, entities, schema) | findings
+
+
+def _reply(
+    text: str, confidences: dict[str, float], entities: list[Entity], schema: Schema
+) -> dict[str, Any]:
+    ranking = _ranking(confidences)
+    return {
+        "text": text,
+        "intent": dict(ranking[0]),
+        "intent_ranking": ranking,
+        "entities": entities,
+        **_response_selector(confidences, schema),
+    }
+
+
+def _ranking(confidences: dict[str, float]) -> list[dict[str, Any]]:
+    """The first label's intent, and then the others from the surest. `faq/...` is `faq`."""
     intents: dict[str, float] = defaultdict(float)
     for label, confidence in confidences.items():
         intents[label.partition("/")[0]] += confidence
     best, *others = intents
-    ranking = [
+    return [
         {"name": name, "confidence": min(intents[name], 1.0)}
         for name in (best, *sorted(others, key=lambda name: -intents[name]))
     ]
-    reply = {"text": text, "intent": dict(ranking[0]), "intent_ranking": ranking}
-    selector = _response_selector(confidences, schema)
-    return reply | {"entities": entities} | selector | findings
 
 
 def _intents_of(meaning: Meaning) -> list[str]:

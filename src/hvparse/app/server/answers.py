@@ -5,7 +5,7 @@ from typing import Any
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from hvparse.app.bulk import usual_options, with_defaults
+from hvparse.app.bulk import schema_under, usual_options, with_defaults
 from hvparse.app.server import try_it
 from hvparse.app.server.batching import Batcher
 from hvparse.app.server.requests import CURE, Body, Options, require_known, utterance_in
@@ -29,9 +29,9 @@ class Answers:
         self._parser = parser
         self._max_batch = max_batch
         self._batcher = Batcher(parser)
-        given: Body = {} if min_confidence is None else {"min_confidence": min_confidence}
+        self._given: Body = {} if min_confidence is None else {"min_confidence": min_confidence}
         self._defaults = {
-            form: Options(**usual_options(parser, form) | given) for form in RESULT_FORMATS
+            form: Options(**usual_options(parser, form) | self._given) for form in RESULT_FORMATS
         }
 
     async def parse(self, body: Body) -> str:
@@ -98,5 +98,6 @@ class Answers:
         ]
 
     def _reply(self, result: Result, utterance: Utterance, body: Body, form: str) -> str:
-        reply = in_form(result, form, self._parser.schema, "nbest" in body, utterance.now)
+        schema = schema_under(self._parser, self._given | body)
+        reply = in_form(result, form, schema, "nbest" in body, utterance.now)
         return write_json(reply) if form in PLAIN_FORMS else reply

@@ -24,7 +24,7 @@ class Options(NamedTuple):
     """The keywords of `Parser.parse_many` that a request may give."""
 
     nbest: int
-    min_confidence: float
+    min_confidence: float = 0.0
     roots: tuple[str, ...] | None = None
     max_roots: int | None = None
 
