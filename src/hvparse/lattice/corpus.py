@@ -104,10 +104,6 @@ class Corpus:
             self._graphs, self.cell_starts, self._places, weights, self.word_starts[-1]
         )
 
-    # Former names, until their users have moved.
-    expect = posteriors
-    expect_in = fill_posteriors
-
 
 def starts_of(sizes: Sequence[int] | Ints) -> Ints:
     """Where each of these runs starts when they are laid end to end, and where the last ends."""

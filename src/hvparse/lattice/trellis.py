@@ -309,8 +309,3 @@ def prefix_probabilities(trellis: Trellis) -> Floats:
             first = arc + 1
             total = 0.0
     return probabilities
-
-
-# Former names, until their users have moved.
-search = beam_search
-running_probabilities = prefix_probabilities

@@ -102,6 +102,3 @@ def _slot(table: Ints, key: Whole) -> np.uint32:
     while table[slot, NUMBER] >= 0 and table[slot, KEY] != key:
         slot = np.uint32((slot + 1) & len(table) - 1)
     return slot
-
-
-expect = prefetch_key  # A former name, until its users have moved.

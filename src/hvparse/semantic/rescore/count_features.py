@@ -18,7 +18,7 @@ import numpy as np
 
 from hvparse.lattice.moves import MOVED, STACK
 from hvparse.lattice.parses import Parses
-from hvparse.ml.hash_table import expect, index_of, position_of, short_key
+from hvparse.ml.hash_table import index_of, position_of, prefetch_key, short_key
 from hvparse.ml.hashing import mix
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel, signed, subroutine
 from hvparse.semantic.data.annotation import Spoken
@@ -224,5 +224,5 @@ def _add_log_probabilities(table: Ints, events: Ints, products: Floats, features
 def _prefetch_events(table: Ints, events: Ints) -> None:
     for event in range(len(events)):
         for level in range(COARSEST, EVENT_COLUMNS):
-            expect(table, short_key(events[event, level]))
-            expect(table, short_key(mix(events[event, level], events[event, OUTCOME])))
+            prefetch_key(table, short_key(events[event, level]))
+            prefetch_key(table, short_key(mix(events[event, level], events[event, OUTCOME])))

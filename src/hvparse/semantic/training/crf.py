@@ -8,8 +8,7 @@ from concurrent.futures import Executor
 import numpy as np
 
 from hvparse.runtime.kernel import Flags, Floats, Ints
-from hvparse.runtime.pool import thread_count
-from hvparse.runtime.processes import process_map
+from hvparse.runtime.parallel import parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic.crf.training import CrfTrainer
 from hvparse.semantic.data.sentences import WORD, Sentences
@@ -52,7 +51,7 @@ def train_crf(
     fit = functools.partial(_fit, training_set, hvs, targets, smoothing)
     if splits:
         fit = functools.partial(fit, jobs=max(thread_count(jobs) // (len(splits) + 1), 1))
-        parts = process_map(fit, [whole, *splits], jobs, executor)
+        parts = parallel_map(fit, [whole, *splits], jobs, executor, mode="processes")
         fitted = list(progress.track(parts, "Training on all and on folds", len(splits) + 1))
     else:
         fitted = [fit(whole, thread_count(jobs), progress)]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hvparse.ml.listwise import Lists
-from hvparse.runtime.pool import batches
+from hvparse.runtime.parallel import batches
 from hvparse.semantic.doubt.accounting import SCORE
 from hvparse.semantic.doubt.completeness import BIAS
 from hvparse.semantic.model import Model
