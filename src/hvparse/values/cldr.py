@@ -214,7 +214,7 @@ def _shift_frame(frames: list[tuple[str, ...]], name: str) -> Iterator[Entry]:
 
 def _day_periods(locale: babel.Locale, day_names: Iterable[str]) -> Iterator[Entry]:
     taken = {name.lower() for name in day_names}  # "Morgen" and "mañana" are tomorrow.
-    rules = locale._data["day_period_rules"].get(None, {})
+    rules = locale._data.get("day_period_rules", {}).get(None, {})
     for context in ("format", "stand-alone"):
         for width in ("wide", "abbreviated"):
             for key, name in locale.day_periods[context][width].items():

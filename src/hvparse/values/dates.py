@@ -1,18 +1,17 @@
 """Works out which days a date expression means."""
 
-import calendar
 import datetime
 import itertools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from hvparse.values.conventions import Choose
-from hvparse.values.parts import Duration, Parts
+from hvparse.values.parts import Duration, Parts, days_in_month
 
 Date = datetime.date
 _DAY = datetime.timedelta(days=1)
 _MOST_CYCLES = 40  # Friday, 29 February comes every 28 years, or 40 across a century.
-_NEAR = 90 * _DAY  # A date this near is meant if its weekday agrees, in either direction.
+_NEAR = 31 * _DAY  # A date this near is meant if its weekday agrees, in either direction.
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 
@@ -49,7 +48,7 @@ def shifted(day: Date, amounts: Duration) -> Date:
     months = 12 * amounts.get("year", 0) + amounts.get("month", 0)
     days = 7 * amounts.get("week", 0) + amounts.get("day", 0) + 30 * (months - int(months))
     year, month = divmod(12 * day.year + day.month - 1 + int(months), 12)
-    _, last = calendar.monthrange(year, month + 1)
+    last = days_in_month(year, month + 1)
     return day.replace(year, month + 1, min(day.day, last)) + int(days) * _DAY
 
 

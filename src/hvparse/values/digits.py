@@ -1,13 +1,12 @@
 """What a run of digits and separators can be: "1,500", "7:30", "3/4", "2026-03-14"."""
 
-import calendar
 import re
 import unicodedata
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from hvparse.values.parts import Parts
+from hvparse.values.parts import Parts, full_year, is_impossible
 
 _LONGEST = 40  # Characters; a longer run is a code, and no one's quantity.
 _SEPARATORS = str.maketrans("٫٬‐‑–—−־", ".'------")
@@ -19,7 +18,6 @@ _NUMBER = {
 _CLOCK = re.compile(r"(\d\d?)([:.])(\d\d)(?:\2(\d\d)(?:[.,]\d+)?)?")
 _DATE = re.compile(r"(\d{1,4})([-/.]) ?(\d{1,4})(?:\2 ?(\d{1,4}))?")
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first", "ydm": "day first"}
-_CENTURY_PIVOT = 50
 EITHER_MARK = re.compile(r"(?<![\d.,])(?!0)\d{1,3}[.,]\d{3}(?![.,]?\d)")
 """Digits that read differently under each decimal mark, such as 1.234."""
 
@@ -135,14 +133,5 @@ def _date(fields: dict[str, str]) -> Parts | None:
     return parts
 
 
-def full_year(year: int) -> int:
-    if year >= 100:
-        return year
-    return year + (2000 if year < _CENTURY_PIVOT else 1900)
-
-
 def _is_possible(parts: Parts) -> bool:
-    if not 1 <= parts["month"] <= 12:
-        return False
-    _, days = calendar.monthrange(parts.get("year", 2000), parts["month"])
-    return 1 <= parts.get("day", 1) <= days
+    return 1 <= parts["month"] <= 12 and parts.get("day") != 0 and not is_impossible(parts)

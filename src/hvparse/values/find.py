@@ -9,6 +9,7 @@ from hvparse.trees.utterance import Now, Utterance
 from hvparse.values.grammar import Grammar
 from hvparse.values.matches import TYPES, Match, Role, longest
 from hvparse.values.readings import Typed
+from hvparse.values.spans import TEMPORAL
 
 _AROUND_A_TEXT = " \t\r\n.,!?¿¡。"
 
@@ -97,7 +98,7 @@ def _as_whole_text(text: str, matches: list[Match], wanted: tuple[str, ...]) -> 
         match
         for match in matches
         if match.extent[0] <= start and match.extent[1] >= end
-        if not match.expressions.keys().isdisjoint(wanted)
+        if match.type in wanted or not set(match.types).isdisjoint(wanted)
     ]
     return longest(whole) or longest(whole, latent=True)
 
@@ -106,7 +107,7 @@ def _type_to_read(match: Match, wanted: tuple[str, ...], is_expected: bool) -> s
     """Dates, times and datetimes stand in for each other; a number is no time unless expected."""
     if match.type in wanted:
         return match.type
-    if is_expected or match.type in ("date", "time", "datetime"):
-        others = wanted if is_expected else {"date", "time", "datetime"}.intersection(wanted)
-        return next((kind for kind in match.expressions if kind in others), None)
+    if is_expected or match.type in TEMPORAL:
+        others = wanted if is_expected else TEMPORAL.intersection(wanted)
+        return next((kind for kind in match.types if kind in others), None)
     return None

@@ -16,16 +16,17 @@ from hvparse.values import cldr
 from hvparse.values.chart import Cell, ChartParser, Item
 from hvparse.values.digits import EITHER_MARK, read_digits
 from hvparse.values.lexer import MINUS, Token
-from hvparse.values.matches import Match, Role, longest
+from hvparse.values.matches import Expressions, Match, Role, longest
 from hvparse.values.parts import is_impossible
 from hvparse.values.ranges import find_ranges
-from hvparse.values.readings import Expression
 from hvparse.values.rules import Rules
-from hvparse.values.spans import PLAIN, Sense, Span, coerced, senses_by_span
-from hvparse.values.vocabulary import KNOWN, TRIGGER, Vocabulary
+from hvparse.values.spans import PLAIN, TEMPORAL, Sense, Span, senses_by_span
+from hvparse.values.vocabulary import KNOWN, NEVER_LAST, TRIGGER, Vocabulary
 
 _LONGEST_VALUE = 80  # Tokens; a large number in Thai takes that many.
-_PHRASE = re.compile(f"(?<!{KNOWN}){KNOWN}*+{TRIGGER}[{KNOWN}{TRIGGER}]*+")
+_OTHER = f"[{KNOWN}{NEVER_LAST}]"
+_PHRASE = re.compile(f"(?<!{_OTHER}){_OTHER}*+{TRIGGER}(?:{NEVER_LAST}*+[{KNOWN}{TRIGGER}])*+")
+_LETTERS_IN_A_MATCH = 20  # About what the matches of one letter weigh in memory.
 
 
 class _Found(NamedTuple):
@@ -46,7 +47,8 @@ class Grammar:
         self._parser = ChartParser(self._rules.phrasal, _LONGEST_VALUE)
         self._vocabulary = Vocabulary(self._rules)
         self._kinds = Memo(self._vocabulary.kind_of, len)
-        self._phrases = Memo(self._phrase_matches, lambda phrase: 20 * len(phrase))
+        self._digits = Memo(lambda token: read_digits(token, self._rules.formats), len)
+        self._phrases = Memo(self._phrase_matches, lambda text: _LETTERS_IN_A_MATCH * len(text))
 
     @staticmethod
     @functools.lru_cache(maxsize=64)
@@ -78,50 +80,41 @@ class Grammar:
         matches = []
         offset = 0
         done = 0
-        for phrase in _PHRASE.finditer(kinds):
-            first, last = phrase.span()
+        for found in _PHRASE.finditer(kinds):
+            first, last = found.span()
             offset += sum(map(len, chunks[done:first])) + first - done
             done = first
-            for start, end, kind, latent, role, extent, said in self._phrases[
-                " ".join(chunks[first:last])
-            ]:
+            phrase = " ".join(chunks[first:last]).rstrip(",!?")
+            for start, end, kind, latent, role, extent, expressions in self._phrases[phrase]:
                 extent = (extent[0] + offset, extent[1] + offset)
-                fields = (start + offset, end + offset, kind, latent, role, extent, said)
+                fields = (start + offset, end + offset, kind, latent, role, extent, expressions)
                 matches.append(tuple.__new__(Match, fields))
         return matches
 
     def _phrase_matches(self, phrase: str) -> list[Match]:
         tokens = self._vocabulary.tokens(phrase)
         own_mark = self._rules.formats.decimal_mark
-        found = {own_mark: self._found(phrase, tokens, own_mark)}
+        other_mark = "," if own_mark == "." else "."
+        under_other_mark = {}
         if EITHER_MARK.search(phrase):
-            other_mark = "," if own_mark == "." else "."
-            found[other_mark] = self._found(phrase, tokens, other_mark)
+            under_other_mark = self._found(phrase, tokens, other_mark)
         matches = []
-        for key, own in found[own_mark].items():
-            (first, last), role, extent, senses = own
+        for key, ((first, last), role, extent, senses) in self._found(phrase, tokens).items():
             start = tokens[first].start
             end = tokens[last - 1].end
-            if len(found) > 1 and EITHER_MARK.search(phrase, start, end):
-                expressions = self._expressions(
-                    {mark: some[key].senses for mark, some in found.items() if key in some}
-                )
-            else:
-                expressions = self._expressions({"": senses})
-            # The 2 of "A2" is part of a code.
-            is_latent = senses[0].strength != PLAIN or (
-                tokens[first].is_digits
-                and phrase[start - 1 : start].isascii()
-                and phrase[start - 1 : start].isalpha()
-            )
-            characters = (tokens[extent[0]].start, tokens[extent[1] - 1].end)
-            matches.append(
-                Match(start, end, senses[0].type, is_latent, role, characters, expressions)
-            )
+            by_mark = {"": senses}
+            if key in under_other_mark and EITHER_MARK.search(phrase, start, end):
+                by_mark = {own_mark: senses, other_mark: under_other_mark[key].senses}
+            expressions = Expressions(by_mark, self._rules.defaults)
+            is_latent = senses[0].strength != PLAIN or _is_inside_a_word(phrase, start, end)
+            extent = (tokens[extent[0]].start, tokens[extent[1] - 1].end)
+            matches.append(Match(start, end, senses[0].type, is_latent, role, extent, expressions))
         matches.sort(key=lambda match: (match.start, -match.end))
         return _without_parts_of_impossible(matches)
 
-    def _found(self, phrase: str, tokens: list[Token], decimal_mark: str) -> dict[Any, _Found]:
+    def _found(
+        self, phrase: str, tokens: list[Token], decimal_mark: str | None = None
+    ) -> dict[tuple[Span, Role | None], _Found]:
         chart = self._chart(phrase, tokens, decimal_mark)
         spans = {
             span: senses
@@ -131,59 +124,47 @@ class Grammar:
         found = [_Found(span, None, span, senses) for span, senses in spans.items()]
         if len(spans) > 1:
             hyphens = [at for at, token in enumerate(tokens) if token.after_hyphen]
-            for extent, first, last, pairs in find_ranges(chart, spans, hyphens):
+            ranges = list(find_ranges(chart, spans, hyphens))
+            # An end belongs to the plainest, and then the longest, of the ranges that have it.
+            ranges.sort(key=lambda one: (-one.senses[0][0].strength, one.extent[1] - one.extent[0]))
+            for extent, first, last, pairs in ranges:
                 found.append(_Found(first, "from", extent, [pair[0] for pair in pairs]))
                 found.append(_Found(last, "to", extent, [pair[1] for pair in pairs]))
-        # An end belongs to the longest of the ranges that have it.
-        found.sort(key=lambda one: (-one.senses[0].strength, one.extent[1] - one.extent[0]))
         return {(one.span, one.role): one for one in found}
 
-    def _chart(self, phrase: str, tokens: list[Token], decimal_mark: str) -> list[Cell]:
+    def _chart(self, phrase: str, tokens: list[Token], decimal_mark: str | None) -> list[Cell]:
+        """Digits and number words are read first, and seed the chart."""
         rules = self._rules
-        formats = rules.formats._replace(decimal_mark=decimal_mark)
         seeds: dict[int, list[Item]] = {}
         numerals = []
         for at, token in enumerate(tokens):
-            if token.is_digits:
-                readings = read_digits(token.word, formats)
+            if token.is_digits and decimal_mark is None:
+                readings = self._digits[token.word]
+            elif token.is_digits and decimal_mark:
+                readings = read_digits(
+                    token.word, rules.formats._replace(decimal_mark=decimal_mark)
+                )
             else:
-                typed = phrase[token.start : token.end]
-                readings = rules.exact.get(f"^{typed}", [])
-                if (
-                    at
-                    and tokens[at - 1].is_digits
-                    and tokens[at - 1].end + token.after_hyphen == token.start
-                ):
-                    readings = readings + rules.exact.get(f"~{token.word}", [])
-                    if typed != token.word:
-                        readings = readings + rules.exact.get(f"~{typed}", [])
+                readings = self._exact_readings(phrase, token, tokens[at - 1])
                 if self._vocabulary.words[token.word].may_be_numeral:
                     numerals.append(at)
             if readings:
                 seeds[at] = [Item(category, at + 1, value) for category, value in readings]
         words = [token.word for token in tokens]
         for first, last in _runs(numerals):
-            for start, item in rules.spelled.numbers_in(words[first:last]):
-                seeds.setdefault(first + start, []).append(
-                    Item(item.category, first + item.end, item.value)
-                )
+            for start, (category, end, value) in rules.spelled.numbers_in(words[first:last]):
+                seeds.setdefault(first + start, []).append(Item(category, first + end, value))
         return self._parser.parse(words, seeds)
 
-    def _expressions(self, by_mark: dict[str, list[Sense]]) -> dict[str, tuple[Expression, ...]]:
-        """For each type, one expression for each set of conventions that the span can assume."""
-        found: dict[str, list[Expression]] = {}
-        for mark, senses in by_mark.items():
-            strengths: dict[str, int] = {}
-            for sense in itertools.chain(senses, *map(coerced, senses)):
-                assumes = {"decimal_mark": mark} if mark else {}
-                if isinstance(sense.value, dict) and "date_order" in sense.value:
-                    assumes["date_order"] = sense.value["date_order"]
-                known = found.setdefault(sense.type, [])
-                if strengths.setdefault(sense.type, sense.strength) == sense.strength and all(
-                    assumes != other.assumes for other in known
-                ):
-                    known.append(Expression(sense.value, assumes, self._rules.defaults))
-        return {kind: tuple(expressions) for kind, expressions in found.items()}
+    def _exact_readings(self, phrase: str, token: Token, before: Token) -> list[tuple[str, Any]]:
+        """What a token is for being in capitals, or for following digits with no space."""
+        exact = self._rules.exact
+        typed = phrase[token.start : token.end]
+        readings = exact.get(f"^{typed}", [])
+        if before.is_digits and before.end + token.after_hyphen == token.start:
+            for spelling in {typed: None, token.word: None}:
+                readings = readings + exact.get(f"~{spelling}", [])
+        return readings
 
 
 def _runs(indices: Sequence[int]) -> Iterator[Span]:
@@ -205,21 +186,24 @@ def _is_whole(span: Span, sense: Sense, tokens: list[Token]) -> bool:
     return last == len(tokens) or tokens[last].start != tokens[last - 1].start
 
 
+def _is_inside_a_word(phrase: str, start: int, end: int) -> bool:
+    """As is the 2 of "A2", or a syllable of a longer Korean word."""
+    before = phrase[start - 1 : start]
+    if end - start == 1 and "가" <= phrase[start] <= "힣":
+        return before.isalpha() or phrase[end : end + 1].isalpha()
+    return before.isascii() and before.isalpha() and phrase[start].isdecimal()
+
+
 def _without_parts_of_impossible(matches: list[Match]) -> list[Match]:
     """Neither "31" nor "February" is a value in "31 February"."""
 
     def says_impossible(match: Match) -> bool:
-        is_temporal = match.type in ("date", "time", "datetime")
-        return is_temporal and is_impossible(match.expressions[match.type][0].value)
+        return match.type in TEMPORAL and is_impossible(match.expressions.likeliest.value)
 
     if not any(map(says_impossible, matches)):
         return matches
-    spoilt = {
-        at
-        for match in longest(matches)
-        if says_impossible(match)
-        for at in range(match.start, match.end)
-    }
+    impossible = filter(says_impossible, longest(matches))
+    spoilt = {at for match in impossible for at in range(match.start, match.end)}
     return [
         match
         for match in matches

@@ -90,6 +90,9 @@ _WEEKS = frozenset(["week", "week_offset"])
 _DAYS = frozenset(["day", "weekday", "easter", "day_offset", "nth", "edge", "shift", "anchor"])
 DATE = _YEARS | _PARTS_OF_YEAR | _DAYS | {"weekend", "step", "nth_unit", "stretch"}
 
+_LEAP_YEAR = 2000
+_CENTURY_PIVOT = 50
+_DAYS_IN_MONTH = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 _FRAMES = frozenset(["date", "time", "datetime", "period", "month", "weekday", "other"])
 # A day may be a little too large, so that "32 March" is seen to be impossible.
 _LIMITS = {
@@ -158,9 +161,7 @@ def _fields(name: str, value: Any) -> dict[str, Any] | None:
                 return None
             said: dict[str, Any] = {"hour": hour, "minute": minute}
         elif name == "short_year":
-            if len(str(value)) != 2:
-                return None
-            return {"year": number + (2000 if number < 50 else 1900)}
+            return {"year": full_year(number)} if len(str(value)) == 2 else None
         elif name == "nth_back":
             return {"nth": -number}
         else:
@@ -176,6 +177,12 @@ def _fields(name: str, value: Any) -> dict[str, Any] | None:
         is_simple = "anchor" not in value.get("anchor", ())
         return {"anchor": value} if is_simple else None
     return {name: value}
+
+
+def full_year(year: int) -> int:
+    if year >= 100:
+        return year
+    return year + (2000 if year < _CENTURY_PIVOT else 1900)
 
 
 def _is_coherent(parts: dict[str, Any]) -> bool:
@@ -244,8 +251,13 @@ def has_clock(parts: Parts) -> bool:
 
 def is_impossible(parts: Parts) -> bool:
     """Whether no calendar or clock has it, whatever the time is now."""
+    if "impossible" in parts:
+        return True
     if "day" in parts:
-        _, days = calendar.monthrange(parts.get("year", 2000), parts.get("month", 1) % 13 or 1)
-        if parts["day"] > days:
-            return True
-    return "impossible" in parts or ("anchor" in parts and is_impossible(parts["anchor"]))
+        return parts["day"] > days_in_month(parts.get("year", _LEAP_YEAR), parts.get("month", 1))
+    return "anchor" in parts and is_impossible(parts["anchor"])
+
+
+def days_in_month(year: int, month: int) -> int:
+    """As `calendar.monthrange` gives, which is slow."""
+    return _DAYS_IN_MONTH[month - 1] + (month == 2 and calendar.isleap(year))

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple, cast
 from hvparse.values.chart import Cell
 from hvparse.values.constructions import Amount
 from hvparse.values.parts import DATE, Parts, has_clock, unify
-from hvparse.values.spans import COERCED, LATENT, PLAIN, Sense, Span, coerced, type_of
+from hvparse.values.spans import COERCED, LATENT, PLAIN, TEMPORAL, Sense, Span, coerced, type_of
 from hvparse.values.times import candidate_times
 
-_TEMPORAL = ("date", "time", "datetime")
 _BARE = ("number", "ordinal")
 _DAY = 24 * 3600
 
@@ -118,7 +117,7 @@ def _inherit(first: Sense, last: Sense, is_announced: bool, scale: int) -> Ends 
     end = _like(last, first)
     if start is None or end is None:
         return None
-    if start.type in _TEMPORAL and end.type in _TEMPORAL:
+    if start.type in TEMPORAL and end.type in TEMPORAL:
         runs_backwards = start.value.get("day", 0) >= end.value.get("day", 32)
         if runs_backwards and last.type == "number" and not is_announced:  # The date "17-2".
             return None
@@ -142,7 +141,7 @@ def _like(bare: Sense, other: Sense) -> Sense | None:
     is_count = number % 1 == 0 and number >= 0
     if other.type in _BARE:
         return Sense(PLAIN, "ordinal", number) if is_count else None
-    if other.type in _TEMPORAL:
+    if other.type in TEMPORAL:
         parts = _like_date_or_time(number, bare.type, other.value) if is_count else None
         return Sense(PLAIN, type_of(parts), parts) if parts else None
     if bare.type == "number" and other.type == "money":

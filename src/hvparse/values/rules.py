@@ -127,7 +127,7 @@ class Rules:
         frequency = collections.Counter(s for rule in self.phrasal for s in rule.symbols)
         for words in sorted(phrases, key=len):
             if triggers.isdisjoint(words) and not any(map(str.isdecimal, words)):
-                triggers.add(min(words, key=lambda word: (len(word) < 3, frequency[word])))
+                triggers.add(min(words, key=lambda word: (len(word) < 2, frequency[word])))
         return triggers
 
 

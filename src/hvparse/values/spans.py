@@ -26,6 +26,7 @@ _PRECEDENCE = {
         ["datetime", "time", "money", "number", "date", "ordinal", "duration"]
     )
 }
+TEMPORAL = frozenset(["date", "time", "datetime"])
 PLAIN = 0
 LATENT = 1
 COERCED = 2

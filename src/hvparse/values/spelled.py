@@ -55,6 +55,8 @@ class SpelledNumbers:
         self._morphs: set[str] = set()
         self.triggers: set[str] = set()
         """Every spelled number has one of these words, or else a word that is a number alone."""
+        self.stems: set[str] = set()
+        """These never stand alone."""
         self.scales: dict[str, int] = {}
         self.negatives: set[str] = set()
         """Patterns such as "minus {0}"."""
@@ -166,7 +168,9 @@ class SpelledNumbers:
         words = self._words_of(" ".join(texts).replace("\xad", ""))
         is_ending = any(isinstance(part, rbnf.ReplaceRulePart) for part in rule.parts)
         is_stem = len(words) == 1 and len(rule.parts) > 1 and bool(_texts(rule.parts[0]))
-        if not is_ending and not is_stem:  # The "for" of "fortieth" is too common a word.
+        if is_stem and texts[0][-1] != " " and not getattr(rule.parts[1], "text_before", ""):
+            self.stems.update(words)  # The "for" of "fortieth" is too common a word.
+        elif not is_ending:
             self.triggers.update(sorted(set(words) - {"-", ","}, key=lambda w: (len(w), w))[-1:])
 
     def _note_scale(self, rule: rbnf.RbnfRule, divisor: int) -> None:

@@ -9,6 +9,7 @@ from hvparse.values.rules import Rules
 # What a word is to the grammar, as a letter, so that a regular expression can find the phrases.
 UNKNOWN = "."
 KNOWN = "k"
+NEVER_LAST = "n"
 TRIGGER = "T"
 _SHORTEST_STEM = 3  # Letters.
 _LONGEST_COMPOUND = 120
@@ -33,13 +34,23 @@ class Vocabulary:
         self._by_stem = {
             stem: word for word in sorted(rules.words, reverse=True) for stem in self._stems(word)
         }
+        self._last_words = {
+            rule.symbols[-1]
+            for rule in rules.phrasal
+            if rule.category == "range_end" or not rule.category.startswith("range")
+        }
         self.words = Memo(self._word, len)
 
     def kind_of(self, chunk: str) -> str:
         """Of what stands between two spaces."""
         lexer = self._rules.lexer
-        if chunk.isascii() and chunk.isalpha() and not chunk.isupper():
-            return self.words[lexer.fold(chunk)].kind
+        bare = chunk.rstrip(".,!?")
+        if bare.isalpha() and bare.isascii() and not bare.isupper():
+            word = self.words[lexer.fold(bare)]
+            may_end = (
+                word.pieces[-1] in self._last_words or word.pieces[-1] not in self._rules.words
+            )
+            return NEVER_LAST if word.kind == KNOWN and not may_end else word.kind
         tokens = lexer.tokens(chunk)
         kinds = [TRIGGER if token.is_digits else self.words[token.word].kind for token in tokens]
         if TRIGGER in kinds:
@@ -73,7 +84,7 @@ class Vocabulary:
         may_be_numeral = rules.spelled.may_be_part(word)
         if word in rules.triggers or (may_be_numeral and rules.spelled.numbers_in([word])):
             return Word(TRIGGER, (word,), may_be_numeral)
-        is_known = may_be_numeral or word in rules.words
+        is_known = (may_be_numeral and word not in rules.spelled.stems) or word in rules.words
         return Word(KNOWN if is_known else UNKNOWN, (word,), may_be_numeral)
 
     def _stems(self, word: str) -> list[str]:
