@@ -184,8 +184,8 @@ def test_siblings_out_of_their_spoken_order_are_reported():
 
 
 def test_values_that_can_only_be_memorised_are_pointed_out(caplog):
-    train([(f"wake me in {hours} hours", f"wake(at={60 * hours})") for hours in range(5, 20)])
-    assert "most values of 'at', such as 300, are not in their texts" in caplog.text
+    train([(f"wake me in {hours} hours", f"wake(at={61 * hours})") for hours in range(5, 20)])
+    assert "most values of 'at', such as 305, are not in their texts" in caplog.text
 
 
 @pytest.mark.parametrize(

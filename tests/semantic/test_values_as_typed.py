@@ -123,3 +123,10 @@ def test_a_spelling_variant_is_the_word_itself(variant, usual):
     found, wanted = parser.parse_many([variant, usual])
     assert wanted.meaning
     assert (str(found.meaning), found.confidence) == (str(wanted.meaning), wanted.confidence)
+
+
+def test_one_bare_slot_in_training_does_not_lose_a_name():
+    names = ["Ines", "Kofi", "Lars", "Mei", "Omar", "Pia"]
+    examples = [(f"lunch with {name}", f'lunch(who="{name}")') for name in names]
+    parser = train([*examples, ("a meal with Prof. Oak", "lunch(who)")])
+    assert meaning(parser, "a meal with Prof. Elm") == 'lunch(who="Prof. Elm")'

@@ -39,6 +39,8 @@ def _print_parser(parser: "Parser", count: int) -> None:
     from hvparse.app.terminal import console, print_table
 
     print_table("Stages", ["stage", "as trained"], list(parser.stages.items()))
+    if types := parser.slot_types:
+        print_table("Typed slots", ["slot", "type, form and conventions"], list(types.items()))
     print_table(
         "The likeliest words of each concept",
         ["concept", "words"],

@@ -199,6 +199,11 @@ class Parser:
         """What it is made of, in the order that a text goes through."""
         return self._model.stages()
 
+    @property
+    def slot_types(self) -> dict[str, str]:
+        """For each slot that has a type, by its dotted path: its written forms and conventions."""
+        return self._model.values.describe_types()
+
     def likeliest_words(self, count: int = 10) -> dict[str, list[tuple[str, float]]]:
         """For each concept: its likeliest words, with their probabilities."""
         return self._model.hvs.glossary.likeliest_words(self._model.inventory.symbols, count)

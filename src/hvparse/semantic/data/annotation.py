@@ -14,10 +14,12 @@ from typing import NamedTuple
 
 from hvparse.lattice.constraint import Constraint, constrain
 from hvparse.semantic.data.copies import CopyFinder
+from hvparse.semantic.data.forms import Form
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.symbols import BOTTOM, OUT_OF_SCOPE, Kind, Path, Symbol, Tree
 from hvparse.semantic.data.templates import fit_template
+from hvparse.semantic.data.value_types import TEMPORAL
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.text.tokens import Span, Tokens
@@ -25,6 +27,7 @@ from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, literal
 
 _MOST_RETRIES = 40
+_USUALLY_COPIED = 5  # Times.
 
 
 class Default(NamedTuple):
@@ -48,7 +51,13 @@ class Node(NamedTuple):
     copies: tuple[Span, ...]
     """The spans that its value can be copied from."""
     template: str = ""
-    """Set if those hold only the value's numbers."""
+    """Set if those hold only the value's numbers, or a mention of its type."""
+    form: Form | None = None
+    """How it is written, if it has a type."""
+    parts: tuple[Concept, ...] = ()
+    """The siblings that it stands for, if it is a composite value."""
+    lacks_value: bool = False
+    """Set for a slot whose example left its value out. It is learnt as a copy of any words."""
 
 
 _ABOVE_THE_ROOTS = Node(0, (), Concept(""), None, ())
@@ -65,6 +74,15 @@ class Annotation:
     """There are too few words to evoke its values, so their parents imply them."""
     crowded: bool = False
     """A value gave up words that another also claimed."""
+    has_guessed_now: bool = False
+    """Its example had no `now`, and was given one that suits its dates."""
+
+    def offsets(self, words: Span) -> Span:
+        return self.tokens.starts[words[0]], self.tokens.ends[words[1] - 1]
+
+    def copied_offsets(self) -> list[Span]:
+        """Of every span that a value can be copied from."""
+        return [self.offsets(span) for node in self.nodes for span in node.copies]
 
 
 @dataclass(slots=True)
@@ -141,7 +159,7 @@ class Annotator:
         values = defaultdict(set)
         for annotation in annotations:
             for number, node in enumerate(annotation.nodes):
-                if node.concept.value is not None and not node.copies:
+                if node.concept.value is not None and not (node.copies or node.form):
                     words = annotation.tokens.words
                     template, spans = fit_template(node.concept.value, words, self._numbers)
                     if copies := _within(node.marked, spans):
@@ -153,6 +171,22 @@ class Annotator:
         for annotation, number, node in found:
             if (node.concept.label, node.template) in known:
                 annotation.nodes[number] = node
+
+
+def mark_missing_values(annotations: Sequence[Annotation]) -> None:
+    """Take a slot's only bare use for an oversight, or its wording would lose every new value."""
+    copied: Counter[Path] = Counter()
+    bare = defaultdict(list)
+    for annotation in annotations:
+        for number, node in enumerate(annotation.nodes[1:], start=1):
+            if node.copies and not node.template:
+                copied[node.path] += 1
+            elif node.concept.value is None and not node.concept.children:
+                bare[node.path].append((annotation, number))
+    for path, uses in bare.items():
+        if len(uses) == 1 and copied[path] >= _USUALLY_COPIED:
+            ((annotation, number),) = uses
+            annotation.nodes[number] = annotation.nodes[number]._replace(lacks_value=True)
 
 
 def _within(marked: Span | None, copies: tuple[Span, ...]) -> tuple[Span, ...]:
@@ -172,9 +206,9 @@ def spoken_part(annotation: Annotation, defaults: Defaults) -> Spoken:
     renumbered = {0: 0}
     pins: list[tuple[Span, ...]] = [()]
     for source, node in enumerate(annotation.nodes[1:], start=1):
-        parent, path, concept, marked, copies, template = node
-        if copies or concept.value is None:
-            symbol = _symbol(concept.label, bool(copies), template)
+        parent, path, concept, marked, copies, template, form, _, lacks_value = node
+        if copies or form or concept.value is None:
+            symbol = _symbol(concept.label, bool(copies or form or lacks_value), template)
         else:
             symbol = Symbol(concept.label, Kind.EVOKED, literal(concept.value))
             if not marked and path in defaults and defaults[path].literal == symbol.literal:
@@ -206,9 +240,15 @@ def relaxations(annotation: Annotation) -> Iterator[Annotation]:
     copied.sort(key=lambda number: min(end - start for start, end in nodes[number].copies))
     few = itertools.chain(itertools.combinations(copied, 1), itertools.combinations(copied, 2))
     for given_up in [*itertools.islice(few, _MOST_RETRIES), *([copied] if copied else [])]:
-        changed = [n._replace(copies=()) if i in given_up else n for i, n in enumerate(nodes)]
+        changed = [_uncopied(n) if i in given_up else n for i, n in enumerate(nodes)]
         for implied in (False, True):
-            yield Annotation(annotation.example, annotation.tokens, changed, implied, crowded=True)
+            yield dataclasses.replace(annotation, nodes=changed, implied=implied, crowded=True)
+
+
+def _uncopied(node: Node) -> Node:
+    """Its value is evoked; but a date or a time may be read from any word of a shared mention."""
+    keeps_form = node.form is not None and (node.form.type in TEMPORAL or node.parts)
+    return node._replace(copies=(), form=node.form if keeps_form else None)
 
 
 def repeated_values(annotations: Iterable[Annotation]) -> Catalog:
@@ -218,6 +258,7 @@ def repeated_values(annotations: Iterable[Annotation]) -> Catalog:
         for annotation in annotations
         for node in annotation.nodes
         for start, end in node.copies
+        if not node.form
     )
     entries = defaultdict(list)
     for (label, phrase), count in counts.items():

@@ -23,7 +23,8 @@ def find_defaults(annotations: Sequence[Annotation]) -> dict[Path, Default]:
     for annotation in annotations:
         for number, node in enumerate(annotation.nodes):
             holders[node.path].append((annotation, node))
-            if not (node.copies or node.concept.value is None or node.marked) and node.parent:
+            is_spoken = node.copies or node.form or node.marked
+            if not is_spoken and node.concept.value is not None and node.parent:
                 value = literal(node.concept.value)
                 uncopied[node.path][value].append(annotation.tokens.words)
                 for at, other in enumerate(annotation.nodes):

@@ -64,6 +64,10 @@ def known_values(sentences: Sentences, values: Ints) -> tuple[Ints, Ints]:
     Matches are graded leave-one-out. Otherwise every value in training would be a known one, and
     the scorers would learn to rely on that.
     """
+    # A value that is wholly a typed one is left out: which number it is must not choose its slot.
+    reach = np.zeros(sentences.forms.shape[1], np.int64)
+    np.maximum.at(reach, sentences.matches[:, FIRST], sentences.matches[:, LAST])
+    values = values[np.maximum.accumulate(reach)[values[:, FIRST]] < values[:, LAST]]
     phrases = Phrases.of_entries(_entries(sentences.forms, values))
     matches, found = find_phrases(phrases, sentences.forms, sentences.starts)
     true = np.isin(_row_keys(matches), _row_keys(values))

@@ -1,27 +1,82 @@
-"""From utterances to the words and matches that one model sees."""
+"""From utterances to the words and matches that one model sees.
 
+In a model with typed slots, numerals are delexicalised: scorers see one placeholder for them all,
+so that the unit and the context choose the slot, and never which number it is.
+"""
+
+import dataclasses
+import functools
+import re
+from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
+from hvparse.runtime.kernel import Ints
+from hvparse.runtime.memo import Memo
+from hvparse.semantic.data.annotation import Annotation
 from hvparse.semantic.data.gazetteer import Gazetteer
-from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.data.mentions import Mention, Recogniser
+from hvparse.semantic.data.phrases import NUMBER, class_of, in_order
+from hvparse.semantic.data.sentences import NO_MATCHES, Sentences
+from hvparse.semantic.data.slot_types import SlotTypes
 from hvparse.semantic.data.tokenisation import Retokeniser, Tokenisation
 from hvparse.text.tokens import words_of
 from hvparse.trees.utterance import Utterance
 
+_PLACEHOLDERS = {"number": "0", "ordinal": "0th"}
+_DIGITS = re.compile(r"\d+")
+# A numeral keeps its identity if this share of its uses are no value, as "one" in "the red one".
+_NO_VALUE = 0.25
+_TEXT_BITS = 32  # A place in a batch is a sentence's number, and then an offset in its text.
+
 
 class Preprocessor:
-    def __init__(self, tokenisation: Tokenisation, catalog: Gazetteer) -> None:
+    def __init__(
+        self, tokenisation: Tokenisation, slot_types: SlotTypes, catalog: Gazetteer
+    ) -> None:
         self.tokenisation = tokenisation
+        self.slot_types = slot_types
         self._retokenise = Retokeniser(tokenisation, catalog)
         self._cased = frozenset(tokenisation.cased)
         self._cased_words = {word for cased in self._cased for word in words_of(cased)}
+        self._lexical = frozenset(tokenisation.lexical_numerals)
+        self.recognise = None
+        if slot_types.forms:
+            self.recognise = Recogniser(slot_types.language, slot_types.types)
+        self.delexicalised = Memo(self._delexicalised, len)
+        """By folded word: what the scorers of a model with typed slots see."""
 
     def with_catalog(self, catalog: Gazetteer) -> "Preprocessor":
-        return Preprocessor(self.tokenisation, catalog)
+        return Preprocessor(self.tokenisation, self.slot_types, catalog)
 
     def __call__(self, inputs: Sequence[str | Utterance]) -> Sentences:
         sentences = self._retokenise(Sentences.of(inputs))
-        return sentences.seen_as(self._with_case(sentences)) if self._cased else sentences
+        if not (self._cased or self.recognise) or not sentences.spelling:
+            return sentences
+        words = self._with_case(sentences) if self._cased else sentences.spelling.split("\n")
+        if not self.recognise:
+            return sentences.seen_as(words)
+        mentions = [self.recognise(utterance.text) for utterance in sentences.utterances]
+        if any(mentions) or self._cased:
+            sentences = sentences.seen_as(list(map(self.delexicalised.__getitem__, words)))
+            sentences.mentions = mentions
+            sentences.matches = _as_phrase_matches(sentences)
+        return sentences
+
+    def with_lexical_numerals(self, annotations: Sequence[Annotation]) -> "Preprocessor":
+        """One that lets scorers see the numerals which these examples often use as plain words."""
+        uses: Counter[str] = Counter()
+        plain: Counter[str] = Counter()
+        for annotation in annotations if self.recognise else ():
+            spans = [span for node in annotation.nodes for span in node.copies]
+            for at, word in enumerate(annotation.tokens.words):
+                if self.delexicalised[word] != word:
+                    uses[word] += 1
+                    plain[word] += not any(first <= at < last for first, last in spans)
+        lexical = sorted(word for word, count in uses.items() if plain[word] >= _NO_VALUE * count)
+        tokenisation = dataclasses.replace(self.tokenisation, lexical_numerals=lexical)
+        return Preprocessor(tokenisation, self.slot_types, self._retokenise.catalog)
 
     def _with_case(self, sentences: Sentences) -> list[str]:
         seen = []
@@ -30,3 +85,47 @@ class Preprocessor:
                 typed = utterance.text[start:end] if word in self._cased_words else word
                 seen.append(typed if typed in self._cased else word)
         return seen
+
+    def _delexicalised(self, word: str) -> str:
+        assert self.recognise
+        if word in self._lexical:
+            return word
+        for match in self.recognise.grammar.matches(word):
+            if match.end - match.start == len(word) and not match.latent:
+                return _PLACEHOLDERS.get(match.type) or _DIGITS.sub("0", word)
+        return word
+
+
+def _as_phrase_matches(sentences: Sentences) -> Ints:
+    """The mentions that are no part of a longer one of their type."""
+    rows = []
+    for number, mentions in enumerate(sentences.mentions):
+        origin = number << _TEXT_BITS
+        for mention in outermost(mentions):
+            own = _class_of(mention.type, mention.latent)
+            rows.append((origin + mention.start, origin + mention.end, own))
+    if not rows:
+        return NO_MATCHES
+    matches = np.array(rows, np.int64)
+    numbers = np.repeat(np.arange(len(sentences.utterances)), np.diff(sentences.starts))
+    starts, ends = sentences.offsets + (numbers << _TEXT_BITS)
+    matches[:, 0] = ends.searchsorted(matches[:, 0], "right")
+    matches[:, 1] = starts.searchsorted(matches[:, 1])
+    return in_order([matches[matches[:, 0] < matches[:, 1]]])
+
+
+def outermost(mentions: Sequence[Mention]) -> list[Mention]:
+    """Those that no earlier one of their type holds, unless that is latent."""
+    reach: dict[str, int] = {}
+    kept = []
+    for mention in mentions:
+        if mention.end > reach.get(mention.type, 0):
+            kept.append(mention)
+            if not mention.latent:
+                reach[mention.type] = mention.end
+    return kept
+
+
+@functools.cache
+def _class_of(kind: str, latent: bool) -> int:
+    return class_of(f"<latent {kind}>" if latent else f"<{kind}>", NUMBER)

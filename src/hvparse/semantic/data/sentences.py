@@ -1,18 +1,22 @@
 """A batch of texts as arrays: where the words are, and hash keys of their forms."""
 
 import dataclasses
+import datetime
 import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hvparse.ml.hashing import mix
 from hvparse.runtime.kernel import Flags, Ints, kernel, signed, subroutine
 from hvparse.text.tokens import Tokens, split_joined
-from hvparse.trees.utterance import Utterance, as_utterance
+from hvparse.trees.utterance import Now, Utterance, as_utterance
+
+if TYPE_CHECKING:
+    from hvparse.semantic.data.mentions import Mention
 
 # Rows of `Sentences.forms`.
 WORD, SHAPE, STEM, PREFIX, SUFFIX, ENDING, LITERAL = range(7)
@@ -47,6 +51,8 @@ class Sentences:
     """The folded words that were said, one a line."""
     matches: Ints
     """[match, (first word, the word after the last, class)]: typed values, as phrase matches."""
+    mentions: Sequence[Sequence["Mention"]] = ()
+    """[sentence]: the spans that say typed values. It is empty if no sentence has one."""
 
     @classmethod
     def of(cls, inputs: Sequence[str | Utterance]) -> "Sentences":
@@ -77,6 +83,17 @@ class Sentences:
         own = slice(*self.starts[sentence : sentence + 2].tolist())
         return Tokens(words[own], starts[own], ends[own])
 
+    def mentions_of(self, sentence: int) -> Sequence["Mention"]:
+        return self.mentions[sentence] if self.mentions else ()
+
+    def now_of(self, sentence: int) -> Now:
+        """When it was said; by default, the local time at which the batch first needed that."""
+        return self.utterances[sentence].now or self._clock
+
+    @functools.cached_property
+    def _clock(self) -> Now:
+        return datetime.datetime.now().replace(microsecond=0)
+
     def seen_as(self, words: Sequence[str]) -> "Sentences":
         """With these `words` [word] shown to scorers in place of the literal ones."""
         forms = forms_of(words)
@@ -102,6 +119,7 @@ class Sentences:
             utterances=list(itertools.compress(self.utterances, chosen.tolist())),
             literal_spelling=kept_lines(self.literal_spelling),
             matches=matches,
+            mentions=list(itertools.compress(self.mentions, chosen.tolist())),
         )
 
     @functools.cached_property

@@ -35,7 +35,12 @@ class Symbol(NamedTuple):
     label: str
     kind: Kind
     literal: str = ""
-    """An evoked value, a copied one's template, or the children that a plain concept implies."""
+    """An evoked value, a copied one's template or written form, or the children that a plain
+    concept implies."""
+
+    @property
+    def is_typed(self) -> bool:
+        return self.kind == Kind.COPIED and self.literal.startswith("<")
 
     def __str__(self) -> str:
         name = str(Concept(self.label))

@@ -32,6 +32,8 @@ class Tokenisation:
     """Punctuation such as ":)", which counts in a text that has no other word."""
     cased: list[str] = field(default_factory=list)
     """Spellings whose case tells meanings apart."""
+    lexical_numerals: list[str] = field(default_factory=list)
+    """The numerals that scorers see as themselves, in a model with typed slots."""
     prefixes: dict[str, list[str]] = field(default_factory=dict)
     """For each label whose values start compounds: the words that end those values."""
     suffixes: dict[str, list[str]] = field(default_factory=dict)
@@ -52,7 +54,7 @@ class Retokeniser:
 
     def __init__(self, conventions: Tokenisation, catalog: Gazetteer) -> None:
         self._conventions = conventions
-        self._catalog = catalog
+        self.catalog = catalog
         self._known = frozenset(conventions.vocabulary)
         self._accented = plain_spellings(conventions.vocabulary)
         self._may_split = bool(catalog.labels or conventions.prefixes or conventions.suffixes)
@@ -138,25 +140,25 @@ class Retokeniser:
                 return word[:-size], word[-size:]
             # Where training had no such compound, only a known word may follow the name.
             is_long = size >= _SHORTEST_UNTAUGHT_STEM and len(rest) >= SHORTEST_STEM
-            if is_long and rest in self._known and self._catalog.meanings[stem,]:
+            if is_long and rest in self._known and self.catalog.meanings[stem,]:
                 return stem, rest
         return None
 
     @functools.cached_property
     def _stems(self) -> list[set[str]]:
         return [
-            {word for label, seen in side.items() for word in (*seen, *self._catalog.words[label])}
+            {word for label, seen in side.items() for word in (*seen, *self.catalog.words[label])}
             for side in (self._conventions.prefixes, self._conventions.suffixes)
         ]
 
     @functools.cached_property
     def _listed_words(self) -> frozenset[str]:
         """A catalog can be large, so this is made only when some word is about to change."""
-        return frozenset().union(*map(self._catalog.words.__getitem__, self._catalog.labels))
+        return frozenset().union(*map(self.catalog.words.__getitem__, self.catalog.labels))
 
     @functools.cached_property
     def _listed_accented(self) -> dict[str, str]:
-        chunks = itertools.chain.from_iterable(self._catalog.spellings)
+        chunks = itertools.chain.from_iterable(self.catalog.spellings)
         texts = (chunk.decode(errors="replace") for chunk in chunks if not chunk.isascii())
         return plain_spellings(dict.fromkeys(word for text in texts for word in text.split("\n")))
 

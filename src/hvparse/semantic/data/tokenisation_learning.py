@@ -67,7 +67,7 @@ def unrepeated_words(annotations: Sequence[Annotation]) -> set[str]:
     once: dict[str, list[list[str]]] = defaultdict(list)
     for annotation in annotations:
         for node in annotation.nodes:
-            if node.copies and isinstance(node.concept.value, str):
+            if node.copies and isinstance(node.concept.value, str) and not node.form:
                 words = annotation.tokens.words[slice(*node.copies[0])]
                 once[node.concept.label].append([word for word in words if counts[word] == 1])
     unrepeated = (own for own in once.values() if sum(map(bool, own)) >= _UNREPEATED * len(own))
@@ -126,10 +126,12 @@ def _distinctive_cues(annotations: Sequence[Annotation]) -> list[str]:
 
     Copied values are left out of the comparison, so "fan on?" and "lamp on" are a minimal pair.
     """
-    alike: dict[tuple[str, ...], list[Annotation]] = defaultdict(list)
+    alike: dict[Hashable, list[Annotation]] = defaultdict(list)
     for annotation in annotations:
         if annotation.tokens.words:
-            alike[_carrier_words(annotation)].append(annotation)
+            alike[
+                _carrier_words(annotation), annotation.example.prompt, annotation.example.context
+            ].append(annotation)
     varied: Counter[str] = Counter()
     distinctive: Counter[str] = Counter()
     for group in alike.values():
@@ -166,4 +168,6 @@ def _cues(annotation: Annotation) -> frozenset[str]:
     gaps = enumerate(zip([0, *ends], [*starts, len(text)], strict=True))
     marks = _MARK.findall(" ".join(text[start:end] for at, (start, end) in gaps if at not in inner))
     words = (text[starts[at] : ends[at]] for at in range(len(starts)) if at not in copied)
-    return frozenset([*marks, *(word for word in words if word != word.lower())])
+    cased = {word for word in words if word != word.lower()}
+    opening = text[starts[0] : ends[0]] if starts else ""  # Any first word may have a capital.
+    return frozenset([*marks, *cased - ({opening} if opening.istitle() and opening[1:] else set())])

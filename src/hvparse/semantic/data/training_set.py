@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from hvparse.lattice.moves import Lattice
 from hvparse.runtime.folds import split_into_folds
 from hvparse.runtime.kernel import Flags, Ints
 from hvparse.runtime.progress import Progress
-from hvparse.semantic.data.annotation import Annotation, Annotator
+from hvparse.semantic.data.annotation import Annotation, Annotator, mark_missing_values
 from hvparse.semantic.data.defaults import find_defaults
 from hvparse.semantic.data.diagnosis import unaligned_report, value_warnings
 from hvparse.semantic.data.gazetteer import Gazetteer
@@ -23,7 +24,9 @@ from hvparse.semantic.data.preparation import Alignable, Unaligned, known_to, no
 from hvparse.semantic.data.preprocessing import Preprocessor
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.settings import Settings
+from hvparse.semantic.data.slot_types import infer_slot_types, labels_to_resolve, resolved
 from hvparse.semantic.data.symbols import Inventory
+from hvparse.semantic.data.tokenisation import Retokeniser, Tokenisation
 from hvparse.semantic.data.tokenisation_learning import learn_tokenisation, unrepeated_words
 from hvparse.semantic.data.units import Units
 from hvparse.text.catalog import Catalog
@@ -62,25 +65,21 @@ class TrainingSet:
         self.catalog = Gazetteer.of(catalog.with_unmarked_names())
         self.numbers = numbers
         self.seed = seed
-        self.dev = dev
         several_roots = any(len(example.meaning) > 1 for example in examples)
         self.settings = settings = dataclasses.replace(settings, several_roots=several_roots)
-        annotator = Annotator(self.catalog, numbers)
-        utterances = [example.utterance for example in (*examples, *dev)]
-        read = progress.track(examples, "Reading examples")
-        annotations = list(map(annotator.annotate, read, Sentences.of(utterances).tokens()))
-        accented_numbers = sorted(word for word in numbers.parts if not word.isascii())
-        tokenisation = learn_tokenisation(annotations, self.catalog, accented_numbers)
-        self.preprocessor = Preprocessor(tokenisation, self.catalog)
-        sentences = self.preprocessor(utterances)
-        tokens = sentences.tokens()
-        annotations = [
-            first if first.tokens == own else annotator.annotate(first.example, own)
-            for first, own in zip(annotations, tokens, strict=False)
-        ]
+        to_resolve = labels_to_resolve(examples, catalog.types)
+        examples = resolved(examples, to_resolve, language)
+        dev = resolved(dev, to_resolve, language)
+        annotator = Annotator(self.catalog, self.numbers)
+        annotations, tokenisation = self._annotate(annotator, examples, progress)
+        slot_types = infer_slot_types(annotations, catalog.types, language)
+        preprocessor = Preprocessor(tokenisation, slot_types, self.catalog)
+        annotator.fit_templates(annotations)
+        mark_missing_values(annotations)
+        self.preprocessor = preprocessor.with_lexical_numerals(annotations)
         self.unstored_words = unrepeated_words(annotations)
         """Words that no model should keep as text."""
-        annotator.fit_templates(annotations)
+        sentences = self.preprocessor([example.utterance for example in (*examples, *dev)])
         self.defaults = find_defaults(annotations)
         prepared = prepare(annotations, self.defaults, settings)
         usable, self.unaligned = _sort_out(prepared)
@@ -98,7 +97,10 @@ class TrainingSet:
             self.inventory = self.inventory.composed(np.bincount(self._node_stacks))
         self.output_constraints = OutputConstraints.learn(self.spoken, self.inventory, settings)
 
-        annotations = list(map(annotator.annotate, dev, tokens[len(examples) :]))
+        dev_tokens = map(sentences.tokens_of, itertools.count(len(examples)))
+        annotations = list(map(annotator.annotate, dev, dev_tokens))
+        slot_types.pin(annotations, self.inventory.symbols)
+        self.dev = [annotation.example for annotation in annotations]
         annotator.fit_templates(annotations, self.inventory.templates)
         prepared += [
             known_to(self.inventory, item) for item in prepare(annotations, self.defaults, settings)
@@ -112,6 +114,21 @@ class TrainingSet:
             [self._node_stacks, node_stacks(usable_dev, self.inventory)]
         )
         self.cell_states = self.corpus.cell_states(self.inventory.stacks, self._node_stacks)
+
+    def _annotate(
+        self, annotator: Annotator, examples: Sequence[Example], progress: Progress
+    ) -> tuple[list[Annotation], Tokenisation]:
+        """Once to learn the tokenisation conventions, and again where those change the words."""
+        sentences = Sentences.of([example.utterance for example in examples])
+        read = progress.track(examples, "Reading examples")
+        annotations = list(map(annotator.annotate, read, sentences.tokens()))
+        accented_numbers = sorted(word for word in self.numbers.parts if not word.isascii())
+        tokenisation = learn_tokenisation(annotations, self.catalog, accented_numbers)
+        retokenised = Retokeniser(tokenisation, self.catalog)(sentences)
+        for number, tokens in enumerate(retokenised.tokens() if retokenised != sentences else ()):
+            if tokens != annotations[number].tokens:
+                annotations[number] = annotator.annotate(examples[number], tokens)
+        return annotations, tokenisation
 
     @functools.cached_property
     def anonymised_sentences(self) -> Sentences:

@@ -17,7 +17,10 @@ from hvparse.ml.optimisers import Adam, AdamConfig
 from hvparse.runtime.kernel import Floats
 from hvparse.semantic.data.annotation import Annotator
 from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.mentions import Recogniser
 from hvparse.semantic.data.symbols import Path
+from hvparse.semantic.data.typed_examples import TypedExample
+from hvparse.semantic.data.value_types import VALUE_TYPES
 from hvparse.semantic.dialogue.arguments import (
     TOP_LEVEL,
     Argument,
@@ -68,12 +71,18 @@ class _Turn(NamedTuple):
         return [each for each in self.offered if missing and missing <= set(each.values) <= whole]
 
 
-def spoken_finder(catalog: Gazetteer, numbers: Numbers) -> FindSpoken:
+def spoken_finder(catalog: Gazetteer, numbers: Numbers, language: str = "en") -> FindSpoken:
     annotator = Annotator(catalog, numbers)
+    recognise = Recogniser(language, VALUE_TYPES)
 
     def find_spoken(example: Example) -> set[int]:
         nodes = annotator.annotate(example, tokenize(example.text), fuzzy=False).nodes
-        return {id(node.concept) for node in nodes if node.copies or node.marked}
+        typed = TypedExample(example, recognise)
+        return {
+            id(node.concept)
+            for node in nodes
+            if node.copies or node.marked or typed.says(node.concept.value)
+        }
 
     return find_spoken
 

@@ -8,15 +8,22 @@ import numpy as np
 from hvparse.lattice.stacks import EMPTY
 from hvparse.runtime.kernel import Ints
 from hvparse.semantic.data.annotation import Defaults
+from hvparse.semantic.data.forms import Written
+from hvparse.semantic.data.mentions import Mention
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory, Kind, Path, Symbol
 from hvparse.semantic.slots.edges import enclosing
-from hvparse.semantic.slots.resolvers import Bracket, OtherSlots, Resolver, TextResolver
+from hvparse.semantic.slots.offsets import clear_of, parts_as_concepts
+from hvparse.semantic.slots.repair import Repairer
+from hvparse.semantic.slots.resolvers import UNREADABLE, Bracket, OtherSlots, Resolver, TextResolver
+from hvparse.semantic.slots.typed import TypedResolver
+from hvparse.semantic.slots.unclaimed import type_key, unclaimed, wording
 from hvparse.semantic.slots.values import Values
 from hvparse.text.tokens import Span
-from hvparse.trees.meaning import Concept, Meaning, Value, from_literal
+from hvparse.trees.meaning import Concept, Meaning, from_literal
 from hvparse.trees.notation import parse_meaning
 
+_REPAIRED = 0.6  # The factor on the confidence, for a value that the parse itself had missed.
 _new = tuple.__new__  # A named tuple's own constructor is a Python function, and slower.
 
 
@@ -28,7 +35,7 @@ class _Plan(NamedTuple):
     once: bool
     """Whether it never gives one parent the same value twice."""
     resolver: Resolver | None = None
-    value: Value | None = None
+    value: Written | None = None
     implied: tuple[Concept, ...] = ()
     defaults: tuple[tuple[Concept, list[str]], ...] = ()
 
@@ -45,6 +52,9 @@ class MeaningBuilder:
         plans = [self._plan(top, path, parent, path in once) for top, path, parent in stacks]
         self._plans = cast(list[_Plan], list(map(tuple, plans)))  # Plain tuples unpack faster.
         self._resolvers = [plan.resolver for plan in plans]
+        self._repairer = Repairer(inventory, self._resolvers, defaults)
+        self._types = values.preprocessor.slot_types.types
+        self._ignored = frozenset(values.ignored)
         self.slots = [r.slot if isinstance(r, TextResolver) else None for r in self._resolvers]
         """[stack]: its slot, if it copies text."""
         evoked = {top.label for top in inventory.symbols if top.literal}
@@ -72,11 +82,46 @@ class MeaningBuilder:
             The meaning; a factor on its confidence, for values that did not read cleanly; and the
             offsets of values that were said, and are not in the meaning.
         """
+        meaning, trust, unread, taken, widened = self._assemble(sentences, number, brackets)
+        if not sentences.mentions or not (mentions := sentences.mentions[number]):
+            return meaning, trust, unread
+        text = sentences.utterances[number].text
+        factor = 1.0
+        dropped = self._dropped(mentions, taken, text)
+        for mention in dropped:
+            repaired = self._repairer.with_mention(brackets, mention, sentences.tokens_of(number))
+            if repaired:
+                brackets = repaired
+                meaning, trust, unread, taken, _ = self._assemble(sentences, number, brackets)
+                widened = True
+                factor *= _REPAIRED
+        for mention in self._dropped(mentions, taken, text) if factor < 1 else dropped:
+            unread.append((mention.start, mention.end))
+            factor *= UNREADABLE
+        for span in taken if widened else ():
+            meaning = Meaning(clear_of(meaning, span, text))
+        return meaning, trust * factor, unread
+
+    def _dropped(self, mentions: Sequence[Mention], taken: list[Span], text: str) -> list[Mention]:
+        """The values that were said and that no slot took, unless training often leaves such."""
+        return [
+            mention
+            for mention in unclaimed(mentions, taken, self._types)
+            if type_key(mention) not in self._ignored
+            and wording(mention, text, self._values.preprocessor) not in self._ignored
+        ]
+
+    def _assemble(
+        self, sentences: Sentences, number: int, brackets: Sequence[Bracket]
+    ) -> tuple[Meaning, float, list[Span], list[Span], bool]:
+        """Also gives the offsets of all that was read, and whether any left its bracket."""
         closed: dict[int, list[Concept]] = {}  # By stack: the children that it has so far.
         plans = self._plans
-        others = None
+        others = last = None
         trust = 1.0
         unread: list[Span] = []
+        taken: list[Span] = []
+        lost: dict[int, str | None] = {}  # By stack: a typed child that it was given in vain.
         widened = False
         for bracket in brackets:
             stack, _, _, start, end = bracket
@@ -84,26 +129,36 @@ class MeaningBuilder:
             if resolver:
                 others = others or OtherSlots(brackets, self._resolvers)
                 value, left, right, factor = resolver.resolve(sentences, number, bracket, others)
+                widened = widened or left < start or right > end
+                start = left
+                end = right
+                if widened and taken and taken[-1] == (start, end) and last is resolver:
+                    lost[parent] = None  # Two brackets were two parts of one value.
+                    continue
+                last = resolver
+                taken.append((start, end))
                 trust *= factor
                 if value is None:
-                    unread.append((left, right))
+                    unread.append((start, end))
+                    if isinstance(resolver, TypedResolver):
+                        lost[parent] = label
                     continue
-                if left != start or right != end:
-                    start = left
-                    end = right
-                    widened = True
-                # Two brackets may be two parts of one value.
-                if (
-                    widened
-                    and parent in closed
-                    and closed[parent][-1][:4] == (label, value, start, end)
-                ):
+                if type(value) is tuple:
+                    text = sentences.utterances[number].text
+                    parts = parts_as_concepts(value, taken[-1], text, sentences.mentions_of(number))
+                    closed.setdefault(parent, []).extend(parts)
                     continue
             else:
                 if stack in closed:
                     children = tuple(closed.pop(stack)) + children
                     if widened:
                         start, end = enclosing(start, end, children)
+                if lost and stack in lost:
+                    missing = lost.pop(stack)
+                    # It was there only for that child, unless it is a root.
+                    if not children and (missing is None or parent != EMPTY):
+                        continue
+                    defaults = tuple(own for own in defaults if own[0].label != missing)
                 for default, before in defaults:
                     children = _with_default(children, default, before)
                 if label is None:
@@ -117,7 +172,7 @@ class MeaningBuilder:
                     break
             else:
                 closed[parent].append(concept)
-        return Meaning(closed.get(EMPTY, ())), trust, unread
+        return Meaning(closed.get(EMPTY, ())), trust, unread, taken, widened
 
     def _plan(self, top: Symbol, path: Path, parent: int, once: bool) -> _Plan:
         if top.kind == Kind.NOTHING:

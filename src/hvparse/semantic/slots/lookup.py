@@ -95,7 +95,7 @@ class Lookup:
         return None if number is None else _in_form(number, slot.number_form)
 
     def _fuzzy(self, slot: Slot, surface: str, words: Sequence[str]) -> Value | None:
-        if not self._tolerance.covers(slot.label):
+        if not (slot.listed or self._tolerance.covers(slot.label)):
             return None
         inflection = self._inflections.get(slot.label)
         vocabulary, known = self._vocabulary_of(slot)

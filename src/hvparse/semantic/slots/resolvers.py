@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Protocol
 
+from hvparse.semantic.data.forms import Written
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.templates import fill
@@ -12,11 +13,11 @@ from hvparse.semantic.slots.lookup import Lookup, Source
 from hvparse.semantic.slots.slot import Slot
 from hvparse.text.numbers import LONGEST_NUMBER, Numbers
 from hvparse.text.tokens import Span
-from hvparse.trees.meaning import Value, comparable
+from hvparse.trees.meaning import comparable
 
 Bracket = Sequence[int]
 """A concept of a parse: its stack, first word, the word after its last, start and end."""
-Resolved = tuple[Value | None, int, int, float]
+Resolved = tuple[Written | None, int, int, float]
 """A value, or None if none can be read; its start and end; and a factor on the confidence."""
 
 CORRECTED = 0.8
@@ -46,9 +47,16 @@ class OtherSlots:
             if (resolver := self._resolvers[stack])
         ]
 
+    def offsets(self) -> list[tuple[Resolver, Span]]:
+        return [
+            (resolver, (start, end))
+            for stack, _, _, start, end in self._brackets
+            if (resolver := self._resolvers[stack])
+        ]
+
 
 def room_around(span: Span, taken: Sequence[Span], length: int) -> Span:
-    """The words around a span, up to the nearest that are `taken` in a sentence of this length."""
+    """The stretch around a span, up to the nearest that are `taken` in a text of this length."""
     return (
         max([last for _, last in taken if last <= span[0]], default=0),
         min([first for first, _ in taken if first >= span[1]], default=length),

@@ -61,6 +61,8 @@ class Slot:
     """Whether a span takes in the whole of a path, an address or a code."""
     whole_entries: bool = False
     """Whether a span is never part of a longer name in the catalog."""
+    listed: bool = False
+    """Whether nearly all its values were in the catalog, so a typo is corrected to an entry."""
 
     @classmethod
     def unseen(cls, label: str) -> "Slot":
@@ -202,6 +204,7 @@ def _learn_slot(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers:
     form = max(forms, key=forms.__getitem__, default="")
     is_listed = any(name in catalog.labels for name in catalogs)
     is_recurring = _is_closed(pairs, _RECURRING) and not _are_codes([v for _, v, _ in pairs])
+    listed = sum(bool(catalog.meanings[copy.words]) for copy in copies) if is_listed else 0
     cut = sum(_is_cut(copy, edges) for copy in copies)
     return Slot(
         label,
@@ -213,6 +216,7 @@ def _learn_slot(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers:
         takes_text=any(isinstance(copy.value, str) for copy in copies),
         closed=_is_closed(pairs),
         edges=edges,
+        listed=is_listed and listed > _LISTED * len(copies),
         unbroken=cut <= _CUT * len(copies),
         whole_entries=sum(copy.in_longer_entry for copy in copies) <= _CUT * len(copies),
     )

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import ChainMap, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +12,11 @@ from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.phrases import class_of
 from hvparse.semantic.data.preprocessing import Preprocessor
 from hvparse.semantic.data.symbols import Inventory, Kind, Path, Symbol
+from hvparse.semantic.slots.conventions import Conventions
 from hvparse.semantic.slots.lookup import Lookup
 from hvparse.semantic.slots.resolvers import Resolver, TemplateResolver, TextResolver
 from hvparse.semantic.slots.slot import Slot, Tolerance
+from hvparse.semantic.slots.typed import TypedResolver
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.meaning import comparable
@@ -26,6 +29,10 @@ class Values:
     catalog: Gazetteer
     numbers: Numbers
     preprocessor: Preprocessor
+    conventions: dict[Path, Conventions]
+    """For each typed slot."""
+    ignored: list[str]
+    """The wordings and types of the mentions that may be left to no slot."""
 
     def __post_init__(self) -> None:
         self._lookup = Lookup(self.slots.values(), self.tolerance, self.catalog, self.numbers)
@@ -37,6 +44,12 @@ class Values:
         """
         if symbol.kind != Kind.COPIED:
             return None
+        if symbol.is_typed:
+            forms = self.preprocessor.slot_types.forms
+            having = {p: f for p, own in forms.items() for f in own if f.literal == symbol.literal}
+            nearest = _most_alike(path, having)
+            assert nearest
+            return TypedResolver(having[nearest], self.conventions.get(nearest, Conventions()))
         if symbol.literal:
             return TemplateResolver(symbol.literal, self.numbers)
         slot = self.slot_at(path)
@@ -44,15 +57,9 @@ class Values:
 
     def slot_at(self, path: Path) -> Slot:
         """For a path that training lacked, the slot whose path ends most like it."""
-        if path in self.slots:
-            return self.slots[path]
-
-        def likeness(other: Path) -> list[bool]:
-            return [path[-size:] == other[-size:] for size in range(1, len(path) + 1)]
-
-        alike = [other for other in self.slots if other[-1] == path[-1]]
+        nearest = _most_alike(path, self.slots)
         # With none, only held-out examples have this label.
-        return self.slots[max(alike, key=likeness)] if alike else Slot.unseen(path[-1])
+        return self.slots[nearest] if nearest else Slot.unseen(path[-1])
 
     def with_catalog(self, extra: Catalog, added: Gazetteer) -> "Values":
         """Where `extra`, of which `added` was made, gives a text another value, it wins."""
@@ -94,6 +101,15 @@ class Values:
         rows = [(unit, own, unit not in cutting) for unit in classes for own in classes[unit]]
         return np.array(sorted(rows), np.int64).reshape(-1, 3)
 
+    def describe_types(self) -> dict[str, str]:
+        """For each typed slot, by its dotted path: its type, written forms and conventions."""
+        described = {}
+        for path, forms in sorted(self.preprocessor.slot_types.forms.items()):
+            choices = self.conventions.get(path, Conventions()).choices
+            assumed = [f"{name.replace('_', ' ')}: {choices[name]}" for name in sorted(choices)]
+            described[".".join(path)] = "; ".join([" or ".join(map(str, forms)), *assumed])
+        return described
+
     def is_verbatim(self, slot: Slot) -> bool:
         """Whether different words always give the slot different values."""
         return not (slot.number_form or self.is_listed(slot) or self.tolerance.covers(slot.label))
@@ -101,3 +117,14 @@ class Values:
     def is_listed(self, slot: Slot) -> bool:
         """Whether the catalog has entries for the slot."""
         return any(label in self.catalog.labels for label in slot.catalogs)
+
+
+def _most_alike(path: Path, known: Collection[Path]) -> Path | None:
+    """The path itself, or the one with its label that ends most like it."""
+
+    def likeness(other: Path) -> list[bool]:
+        return [path[-size:] == other[-size:] for size in range(1, len(path) + 1)]
+
+    if path in known:
+        return path
+    return max((other for other in known if other[-1] == path[-1]), key=likeness, default=None)

@@ -37,7 +37,9 @@ def spoken_parts(material: Material, language: str, seed: int, progress: Progres
     may_carry = has_carried_values(examples)
     if not may_carry and not any(example.hypotheses for example in examples):
         return SpokenParts(examples, dev, None)
-    find_spoken = spoken_finder(Gazetteer.of(material.catalog), Numbers.of_language(language))
+    find_spoken = spoken_finder(
+        Gazetteer.of(material.catalog), Numbers.of_language(language), language
+    )
     examples = [with_best_hypothesis(e, lambda each: len(find_spoken(each))) for e in examples]
     if not may_carry:
         return SpokenParts(examples, dev, None)

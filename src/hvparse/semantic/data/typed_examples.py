@@ -1,0 +1,167 @@
+"""An example beside its mentions: which of them give which of its values, and in what form."""
+
+import dataclasses
+import datetime
+import functools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from hvparse.semantic.data.forms import PLAIN_NUMBER, Form, Written, forms_that_fit, is_same
+from hvparse.semantic.data.mentions import Mention, PlainMatch, Recogniser, fullest, is_within
+from hvparse.semantic.data.value_types import BARE, TEMPORAL, VALUE_TYPES
+from hvparse.trees.examples import Example
+from hvparse.trees.meaning import Concept, Meaning, Value, as_text
+from hvparse.trees.utterance import Now
+from hvparse.values import Reading
+
+# Where nothing shows when an example was said. It is in a leap year, so that every date exists.
+_SOME_DAY = datetime.date(2028, 1, 1)
+_DIGITS = re.compile(r"\d+")
+_YEARS = range(1900, 2200)
+
+
+class TypedExample:
+    """Its mentions and their readings are worked out once, and only if they are needed."""
+
+    def __init__(self, example: Example, recognise: Recogniser) -> None:
+        self.example = example
+        self._recognise = recognise
+        self._readings: dict[tuple[int, str], list[Reading]] = {}
+
+    @functools.cached_property
+    def mentions(self) -> Sequence[Mention]:
+        return self._recognise(self.example.text)
+
+    @functools.cached_property
+    def now(self) -> Now:
+        """Its own; or, since it still teaches types and forms, one that gives its dates."""
+        now = self.example.now
+        concepts = [concept for _, concept in self.example.meaning.walk()]
+        moments = [m for c in concepts if c.value is not None for m in _moments_in(c.value)]
+        if now is None:
+            guesses = (g for moment in moments for g in _nows_that_give(moment, self.mentions))
+            return max(guesses, key=lambda g: self._dates_given(g, moments), default=_SOME_DAY)
+        if isinstance(now, datetime.datetime) and not now.tzinfo and moments:
+            return now.replace(tzinfo=moments[0].tzinfo)
+        return now
+
+    def readings(self, mention: Mention, kind: str) -> list[Reading]:
+        key = id(mention), kind
+        if key not in self._readings:
+            self._readings[key] = mention.readings(self.now if kind in TEMPORAL else None, kind)
+        return self._readings[key]
+
+    def giving(self, form: Form, wanted: Written) -> list[Mention]:
+        """The mentions that have a reading which the form writes as `wanted`."""
+        found = []
+        for mention in self.mentions:
+            kind = form.type_to_read(mention)
+            # Read as a date, a bare number would explain any plain number; or, where `now` can
+            # be chosen to suit it, any date.
+            is_bare = (mention.type, kind, self.example.now) == ("number", "date", None)
+            is_plain = mention.type in BARE and not isinstance(wanted, str)
+            if kind and not is_bare and not (is_plain and kind in TEMPORAL):
+                readings = {reading.value: reading for reading in self.readings(mention, kind)}
+                if any(is_same(form.write(own, kind), wanted) for own in readings.values()):
+                    found.append(mention)
+        return found
+
+    def is_now(self, form: Form, wanted: Written) -> bool:
+        """Whether the value is the example's own date or time."""
+        now = self.example.now
+        mention = mention_of_now(now, form.type) if now and form.type in TEMPORAL else None
+        reading = mention and mention.reading(now, form.type, {})
+        return reading is not None and is_same(form.write(reading, form.type), wanted)
+
+    def says(self, value: Value | None) -> bool:
+        """Whether some mention gives the value. A bare number gives only itself, or an hour."""
+        return value is not None and any(
+            mention.type not in BARE or form == PLAIN_NUMBER or form.type == "time"
+            for form in forms_that_fit(value)
+            for mention in self.giving(form, value)
+        )
+
+    def _dates_given(self, now: Now, moments: Sequence[datetime.datetime]) -> int:
+        dated = (mention for mention in self.mentions if mention.type in TEMPORAL)
+        readings = (mention.reading(now, "datetime", {}) for mention in dated)
+        values = [reading.value for reading in readings if reading]
+        days = {value.date() for value in values if isinstance(value, datetime.datetime)}
+        return sum((moment.date() in days) + (moment in values) for moment in moments)
+
+
+def mention_of_now(now: Now, kind: str) -> PlainMatch:
+    is_day = not isinstance(now, datetime.datetime)
+    moment = datetime.datetime.combine(now, datetime.time()) if is_day else now
+    assert isinstance(moment, datetime.datetime)
+    value = {"date": moment.date(), "time": moment.time()}.get(kind, moment)
+    return PlainMatch(0, 0, kind, value)
+
+
+def _moments_in(value: Value) -> Iterator[datetime.datetime]:
+    """The dates and times that a value may be. A year alone stands for its first day."""
+    text = as_text(value)
+    try:
+        yield datetime.datetime.fromisoformat(text)
+    except ValueError:
+        numbers = list(map(int, _DIGITS.findall(text[:40])))
+        if len(numbers) == 1 and numbers[0] in _YEARS:
+            yield datetime.datetime(numbers[0], 1, 1)
+        for year, month, day in ((0, 1, 2), (2, 1, 0), (2, 0, 1)) if len(numbers) > 2 else ():
+            if numbers[year] in _YEARS:
+                try:
+                    yield datetime.datetime(numbers[year], numbers[month], numbers[day])
+                except (ValueError, OverflowError):
+                    continue
+
+
+def _nows_that_give(moment: datetime.datetime, mentions: Sequence[Mention]) -> Iterator[Now]:
+    """If "tomorrow", said at `moment`, falls a day after it, then it was said a day before."""
+    yield moment
+    for mention in mentions:
+        reading = mention.reading(moment, "datetime", {}) if mention.type in TEMPORAL else None
+        if reading and isinstance(found := reading.value, datetime.datetime):
+            days = datetime.timedelta(days=(found.date() - moment.date()).days)
+            if abs(days.days) < 100 * 365 and moment.year in _YEARS:
+                yield moment - days
+                if mention.type != "date" and bool(found.tzinfo) == bool(moment.tzinfo):
+                    yield moment - (found - moment)
+
+
+def with_declared_values(
+    example: Example, declared: Mapping[str, str], recognise: Recogniser
+) -> Example:
+    """With the values that only repeat their words worked out, for labels of `declared` types."""
+    typed = TypedExample(example, recognise)
+
+    def resolved(concept: Concept) -> Concept:
+        if concept.children:
+            return concept._replace(children=tuple(map(resolved, concept.children)))
+        kind = declared.get(concept.label)
+        if kind is None or not (span := verbatim_span(concept, example.text)):
+            return concept
+        form = Form(kind, next(iter(VALUE_TYPES[kind].styles)))
+        inside = [m for m in typed.mentions if is_within(m, span) and form.type_to_read(m)]
+        if not inside:
+            return concept
+        mention = fullest(inside, kind)
+        read_as = form.type_to_read(mention) or kind
+        reading = mention.reading(typed.now, read_as, {})
+        value = reading and form.write(reading, read_as)
+        # Words that the mention leaves out may change the value, so they stay as they are.
+        is_most = 2 * (mention.end - mention.start) >= span[1] - span[0]
+        if value is None or isinstance(value, tuple) or not is_most:
+            return concept
+        return concept._replace(value=value, start=span[0], end=span[1])
+
+    if not any(concept.label in declared for _, concept in example.meaning.walk()):
+        return example
+    meaning = Meaning(map(resolved, example.meaning))
+    return dataclasses.replace(example, meaning=meaning, now=typed.now)
+
+
+def verbatim_span(concept: Concept, text: str) -> tuple[int, int] | None:
+    """Where the text has the concept's value, letter for letter."""
+    if not isinstance(concept.value, str) or not concept.value:
+        return None
+    found = re.compile(re.escape(concept.value), re.IGNORECASE).search(text, concept.start or 0)
+    return found.span() if found else None

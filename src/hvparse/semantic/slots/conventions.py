@@ -1,0 +1,103 @@
+"""Learns each typed slot's conventions: whether "at 7" is evening, which Friday is "next".
+
+The grammar lists a mention's readings, each with the choices that it assumes. The choices are
+hidden variables. A slot takes those under which the most examples come out right, found by
+coordinate ascent. Where its own examples are silent, the other slots' decide, and then the
+language's defaults.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from hvparse.semantic.data.mentions import RANGE
+from hvparse.values import CONVENTIONS
+
+_CHOICES = {**CONVENTIONS, RANGE: ("shared", "apart")}
+# How often a default is what was meant, where no example has shown it and the choice matters.
+_PRIORS = {"meridiem": 0.7, "next_weekday": 0.75, "date_order": 0.85}
+_USUAL_PRIOR = 0.95
+_PRIOR_WEIGHT = 2.0  # In examples.
+_SETTLED = 0.9
+_ROUNDS = 2
+
+WITHOUT_NOW = frozenset(["meridiem", "meridiem_of_digits", "date_order", "decimal_mark", RANGE])
+"""The conventions that an example can teach without saying when it was said."""
+BY_THE_CLOCK = frozenset(
+    itertools.product(["meridiem", "meridiem_of_digits"], ["soonest", "latest"])
+)
+"""The choices that an example cannot bear out unless its `now` has a time of day."""
+
+Observation = Sequence[tuple[Mapping[str, str], bool]]
+"""For each reading of a mention, the default first: its choices, and whether it was right."""
+
+
+class Conventions(NamedTuple):
+    choices: Mapping[str, str] = {}
+    """Those that examples have borne on."""
+    rivals: Mapping[str, Mapping[str, float]] = {}
+    """For each unsettled convention and choice: the probability that it is not what is meant."""
+    bare: Sequence[str] = ()
+    """Of "number" and "ordinal": those that training has shown to stand for the slot's type."""
+
+
+def learn_conventions(own: Sequence[Observation], others: Sequence[Observation]) -> Conventions:
+    """From a slot's `own` ambiguous mentions, and those of the `others`."""
+    groups = [_by_convention(own), _by_convention(others)]
+    choices: dict[str, str] = {}
+
+    def outcomes(name: str, choice: str | None) -> list[list[bool]]:
+        """[group, observation that the convention bears on]: whether it comes out right."""
+        trial = {**choices, name: choice} if choice else choices
+        return [[_is_right(each, trial) for each in group[name]] for group in groups]
+
+    for name in [*_CHOICES] * _ROUNDS:
+        if default := _default_of(name, groups):
+            # Between equals: one that needs no clock, the default, and an hour as it was written.
+            options = sorted(
+                _CHOICES[name],
+                key=lambda c: ((name, c) in BY_THE_CLOCK, c != default, c != "as written"),
+            )
+            choices[name] = max(options, key=lambda choice: list(map(sum, outcomes(name, choice))))
+
+    rivals: dict[str, dict[str, float]] = defaultdict(dict)
+    for name in _CHOICES:
+        chosen = outcomes(name, None)
+        prior = _PRIOR_WEIGHT * _PRIORS.get(name, _USUAL_PRIOR)
+        for option in _CHOICES[name]:
+            wins, losses = _wins_and_losses(chosen, outcomes(name, option))
+            probability = (wins + prior) / (wins + losses + _PRIOR_WEIGHT)
+            if probability < _SETTLED and option != choices.get(name):
+                rivals[name][option] = round(probability, 3)
+    return Conventions(choices, dict(rivals))
+
+
+def _by_convention(observations: Sequence[Observation]) -> Mapping[str, list[Observation]]:
+    groups = defaultdict(list)
+    for observation in observations:
+        for name in {name for choices, _ in observation for name in choices}:
+            groups[name].append(observation)
+    return groups
+
+
+def _is_right(observation: Observation, choices: Mapping[str, str]) -> bool:
+    """Of the first reading that goes against the fewest of these choices."""
+
+    def departures(reading: tuple[Mapping[str, str], bool]) -> int:
+        return sum(choices.get(name, choice) != choice for name, choice in reading[0].items())
+
+    return min(observation, key=departures)[1]
+
+
+def _wins_and_losses(chosen: list[list[bool]], rival: list[list[bool]]) -> tuple[int, int]:
+    """In the first group where the two differ."""
+    for ours, theirs in zip(chosen, rival, strict=True):
+        if differing := [one for one, other in zip(ours, theirs, strict=True) if one != other]:
+            return differing.count(True), differing.count(False)
+    return 0, 0
+
+
+def _default_of(name: str, groups: Sequence[Mapping[str, list[Observation]]]) -> str | None:
+    firsts = (observation[0][0] for group in groups for observation in group[name])
+    return next((choices[name] for choices in firsts if name in choices), None)

@@ -1,0 +1,62 @@
+"""The offsets of typed values: a mention may hold several, or cover other concepts' words."""
+
+from collections.abc import Sequence
+
+from hvparse.semantic.data.forms import Parts, is_same
+from hvparse.semantic.data.mentions import Mention, is_within
+from hvparse.semantic.data.value_types import BARE
+from hvparse.text.tokens import Span
+from hvparse.trees.meaning import Concept
+
+
+def parts_as_concepts(
+    parts: Parts, span: Span, text: str, mentions: Sequence[Mention]
+) -> list[Concept]:
+    """Each has the offsets of its own number, if that was said. One more has the longest rest."""
+    numbers = [m for m in mentions if m.type in BARE and is_within(m, span)]
+    spans: dict[str, Span] = {}
+    for label, value in parts:
+        for mention in numbers:
+            reading = mention.reading(None, mention.type, {})
+            is_free = all(mention.start >= end or mention.end <= s for s, end in spans.values())
+            if is_free and reading and is_same(reading.value, value):  # type: ignore[arg-type]
+                spans[label] = mention.start, mention.end
+                break
+    if unplaced := [label for label, _ in parts if label not in spans]:
+        edges = [span[0], *sorted(edge for own in spans.values() for edge in own), span[1]]
+        gaps = (_stripped(text, *gap) for gap in zip(edges[::2], edges[1::2], strict=True))
+        start, end = max(gaps, key=lambda gap: gap[1] - gap[0])
+        if start < end:
+            spans[unplaced[0]] = start, end
+    concepts = [Concept(label, value, *spans.get(label, (None, None))) for label, value in parts]
+    return sorted(concepts, key=lambda concept: span[1] if concept.start is None else concept.start)
+
+
+def clear_of(concepts: Sequence[Concept], span: Span, text: str) -> list[Concept]:
+    """With the concepts that do not hold the value at `span` cut back, so no siblings overlap."""
+    cleared = []
+    for concept in concepts:
+        start = concept.start
+        end = concept.end
+        if start is not None and end is not None and start < span[1] and span[0] < end:
+            children = tuple(clear_of(concept.children, span, text))
+            if not _holds(concept, span):
+                start, end = (start, span[0]) if start < span[0] else (span[1], end)
+                start, end = _stripped(text, start, end)
+            offsets = (start, end) if start < end else (None, None)
+            concept = Concept(concept.label, concept.value, *offsets, children)
+        cleared.append(concept)
+    return cleared
+
+
+def _holds(concept: Concept, span: Span) -> bool:
+    if concept.children:
+        return any(_holds(child, span) for child in concept.children)
+    if concept.value is None or concept.start is None or concept.end is None:
+        return False
+    return span[0] <= concept.start and concept.end <= span[1]
+
+
+def _stripped(text: str, start: int, end: int) -> Span:
+    inside = text[start:end]
+    return end - len(inside.lstrip()), start + len(inside.rstrip())

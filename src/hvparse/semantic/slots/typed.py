@@ -1,0 +1,121 @@
+"""The resolver of typed slots: from a span to the mention that it is part of, and to its value."""
+
+from collections.abc import Sequence
+
+from hvparse.semantic.data.forms import Form, Written
+from hvparse.semantic.data.mentions import RANGE, Mention, fullest, is_within, overlaps, own_span
+from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.data.typed_examples import mention_of_now
+from hvparse.semantic.data.value_types import BARE, TEMPORAL
+from hvparse.semantic.slots.conventions import Conventions
+from hvparse.semantic.slots.resolvers import (
+    UNREADABLE,
+    Bracket,
+    OtherSlots,
+    Resolved,
+    room_around,
+)
+from hvparse.text.tokens import Span
+from hvparse.trees.utterance import Now
+
+_MOST_REMEMBERED = 4096
+_UNTAUGHT = 0.7  # The factor on the confidence for a bare number, where training always had a unit.
+
+
+class TypedResolver:
+    def __init__(self, form: Form, conventions: Conventions) -> None:
+        self.form = form
+        self._conventions = conventions
+        self._shares_ranges = conventions.choices.get(RANGE) != "apart"
+        self._written: dict[tuple[object, ...], tuple[Written | None, float]] = {}
+
+    def resolve(
+        self, sentences: Sentences, number: int, bracket: Bracket, others: OtherSlots
+    ) -> Resolved:
+        """The span grows or shrinks to a whole mention, as far as the other slots let it."""
+        _, _, _, start, end = bracket
+        form = self.form
+        if form.unspoken:
+            now = sentences.now_of(number)
+            return self._write(mention_of_now(now, form.type), now)[0], start, end, 1.0
+        text = sentences.utterances[number].text
+        mentions = sentences.mentions_of(number)
+        readable = [m for m in mentions if m.start < end and start < m.end and form.type_to_read(m)]
+        if not readable:
+            return None, start, end, UNREADABLE
+
+        trust = 1.0
+        chosen = readable[0]
+        span: Span | None = chosen.start, chosen.end
+        if len(readable) > 1 or span != (start, end):
+            chosen, span, trust = self._choose(readable, mentions, (start, end), others, len(text))
+        start, end = span or (start, end)
+        now = sentences.now_of(number) if form.type in TEMPORAL else None
+        # A mention's readings depend on nothing but its own words, and those of its range.
+        left, right = chosen.extent
+        key = text[left:right], chosen.start - left, chosen.end - left, chosen.role, str(now)
+        if (found := self._written.get(key)) is None:
+            if len(self._written) > _MOST_REMEMBERED:
+                self._written.clear()
+            found = self._written[key] = self._write(chosen, now)
+        value, certainty = found
+        if form.cast == "text" and form.type == "number" and text[start:end].isdecimal():
+            value = text[start:end]  # Typed digits in a string stay as they are: 007 is not 7.
+        return value, start, end, trust * certainty
+
+    def _choose(
+        self,
+        readable: Sequence[Mention],
+        mentions: Sequence[Mention],
+        span: Span,
+        others: OtherSlots,
+        length: int,
+    ) -> tuple[Mention, Span | None, float]:
+        """The mention that gives the value, its offsets, and a factor on the confidence."""
+        kind = self.form.type
+        taken = []
+        exclusive = []
+        for resolver, other in others.offsets():
+            if resolver is not self:
+                taken.append(other)
+                # A date and a time may both be read from "tomorrow evening at 7".
+                other_kind = resolver.form.type if isinstance(resolver, TypedResolver) else ""
+                if other_kind == kind or not {kind, other_kind} <= TEMPORAL:
+                    exclusive.append(other)
+        room = room_around(span, exclusive, length)
+        fitting = [mention for mention in readable if is_within(mention, room)]
+        chosen = fullest(fitting or readable, kind, self._shares_ranges)
+        own_room = room_around(span, taken, length)
+        free = [mention for mention in mentions if is_within(mention, own_room)]
+        own = own_span(chosen, free, self.form.type_to_read(chosen) or kind)
+        # Another slot has the rest of this number. Ranges and lists of units may be cut, though.
+        is_halved = not fitting or (
+            chosen.type == "number"
+            and not chosen.role
+            and any(
+                whole.type == "number" and not whole.latent and not is_within(whole, room)
+                for whole in readable
+                if overlaps(whole, (chosen.start, chosen.end))
+            )
+        )
+        return chosen, own, UNREADABLE if is_halved else 1.0
+
+    def _write(self, mention: Mention, now: Now | None) -> tuple[Written | None, float]:
+        """The value under the slot's conventions, and the probability that they were meant."""
+        form = self.form
+        kind = form.type_to_read(mention) or form.type
+        choices = self._conventions.choices
+        reading = mention.reading(now, kind, choices)
+        value = reading and form.write(reading, kind)
+        if reading is None or value is None or value == ():
+            return None, UNREADABLE
+        is_untaught = mention.type in BARE and mention.type not in self._conventions.bare
+        certainty = _UNTAUGHT if is_untaught and mention.type != form.type else 1.0
+        for name, chosen in reading.conventions.items():
+            least = 1.0
+            for choice, probability in self._conventions.rivals.get(name, {}).items():
+                if choice != chosen and probability < least:
+                    rival = mention.reading(now, kind, {**choices, name: choice})
+                    least = probability if rival and rival.value != reading.value else least
+            certainty *= least
+        return value, certainty
