@@ -204,6 +204,13 @@ def test_markdown_and_json(saved, tmp_path, name, content):
     assert examples[0].background.catalog == {"city": {"Graz": [], "London": ["the Smoke"]}}
 
 
+def test_stale_offsets_make_no_synonym(saved):
+    entity = {"entity": "city", "value": "Bern", "start": 3, "end": 7}
+    data = {"common_examples": [{"text": "on to Bern", "intent": "fly", "entities": [entity]}]}
+    (example,) = hvparse.read(saved("a.json", json.dumps({"rasa_nlu_data": data})))
+    assert spans(example) == {"city": "Bern"} and not example.background.catalog
+
+
 CONFIG = """language: de
 pipeline:
 - name: DucklingEntityExtractor

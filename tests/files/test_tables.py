@@ -127,6 +127,16 @@ def test_excels_text_files(tmp_path, name, encoding, mark):
     assert [e.text for e in hvparse.read(tmp_path)] == list(read_texts(tmp_path / name)) == [text]
 
 
+def test_utf_8_is_never_taken_for_another_encoding(meanings):
+    assert meanings("a.csv", f"text,intent\n{'练蹲傲苦' * 6},a\n") == [("练蹲傲苦" * 6, "a")]
+
+
+def test_cells_as_spreadsheets_and_data_frames_rewrite_them(meanings):
+    content = "text,intent,n\n2 nails,buy,2.0\nnails,Buy,NaN\nthe 2.0 nail,buy.,2.0\n4,buy,４\n"
+    read = [meaning for _, meaning in meanings("a.csv", content + "5,buy,5\n6,buy,6\n")]
+    assert read[:4] == ["buy(n=2)", "buy", 'buy(n="2.0")', "buy(n=4)"]
+
+
 def test_another_code_page_is_not_taken_for_windows_1252(tmp_path):
     (tmp_path / "a.csv").write_bytes("text,intent\nкупи мне гвоздей,buy\n".encode("cp1251"))
     with pytest.raises(InputError, match=":2: not UTF-8"):

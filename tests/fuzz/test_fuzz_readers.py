@@ -4,6 +4,7 @@ import contextlib
 import json
 
 import pytest
+import yaml
 from fuzzing import mutate_json, rounds
 from xopen import xopen
 
@@ -64,6 +65,47 @@ nlu:
   examples: |
     - [A-Z]{2}-(\\d+|x)
 """
+MARKED = {"text": "to Oslo", "intent": "go", "entities": [{"entity": "to", "start": 3, "end": 7}]}
+LOOKUP = {"name": "to", "elements": ["Bern"]}
+SPOKEN = {"now": "2031-05-06", "context": [CALL], "prompt": "Eh?", "hypotheses": [{"text": "a"}]}
+GEMINI = {
+    "request": {"contents": [{"parts": [{"text": "go"}]}], "tools": [{"functionDeclarations": []}]},
+    "response": {"candidates": [{"content": {"parts": [{"functionCall": {"name": "go"}}]}}]},
+    "timestamp": 1935819060,
+}
+RESPONSES = {
+    "instructions": "Today is 2031-05-06.",
+    "input": [
+        {"role": "user", "content": "go"},
+        {"role": "assistant", "content": "To Oslo?"},
+        {"role": "user", "content": "yes"},
+        {"role": "assistant", "content": '<tool_call>[go(to="Oslo")]</tool_call>'},
+    ],
+    "output": [{"type": "function_call", "name": "stop", "arguments": "{}"}],
+}
+SNIPS_YAML = """type: intent
+name: go
+slots: [{name: to, entity: city}]
+utterances: ["to [to]", "[n:snips/number](two)"]
+---
+type: entity
+name: city
+values: [[Oslo, Kristiania], Bern]
+"""
+TEMPLATES = """language: en
+intents:
+  go:
+    data:
+    - sentences: ["<go> [to] ({to};{1..3:n}) {any}", "{room} {half}"]
+      slots: {fast: true}
+      requires_context: {kind: [town]}
+expansion_rules: {go: (go|fly)}
+lists:
+  to: {values: [Bern, {in: "Os[lo]", out: 1, context: {kind: town}}]}
+  half: {range: {from: 1, to: 2, fractions: halves, multiplier: 2}}
+  any: {wildcard: true}
+skip_words: [please]
+"""
 EXAMPLES = {
     "a.jsonl": [
         {"text": "to Oslo", "meaning": 'go(to="Oslo", n=1.5, "a b"(c=null))', "partition": "dev"},
@@ -75,6 +117,15 @@ EXAMPLES = {
     "snips.json": [SNIPS],
     "list.json": [[{"text": "hi", "meaning": "[IN:greet hi ]"}, {"text": "", "meaning": ""}]],
     "nlu.yml": RASA,
+    "nlu.md": "## intent:go\n- to [Oslo](city) <!-- a -->\n## lookup:city\n a.txt\n",
+    "rasa.json": [{"rasa_nlu_data": {"common_examples": [MARKED], "lookup_tables": [LOOKUP]}}],
+    "intents.jsonl": [MARKED, {"query": "a", "label": "b", "slots": {"n": 1}} | SPOKEN],
+    "logs.jsonl": [GEMINI, RESPONSES],
+    "snips.yaml": SNIPS_YAML,
+    "templates.yaml": TEMPLATES,
+    "templates.json": [yaml.safe_load(TEMPLATES)],
+    "slots.csv": "intent,text,n,now\ngo,2 seats,2,2031-05-06\n,seats,,\nstop,no,,\n,nah,,\n",
+    "mtop.txt": "1\tIN:GO\t3:7:SL:TO\tto Oslo\tgo\ten_XX\t[IN:GO [SL:TO Oslo ] ]\n",
     "a.csv": 'Title\ntext,meaning,note\n"to ""Oslo""\nnow","go(to=""Oslo"")",\nhi,greet,x\n',
     "a.tsv": 'utterance\tsemantic_parse\n"Hi" you\t[IN:GREET "Hi" [SL:WHO you ] ]\n',
     "a.top": 'to Oslo\tto Oslo\t"[IN:GO to [SL:TO [IN:X Oslo ] ] ]"\n[IN:HI \\] hi ]\n',

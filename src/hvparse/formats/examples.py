@@ -9,6 +9,7 @@ from hvparse.errors import InputError, excerpt
 from hvparse.formats.collector import Collector
 from hvparse.formats.json_meanings import arguments_of, call, read_meaning
 from hvparse.formats.json_text import part
+from hvparse.formats.marked import offset
 from hvparse.formats.rasa.nlu import concepts_of
 from hvparse.formats.utterances import has_utterance_fields, utterance_of
 from hvparse.formats.yaml_text import as_json
@@ -134,8 +135,8 @@ def _concept(record: Any, offsets: range, depth: int) -> Concept:
         raise InputError('a concept has no "label" string; write {"label", "start", "end", ...}')
     label = normalised("NFC", record["label"])
     value = record.get("value")
-    start = _offset(record.get("start"))
-    end = _offset(record.get("end"))
+    start = offset(record.get("start"))
+    end = offset(record.get("end"))
     name = f"the concept {excerpt(label)}"
     if unknown := sorted(record.keys() - _CONCEPT_FIELDS):
         raise InputError(f"{name} has {excerpt(unknown[0])}; use only {', '.join(Concept._fields)}")
@@ -152,11 +153,6 @@ def _concept(record: Any, offsets: range, depth: int) -> Concept:
     if children and value is not None:
         raise InputError(f"{name} has both a value and children; make the value a child")
     return Concept(label, value, start, end, children)
-
-
-def _offset(item: Any) -> Any:
-    """Data frames write 3 as 3.0 in a column that has nulls."""
-    return int(item) if isinstance(item, float) and item.is_integer() else item
 
 
 def _alike(written: tuple[Concept, ...], marked: tuple[Concept, ...]) -> bool:

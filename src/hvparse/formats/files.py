@@ -34,12 +34,8 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FARTHEST_PEEK = 1000
 _OPENING_LETTERS = 200_000
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst)$")
-# What Excel writes, as "CSV" and as "Unicode text". Any other file is UTF-8.
-_ENCODINGS = {
-    "csv": ["utf_8", "utf_16", "cp1252"],
-    "tsv": ["utf_8", "utf_16", "cp1252"],
-    "txt": ["utf_8", "utf_16"],
-}
+# What Excel writes beside UTF-8, as "CSV" and as "Unicode text".
+_OTHER_ENCODINGS = {"csv": ["utf_16", "cp1252"], "tsv": ["utf_16", "cp1252"], "txt": ["utf_16"]}
 _SAMPLE_BYTES = 4_000_000
 
 
@@ -59,15 +55,17 @@ def naming_faults(path: PathLike, action: str = "read") -> Iterator[None]:
 
 
 def encoding_of(path: PathLike) -> str:
-    choices = _ENCODINGS.get(extension_of(path))
+    choices = _OTHER_ENCODINGS.get(extension_of(path))
     if not choices or not Path(path).is_file():
         return "utf_8"
-    from charset_normalizer import from_bytes
-
     with _opened(path, "rb") as file:
         sample = file.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES:
         sample = sample.rpartition(b"\n")[0]
+    if is_unicode(sample.decode(errors="surrogateescape")):
+        return "utf_8"  # The library goes by looks, and can prefer mojibake to repetitive Chinese.
+    from charset_normalizer import from_bytes
+
     best = from_bytes(sample, cp_isolation=choices, threshold=0.5).best()
     return best.encoding if best else "utf_8"
 

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 import urllib.parse
 from collections.abc import Iterator
 from typing import Any, TypedDict
@@ -96,8 +97,11 @@ def _annotations(schema: dict[str, Any]) -> Shape:
     """A schema's description, format and bounds."""
     kept = {k: schema[k] for k in ("description", "format") if isinstance(schema.get(k), str)}
     for bound in BOUNDS:
-        if type(schema.get(bound)) in (int, float) and is_scalar(schema[bound]):
-            kept[bound] = schema[bound]
+        written = schema.get(bound)
+        if isinstance(written, str) and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", written):
+            kept[bound] = float(written)
+        elif type(written) in (int, float) and is_scalar(written):
+            kept[bound] = written
     for bound in ("minimum", "maximum"):  # OpenAPI 3.0 makes a bound exclusive with a flag.
         flag = "exclusive" + bound.capitalize()
         if schema.get(flag) is True and bound in kept:

@@ -4,7 +4,7 @@ import bisect
 import itertools
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hvparse.errors import InputError, excerpt
 from hvparse.text.tokens import Span, Tokens, tokenize, words_of
@@ -26,6 +26,11 @@ def slot(label: str, text: str, start: int, end: int, value: Value | None = None
         raise InputError(f"the span {excerpt(label)} lacks its words or its label; correct it")
     start = text.index(words, start)
     return Concept(label_of(label), words if value is None else value, start, start + len(words))
+
+
+def offset(item: Any) -> Any:
+    """Data frames write 3 as 3.0 in a column that has nulls."""
+    return int(item) if isinstance(item, float) and item.is_integer() else item
 
 
 def under(intent: str, slots: Iterable[Concept]) -> tuple[Concept, ...]:

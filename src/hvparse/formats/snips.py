@@ -37,8 +37,8 @@ def _is_bare(record: dict[str, Any]) -> bool:
     )
 
 
-def _kind_in_yaml(record: dict[str, Any]) -> Any:
-    return record.get("type") if "name" in record else None
+def _kind_in_yaml(record: dict[str, Any]) -> str:
+    return str(record.get("type")).lower() if "name" in record else ""
 
 
 def read_snips(record: dict[str, Any], found: Collector) -> None:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from hvparse.formats.json_meanings import arguments_of
 from hvparse.formats.marked import is_said
 from hvparse.formats.rasa_entities import FALLBACK
 from hvparse.formats.utterances import fields_of_row, utterance_of
+from hvparse.trees.meaning import Value, comparable
 from hvparse.trees.utterance import UTTERANCE_FIELDS, Utterance
 
 TITLE_LINES = 50
@@ -25,6 +27,8 @@ _BOOKKEEPING = re.compile(
 )
 _STRUCTURE = re.compile(r"[(={\[]")
 _FORMULA_ERROR = re.compile(r"#(NAME\?|VALUE!|REF!|DIV/0!|NUM!|NULL!|N/A)")
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?")
+_BLANKS = ("nan", "n/a", "null", "-", "–", "—")
 _LONGEST_UNSAID_VALUE = 3
 """Words. A column of longer cells that no text holds is one of remarks."""
 
@@ -75,6 +79,7 @@ def read_rows(titles: Iterable[Row], header: Row, rows: Sequence[Row], found: Co
     with found.at(header.source):
         slots = _slot_columns(columns, table, found)
     _fill_merged_cells(columns, rows, table, found)
+    _unify_intents(columns, rows, table, found)
     for row, cells in zip(rows, table, strict=True):
         with found.at(row.source):
             read_example(_record(columns, slots, cells, found), found)
@@ -88,7 +93,7 @@ def _record(
     if meaning is None or not (text or cells.get("hypotheses")):
         lacking = columns.meaning if text else columns.text
         raise InputError(f"the row has no {lacking}; fill it in, or remove the row")
-    if error := next(filter(_FORMULA_ERROR.fullmatch, cells.values()), None):
+    if error := next(filter(_FORMULA_ERROR.fullmatch, (text or "", meaning)), None):
         raise InputError(f"a cell holds the spreadsheet's error {error}; retype it after a '")
     if not meaning:
         found.remark("the meaning is empty, so the text is read as out of scope")
@@ -98,13 +103,39 @@ def _record(
     for name in filter(cells.get, slots):
         if name in _ARGUMENTS:
             arguments |= arguments_of(cells[name])
-        else:
-            is_whole = re.fullmatch(r"0|-?[1-9][0-9]{0,14}", cells[name])
-            title = columns.titles[columns.names.index(name)]
-            arguments[title] = int(cells[name]) if is_whole else cells[name]
+        elif (value := _slot_value(cells[name], text or "")) is not None:
+            arguments[columns.titles[columns.names.index(name)]] = value
     if columns.meaning in INTENTS and (arguments or not _STRUCTURE.search(meaning)):
         return record | {"intent": meaning, "slots": arguments}
     return record | {"meaning": meaning}
+
+
+def _slot_value(cell: str, text: str) -> Value | None:
+    """Data frames write 2 as 2.0, and a blank as NaN; but a text may say just that."""
+    number = _NUMBER.fullmatch(comparable(cell)) if " " not in cell else None
+    if number and not number[1]:
+        return int(number[0])
+    if is_said(cell, text):
+        return cell
+    if number:
+        return float(number[0]) if number[1].strip(".0") else int(float(number[0]))
+    return None if cell.lower() in _BLANKS or _FORMULA_ERROR.fullmatch(cell) else cell
+
+
+def _unify_intents(
+    columns: Columns, rows: Sequence[Row], table: Sequence[dict[str, str]], found: Collector
+) -> None:
+    """Spreadsheets capitalise what is typed, so `Greet` and `greet.` are the commoner `greet`."""
+    usual: dict[str, str] = {}
+    for label, _ in Counter(cells.get(columns.meaning, "") for cells in table).most_common():
+        usual.setdefault(comparable(label).rstrip("."), label)
+    for row, cells in zip(rows, table, strict=True):
+        label = cells.get(columns.meaning, "")
+        meant = usual[comparable(label).rstrip(".")]
+        if meant != label and not _STRUCTURE.search(label):
+            cells[columns.meaning] = meant
+            with found.at(row.source):
+                found.remark(f"took {excerpt(label)} for {excerpt(meant)}")
 
 
 def _slot_columns(columns: Columns, table: Sequence[dict[str, str]], found: Collector) -> list[str]:

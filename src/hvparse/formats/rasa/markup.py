@@ -10,7 +10,7 @@ from hvparse.errors import InputError, excerpt
 from hvparse.formats.collector import Collector
 from hvparse.formats.files import is_unicode
 from hvparse.formats.json_text import part
-from hvparse.formats.marked import label_of, one_line, slot
+from hvparse.formats.marked import label_of, offset, one_line, slot
 from hvparse.formats.rasa_entities import FALLBACK, GROUP, Entity, entities_of
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning, is_scalar, require_short
@@ -86,8 +86,8 @@ def slots_of(text: str, entities: Sequence[Any], schema: Schema) -> list[Concept
 
 def _checked(entity: Any, text: str) -> Entity:
     name = part(entity, "entity", str).strip(_QUOTES)
-    start = entity.get("start")
-    end = entity.get("end")
+    start = offset(entity.get("start"))
+    end = offset(entity.get("end"))
     if not (type(start) is type(end) is int and 0 <= start < end <= len(text)):
         raise InputError(
             f"the entity {excerpt(name)} spans {start!r} to {end!r}; "

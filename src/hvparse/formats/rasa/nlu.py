@@ -141,6 +141,7 @@ def _read_json(data: dict[str, Any], found: Collector) -> None:
             entities = part(example, "entities", list, [])
             intent = part(example, "intent", str, "")
             if intent or entities:
+                entities = [_realigned(entity, text, found) for entity in entities]
                 found.add(text, concepts_of(intent, text, entities, found))
             else:
                 found.remark("passed over an example with no intent")
@@ -156,6 +157,18 @@ def _read_json(data: dict[str, Any], found: Collector) -> None:
         else:
             for element in part(table, "elements", list):
                 _read_entry("lookup", name, file, str(element), found)
+
+
+def _realigned(entity: Any, text: str, found: Collector) -> Any:
+    """Offsets go stale when a text is edited, and would make a synonym of half a word."""
+    match entity:
+        case {"value": str(value), "start": int(start), "end": int(end)} if text.count(value) == 1:
+            words = text[start:end]
+            is_whole = re.search(rf"(?<!\w){re.escape(words.strip())}(?!\w)", text)
+            if words != value and not is_whole:
+                found.remark("an entity's offsets cut a word, so it was moved to its value")
+                return entity | {"start": text.index(value), "end": text.index(value) + len(value)}
+    return entity
 
 
 def _read_lookup_file(name: str, written: str, found: Collector) -> None:

@@ -5,6 +5,7 @@ in turn. Wherever there is a choice, a branch that leads to something unseen goe
 goes on past the quota until the intent has seen every branch, or the limit is reached.
 """
 
+import json
 import math
 import random
 import re
@@ -26,7 +27,7 @@ from hassil.intents import RangeSlotList, SlotList, TextSlotList, TextSlotValue,
 from hassil.numbers import get_rbnf_engine
 from hassil.util import check_excluded_context, check_required_context
 
-from hvparse.errors import InputError, excerpt
+from hvparse.errors import InputError
 from hvparse.formats.collector import Collector
 from hvparse.formats.marked import Chunk, from_chunks, label_of, under
 from hvparse.trees.meaning import MAX_DEPTH, Value, as_text, is_scalar
@@ -269,7 +270,7 @@ class _Sampler:
         for _ in range(_ALIASES_A_VALUE):
             if self._has_unseen(value.text_in, block):
                 words = self._space.join(self._words(value.text_in, block).split())
-                canonical = words if _value_of(value) is None else as_text(value.value_out)
+                canonical = words if (out := _value_of(value)) is None else as_text(out)
                 if words and "{" not in words:
                     self._found.background.list_value(label, canonical, *{words} - {canonical})
 
@@ -281,9 +282,9 @@ def _to_see(node: Expression, block: Block) -> Sequence[Expression]:
 
 
 def _value_of(value: TextSlotValue) -> Value | None:
-    if not is_scalar(value.value_out):
-        raise InputError(f"a list has the value {excerpt(str(value.value_out))}; give a scalar")
-    scalar: Value | None = value.value_out
+    """A span has one value, so a list or an object is kept as its JSON."""
+    out = value.value_out
+    scalar: Value | None = out if is_scalar(out) else json.dumps(out, ensure_ascii=False)
     return scalar
 
 
