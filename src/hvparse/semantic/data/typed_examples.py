@@ -60,11 +60,23 @@ class TypedExample:
             # be chosen to suit it, any date.
             is_bare = (mention.type, kind, self.example.now) == ("number", "date", None)
             is_plain = mention.type in BARE and not isinstance(wanted, str)
-            if kind and not is_bare and not (is_plain and kind in TEMPORAL):
+            is_doubtful = (
+                kind and kind in TEMPORAL and (is_bare or is_plain or self._is_part(mention, kind))
+            )
+            if kind and not is_doubtful:
                 readings = {reading.value: reading for reading in self.readings(mention, kind)}
                 if any(is_same(form.write(own, kind), wanted) for own in readings.values()):
                     found.append(mention)
         return found
+
+    def _is_part(self, mention: Mention, kind: str) -> bool:
+        """Whether a parser would read a longer mention in its place: "1 pm" for "1"."""
+        span = mention.start, mention.end
+        around = [m for m in self.mentions if is_within(mention, (m.start, m.end))]
+        if any(other.role and (other.start, other.end) == span for other in around):
+            return False
+        longest = fullest([other for other in around if kind in other.types], kind)
+        return (longest.start, longest.end) != span
 
     def is_now(self, form: Form, wanted: Written) -> bool:
         """Whether the value is the example's own date or time."""
