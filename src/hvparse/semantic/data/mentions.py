@@ -94,9 +94,13 @@ def own_span(chosen: Mention, mentions: Sequence[Mention], kind: str) -> Span | 
     own = fullest([m for m in inside if m.type == kind] or inside, kind)
     start = own.start
     if isinstance(own, Match):
-        said = own.expressions[kind][0].value
+        said = own.expressions.of_type(kind)[0].value
         for other in inside:
             is_tail = other.end == own.end and other.start > start
-            if is_tail and isinstance(other, Match) and other.expressions[kind][0].value == said:
+            if (
+                is_tail
+                and isinstance(other, Match)
+                and other.expressions.of_type(kind)[0].value == said
+            ):
                 start = other.start
     return start, own.end
