@@ -213,3 +213,8 @@ def max_pool_backward(
                 state_gradients[word, channel] += (
                     gradients[sentence, channel] if is_maximum else ZERO
                 )
+
+
+def padded(size: int) -> int:
+    """Rounded up to whole SIMD registers."""
+    return -(-size // WIDE) * WIDE

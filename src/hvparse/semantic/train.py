@@ -80,6 +80,7 @@ def train(
         seed,
         progress,
         compose=method == "crf",
+        schema=material.schema,
         language=language,
     )
     hvs = HvsTraining(

@@ -8,7 +8,7 @@ from hvparse.semantic.crf.linear_training import LinearConfig
 from hvparse.semantic.crf.network_training import NetworkConfig
 from hvparse.semantic.data.sentences import ENDING, PREFIX, SHAPE, STEM, SUFFIX, WORD
 from hvparse.semantic.features import word_features as kinds
-from hvparse.semantic.features.training_features import FeatureDropout
+from hvparse.semantic.features.training_features import FeatureDropout, NetworkInputs
 
 LARGE = 3000  # Examples.
 _FEWEST_STEPS = 200
@@ -50,15 +50,16 @@ class CrfConfig(NamedTuple):
     linear: LinearConfig
     linear_schedule: Schedule
     linear_dropout: FeatureDropout
-    embedded: tuple[int, ...]
-    """The kinds of feature that the network sees."""
+    inputs: NetworkInputs
     network: NetworkConfig
     network_schedule: Schedule
     network_dropout: FeatureDropout
+    classifier_weight: float
+    """At zero, there is a root classifier only if labels of the whole utterance need one."""
 
 
 SMALL = CrfConfig(
-    linear_share=0.5,
+    linear_share=0.3,
     linear=LinearConfig(scopes=ALL_SCOPES, rate=0.045, sentence_rate_scale=3, least_weight=0.01),
     linear_schedule=Schedule(
         task="Training the linear scorer",
@@ -69,9 +70,13 @@ SMALL = CrfConfig(
         realign=True,
     ),
     linear_dropout=FeatureDropout(values=0.2, words=0.05, rarity=0.7, features=0.5),
-    embedded=(
-        *(WORD, SHAPE, STEM, PREFIX, SUFFIX),
-        *(kinds.MATCH, kinds.IN_CATALOG, kinds.EXTRA_OF_WORD, kinds.EXTRA_OF_UTTERANCE),
+    inputs=NetworkInputs(
+        embedded=(
+            *(WORD, SHAPE, STEM, PREFIX, SUFFIX),
+            *(kinds.MATCH, kinds.IN_CATALOG, kinds.EXTRA_OF_WORD, kinds.EXTRA_OF_UTTERANCE),
+        ),
+        word_dimensions=64,
+        utterance_dimensions=0,
     ),
     network=NetworkConfig(
         layers=2, channels=64, gates=32, reach=32, dropout=0.2, weight_decay=0.3, rate=0.004
@@ -83,7 +88,8 @@ SMALL = CrfConfig(
         batch_sizes=(8, 64),
         frozen_root_parts=[HOLDS],
     ),
-    network_dropout=FeatureDropout(values=0.2, words=0.05, rarity=0.7, features=0.1),
+    network_dropout=FeatureDropout(values=0.2, words=0.2, rarity=3, features=0.1),
+    classifier_weight=1.0,
 )
 LARGE_AND_NESTED = SMALL._replace(
     linear_share=0.0,
@@ -102,18 +108,29 @@ LARGE_AND_NESTED = SMALL._replace(
 )
 # Intents with slots need less context. Pairs of words help here, and overfit on nested meanings.
 LARGE_AND_FLAT = LARGE_AND_NESTED._replace(
-    embedded=(
-        *SMALL.embedded,
-        *(ENDING, kinds.POSITION, kinds.BIGRAM, kinds.NEIGHBOURS),
-        *(kinds.MATCH_START, kinds.MATCH_END),
+    inputs=LARGE_AND_NESTED.inputs._replace(
+        embedded=(
+            *SMALL.inputs.embedded,
+            *(ENDING, kinds.POSITION, kinds.BIGRAM, kinds.NEIGHBOURS),
+            *(kinds.MATCH_START, kinds.MATCH_END),
+        )
     ),
     network=LARGE_AND_NESTED.network._replace(layers=2, dropout=0.15, weight_decay=0.3),
     network_schedule=SMALL.network_schedule._replace(epoch_budget=1100, prefix_loss_weight=0.4),
     network_dropout=FeatureDropout(values=0.2, words=0.05, rarity=7, features=0.2),
 )
+# With nothing to find but one root a text, the classifier does all the work.
+ROOTS_ONLY = SMALL._replace(
+    linear_share=0.0,
+    inputs=NetworkInputs(embedded=(), word_dimensions=0, utterance_dimensions=0),
+    network=SMALL.network._replace(layers=0, channels=16, gates=0, reach=0),
+    classifier_weight=1.5,
+)
 
 
-def config_for(examples: int, depth: int) -> CrfConfig:
+def config_for(examples: int, depth: int, roots_only: bool) -> CrfConfig:
+    if roots_only:
+        return ROOTS_ONLY
     if examples < LARGE:
         return SMALL
     return LARGE_AND_FLAT if depth <= 2 else LARGE_AND_NESTED

@@ -242,8 +242,3 @@ def backward(
         for channel in range(channels):
             of_utterances[sentence, channel] *= batch.utterance_scales[sentence]
     return of_rows
-
-
-def padded(size: int) -> int:
-    """Rounded up to whole SIMD registers."""
-    return -(-size // WIDE) * WIDE

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.lattice.moves import PARTS
-from hvparse.ml.layers import add_rows, dropout_noise
+from hvparse.ml.layers import add_rows, dropout_noise, padded
 from hvparse.ml.optimisers import Adam, AdamConfig
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
 from hvparse.runtime.matmul import pair_up
@@ -20,7 +20,6 @@ from hvparse.semantic.crf.network import (
     batch_of,
     embed,
     forward,
-    padded,
 )
 from hvparse.semantic.features.dense import DenseInputs
 from hvparse.semantic.features.training_features import Epoch

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.lattice.moves import PARTS
+from hvparse.lattice.moves import OPENS, PARTS
 from hvparse.ml.hash_table import index_of
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
 from hvparse.semantic.crf.linear import Linear, add_linear_scores
@@ -12,12 +12,16 @@ from hvparse.semantic.crf.listed import charge_unlisted
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network import EMBEDDING_STEP, Network, batch_of, embed, forward
 from hvparse.semantic.data.phrases import Phrases, find_phrases
+from hvparse.semantic.data.roots import root_stacks
 from hvparse.semantic.data.sentences import Sentences
-from hvparse.semantic.features.dense import NO_DENSE_INPUTS, DenseInputs
+from hvparse.semantic.data.symbols import Inventory
+from hvparse.semantic.data.units import Units
+from hvparse.semantic.features.dense import dense_inputs, word_vectors
 from hvparse.semantic.features.extra import find_extras
 from hvparse.semantic.features.word_features import KINDS, known_features
 
 _NO_MATCHES = np.empty((0, 3), np.int64)
+_NO_CLASSES = np.empty((0, 0), np.float32)
 _WORDS_AT_ONCE = 48  # The network's activations then stay in the cache.
 
 
@@ -34,9 +38,21 @@ class Scorer(NamedTuple):
     listed: Ints
     """See `charge_unlisted`."""
     encoder_share: float
+    root_classes: Ints
+    """[root, (its unit, its class in the root classifier)]"""
+    classifier_weight: float
 
     @classmethod
-    def of(cls, crf: Crf, listed: Ints, encoder_share: float) -> "Scorer":
+    def of(cls, crf: Crf, inventory: Inventory, listed: Ints, encoder_share: float) -> "Scorer":
+        classes = {
+            label: at for at, label in enumerate(crf.classifier.labels if crf.classifier else ())
+        }
+        units = Units(inventory).of_stack
+        root_classes = [
+            (units[stack], classes[label])
+            for label, stack in root_stacks(inventory)
+            if label in classes
+        ]
         return cls(
             phrases=Phrases.of_entries(crf.known_values, crf.listings.entries),
             feature_index=index_of(crf.keys),
@@ -46,6 +62,8 @@ class Scorer(NamedTuple):
             network=crf.network,
             listed=listed,
             encoder_share=encoder_share,
+            root_classes=np.array(root_classes, np.int64).reshape(-1, 2),
+            classifier_weight=float(crf.classifier_weight),
         )
 
 
@@ -55,7 +73,10 @@ class CrfInputs(NamedTuple):
     matches: Ints
     """If there are typed values, or the catalog has regular expressions."""
     extras: Ints
-    dense: DenseInputs
+    word_vectors: Floats
+    """[word, dimension], from the pretrained table."""
+    root_log_probabilities: Floats
+    """[sentence, class], from the root classifier."""
 
 
 def find_inputs(crf: Crf, scorer: Scorer, sentences: Sentences) -> CrfInputs:
@@ -63,7 +84,11 @@ def find_inputs(crf: Crf, scorer: Scorer, sentences: Sentences) -> CrfInputs:
     if crf.listings.catalog.has_patterns or len(sentences.matches):
         matches = crf.listings.matches(scorer.phrases, sentences)
     extras = find_extras(crf.extra_sources, sentences, crf.listings)
-    return CrfInputs(matches, extras, NO_DENSE_INPUTS)
+    words = word_vectors(crf.vectors, sentences)
+    roots = _NO_CLASSES
+    if crf.classifier:
+        roots = crf.classifier.log_probabilities(sentences, extras, words)
+    return CrfInputs(matches, extras, words, roots)
 
 
 @kernel
@@ -83,19 +108,32 @@ def score_words(
     network = scorer.network
     emissions = np.zeros((starts[-1], network.by_word.shape[1] // PARTS, PARTS), np.float32)
     no_noise = np.empty(0, np.float32)
+    dense = dense_inputs(
+        inputs.word_vectors,
+        starts,
+        2 * len(network.word_projection),
+        2 * len(network.utterance_projection),
+    )
     first = 0
-    for last in range(1, len(starts)):
+    for last in range(1, len(starts) if len(network.layers) else 0):
         if starts[last] - starts[first] >= _WORDS_AT_ONCE or last == len(starts) - 1:
             own = emissions[starts[first] : starts[last]]
             if len(scorer.linear.weights):
                 add_linear_scores(scorer.linear, features, first, last, own)
-            batch = batch_of(features, inputs.dense, first, last)
+            batch = batch_of(features, dense, first, last)
             states = embed(network, scorer.embeddings, EMBEDDING_STEP, batch)
             forward(network, states, batch.starts, no_noise, 0, own)
             first = last
     flat = emissions.reshape(-1)
     for at, score in enumerate(encoded.reshape(-1)):
         flat[at] += scorer.encoder_share * (score - flat[at])
+    for sentence in range(len(inputs.root_log_probabilities)):
+        log_probabilities = inputs.root_log_probabilities[sentence]
+        for root in range(len(scorer.root_classes)):
+            unit = scorer.root_classes[root, 0]
+            score = scorer.classifier_weight * log_probabilities[scorer.root_classes[root, 1]]
+            for word in range(starts[sentence], starts[sentence + 1]):
+                emissions[word, unit, OPENS] += score
     if len(scorer.listed):
         charge_unlisted(emissions, matches, new, starts, scorer.listed)
     return emissions, matches, new

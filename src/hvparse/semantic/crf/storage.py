@@ -2,14 +2,17 @@
 
 import numpy as np
 
-from hvparse.formats.model_file import Arrays, Fields, require
+from hvparse.formats.model_file import Arrays, Fields, arrays_under, require
 from hvparse.formats.typed_json import typed
 from hvparse.lattice.moves import PARTS
+from hvparse.ml.layers import padded
+from hvparse.ml.vectors.table import WordVectors
 from hvparse.runtime.kernel import Ints
 from hvparse.runtime.simd import WIDE
+from hvparse.semantic.crf.classifier import RootClassifier
 from hvparse.semantic.crf.linear import ALL_SCOPES, UNDIRECTED_SCOPES, Linear, cell_count
 from hvparse.semantic.crf.model import Crf
-from hvparse.semantic.crf.network import Network, padded
+from hvparse.semantic.crf.network import Network
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.phrases import pack_entries, unpack_entries
 from hvparse.semantic.data.symbols import Inventory
@@ -18,14 +21,17 @@ from hvparse.semantic.features.extra import SOURCES
 from hvparse.semantic.features.listings import Listings
 from hvparse.text.numbers import Numbers
 
+_MOST_CLASSIFIER_WEIGHT = 10
+
 
 def to_stored(crf: Crf) -> tuple[Fields, Arrays]:
     linear = crf.linear
     cell_type = np.min_scalar_type(cell_count(linear.groups, linear.scopes))
-    fields = {
+    fields: Fields = {
         "listed": crf.listings.trained,
         "far_sighted": linear.scopes == ALL_SCOPES,
         "extra_sources": crf.extra_sources,
+        "classifier_weight": crf.classifier_weight,
     }
     arrays = {
         "keys": crf.keys,
@@ -35,6 +41,11 @@ def to_stored(crf: Crf) -> tuple[Fields, Arrays]:
         "places": linear.cells.astype(cell_type),
         "weights": linear.weights.astype(np.float16),
     }
+    if crf.vectors:
+        arrays |= {f"table.{name}": array for name, array in crf.vectors.to_arrays().items()}
+    if crf.classifier:
+        fields["classifier"], own = crf.classifier.to_stored()
+        arrays |= {f"classifier.{name}": array for name, array in own.items()}
     return fields, arrays | pack_entries(crf.known_values) | crf.network._asdict()
 
 
@@ -45,6 +56,16 @@ def from_stored(
     extra_sources = typed(list[str], fields.get("extra_sources", []))
     if not set(extra_sources) <= set(SOURCES):
         raise ValueError("a source of features is unknown")
+    table = arrays_under("table", arrays)
+    vectors = WordVectors.from_arrays(table) if table else None
+    dimensions = vectors.dimensions if vectors else 0
+    classifier = None
+    if "classifier" in fields:
+        own = arrays_under("classifier", arrays)
+        classifier = RootClassifier.from_stored(fields["classifier"], own, dimensions)
+    classifier_weight = typed(float, fields.get("classifier_weight", 0.0))
+    if not 0 <= classifier_weight <= _MOST_CLASSIFIER_WEIGHT:
+        raise ValueError("the classifier's weight is out of range")
     return Crf(
         keys=require(arrays["keys"], np.int32, (len(arrays["keys"]),)),
         known_values=unpack_entries(arrays),
@@ -52,7 +73,10 @@ def from_stored(
         extra_sources=extra_sources,
         linear=_linear(arrays, units, ALL_SCOPES if fields["far_sighted"] else UNDIRECTED_SCOPES),
         embeddings=require(arrays["vectors"], np.int8, arrays["vectors"].shape),
-        network=_network(arrays, units.count, 0, 0),
+        network=_network(arrays, units.count, dimensions),
+        vectors=vectors,
+        classifier=classifier,
+        classifier_weight=classifier_weight,
         transitions=require(arrays["steps"], np.float32, (2, inventory.stacks.state_count)),
     )
 
@@ -74,7 +98,7 @@ def _linear(arrays: Arrays, units: Units, scopes: int) -> Linear:
     )
 
 
-def _network(arrays: Arrays, units: int, word_inputs: int, utterance_inputs: int) -> Network:
+def _network(arrays: Arrays, units: int, dimensions: int) -> Network:
     _, channels = arrays["vectors"].shape
     depth, pairs, outputs = arrays["layers"].shape
     reach = pairs - channels / 2
@@ -85,15 +109,15 @@ def _network(arrays: Arrays, units: int, word_inputs: int, utterance_inputs: int
     if not channels or reach > channels:
         raise ValueError("a window is wider than three words")
 
-    def projection(name: str, inputs: int) -> Ints:
+    def projection(name: str) -> Ints:
         stored = arrays.get(name, np.empty((0, channels), np.int32))  # Format 2 has none.
-        return require(stored, np.int32, (inputs // 2, channels))
+        return require(stored, np.int32, (min(len(stored), dimensions // 2), channels))
 
     return Network(
         layers=require(arrays["layers"], np.int32, (depth, pairs, outputs)),
         biases=require(arrays["biases"], np.float32, (depth, outputs)),
         by_word=require(arrays["by_word"], np.int32, (channels // 2, units * PARTS)),
         by_sentence=require(arrays["by_sentence"], np.int32, (channels // 2, padded(units))),
-        word_projection=projection("word_projection", word_inputs),
-        utterance_projection=projection("utterance_projection", utterance_inputs),
+        word_projection=projection("word_projection"),
+        utterance_projection=projection("utterance_projection"),
     )

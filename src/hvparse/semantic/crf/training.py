@@ -10,12 +10,14 @@ from hvparse.lattice.moves import PARTS
 from hvparse.runtime.kernel import Flags, Floats, Ints
 from hvparse.runtime.parallel import parallel_map, thread_pool
 from hvparse.runtime.progress import Progress
+from hvparse.semantic.crf.classifier import RootClassifier, train_classifier
 from hvparse.semantic.crf.configs import Schedule, config_for
 from hvparse.semantic.crf.linear_training import LinearLearner
 from hvparse.semantic.crf.loss import Cells, Loss, LossConfig, loss_gradients, weigh_cells
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network_training import NetworkLearner
 from hvparse.semantic.crf.transitions import TransitionFeatures, TransitionLearner
+from hvparse.semantic.data.symbols import Kind
 from hvparse.semantic.data.training_set import TrainingSet
 from hvparse.semantic.features.training_features import TrainingFeatures
 
@@ -49,8 +51,9 @@ class CrfTrainer:
         self._progress = progress
         self._jobs = jobs
         self.random = np.random.default_rng(training_set.seed)
-        self._config = config_for(len(self._chosen), training_set.inventory.stacks.depths.max())
-        self.features = TrainingFeatures(training_set, chosen, self._config.embedded)
+        depth = training_set.inventory.stacks.depths.max()
+        self._config = config_for(len(self._chosen), depth, _has_roots_only(training_set))
+        self.features = TrainingFeatures(training_set, chosen, self._config.inputs)
         corpus = training_set.corpus
         self._cells = Cells(
             corpus.word_starts, corpus.cell_starts, corpus.cell_steps, training_set.cell_states
@@ -84,8 +87,9 @@ class CrfTrainer:
             features.embedded_count, features.dense, units.count, config.network, self.random
         )
         network_transitions = self.new_transitions()
-        inputs = functools.partial(features.with_dropout, dropout=config.network_dropout)
-        self.fit(network, network_transitions, config.network_schedule, inputs)
+        if config.network.layers:
+            inputs = functools.partial(features.with_dropout, dropout=config.network_dropout)
+            self.fit(network, network_transitions, config.network_schedule, inputs)
 
         kept = features.worth_keeping(linear.used_features())
         embeddings, matrices = network.model(1 - share)
@@ -99,7 +103,20 @@ class CrfTrainer:
             network=matrices,
             transitions=share * linear_transitions.scores
             + (1 - share) * network_transitions.scores,
+            vectors=self._training_set.vectors,
+            classifier=self._classifier(),
+            classifier_weight=config.classifier_weight,
         )
+
+    def _classifier(self) -> RootClassifier | None:
+        training_set = self._training_set
+        is_needed = (
+            training_set.output_constraints.utterance_labels or not self._config.network.layers
+        )
+        if not (is_needed or self._config.classifier_weight):
+            return None
+        meanings = [training_set.spoken[at].annotation.example.meaning for at in self._chosen]
+        return train_classifier(training_set, self.features, meanings)
 
     def new_transitions(self) -> TransitionLearner:
         return TransitionLearner(self._transition_features)
@@ -183,6 +200,17 @@ class CrfTrainer:
             loss_config,
             transition_gradients,
         )
+
+
+def _has_roots_only(training_set: TrainingSet) -> bool:
+    """Whether the lattice has nothing to find but one bare root for each text."""
+    return all(
+        len(spoken.symbols) == 2
+        and spoken.symbols[1].kind in (Kind.PLAIN, Kind.NOTHING)
+        and not spoken.symbols[1].literal
+        and not spoken.pins[1]
+        for spoken in training_set.spoken
+    )
 
 
 def _slices(first: int, last: int, size: int) -> list[slice]:

@@ -123,14 +123,19 @@ class Spoken:
 class Annotator:
     """Finds where each value is copied from."""
 
-    def __init__(self, catalog: Gazetteer, numbers: Numbers) -> None:
+    def __init__(
+        self, catalog: Gazetteer, numbers: Numbers, *, utterance_labels: Collection[str] = ()
+    ) -> None:
+        """Roots with the `utterance_labels` take no words, and get no node."""
+        self._utterance_labels = frozenset(utterance_labels)
         self._numbers = numbers
         self._finder = CopyFinder(catalog, numbers)
 
     def annotate(self, example: Example, tokens: Tokens, *, fuzzy: bool = True) -> Annotation:
         """`fuzzy` also finds values that are inflected or mistyped."""
         annotation = Annotation(example, tokens, [_ABOVE_THE_ROOTS])
-        self._add_nodes(annotation, example.meaning, 0, fuzzy)
+        roots = [root for root in example.meaning if root.label not in self._utterance_labels]
+        self._add_nodes(annotation, roots, 0, fuzzy)
         return annotation
 
     def _add_nodes(

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from hvparse.lattice.graph import free_graph
+import numpy as np
+
+from hvparse.lattice.graph import STATE, free_graph
 from hvparse.lattice.moves import Lattice
 from hvparse.runtime.kernel import Ints
 from hvparse.semantic.data.annotation import Spoken
@@ -24,10 +26,16 @@ class OutputConstraints:
     """[stack]: whether its top concept may not be a leaf."""
     repeat_weights: list[float]
     """[stack]: the factor on an HVS parse for each repeat, which its transitions cannot see."""
+    utterance_labels: list[str] = field(default_factory=list)
+    """Roots that the classifier alone finds. The lattice never pushes them."""
 
     @classmethod
     def learn(
-        cls, examples: Sequence[Spoken], inventory: Inventory, settings: Settings
+        cls,
+        examples: Sequence[Spoken],
+        inventory: Inventory,
+        settings: Settings,
+        utterance_labels: Sequence[str] = (),
     ) -> "OutputConstraints":
         paths = inventory.label_paths
         leaves: set[int] = set()
@@ -54,6 +62,7 @@ class OutputConstraints:
             # An intent may always come bare: users leave slots out.
             needs_child=[len(path) > 1 and stack not in leaves for stack, path in enumerate(paths)],
             repeat_weights=[min(1.0, rate / _USUAL_REPEATS) for rate in rates],
+            utterance_labels=list(utterance_labels),
         )
 
     def lattice(self, inventory: Inventory, settings: Settings, units: Ints) -> Lattice:
@@ -64,4 +73,9 @@ class OutputConstraints:
             several_roots=settings.several_roots,
             fillers=self.fillers,
         )
+        is_label = np.array(
+            [bool(path) and path[0] in self.utterance_labels for path in inventory.label_paths]
+        )
+        pushed = inventory.stacks.stack_of_state[graph.pushes[:, STATE]]
+        graph = graph._replace(pushes=graph.pushes[~is_label[pushed]])
         return Lattice.of_graph(graph, inventory.stacks, units)

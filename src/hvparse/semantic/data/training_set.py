@@ -12,6 +12,7 @@ import numpy as np
 from hvparse.errors import InputError
 from hvparse.lattice.corpus import Corpus
 from hvparse.lattice.moves import Lattice
+from hvparse.ml.vectors.english import default_vectors
 from hvparse.runtime.folds import split_into_folds
 from hvparse.runtime.kernel import Flags, Ints
 from hvparse.runtime.progress import Progress
@@ -22,6 +23,7 @@ from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.output_constraints import OutputConstraints
 from hvparse.semantic.data.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
 from hvparse.semantic.data.preprocessing import Preprocessor
+from hvparse.semantic.data.roots import is_multi_label, utterance_labels, with_roots
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.slot_types import infer_slot_types, labels_to_resolve, resolved
@@ -32,6 +34,7 @@ from hvparse.semantic.data.units import Units
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import Example
+from hvparse.trees.schema import Schema
 
 _DIGIT = re.compile(r"\d")
 
@@ -58,6 +61,7 @@ class TrainingSet:
         progress: Progress,
         compose: bool = False,
         language: str = "en",
+        schema: Schema | None = None,
     ) -> None:
         if not examples:
             raise InputError("there are no examples to train on; give some, apart from any for dev")
@@ -70,7 +74,11 @@ class TrainingSet:
         to_resolve = labels_to_resolve(examples, catalog.types)
         examples = resolved(examples, to_resolve, language)
         dev = resolved(dev, to_resolve, language)
-        annotator = Annotator(self.catalog, self.numbers)
+        self.schema = schema or Schema()
+        meanings = [example.meaning for example in examples]
+        self.is_multi_label = is_multi_label(meanings)
+        labels = utterance_labels(meanings) if compose and not settings.ordered else []
+        annotator = Annotator(self.catalog, self.numbers, utterance_labels=labels)
         annotations, tokenisation = self._annotate(annotator, examples, progress)
         slot_types = infer_slot_types(annotations, catalog.types, language)
         preprocessor = Preprocessor(tokenisation, slot_types, self.catalog)
@@ -95,7 +103,10 @@ class TrainingSet:
         self._node_stacks = node_stacks(usable, self.inventory)
         if compose:
             self.inventory = self.inventory.composed(np.bincount(self._node_stacks))
-        self.output_constraints = OutputConstraints.learn(self.spoken, self.inventory, settings)
+        self.inventory = with_roots(self.inventory, labels)
+        self.output_constraints = OutputConstraints.learn(
+            self.spoken, self.inventory, settings, labels
+        )
 
         dev_tokens = map(sentences.tokens_of, itertools.count(len(examples)))
         annotations = list(map(annotator.annotate, dev, dev_tokens))
@@ -109,6 +120,8 @@ class TrainingSet:
         self.examples = usable + usable_dev
         self.training: Flags = np.arange(len(self.examples)) < len(usable)
         self.sentences = sentences.only(np.array([isinstance(i, Alignable) for i in prepared]))
+        self.vectors = default_vectors(sentences.spelling.split("\n")) if compose else None
+        """The table of pretrained word vectors, if one suits the corpus."""
         self.corpus = Corpus([example.constraint for example in self.examples])
         self._node_stacks = np.concatenate(
             [self._node_stacks, node_stacks(usable_dev, self.inventory)]

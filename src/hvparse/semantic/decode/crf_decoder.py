@@ -14,6 +14,7 @@ from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.scoring import CrfInputs, Scorer, find_inputs, score_words
 from hvparse.semantic.data.sentences import LITERAL, Sentences
 from hvparse.semantic.decode.decoder import SearchSpace
+from hvparse.semantic.decode.utterance_labels import UtteranceLabels, with_utterance_labels
 from hvparse.semantic.hvs.model import Hvs
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class CrfTables(NamedTuple):
     lattice: Lattice
     wordings: Ints
     ordered: bool
+    utterance_labels: UtteranceLabels
 
 
 class CrfDecoder:
@@ -59,7 +61,8 @@ class CrfDecoder:
     ) -> None:
         """`listed` holds the slots that take only their catalog's entries."""
         self.space = space
-        self.beam_settings = _WIDE if len(crf.linear.cells) or encoder else _NARROW
+        is_network_alone = len(crf.network.layers) and not (len(crf.linear.cells) or encoder)
+        self.beam_settings = _NARROW if is_network_alone else _WIDE
         self._crf = crf
         self._encoder = encoder
         self._hvs = hvs
@@ -70,8 +73,9 @@ class CrfDecoder:
         self.transitions = self.hvs_transitions + crf.transitions * (1 - encoder_share)
         if encoder:
             self.transitions += encoder.transitions * encoder_share
-        scorer = Scorer.of(crf, listed, encoder_share)
-        self.tables = CrfTables(scorer, space.lattice, space.wordings, space.ordered)
+        scorer = Scorer.of(crf, space.inventory, listed, encoder_share)
+        labels = UtteranceLabels.of(crf.classifier, space.inventory)
+        self.tables = CrfTables(scorer, space.lattice, space.wordings, space.ordered, labels)
 
     def observe(self, sentences: Sentences) -> Observed:
         scorer = self.tables.scorer
@@ -123,4 +127,14 @@ def decode_with_crf(
         tables.ordered,
         beam_settings,
     )
+    if len(tables.utterance_labels.labels):
+        parses = with_utterance_labels(
+            parses,
+            tables.utterance_labels,
+            observed.inputs.root_log_probabilities,
+            transitions,
+            starts,
+            offsets,
+            beam_settings,
+        )
     return parses, matches, new_words

@@ -24,7 +24,7 @@ from hvparse.semantic.data.phrases import (
 )
 from hvparse.semantic.data.sentences import PREFIX, STEM, WORD
 from hvparse.semantic.data.training_set import TrainingSet
-from hvparse.semantic.features.dense import NO_DENSE_INPUTS, DenseInputs
+from hvparse.semantic.features.dense import DenseInputs, dense_inputs, word_vectors
 from hvparse.semantic.features.extra import SENTENCE, SOURCES, by_sentence
 from hvparse.semantic.features.listings import Listings
 from hvparse.semantic.features.word_features import (
@@ -52,6 +52,14 @@ class FeatureDropout(NamedTuple):
     """The share of features that are dropped."""
 
 
+class NetworkInputs(NamedTuple):
+    embedded: tuple[int, ...]
+    """The kinds of feature that get embeddings, if they are common."""
+    word_dimensions: int
+    """How many of a word's pretrained vector it sees."""
+    utterance_dimensions: int
+
+
 class Epoch(NamedTuple):
     """The inputs of every training sentence, in one epoch's order and after its dropout."""
 
@@ -60,8 +68,8 @@ class Epoch(NamedTuple):
 
 
 class TrainingFeatures:
-    def __init__(self, training_set: TrainingSet, chosen: Flags, embedded: Sequence[int]) -> None:
-        """For the `chosen` examples. Common features of the `embedded` kinds get embeddings."""
+    def __init__(self, training_set: TrainingSet, chosen: Flags, inputs: NetworkInputs) -> None:
+        """For the `chosen` examples."""
         self.sentences = training_set.sentences.only(chosen)
         annotated = zip(
             self.sentences.starts.tolist(), training_set.annotations(chosen), strict=False
@@ -82,13 +90,20 @@ class TrainingFeatures:
         }
         self.extras = {name: rows for name, rows in extras.items() if len(rows)}
         """By source."""
-        self.dense = NO_DENSE_INPUTS
+        self.word_vectors = word_vectors(training_set.vectors, self.sentences)
+        dimensions = self.word_vectors.shape[1]
+        self.dense = dense_inputs(
+            self.word_vectors,
+            self.sentences.starts,
+            min(inputs.word_dimensions, dimensions),
+            min(inputs.utterance_dimensions, dimensions),
+        )
 
         _, word_types, counts = np.unique(
             self.sentences.forms[WORD], return_inverse=True, return_counts=True
         )
         self._word_counts = counts[word_types]
-        with_embeddings, others = self._choose_keys(embedded)
+        with_embeddings, others = self._choose_keys(inputs.embedded)
         self.keys: Ints = np.concatenate([with_embeddings, others])
         """[feature]; those with embeddings come first."""
         self.embedded_count = len(with_embeddings)

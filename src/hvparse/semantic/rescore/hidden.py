@@ -68,6 +68,8 @@ def _tree(
 ) -> Tree:
     closed: dict[int, list[tuple[int, int, Tree]]] = {}
     for stack, first, last in [*brackets, [0, 0, len(words)]]:
+        if first == last:  # A label of the whole utterance.
+            continue
         name = names[stack]
         children: list[Tree] = []
         at = first

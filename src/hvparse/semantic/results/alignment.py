@@ -40,7 +40,8 @@ def _with_carried(whole: Example, part: Example | Unaligned) -> Example | Unalig
 
 def _align_spoken(parser: TextParser, examples: Sequence[Example]) -> Iterator[Example | Unaligned]:
     model = parser.model
-    annotator = Annotator(model.values.catalog, model.values.numbers)
+    labels = model.output_constraints.utterance_labels
+    annotator = Annotator(model.values.catalog, model.values.numbers, utterance_labels=labels)
     templates = model.inventory.templates
     letters = itertools.accumulate(len(example.text) + 1 for example in examples)
     for _, some in itertools.groupby(examples, lambda _: next(letters) // _LETTERS_A_BATCH):
@@ -127,7 +128,10 @@ def _with_spans(example: Alignable, tops: Ints) -> Example | Unaligned:
         node = spoken.annotation.nodes[source]
         if node.copies and node.concept.value is not None:
             spans[source] = fitted(original.text, start, end, node.concept.value)
-    return dataclasses.replace(original, meaning=_rebuilt(spoken, spans))
+    roots = iter(_rebuilt(spoken, spans))
+    has_node = {node.concept.label for node in spoken.annotation.nodes[1:] if node.parent == 0}
+    meaning = Meaning(next(roots) if root.label in has_node else root for root in original.meaning)
+    return dataclasses.replace(original, meaning=meaning)
 
 
 def _rebuilt(spoken: Spoken, spans: dict[int, tuple[int, int]]) -> Meaning:
