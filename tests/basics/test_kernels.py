@@ -2,11 +2,13 @@
 
 import importlib
 import logging
+import multiprocessing
 import os
 import subprocess
 import sys
 import time
 
+import numba
 import numpy as np
 import pytest
 
@@ -151,6 +153,36 @@ def test_workers_compile_a_kernel_once_between_them(load, monkeypatch, tmp_path)
     assert list(answers) == [113] * 3
     assert (tmp_path / "written").read_text().split() == ["step", "steps"]
     assert not list(tmp_path.rglob("*.lock"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="this forks")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_another_core_compiles_ahead_only_in_a_first_run(load, notices, monkeypatch, tmp_path):
+    monkeypatch.setattr(parallel, "_can_fork", lambda: True)
+    toy = load()
+    with parallel.compiling_ahead(toy.answer, 2):
+        assert not [each for each in multiprocessing.active_children() if "Fork" in each.name]
+    toy.step(1)
+    with parallel.compiling_ahead(toy.answer, 2):
+        deadline = time.monotonic() + 60
+        while not list(tmp_path.rglob("steps.*.kernel")):
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+
+def test_a_kernel_that_was_cut_short_is_compiled_again(load, notices, tmp_path):
+    load().step(1)
+    (path,) = tmp_path.rglob("*.kernel")
+    path.write_bytes(path.read_bytes()[:100])
+    assert load().step(1) == 2 and path.stat().st_size > 100
+    assert "differs" not in notices.text
+
+
+def test_the_programs_own_numba_functions_still_compile(load):
+    """They share Numba's implementation of `np.full` with ours, where it has no machine code."""
+    assert load().answer() == 113
+    own = numba.njit(lambda number: np.full(1, number + 1), nogil=True, error_model="numpy")
+    assert own(1).tolist() == [2]
 
 
 def test_kernels_that_go_unused_are_cleared_away(load, notices, tmp_path):

@@ -144,7 +144,7 @@ def test_k_best_equals_enumeration(seed, ties):
     trellis = beam_search(*scored, np.inf, NO_GOLD)
     for count, worst in [(1, np.inf), (7, np.inf), (len(scores) + 1, np.inf), (9999, 1.5)]:
         states, slacks = best_paths(trellis, count, worst)
-        ranked = [regret for regret in sorted(expected.values())[:count] if regret < worst]
+        ranked = [slack for slack in sorted(expected.values())[:count] if slack < worst]
         assert slacks == pytest.approx(ranked, abs=1e-4)
         assert slacks == pytest.approx([expected[tuple(path)] for path in states], abs=1e-4)
         assert len({tuple(path) for path in states}) == len(states)

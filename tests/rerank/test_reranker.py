@@ -52,7 +52,7 @@ def test_each_expert_of_the_default_is_right_alone(reranker, corpus):
 
 @pytest.mark.parametrize("enough_held_out", [1, 250])
 def test_without_dev_the_model_learns_from_every_list(monkeypatch, enough_held_out):
-    """Each pair of neighbours has a word of its own, which no other list can teach."""
+    """Each pair of neighbours has a word of its own, which no other list has."""
     monkeypatch.setattr(training, "ENOUGH_LISTS", enough_held_out)
 
     def example(sentence, prefix):

@@ -32,7 +32,7 @@ class Case:
         tags = np.tile(np.arange(rules.first_tag, self.size), len(WORDS))
         starts = np.linspace(0, len(tags), len(WORDS) + 1).astype(int)
         self.leaves = Leaves(starts, tags, np.arange(len(tags)), random.normal(size=len(tags)))
-        # States in far lanes, so that both halves of a row are used.
+        # States far apart, so that both halves of a row are used.
         self.states = [
             [0],
             *([[0, MAX_STATES - 1], [3]][draw.random() < 0.4] for _ in rules.labels[1:]),

@@ -54,9 +54,9 @@ def test_a_string_and_its_tokens_parse_alike(parser):
 @pytest.mark.parametrize("rerank", [True, False])
 def test_alternatives_are_distinct_and_in_order(parser, rerank):
     parse = parser.parse(long_sentence(20), nbest=4, rerank=rerank)
-    readings = [parse, *parse.alternatives]
-    confidences = [reading.confidence for reading in readings]
-    assert len({reading.tree for reading in readings}) == 4
+    parses = [parse, *parse.alternatives]
+    confidences = [each.confidence for each in parses]
+    assert len({each.tree for each in parses}) == 4
     assert confidences == sorted(confidences, reverse=True) and sum(confidences) <= 1
 
 
@@ -138,7 +138,7 @@ def test_a_few_trees_give_a_first_stage_and_a_warning():
 
 
 def test_no_training_list_comes_from_a_parser_that_saw_its_tree():
-    """Each tree has a label of its own, which no other tree can teach."""
+    """Each tree has a label of its own, which no other tree has."""
     trees = [parse_tree(f"(S (P{number} (A a) (B b)) (C c))") for number in range(20)]
     folds = training.folds_of_runs(len(trees), 5, 20, 0)
     parsed = [training._parse_fold(trees, 1, 0, fold) for fold in folds]

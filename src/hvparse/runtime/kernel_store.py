@@ -65,6 +65,7 @@ def compiling_alone(name: str) -> Iterator[None]:
                     try:
                         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     except BlockingIOError:
+                        announce_compiling()
                         time.sleep(0.02)
                     else:
                         held.callback(_remove, path)
@@ -83,6 +84,11 @@ def _clear_old() -> None:
             with contextlib.suppress(OSError):
                 if path.stat().st_mtime < cut_off:
                     path.unlink()
+
+
+def is_compiling() -> bool:
+    """Whether this run has had to compile a kernel."""
+    return bool(_announced[0])
 
 
 def announce_compiling() -> None:

@@ -82,16 +82,18 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         self._names: dict[Any, str] = {}
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        if (saved := kernel_store.read(self.name(signature))) is None:
-            kernel_store.announce_compiling()
+        try:
+            saved = pickle.loads(kernel_store.read(self.name(signature)) or b"")
+        except (EOFError, pickle.UnpicklingError):  # It is missing, or was cut short.
             # Numba tells functions apart by a counter. IR from several processes gets linked.
             bytecode.FunctionIdentity._unique_ids = itertools.count(int.from_bytes(os.urandom(6)))
             return None
-        return compiler.CompileResult._rebuild(context, *pickle.loads(saved))
+        return compiler.CompileResult._rebuild(context, *saved)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # Its code holds this process's addresses.
             raise NumbaError(f"{self._dispatcher} reads a large global array; make it an argument")
+        kernel_store.announce_compiling()
         reduced = compiled._replace(type_annotation="")._reduce()  # The listing is slow to print.
         kernel_store.write(self.name(signature), serialize.dumps(reduced))
 

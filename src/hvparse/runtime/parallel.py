@@ -86,6 +86,23 @@ def thread_pool(size: int) -> Iterator[Callable[[Callable[[Any], Any], Sequence[
         yield pool_map
 
 
+@contextlib.contextmanager
+def compiling_ahead(rehearsal: Callable[[], object], jobs: int | None) -> Iterator[None]:
+    """In a run that has to compile, let another core compile the kernels that it will need later.
+
+    `rehearsal` calls those kernels on a tiny input. It runs in a forked process, unheeded.
+    """
+    from hvparse.runtime import kernel_store
+    from hvparse.runtime.workers import Workers
+
+    has_spare_core = thread_count(jobs) > 1 and _start_method(may_spawn=False)
+    with Workers() as workers:
+        if has_spare_core and kernel_store.is_compiling() and kernel_store.writable_folder():
+            workers.start_one(lambda _: rehearsal(), "fork")
+            workers.send(0, None)
+        yield
+
+
 def thread_count(jobs: int | None) -> int:
     """The number of threads to run; `None` means one for each core."""
     if jobs is None:

@@ -41,6 +41,12 @@ class Workers(contextlib.ExitStack):
         self.callback(worker.join)
         self.callback(worker.kill)
 
+    def send(self, number: int, item: Any) -> None:
+        """Give an item to an idle worker."""
+        with _noticing_deaths():
+            self._idle[-1].send(item)
+        self._busy[self._idle.pop()] = number
+
     def map(self, items: Iterable[Any]) -> Iterator[Any]:
         finished: dict[int, tuple[Any, BaseException | None]] = {}
         numbered = enumerate(items)
@@ -49,9 +55,7 @@ class Workers(contextlib.ExitStack):
         following = next(numbered, None)
         while following or self._busy or finished:
             if following and self._idle and following[0] < turn + most:
-                with _noticing_deaths():
-                    self._idle[-1].send(following[1])
-                self._busy[self._idle.pop()] = following[0]
+                self.send(*following)
                 following = next(numbered, None)
             elif turn in finished:
                 outcome, error = finished.pop(turn)
