@@ -184,8 +184,8 @@ def _read_brackets(
                 siblings = open_concepts[depth - 1, column]
                 open_concepts[depth - 1, column] = mix(siblings, key) if ordered else siblings + key
             state = signed(states[state, PARENT])
-            depth = depth - 1
-            end = end + 1
+            depth -= 1
+            end += 1
         if word < len(path):
             state = signed(path[word])
             for _ in range(states[state, MOVED]):

@@ -110,8 +110,8 @@ def tree_rows(
             rule = SAME if edge < 0 else edges[edge, RULE]
             if rule == LEAF:
                 row = add(row, labels[leaf_tags[edges[edge, RIGHT]]], words[word], 0)
-                top = top + 1
-                word = word + 1
+                top += 1
+                word += 1
                 arities[top] = 1
             elif rule != SAME:
                 if edges[edge, RIGHT] != NOTHING:

@@ -73,7 +73,7 @@ def longest(matches: Ints) -> Ints:
             continue
         for column in range(3):
             kept[count, column] = matches[match, column]
-        count = count + 1
+        count += 1
         end = last
     return kept[:count]
 
@@ -89,7 +89,7 @@ def _mark(matches: Ints, holds: Flags, sizes: Ints, outcomes: Ints, stream: int)
     for match in range(len(matches)):
         first = matches[match, FIRST]
         last = matches[match, LAST]
-        labels = labels + 1
+        labels += 1
         for mix in range(len(sizes)):
             shared[mix] += holds[matches[match, CLASS], mix]
         if match + 1 < len(matches) and matches[match + 1, FIRST] == first:
