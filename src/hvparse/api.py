@@ -52,6 +52,7 @@ class ParserOptions(_SharedOptions, total=False):
     language: str | None
     method: Literal["crf", "hvs"] | None
     ordered: bool
+    vectors: PathLike
     encoder: PathLike | None
     encoder_layers: int | None
     negatives: str | Collection[str]
@@ -126,6 +127,7 @@ def train(
     language: str | None = None,
     method: Literal["crf", "hvs"] | None = None,
     ordered: bool = False,
+    vectors: PathLike = "auto",
     encoder: PathLike | None = None,
     encoder_layers: int | None = None,
     negatives: str | Collection[str] = "auto",
@@ -151,6 +153,8 @@ def train(
         language: A code such as "en" or "de-CH". By default, what the files say, or else English.
         method: "crf", the default, or "hvs" for the Hidden Vector State model alone.
         ordered: Whether siblings are written in the order in which they are spoken.
+        vectors: Pretrained word vectors: "auto" for the package's table if the examples are in
+            English; "english"; "none"; or the vectors file, encoder or model that has them.
         encoder: A pretrained text encoder to use as well, by its name or folder.
         encoder_layers: Keep only this many of the encoder's layers.
         negatives: The target concepts of the HVS model's negative examples, "auto" or "none".

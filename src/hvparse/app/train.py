@@ -42,6 +42,13 @@ _TRAINING_OPTIONS = [
         help="For numbers, dates and times.  [default: the files' own, or else en]",
     ),
     click.option(
+        "--vectors",
+        metavar="auto|english|none|FILE|NAME",
+        default="auto",
+        help="Pretrained word vectors: from a file of vectors, a model, or an encoder.  "
+        "[default: auto, the English table for English examples]",
+    ),
+    click.option(
         "--encoder",
         metavar="NAME",
         help="Fine-tune a pretrained encoder: its name on Hugging Face, or its folder.",

@@ -18,6 +18,7 @@ from hvparse.semantic.parser import Parser
 from hvparse.semantic.training.crf import train_crf
 from hvparse.semantic.training.dialogue import spoken_parts, with_dialogue
 from hvparse.semantic.training.hvs import train_hvs
+from hvparse.semantic.training.vectors import choose_vectors
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import Examples
@@ -40,6 +41,7 @@ def train(
     paper: bool = False,
     depth: int | None = None,
     language: str | None = None,
+    vectors: PathLike = "auto",
     encoder: PathLike | None = None,
     encoder_layers: int | None = None,
     seed: int = 0,
@@ -57,6 +59,8 @@ def train(
         raise InputError(
             "an encoder scores for the CRF; leave out the method 'hvs', or the encoder"
         )
+    if vectors not in ("auto", "none") and method != "crf":
+        raise InputError("word vectors are for the CRF; leave out the method 'hvs', or the vectors")
     if encoder is None and encoder_layers is not None:
         raise InputError("there is no encoder to keep layers of; name one")
     if encoder is not None:
@@ -83,6 +87,8 @@ def train(
         schema=material.schema,
         language=language,
     )
+    if vectors != "auto":
+        training_set.vectors = choose_vectors(vectors, training_set, progress)
     hvs = HvsTraining(
         training_set, as_labels(dominating or ()), jobs, progress, alone=method == "hvs"
     )

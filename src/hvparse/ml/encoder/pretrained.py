@@ -13,7 +13,8 @@ import torch
 import transformers
 
 from hvparse.errors import InputError, excerpt
-from hvparse.ml.encoder.pieces import LONGEST_WINDOW, PieceCutter
+from hvparse.ml.encoder.pieces import LONGEST_WINDOW, WORD_START_MARKS, PieceCutter
+from hvparse.ml.vectors.table import CONTINUATION
 from hvparse.runtime.kernel import Floats
 from hvparse.runtime.progress import QUIET, Progress
 
@@ -51,6 +52,20 @@ class Pretrained:
         settings = json.loads(tokenizer.to_str()) | {"padding": None, "truncation": truncation}
         self.tokenizer = json.dumps(settings, ensure_ascii=False, separators=(",", ":"))
         self.cutter = PieceCutter(self.tokenizer)
+
+    def wordpiece_vocabulary(self) -> Iterator[tuple[str, int]]:
+        """The pieces in order, with their numbers. Those that continue a word start with ##."""
+        ranked = sorted(self.vocabulary, key=self.vocabulary.__getitem__)
+        marks = tuple(WORD_START_MARKS)
+        marks_starts = sum(piece.startswith(marks) for piece in ranked) > len(ranked) / 10
+        for piece in ranked:
+            spelling = piece
+            if marks_starts:
+                spelling = piece[1:] if piece.startswith(marks) else CONTINUATION + piece
+            yield spelling, self.vocabulary[piece]
+
+    def input_embeddings(self, pieces: Sequence[int]) -> Floats:
+        return np.asarray(self.model.get_input_embeddings().weight.detach()[pieces].cpu().numpy())
 
     def sentence_vectors(self, windows: Sequence[list[int]], progress: Progress = QUIET) -> Floats:
         """[window, width], with no fine-tuning."""

@@ -18,12 +18,11 @@ _LEAST_WEIGHT = 0.2  # "Not", "on" and "off" are common, and still decide an int
 
 
 def table_from_ranked(name: str, pieces: Sequence[str], vectors: Floats) -> WordVectors:
-    """The `pieces` come commonest first, so Zipf's law gives their frequencies."""
+    """The `pieces` come commonest first, so Zipf's law gives their probabilities."""
     vectors = unit_rows(vectors)
     vectors -= vectors.mean(axis=0)
     vectors = unit_rows(vectors @ principal_axes(vectors, DIMENSIONS))
-    frequencies = 1 / np.arange(2, len(pieces) + 2)
-    weights = frequency_weights(frequencies / frequencies.sum())
+    weights = frequency_weights(0.1 / np.arange(1, len(pieces) + 1))
     return WordVectors.quantised(name, pieces, vectors * weights[:, None])
 
 
