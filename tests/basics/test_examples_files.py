@@ -5,7 +5,7 @@ import pytest
 
 import hvparse
 from hvparse import NULL, Concept, InputError
-from hvparse.formats.catalog import read_catalog
+from hvparse.formats.material import read_catalog
 from hvparse.formats.texts import read_texts
 
 CLEAN = '{"text": "to Tromsø", "meaning": "TO(CITY)"}\n{"text": "a\u2028b", "meaning": ""}\n'

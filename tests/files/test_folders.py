@@ -62,6 +62,13 @@ def test_a_known_format_that_is_not_read_is_named(saved, tmp_path, name, content
             hvparse.read(path)
 
 
+@pytest.mark.parametrize("label", ["tools", "lists", "input", "messages", "label", "intents"])
+def test_a_catalog_is_not_taken_for_data(saved, tmp_path, caplog, label):
+    saved("a.jsonl", line("given"))
+    saved("catalog.json", json.dumps({label: ["saw"], "text": ["hi"], "name": {"Ada": []}}))
+    assert len(hvparse.read(tmp_path)) == 1 and not caplog.text
+
+
 def test_help_names_every_format():
     tables = detection.RECORD_FORMATS | detection.LINE_FORMATS | detection.ARCHIVE_FORMATS
     assert set(names.READERS) == {*tables, *detection.OTHER_NAMES} - {"markdown"}

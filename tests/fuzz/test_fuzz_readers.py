@@ -10,10 +10,9 @@ from xopen import xopen
 
 import hvparse
 from hvparse import InputError
-from hvparse.formats.catalog import read_catalog
 from hvparse.formats.evalb_params import read_evalb_params
 from hvparse.formats.head_rules import read_head_rules
-from hvparse.formats.material import gather
+from hvparse.formats.material import gather, read_catalog
 from hvparse.formats.names import RESULT_FORMATS, WRITERS
 from hvparse.formats.nbest import read_nbest
 from hvparse.formats.penn import holds_trees, read_trees

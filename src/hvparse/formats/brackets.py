@@ -14,6 +14,7 @@ from hvparse.trees.tree import unescape
 MAX_BRACKETS = 2_000_000
 """Of a tree, a line of trees or an n-best list. The scanner sets aside 150 bytes for each."""
 
+_OFFSET = 3
 _OPEN, _CLOSE, _SPACE = b"() "
 _SOUND, _UNCLOSED, _UNOPENED, _EMPTY, _UNTAGGED, _OUTSIDE = range(6)
 _FAULTS = {
@@ -64,23 +65,25 @@ def _scan(data: Ints) -> tuple[int, int, Ints, Ints, Ints]:
     spans[0, 0] = spans[0, 1] = spans[0, 2] = 0  # Symbol 0 is the missing label.
     rows = np.empty((brackets, 4), np.int32)
     tree_ends = np.empty(brackets, np.int32)
-    unclosed = np.empty((brackets, 4), np.int32)  # LABEL, WORD, ARITY and the bracket's offset.
+    unclosed = np.empty((brackets, 4), np.int32)  # [bracket, (LABEL, WORD, ARITY, _OFFSET)]
     table = new_table(2 * brackets)
     symbol_count = np.int64(1)
     fault = _SOUND
     offset = depth = row_count = tree_count = first_row = token_count = 0
     first_empty = -1
     while offset < len(data) and fault == _SOUND:
-        byte, top = data[offset], depth - 1
+        byte = data[offset]
+        top = depth - 1
         if byte <= _SPACE:
             offset += 1
         elif byte == _OPEN:
             if depth and unclosed[top, WORD] >= 0:
-                fault, offset = _UNTAGGED, unclosed[top, 3]
+                fault = _UNTAGGED
+                offset = unclosed[top, _OFFSET]
                 break
             unclosed[depth, LABEL] = unclosed[depth, ARITY] = 0
             unclosed[depth, WORD] = -1
-            unclosed[depth, 3] = offset
+            unclosed[depth, _OFFSET] = offset
             depth += 1
             offset += 1
         elif byte == _CLOSE:
@@ -90,9 +93,10 @@ def _scan(data: Ints) -> tuple[int, int, Ints, Ints, Ints]:
             depth -= 1
             offset += 1
             if unclosed[top, WORD] < 0 and not unclosed[top, ARITY] and first_empty < 0:
-                first_empty = unclosed[top, 3]
+                first_empty = unclosed[top, _OFFSET]
             if not depth and token_count < 2:  # A failed parse becomes one bare node.
-                row_count, first_empty = first_row, -1
+                row_count = first_row
+                first_empty = -1
                 unclosed[top, LABEL] = unclosed[top, ARITY] = 0
             for column in range(HEAD):
                 rows[row_count, column] = unclosed[top, column]
@@ -101,7 +105,8 @@ def _scan(data: Ints) -> tuple[int, int, Ints, Ints, Ints]:
             if depth:
                 unclosed[depth - 1, ARITY] += 1
             elif first_empty >= 0:
-                fault, offset = _EMPTY, first_empty
+                fault = _EMPTY
+                offset = first_empty
             else:
                 tree_ends[tree_count] = first_row = row_count
                 tree_count += 1
@@ -112,17 +117,21 @@ def _scan(data: Ints) -> tuple[int, int, Ints, Ints, Ints]:
             fault = _UNTAGGED
         else:
             is_word = unclosed[top, LABEL] != 0
-            start, key = offset, np.int64(is_word)
+            start = offset
+            key = np.int64(is_word)
             while byte > _SPACE and byte != _OPEN and byte != _CLOSE:
                 key = mix(key, byte)
                 offset += 1
                 byte = data[offset]
             symbol = number_of(table, key, symbol_count)
             if symbol == symbol_count:
-                spans[symbol, 0], spans[symbol, 1], spans[symbol, 2] = start, offset, is_word
+                spans[symbol, 0] = start
+                spans[symbol, 1] = offset
+                spans[symbol, 2] = is_word
                 symbol_count += 1
             unclosed[top, WORD if is_word else LABEL] = symbol
             token_count += 1
     if fault == _SOUND and depth:
-        fault, offset = _UNCLOSED, unclosed[0, 3]
+        fault = _UNCLOSED
+        offset = unclosed[0, _OFFSET]
     return fault, offset, spans[:symbol_count], rows[:row_count], tree_ends[:tree_count]

@@ -6,6 +6,7 @@ records, and each record's keys tell its format.
 
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from hvparse.errors import PathLike
@@ -84,7 +85,7 @@ UNREAD_RECORDS = {
     "workspace_id": ("a Watson Assistant skill", _EXPORT_IT),
     "interactionModel": ("an Alexa interaction model", _EXPORT_IT),
     "sampleUtterances": ("an Amazon Lex intent", _EXPORT_IT),
-    "resource": ("an Amazon Lex bot", _EXPORT_IT),
+    "importType": ("an Amazon Lex bot", _EXPORT_IT),
     "isTemplate": ("one file of a Dialogflow agent", "give the agent's zip file or folder"),
     "trainingPhrases": ("one file of a Dialogflow agent", "give the agent's zip file or folder"),
     "mlMinConfidence": ("one file of a Dialogflow agent", "give the agent's zip file or folder"),
@@ -102,8 +103,15 @@ YAML_KEY = re.compile(
 _JSON_START = re.compile(r'\{\s*("|$|\})|\[\s*(\{|$)')
 
 
+def archive_format_of(path: PathLike) -> str:
+    """The format of a zip file, or of a folder that is read whole; "" for any other file."""
+    if Path(path).is_dir():
+        return "dialogflow" if dialogflow.is_agent(Path(path)) else "bio"
+    return {"zip": "dialogflow", "xlsx": "xlsx", "xlsm": "xlsx"}.get(extension_of(path), "")
+
+
 def syntax_of(lines: Sequence[NumberedLine], path: PathLike) -> str:
-    """ "json", "jsonl", "yaml" or a name in the tables above; or "" if it looks like none."""
+    """A name in `BY_EXTENSION` or `LINE_FORMATS`, or "" if the file looks like none of them."""
     named = BY_EXTENSION.get(extension_of(path), "")
     opening = [line for _, line in lines[:TITLE_LINES] if line.strip()]
     first = opening[0].strip() if opening else "{}"
@@ -133,5 +141,9 @@ def format_of(record: Any) -> str:
 
 
 def unread_kind(record: Any) -> tuple[str, str] | None:
-    keys = record if isinstance(record, dict) and "text" not in record else ()
+    """The name of the record's format and the cure, if it is known but not read."""
+    if not isinstance(record, dict) or "text" in record:
+        return None
+    metadata = record.get("metadata")
+    keys = [*record, *(metadata if isinstance(metadata, dict) else ())]
     return next((UNREAD_RECORDS[key] for key in keys if key in UNREAD_RECORDS), None)

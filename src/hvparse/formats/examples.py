@@ -41,10 +41,12 @@ _CONCEPT_FIELDS = frozenset(Concept._fields)
 
 
 def is_example(record: dict[str, Any]) -> bool:
-    keys = {key.strip().lower() for key in record}
-    is_annotated = "annot_utt" in keys or "sentence_annotation" in keys
-    has_text = not keys.isdisjoint((*TEXTS, "hypotheses"))
-    return has_text and not is_annotated and not keys.isdisjoint(("meaning", "concepts", *INTENTS))
+    if isinstance(record.get("text"), str) and "meaning" in record:
+        return True
+    fields = {key.strip().lower(): content for key, content in record.items()}
+    has_text = any(isinstance(fields.get(name), str) for name in TEXTS) or "hypotheses" in fields
+    has_meaning = not fields.keys().isdisjoint(("meaning", "concepts", *INTENTS))
+    return has_text and has_meaning and not {"annot_utt", "sentence_annotation"} & fields.keys()
 
 
 def read_example(record: dict[str, Any], found: Collector) -> None:

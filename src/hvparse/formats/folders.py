@@ -1,4 +1,4 @@
-"""Which files of a folder to look into, and which of them are held out by their names."""
+"""Which files of a folder hold data, and which of them are held out by their names."""
 
 import os
 import re
@@ -6,17 +6,34 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hvparse.errors import InputError, place
-from hvparse.formats.detection import BY_EXTENSION, UNREAD_FILES
-from hvparse.formats.dialogflow import is_agent
+from hvparse.formats.collector import Collector
+from hvparse.formats.delimited import find_header
+from hvparse.formats.detection import (
+    BY_EXTENSION,
+    LINE_FORMATS,
+    UNREAD_FILES,
+    YAML_KEY,
+    archive_format_of,
+    format_of,
+    syntax_of,
+    unread_kind,
+)
+from hvparse.formats.dialogflow import AGENT, is_agent
 from hvparse.formats.examples import SPLITS
-from hvparse.formats.files import extension_of
+from hvparse.formats.files import extension_of, numbered_lines, opened_archive, opening_lines
 from hvparse.formats.rasa.bot import NOT_TRAINING_DATA, is_bot
+from hvparse.formats.records import records_of
+from hvparse.formats.table import TITLE_LINES
+from hvparse.formats.workbook import NoTableError, sheets_of
 
 _NEVER_DATA = ("node_modules", "site-packages", "__pycache__", "__MACOSX")
 _EXTENSIONS = {*BY_EXTENSION, *UNREAD_FILES, "md", "txt", "zip"} - {"ini"}
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 _GENERIC = {"data", "set", "dataset", "examples", "nlu", "split", "gold", "cases"}
 _MOST_NAMED = 3
+_EXAMPLES_KEY = re.compile(r'"(text|role|annot_utt|sentence_annotation)"\s*:\s*"')
+_RESULT_KEY = re.compile(r'"(confidence|intent_prediction|predicted_entities)"\s*:')
+_NO_HEADER = "passed over, as no header names the columns `text` and `meaning`"
 
 
 def bot_in(folder: Path) -> Path | None:
@@ -50,6 +67,67 @@ def candidates(folder: Path, bot: Path | None) -> list[Path]:
                 and file.is_file()
             ]
     return sorted(found)
+
+
+def holds_data(path: Path, format: str | None, found: Collector) -> bool:
+    """Whether a folder's file is to be read. Catalogs, settings and stories are not."""
+    kind, remark = _look_into(path)
+    if remark:
+        with found.at(place(path)):
+            found.remark(remark)
+    if format is None or not kind:
+        return bool(kind)
+    families = ({"csv", "top"}, {"jsonl", "chat", "massive", "tools"}, {"rasa", "markdown"})
+    return kind == format or any({kind, format} <= family for family in families)
+
+
+def _look_into(path: Path) -> tuple[str, str]:
+    """A file's format, if it holds data; and else why it is passed over, if that needs saying."""
+    if unread := UNREAD_FILES.get(extension_of(path)):
+        return "", f"passed over, as it is {unread[0]}; {unread[1]}"
+    if extension_of(path) == "zip":
+        with opened_archive(path) as archive:
+            return "dialogflow" * any(Path(name).name == AGENT for name in archive.namelist()), ""
+    if archive_format := archive_format_of(path):
+        try:
+            if archive_format == "xlsx":
+                sheets_of(path, Collector())
+        except NoTableError:
+            return "", _NO_HEADER
+        return archive_format, ""
+    opening_suffices = extension_of(path) not in ("md", "json", "yml", "yaml")
+    lines = (
+        opening_lines(path, TITLE_LINES) if opening_suffices else numbered_lines(path, lenient=True)
+    )
+    syntax = syntax_of(lines, path)
+    if syntax == "csv" and not find_header(lines):
+        return "", _NO_HEADER
+    if extension_of(path) == "txt" and syntax not in LINE_FORMATS:
+        return "", ""
+    if syntax not in ("json", "yaml") or opening_suffices:
+        return syntax, ""
+    if syntax == "yaml" and not any(YAML_KEY.match(line) for _, line in lines):
+        return "", ""
+    try:
+        _, record, _ = next(records_of(lines, path, syntax), ("", None, False))
+    except InputError:
+        if syntax == "yaml" or any(_EXAMPLES_KEY.search(line) for _, line in lines):
+            raise
+        return "", ""
+    if kind := format_of(record):
+        return kind, ""
+    if (unread := unread_kind(record)) and syntax == "json":
+        return "", f"passed over, as it is {unread[0]}; {unread[1]}"
+    has_texts = isinstance(record, dict) and isinstance(record.get("text"), str)
+    return "", "passed over, as its texts have no meanings" * has_texts
+
+
+def holds_results(path: Path) -> bool:
+    """Results, ours or Rasa's, are often those of a test set."""
+    if extension_of(path) not in ("json", "jsonl", "ndjson"):
+        return False
+    opening = "".join(line for _, line in opening_lines(path, TITLE_LINES))
+    return bool(_RESULT_KEY.search(opening[:2000]) and re.match(r'[\s\[]*\{\s*"text"', opening))
 
 
 def _folders(root: Path, left_out: Sequence[str] = ()) -> Iterator[Path]:

@@ -22,7 +22,8 @@ def read_head_rules(path: PathLike) -> HeadRules:
                 f"{place(path, number)}: {excerpt(line)} is not a head rule; write a label, then "
                 f"{' or '.join(_DIRECTIONS)}, then children's labels, as in VP left VBD VB"
             )
-        direction, children = fields[middle].lower(), fields[middle + 1 :]
+        direction = fields[middle].lower()
+        children = fields[middle + 1 :]
         at_once = direction.endswith("most") or not children
         groups = [children] if at_once else [[child] for child in children]
         for parent in fields[:middle]:

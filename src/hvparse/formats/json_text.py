@@ -64,6 +64,11 @@ def part(record: Any, key: str, kind: type, default: Any = _REQUIRED) -> Any:
     return content
 
 
+def holds_objects(content: Any) -> bool:
+    """Whether it is a list that starts with an object, unlike a catalog's list of names."""
+    return isinstance(content, list) and bool(content) and isinstance(content[0], dict)
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):

@@ -1,12 +1,14 @@
-"""Gathering what training and evaluation need from examples and the files they came from."""
+"""Gathering what training and evaluation need from examples, their files and a catalog."""
 
 import dataclasses
 import functools
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from hvparse.errors import PathLike
-from hvparse.formats.catalog import as_catalog
+from hvparse.errors import InputError, PathLike, place
+from hvparse.formats.files import whole_text
+from hvparse.formats.json_text import parse_json
 from hvparse.formats.templates.filling import filled
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.text.catalog import TYPE, Catalog
@@ -45,6 +47,21 @@ def gather(
         found_catalog.merged_with(catalog) if found_catalog.as_json() else catalog,
         schema,
     )
+
+
+def as_catalog(source: Catalog | Mapping[str, Any] | PathLike | None) -> Catalog:
+    """Accept a path or a plain dictionary wherever a catalog is wanted."""
+    if isinstance(source, str | os.PathLike):
+        return read_catalog(source)
+    return source if isinstance(source, Catalog) else Catalog(source or {})
+
+
+def read_catalog(path: PathLike) -> Catalog:
+    entries = parse_json(whole_text(path), path, 1, 'write {"LABEL": {"value": ["alias", ...]}}')
+    try:
+        return Catalog(entries)
+    except InputError as error:
+        raise InputError(f"{place(path)}: {error}") from None
 
 
 def background_of(examples: Sequence[Example]) -> tuple[Catalog, Schema]:

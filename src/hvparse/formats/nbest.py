@@ -73,9 +73,11 @@ def unread_lists(path: PathLike) -> Iterator[UnreadList]:
         cut: _Cut = ((number, (number, line)) for number, line in lines if line.strip())
         candidates = _json_candidates
     elif _BLLIP_HEADER.fullmatch(first) or ("(" not in first and _BLLIP_SCORES.fullmatch(second)):
-        cut, candidates = _cut_bllip(lines), _bllip_candidates
+        cut = _cut_bllip(lines)
+        candidates = _bllip_candidates
     else:
-        cut, candidates = _cut_berkeley(lines, path), _berkeley_candidates
+        cut = _cut_berkeley(lines, path)
+        candidates = _berkeley_candidates
     for start, own in itertools.groupby(cut, operator.itemgetter(0)):
         yield UnreadList(path, start, _just_past_limits(own), candidates)
 
@@ -98,7 +100,8 @@ def berkeley_list(trees: Sequence[Tree], scores: Sequence[float]) -> str:
 
 def _just_past_limits(own: Iterable[tuple[int, NumberedLine]]) -> list[NumberedLine]:
     """A list's filled lines; of a list that is too large, only enough to show it."""
-    kept, size = [], 0
+    kept = []
+    size = 0
     for _, (number, line) in own:
         if line.strip():
             kept.append((number, line))
@@ -111,14 +114,18 @@ def _just_past_limits(own: Iterable[tuple[int, NumberedLine]]) -> list[NumberedL
 def _cut_bllip(lines: Lines) -> _Cut:
     """A list starts at a header, or at whatever follows a whole list and a blank line."""
     filled = (entry for entry in lines if entry[1].strip())
-    start, before, lacking = 0, -1, 0.0
+    start = 0
+    before = -1
+    lacking = 0.0  # The lines that the current list still needs.
     for (number, line), (_, following) in itertools.pairwise(itertools.chain(filled, [(0, "")])):
         # A whole-numbered score looks like a header, but a tree follows it.
         header = line[0] not in "(-" and "(" not in following and _BLLIP_HEADER.fullmatch(line)
         if header or (lacking == 0 and number > before + 1):
-            start, lacking = number, 2 * int(header[1]) + 1 if header else math.inf
+            start = number
+            lacking = 2 * int(header[1]) + 1 if header else math.inf
         yield start, (number, line)
-        before, lacking = number, lacking - 1
+        before = number
+        lacking -= 1
 
 
 def _bllip_candidates(lines: list[NumberedLine], path: PathLike) -> list[_Candidate]:
@@ -146,15 +153,20 @@ def _bllip_candidates(lines: list[NumberedLine], path: PathLike) -> list[_Candid
 
 def _cut_berkeley(lines: Lines, path: PathLike) -> _Cut:
     """Every blank line ends a list, so a second one in a row is a failed sentence."""
-    start, first, last = 1, "", ""
+    start = 1
+    first = ""
+    last = ""
     for (number, line), (_, following) in itertools.pairwise(itertools.chain(lines, [(0, "")])):
         yield start, (number, line)
         if line.strip():
-            first, last = first or line, line
+            first = first or line
+            last = line
         elif _goes_on(first, last, following):
             QUIET.warn(f"{place(path, number)}: passed over a blank line inside a list")
         else:
-            start, first, last = number + 1, "", ""
+            start = number + 1
+            first = ""
+            last = ""
 
 
 def _goes_on(first: str, last: str, following: str) -> bool:

@@ -118,11 +118,13 @@ def _entries_as_written(path: PathLike, least: int) -> Iterator[Entry]:
             yield from () if is_remark else [Entry(number, no_trees)]
             continue
         lines.append(kept)
-        depth, size = depth + kept.count("(") - kept.count(")"), size + len(kept)
+        depth += kept.count("(") - kept.count(")")
+        size += len(kept)
         if depth < 0 or (depth == 0 and size >= least):
             first = number + 1 - len(lines)
             yield Entry(first, parse_brackets("\n".join(lines), path, first))
-            lines, size = [], 0
+            lines = []
+            size = 0
     if lines:  # The scanner says what is wrong with a tree that is still open.
         first = number + 1 - len(lines)
         yield Entry(first, parse_brackets("\n".join(lines), path, first))

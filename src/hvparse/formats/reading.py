@@ -1,38 +1,28 @@
 """Reading examples from files and folders: one path from a file to its records to examples."""
 
 import dataclasses
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
 from hvparse.errors import InputError, OnFault, PathLike, excerpt, place, stop
 from hvparse.formats import bio, detection, examples, folders
 from hvparse.formats.collector import Collector
 from hvparse.formats.delimited import find_header
-from hvparse.formats.detection import ARCHIVE_FORMATS, LINE_FORMATS, RECORD_FORMATS, syntax_of
-from hvparse.formats.dialogflow import AGENT, is_agent
+from hvparse.formats.detection import ARCHIVE_FORMATS, LINE_FORMATS, syntax_of
 from hvparse.formats.files import (
     NumberedLine,
     extension_of,
-    numbered_lines,
-    opened_archive,
     opening_lines,
 )
 from hvparse.formats.json_text import parse_json
 from hvparse.formats.material import resolved
 from hvparse.formats.names import READERS
 from hvparse.formats.rasa.bot import bot_above, read_settings
+from hvparse.formats.records import read_record, records_of
 from hvparse.formats.table import TITLE_LINES
-from hvparse.formats.workbook import NoTableError, sheets_of
-from hvparse.formats.yaml_text import parse_yaml
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.trees.examples import Example
-
-_EXAMPLES_KEY = re.compile(r'"(text|role|annot_utt|sentence_annotation)"\s*:\s*"')
-_RESULT_KEY = re.compile(r'"(confidence|intent_prediction|predicted_entities)"\s*:')
-_NO_HEADER = "passed over, as no header names the columns `text` and `meaning`"
 
 
 def read(
@@ -84,14 +74,14 @@ class _Reading:
         bot = folders.bot_in(folder)
         self._read_bot(bot or bot_above(folder))
         paths = folders.candidates(bot or folder, bot)
-        paths = [path for path in paths if _holds_data(path, self._format, self._found)]
+        paths = [path for path in paths if folders.holds_data(path, self._format, self._found)]
         if not paths:
             remarks = "".join(f" ({remark})" for remark in list(self._found.remarks())[:1])
             raise InputError(
                 f"{place(folder)}: the folder holds no .jsonl file, nor examples in another "
                 f"format{remarks}; name the files instead"
             )
-        results = list(filter(_holds_results, paths))
+        results = list(filter(folders.holds_results, paths))
         for path in results if len(results) < len(paths) else ():
             paths.remove(path)
             with self._found.at(place(path)):
@@ -139,17 +129,11 @@ def _of_split(found: list[Example], split: str | None) -> list[Example]:
     return kept
 
 
-def _archive_format(path: PathLike) -> str:
-    if Path(path).is_dir():
-        return "dialogflow" if is_agent(Path(path)) else "bio"
-    return {"zip": "dialogflow", "xlsx": "xlsx", "xlsm": "xlsx"}.get(extension_of(path), "")
-
-
 def _read_path(path: PathLike, format: str | None, found: Collector) -> None:
     found.path = path
     if format is None and (unread := detection.UNREAD_FILES.get(extension_of(path))):
         raise InputError(f"{place(path)}: this is {unread[0]}, which is not read; {unread[1]}")
-    archive = format if format in ARCHIVE_FORMATS else _archive_format(path)
+    archive = format if format in ARCHIVE_FORMATS else detection.archive_format_of(path)
     if archive == "bio":
         bio.read_bio_folder(Path(path), found)
         return
@@ -167,7 +151,7 @@ def _read_path(path: PathLike, format: str | None, found: Collector) -> None:
                     record = parse_json(line, path, number, examples.CURE)
                     read_record(record, place(path, number), format, found)
     elif syntax:
-        for source, record, is_item in _records(lines, path, syntax):
+        for source, record, is_item in records_of(lines, path, syntax):
             with found.one_example() if is_item else nullcontext():
                 read_record(record, source, format, found)
     else:
@@ -187,99 +171,11 @@ def _syntax_under(format: str | None, lines: Sequence[NumberedLine], path: PathL
     return "jsonl" if format in ("jsonl", "chat", "massive") else "yaml"
 
 
-def _records(
-    lines: Sequence[NumberedLine], path: PathLike, syntax: str
-) -> Iterator[tuple[str, Any, bool]]:
-    """A JSON or YAML file's records: each one's place, and whether it is an item of a list."""
-    if syntax == "yaml":
-        documents = parse_yaml(lines, path)
-    else:
-        text = "\n".join(line for _, line in lines)
-        documents = [parse_json(text, path, 1, "correct it there")]
-    for document in documents:
-        if not isinstance(document, list):
-            yield getattr(document, "source", place(path)), document, False
-            continue
-        for number, record in enumerate(document, start=1):
-            yield getattr(record, "source", f"{place(path)}, item {number}"), record, True
-
-
-def read_record(record: Any, source: str, format: str | None, found: Collector) -> None:
-    with found.at(source):
-        kind = detection.format_of(record)
-        if not (kind or format) and (unread := detection.unread_kind(record)):
-            raise InputError(f"this is {unread[0]}, which is not read; {unread[1]}")
-        if not (kind or format) and hasattr(record, "source"):
-            raise InputError(
-                "it has no `nlu` key, as Rasa's data does, nor Snips' `type` or hassil's "
-                "`intents`; give a bot's folder or its training data"
-            )
-        kind = kind if kind == "tools" else format or kind or "jsonl"
-        RECORD_FORMATS[kind].read(record if isinstance(record, dict) else {}, found)
-
-
-def _holds_data(path: Path, format: str | None, found: Collector) -> bool:
-    """Whether a folder's file is to be read. Catalogs, settings and stories are not."""
-    kind, remark = _look_into(path)
-    if remark:
-        with found.at(place(path)):
-            found.remark(remark)
-    if format is None or not kind:
-        return bool(kind)
-    families = ({"csv", "top"}, {"jsonl", "chat", "massive", "tools"}, {"rasa", "markdown"})
-    return kind == format or any({kind, format} <= family for family in families)
-
-
-def _look_into(path: Path) -> tuple[str, str]:
-    """A file's format, if it holds data; and else why it is passed over, if that needs saying."""
-    if unread := detection.UNREAD_FILES.get(extension_of(path)):
-        return "", f"passed over, as it is {unread[0]}; {unread[1]}"
-    if extension_of(path) == "zip":
-        with opened_archive(path) as archive:
-            return "dialogflow" * any(Path(name).name == AGENT for name in archive.namelist()), ""
-    if archive_format := _archive_format(path):
-        try:
-            if archive_format == "xlsx":
-                sheets_of(path, Collector())
-        except NoTableError:
-            return "", _NO_HEADER
-        return archive_format, ""
-    is_short = extension_of(path) not in ("md", "json", "yml", "yaml")
-    lines = opening_lines(path, TITLE_LINES) if is_short else numbered_lines(path, lenient=True)
-    syntax = syntax_of(lines, path)
-    if syntax == "csv" and not find_header(lines):
-        return "", _NO_HEADER
-    if extension_of(path) == "txt" and syntax not in LINE_FORMATS:
-        return "", ""
-    if syntax not in ("json", "yaml") or is_short:
-        return syntax, ""
-    if syntax == "yaml" and not any(detection.YAML_KEY.match(line) for _, line in lines):
-        return "", ""
-    try:
-        _, record, _ = next(_records(lines, path, syntax), ("", None, False))
-    except InputError:
-        if syntax == "yaml" or any(_EXAMPLES_KEY.search(line) for _, line in lines):
-            raise
-        return "", ""
-    if kind := detection.format_of(record):
-        return kind, ""
-    if (unread := detection.unread_kind(record)) and syntax == "json":
-        return "", f"passed over, as it is {unread[0]}; {unread[1]}"
-    has_texts = isinstance(record, dict) and isinstance(record.get("text"), str)
-    return "", "passed over, as its texts have no meanings" * has_texts
-
-
-def _holds_results(path: Path) -> bool:
-    """Results, ours or Rasa's, are often those of a test set."""
-    if extension_of(path) not in ("json", "jsonl", "ndjson"):
-        return False
-    opening = "".join(line for _, line in opening_lines(path, TITLE_LINES))
-    return bool(_RESULT_KEY.search(opening[:2000]) and re.match(r'[\s\[]*\{\s*"text"', opening))
-
-
 def holds_examples(path: PathLike) -> bool:
     """Tell examples from Penn trees. A pipe has to be `rereadable`, or is taken for examples."""
-    return bool(_archive_format(path) or syntax_of(opening_lines(path, TITLE_LINES), path))
+    return bool(
+        detection.archive_format_of(path) or syntax_of(opening_lines(path, TITLE_LINES), path)
+    )
 
 
 def _is_within(path: PathLike, other: PathLike | None) -> bool:

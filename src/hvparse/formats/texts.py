@@ -22,7 +22,8 @@ from hvparse.formats.files import (
     whole_text,
 )
 from hvparse.formats.json_text import parse_json
-from hvparse.formats.reading import read, read_record
+from hvparse.formats.reading import read
+from hvparse.formats.records import read_record
 from hvparse.formats.table import TITLE_LINES, Columns, Row, utterance_in
 from hvparse.formats.utterances import has_utterance_fields, utterance_of
 from hvparse.formats.workbook import sheets_of

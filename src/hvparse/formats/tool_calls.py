@@ -6,7 +6,7 @@ from typing import Any
 
 from hvparse.formats.collector import Collector
 from hvparse.formats.json_schema import declared_shape
-from hvparse.formats.json_text import decode_json, part
+from hvparse.formats.json_text import decode_json, holds_objects, part
 from hvparse.formats.marked import label_of
 from hvparse.formats.yaml_text import as_json
 from hvparse.trees.examples import Example, Result
@@ -28,13 +28,14 @@ _TYPE_OF_FORMAT = {"date": "date", "time": "time", "date-time": "datetime", "dur
 
 def is_tools(record: dict[str, Any]) -> bool:
     """Whether a record declares tools, or is any other message of an MCP session."""
-    if "jsonrpc" in record or any(isinstance(record.get(key), list) for key in _LISTS):
+    if "jsonrpc" in record or any(holds_objects(record.get(key)) for key in _LISTS):
         return True
     if inner := next((record[k] for k in _WRAPPERS if isinstance(record.get(k), dict)), None):
-        return "name" in inner or is_tools(inner)
+        return isinstance(inner.get("name"), str) or is_tools(inner)
     has_schema = any(isinstance(record.get(key), dict) for key in _SCHEMAS)
     is_described = record.keys() - {"type", "title"} == {"name", "description"}
-    return "name" in record and (has_schema or is_described or record.get("type") == "function")
+    is_named = isinstance(record.get("name"), str)
+    return is_named and (has_schema or is_described or record.get("type") == "function")
 
 
 def read_tools(record: dict[str, Any], found: Collector) -> None:

@@ -14,7 +14,8 @@ _annotations = functools.cache(typing.get_type_hints)
 
 def typed(kind: Any, content: Any) -> Any:
     """Build a scalar, an enum, a record or a collection. Raises `TypeError` on a misfit."""
-    origin, parts = typing.get_origin(kind), typing.get_args(kind)
+    origin = typing.get_origin(kind)
+    parts = typing.get_args(kind)
     if kind is Any or type(content) in _scalars_of(kind):
         return content
     if origin in (list, Sequence) and isinstance(content, list | tuple):

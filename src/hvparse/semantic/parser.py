@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 from typing import Any
 
 from hvparse.errors import InputError, PathLike
-from hvparse.formats.catalog import as_catalog
+from hvparse.formats.material import as_catalog
 from hvparse.formats.model_file import StoredModel, write_model
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.parallel import batches, parallel_map, thread_count

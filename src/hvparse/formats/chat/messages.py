@@ -7,7 +7,7 @@ from typing import Any
 
 from hvparse.errors import InputError, excerpt
 from hvparse.formats.chat.text_calls import Call, calls_in, without_thought
-from hvparse.formats.json_text import decode_json, part
+from hvparse.formats.json_text import decode_json, holds_objects, part
 
 USER = "user"
 ASSISTANT = "assistant"
@@ -67,7 +67,9 @@ def is_chat(record: dict[str, Any]) -> bool:
     request, responses = _halves(record)
     if isinstance(request.get("input"), str):
         return any(isinstance(response.get("output"), list) for response in responses)
-    return any(isinstance(request.get(key), list) for key in _HISTORIES) or "messages" in request
+    return (
+        any(holds_objects(request.get(key)) for key in _HISTORIES) or request.get("messages") == []
+    )
 
 
 def _halves(record: dict[str, Any]) -> tuple[dict[str, Any], list[dict[str, Any]]]:

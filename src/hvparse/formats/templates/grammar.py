@@ -16,7 +16,9 @@ def is_templates(record: dict[str, Any]) -> bool:
     intents = record.get("intents")
     if isinstance(intents, dict) and intents:
         return any(isinstance(intent, dict) and "data" in intent for intent in intents.values())
-    return any(key in record for key in (*_SHARED, "skip_words"))
+    lists = record.get("lists")
+    has_lists = isinstance(lists, dict) and any(isinstance(item, dict) for item in lists.values())
+    return has_lists or "expansion_rules" in record or "skip_words" in record
 
 
 def read_templates(record: dict[str, Any], found: Collector) -> None:
