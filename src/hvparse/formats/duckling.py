@@ -11,6 +11,7 @@ from hvparse.formats.rasa_entities import Entity
 from hvparse.trees.schema import Schema
 from hvparse.trees.utterance import Now
 from hvparse.values import Grammar, Match, Money, Reading, find_values, longest
+from hvparse.values.readings import SECONDS_IN
 
 _DIMENSION_OF_TYPE = {
     "number": "number",
@@ -31,17 +32,6 @@ _PATTERNS = {
     ),
 }
 _SUPPORTED = (*dict.fromkeys(_DIMENSION_OF_TYPE.values()), *_PATTERNS)
-_DAY = 86_400
-_SECONDS = {
-    "year": 365 * _DAY,
-    "quarter": 90 * _DAY,
-    "month": 30 * _DAY,
-    "week": 7 * _DAY,
-    "day": _DAY,
-    "hour": 3600,
-    "minute": 60,
-    "second": 1,
-}
 _MONTHS = {"year": 12, "quarter": 3, "month": 1}
 _SYMBOLS = {"USD": "$", "GBP": "£"}
 
@@ -191,16 +181,17 @@ def _time(readings: list[Reading], clock: _Clock) -> Info:
 
 def _next(moment: datetime.datetime, grain: str) -> datetime.datetime:
     if grain not in _MONTHS:
-        return moment + datetime.timedelta(seconds=_SECONDS[grain])
+        return moment + datetime.timedelta(seconds=SECONDS_IN[grain])
     year, month = divmod(12 * moment.year + moment.month - 1 + _MONTHS[grain], 12)
     return moment.replace(year=year, month=month + 1, day=1)
 
 
 def _duration(seconds: float, grain: str) -> Info:
     """A whole number of the smallest unit that was said, or of a smaller one."""
-    units = (u for u, size in _SECONDS.items() if size <= _SECONDS[grain] and not seconds % size)
+    largest = SECONDS_IN.get(grain, SECONDS_IN["month"])  # A quarter is given in months.
+    units = (unit for unit, size in SECONDS_IN.items() if size <= largest and not seconds % size)
     unit = next(units, "second")
-    count = round(seconds / _SECONDS[unit])
+    count = round(seconds / SECONDS_IN[unit])
     normalized = {"value": round(seconds), "unit": "second"}
     return {"value": count, unit: count, "unit": unit, "normalized": normalized, "type": "value"}
 

@@ -10,7 +10,7 @@ from hvparse.values.parts import DATE, INTERNAL, Number, Parts, has_clock, is_im
 from hvparse.values.times import moment_of
 
 _DAY = 24 * 3600
-_SECONDS_IN = {
+SECONDS_IN = {
     "year": 365 * _DAY,
     "month": 30 * _DAY,
     "week": 7 * _DAY,
@@ -69,7 +69,7 @@ def readings_of(
         said = {name: part for name, part in money._asdict().items() if part is not None}
         yield Reading(money, None, said, assumes)
     elif kind == "duration":
-        seconds = sum(_SECONDS_IN[unit] * amount for unit, amount in value.items())
+        seconds = sum(SECONDS_IN[unit] * amount for unit, amount in value.items())
         if seconds < datetime.timedelta.max.days * _DAY:
             length = datetime.timedelta(seconds=float(seconds))
             yield Reading(length, list(value)[-1], _said(value), assumes)

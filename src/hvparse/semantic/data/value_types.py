@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from hvparse.trees.meaning import Value
 from hvparse.values import Reading
+from hvparse.values.readings import SECONDS_IN
 
 NUMERIC = r"-?\d+(\.\d+)?"
 """The pattern of a style that writes numbers. A slot may hold those as strings, too."""
@@ -113,34 +114,23 @@ def _time_fields(reading: Reading, fields: Sequence[str]) -> Fields:
 
 # Durations.
 
-_DAY = 24 * 3600
-_SECONDS_IN = {
-    "year": 365 * _DAY,
-    "month": 30 * _DAY,
-    "week": 7 * _DAY,
-    "day": _DAY,
-    "hour": 3600,
-    "minute": 60,
-    "second": 1,
-}
-
 
 def _spread(said: Mapping[str, float], units: Sequence[str]) -> dict[str, float]:
     """Amounts by unit, in these `units`. What one cannot hold whole goes down to the next."""
-    smallest = min(units, key=_SECONDS_IN.__getitem__)
+    smallest = min(units, key=SECONDS_IN.__getitem__)
     amounts = {}
     seconds = 0.0
-    for unit, length in _SECONDS_IN.items():
+    for unit, length in SECONDS_IN.items():
         seconds += said.get(unit, 0) * length
         if unit in units and unit != smallest:
             amounts[unit], seconds = divmod(round(seconds, 6), length)
-    amounts[smallest] = round(seconds / _SECONDS_IN[smallest], 6)
+    amounts[smallest] = round(seconds / SECONDS_IN[smallest], 6)
     return {unit: amount for unit, amount in amounts.items() if amount} or {smallest: 0}
 
 
 def _carried(length: datetime.timedelta, units: Sequence[str]) -> dict[str, float]:
     """With as much as possible in the larger units: 90 minutes are 1 hour and 30."""
-    return _spread({"year": length.total_seconds() / _SECONDS_IN["year"]}, units)
+    return _spread({"year": length.total_seconds() / SECONDS_IN["year"]}, units)
 
 
 def _iso_duration(length: datetime.timedelta, units: Sequence[str]) -> str:
@@ -166,7 +156,7 @@ def _in_units_of(seconds: float) -> Style:
 
 
 _DURATIONS = {
-    **{f"{unit}s": _in_units_of(size) for unit, size in reversed(_SECONDS_IN.items())},
+    **{f"{unit}s": _in_units_of(size) for unit, size in reversed(SECONDS_IN.items())},
     "milliseconds": _in_units_of(0.001),
     "P1DT2H30M": Style(lambda d: _iso_duration(d, ["day", "hour", "minute", "second"]), "P.+"),
     "PT26H30M": Style(lambda d: _iso_duration(d, ["hour", "minute", "second"]), "PT.+"),
@@ -203,7 +193,7 @@ VALUE_TYPES: dict[str, ValueType] = {
             "as said": lambda reading, units: _spread(reading.said, units),
             "carried": lambda reading, units: _carried(reading.value, units),  # type: ignore[arg-type]
         },
-        fields=list(_SECONDS_IN),
+        fields=list(SECONDS_IN),
     ),
     "money": ValueType(
         {
