@@ -1,4 +1,6 @@
+import datetime
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -33,6 +35,15 @@ def test_demo_prints_meanings_and_trees_for_unseen_texts(run):
     output = run("demo").stdout
     assert 'DEPARTURE(TO(STATION="Prague"), TIME="four")' in output
     assert '└─ STATION="Tromsø"' in output
+    shown = dict(zip(demo.CONVERSATIONS, re.split(r"^# .*", output, flags=re.M)[1:], strict=True))
+    booked, changed = re.findall(r"^BOOK\(.*\)", shown["A date, and then a follow-up"], re.M)
+    day = datetime.date.fromisoformat(re.search(r'DAY="(.*?)"', booked)[1])
+    assert day.weekday() == 4 and 0 <= (day - datetime.date.today()).days <= 7
+    assert hvparse.parse_meaning(changed).matches(
+        hvparse.parse_meaning(booked.replace("TICKETS=3", "TICKETS=4"))
+    )
+    assert "not explained" in shown["A request that it doubts"]
+    assert "(nothing in scope)" in shown["One that it refuses"]
     bundled = (demo.TIMETABLE / "examples.jsonl").read_text("utf-8").lower()
     assert not any(text.lower() in bundled for text in demo.TEXTS)
 

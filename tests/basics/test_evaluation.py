@@ -5,7 +5,7 @@ import pytest
 from corpora import lamps
 
 import hvparse
-from hvparse import Evaluation, Example, Result, parse_meaning
+from hvparse import Evaluation, Example, Result, Utterance, parse_meaning
 from hvparse.runtime.progress import Warnings
 
 ROWS = [
@@ -129,3 +129,18 @@ def test_thresholds_and_auroc_against_their_definitions():
 )
 def test_a_mistake_is_called_what_it_is(gold, given, confusion):
     assert evaluation_of([(gold, given, 1.0)]).confusions == [("x", confusion, 1)]
+
+
+def test_the_data_check_allows_for_context_and_time():
+    examples = [
+        (Utterance("yes", context="offer(tea)"), "brew"),
+        (Utterance("yes", context="offer(cab)"), "ride"),
+        (Utterance("go today", "2026-01-01"), 'go(day="2026-01-01")'),
+        (Utterance("go today", "2026-01-02"), 'go(day="2026-01-02")'),
+    ]
+    found = hvparse.check(examples, [(Utterance("yes", context="offer(map)"), "show")])
+    assert found.conflicts == found.overlap == []
+    assert (
+        len(hvparse.check([*examples, (Utterance("go today", "2026-01-03"), "stay")]).conflicts)
+        == 1
+    )

@@ -1,5 +1,6 @@
 """`hvparse demo`."""
 
+import datetime
 import time
 from pathlib import Path
 
@@ -7,21 +8,31 @@ import click
 
 TIMETABLE = Path(__file__).with_name("timetable")
 # None of these is among the examples, and only the catalog knows Tromsø and Ghent.
-TEXTS = (
-    "is there anything going to Prague around four?",
-    "Hello, how much is a first class ticket from Vienna to Tromsø?",
-    "book three seats on the night train to Ghent via Cologne on Friday",
-    "no, when does the express from Berlin get in?",
-    "who won the cup final",
-)
+CONVERSATIONS = {
+    "Nested concepts, and a station's other name": (
+        "is there anything going to Praha around four?",
+    ),
+    "Two roots": ("Hello, how much is a first class ticket from Vienna to Tromsø?",),
+    "A date, and then a follow-up": (
+        "book three seats on the night train to Ghent on Friday",
+        "actually, make it four",
+    ),
+    "A request that it doubts": ("book any train to Rome except the sleeper",),
+    "One that it refuses": ("who won the cup final",),
+}
+TEXTS = [text for turns in CONVERSATIONS.values() for text in turns]
 
 
 @click.command()
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
 def demo(texts: tuple[str, ...]) -> None:
-    """Train on the bundled, model-written timetable examples, and parse some texts."""
+    """Train on the bundled, model-written timetable examples, and parse some texts.
+
+    Several texts are the turns of one conversation.
+    """
     from hvparse import api
-    from hvparse.app.terminal import TerminalProgress, print_tree
+    from hvparse.app.terminal import TerminalProgress, console, print_tree
+    from hvparse.scoring.behaviour import DOUBTED
 
     progress = TerminalProgress()
     started = time.perf_counter()
@@ -30,8 +41,15 @@ def demo(texts: tuple[str, ...]) -> None:
         f"Training on {len(examples)} model-written timetable questions, with no marked spans."
     )
     parser = api.train(examples, catalog=TIMETABLE / "catalog.json", progress=progress)
-    results = parser.parse_many(texts or TEXTS)
-    progress.note(f"Trained and parsed in {time.perf_counter() - started:.1f} s.\n")
-    for result in results:
-        print_tree(result)
-    progress.note('Try your own: hvparse demo "which platform for the sleeper to Rome?"')
+    seconds = time.perf_counter() - started
+    progress.note(f"Trained in {seconds:.1f} s. Today is {datetime.date.today():%A %Y-%m-%d}.\n")
+    for title, turns in ({"": texts} if texts else CONVERSATIONS).items():
+        if title:
+            console().print(f"# {title}", style="dim")
+        context = None
+        for text in turns:
+            result = parser.parse(text, context=context)
+            print_tree(result)
+            if result.meaning and result.confidence >= DOUBTED:
+                context = result.meaning
+    progress.note('Try your own: hvparse demo "a train to Rome tomorrow" "how much is that?"')

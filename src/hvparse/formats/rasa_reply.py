@@ -38,7 +38,8 @@ def to_rasa(result: Result, schema: Schema | None = None, now: Now | None = None
     best = _ranking(confidences)[0]
     if best["name"] != FALLBACK and best["confidence"] < schema.fallback_threshold:
         # As Rasa's FallbackClassifier does. The entities stay, since a form may be waiting for one.
-        confidences = {FALLBACK: 0.0} | confidences | {FALLBACK: schema.fallback_threshold}
+        confidences.pop(FALLBACK, None)
+        confidences = {FALLBACK: schema.fallback_threshold} | confidences
         entities = [entity for entity in entities if entity["start"] < entity["end"]]
         findings["refused"] = "unsure"
     if schema.duckling and result.refused != "too_long":

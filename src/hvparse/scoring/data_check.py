@@ -1,7 +1,8 @@
 """A short look at training data, for the faults that no model can mend."""
 
+import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from hvparse.errors import excerpt
@@ -9,7 +10,7 @@ from hvparse.formats.material import gather
 from hvparse.runtime.progress import Progress, Warnings
 from hvparse.text.tokens import words_of
 from hvparse.trees.examples import Example, Examples
-from hvparse.trees.meaning import Outline, outline
+from hvparse.trees.meaning import outline
 
 RARE = 3
 """A label is rare with fewer examples than this."""
@@ -19,7 +20,7 @@ _MOST_QUOTED = 3
 
 @dataclass(frozen=True)
 class DataCheck:
-    """Texts count as equal when their words are, as they do for a parser."""
+    """Texts count as equal when their words, contexts, prompts and hypotheses are."""
 
     examples: int
     dev_examples: int
@@ -68,16 +69,11 @@ def check(examples: Examples, dev: Examples | None = None, *, ordered: bool = Fa
     """Count labels, and find texts with two meanings and texts on both sides of the split."""
     # Training has the catalog, so it is the one to warn of lists that templates leave open.
     training, held_out, _, schema = gather(examples, dev, progress=Warnings())
-    alike: dict[tuple[str, ...], list[Example]] = {}
+    alike: dict[Hashable, list[Example]] = {}
     for example in training:
-        alike.setdefault(tuple(words_of(example.text)), []).append(example)
-    conflicts = []
-    for group in (group for group in alike.values() if len(group) > 1):
-        meanings: dict[tuple[Outline, ...], Example] = {}
-        for example in group:
-            meanings.setdefault(outline(example.meaning, ordered=ordered), example)
-        first, *others = meanings.values()
-        conflicts += [(first, other) for other in others[:1]]
+        alike.setdefault(_input_of(example), []).append(example)
+    found = (_conflict(group, ordered) for group in alike.values() if len(group) > 1)
+    conflicts = [pair for pair in found if pair]
     labels = _labels(training)
     held_out = held_out or []
     return DataCheck(
@@ -87,8 +83,23 @@ def check(examples: Examples, dev: Examples | None = None, *, ordered: bool = Fa
         labels,
         sorted({*_labels(held_out), *schema.shapes} - labels.keys()),
         conflicts,
-        [example for example in held_out if tuple(words_of(example.text)) in alike],
+        [example for example in held_out if _input_of(example) in alike],
     )
+
+
+def _input_of(example: Example) -> Hashable:
+    heard = tuple(hypothesis.text for hypothesis in example.hypotheses[1:])
+    return tuple(words_of(example.text)), str(example.context or ""), example.prompt or "", heard
+
+
+def _conflict(group: list[Example], ordered: bool) -> tuple[Example, Example] | None:
+    """Two examples of one input that disagree. Said at different times, their values may differ."""
+    first, *others = group
+    for other in others:
+        shape = functools.partial(outline, ordered=ordered, values=first.now == other.now)
+        if shape(first.meaning) != shape(other.meaning):
+            return first, other
+    return None
 
 
 def _labels(examples: Sequence[Example]) -> Counter[str]:

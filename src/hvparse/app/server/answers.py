@@ -67,7 +67,7 @@ class Answers:
         if len(items) > self._max_batch:
             raise HTTPException(413, f"{len(items)} texts; send at most {self._max_batch} at once")
         given = {name: body[name] for name in _SHARED_FIELDS if name in body}
-        shared = utterance_in(given | {"text": ""}, self._parser.schema)
+        shared = utterance_in(given | {"text": ""}, self._parser.schema) if given else None
         utterances = []
         faults = []
         for index, item in enumerate(items):
@@ -83,10 +83,11 @@ class Answers:
         errors = f', "errors": {write_json(faults)}' if faults else ""
         return f'{{"results": [{replies}]{errors}}}'
 
-    def _item(self, item: Any, shared: Utterance) -> Utterance:
+    def _item(self, item: Any, shared: Utterance | None) -> Utterance:
         fields = item if isinstance(item, dict) else {"text": item}
         require_known(fields, Utterance._fields)
-        return with_defaults(utterance_in(fields, self._parser.schema), shared)
+        utterance = utterance_in(fields, self._parser.schema)
+        return utterance if shared is None else with_defaults(utterance, shared)
 
     def _replies(
         self, utterances: list[Utterance], body: Body, form: str, options: Options
