@@ -109,7 +109,8 @@ def is_treebank(paths: Iterable[PathLike]) -> bool:
 
     kinds = {holds_trees(path): path for path in paths}
     if len(kinds) > 1:
-        trees, others = place(kinds[True]), place(kinds[False])
+        trees = place(kinds[True])
+        others = place(kinds[False])
         raise InputError(f"{trees} holds Penn trees, but {others} does not; give one kind of data")
     return True in kinds
 

@@ -62,7 +62,8 @@ class Model:
                 f"train with the catalog, or use {', '.join(sorted(usable - {''}))}"
             )
         added = Gazetteer.of(extra.with_unmarked_names())
-        values, crf = self.values.with_catalog(extra, added), self.crf
+        values = self.values.with_catalog(extra, added)
+        crf = self.crf
         hvs = self.hvs.with_catalog(values.catalog, added)
         if crf is not None:
             listings = dataclasses.replace(crf.listings, catalog=values.catalog)
@@ -70,7 +71,9 @@ class Model:
         return dataclasses.replace(self, values=values, hvs=hvs, crf=crf)
 
     def stages(self) -> dict[str, str]:
-        crf, rescorer, encoder = self.crf, self.rescorer, self.encoder
+        crf = self.crf
+        rescorer = self.rescorer
+        encoder = self.encoder
         stacks = f"{len(self.inventory.tops):,} stacks"
         if not (crf and rescorer):
             return {"HVS model": stacks} | self.dialogue.stages()

@@ -38,7 +38,8 @@ class Forest:
     @classmethod
     def of(cls, trees: Iterable[Tree]) -> "Forest":
         numbers: dict[str, int] = {}
-        rows, tree_ends = [], []
+        rows = []
+        tree_ends = []
         for tree in trees:
             for label, word, arity, head in tree.rows():
                 if word is None and not arity and tree.children:
@@ -62,7 +63,9 @@ class Forest:
 
     def __iter__(self) -> Iterator[Tree]:
         """Each distinct subtree is built once."""
-        symbols, links, built = self.symbols, self.links.tolist(), list[Tree]()
+        symbols = self.symbols
+        links = self.links.tolist()
+        built = list[Tree]()
         columns = self.nodes[:, [LABEL, WORD, ARITY, HEAD, FIRST_LINK]].T.tolist()
         for label, word, arity, head, first in zip(*columns, strict=True):
             children = tuple(map(built.__getitem__, links[first : first + arity])) if arity else ()
@@ -137,7 +140,9 @@ def _members(nodes: Ints, links: Ints, root: int) -> Ints:
     pending = np.empty(len(links) + 1, np.int32)
     found = np.empty(0, np.int32)
     for counting in (True, False):
-        pending[0], depth, size = root, 1, 0
+        pending[0] = root
+        depth = 1
+        size = 0
         while depth:
             depth -= 1
             node = pending[depth]

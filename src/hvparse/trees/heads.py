@@ -84,5 +84,6 @@ def _find_heads(nodes: Ints, links: Ints, labels: Ints, marks: Flags, ranks: Int
             elif rank >= _UNLISTED and nodes[child, LABEL] != nodes[node, LABEL]:
                 rank += 4 if nodes[child, WORD] >= 0 and marks[nodes[child, WORD]] else 2
             if rank < best or (rank == best and rank & 1):
-                best, heads[node] = rank, position
+                best = rank
+                heads[node] = position
     return heads

@@ -48,7 +48,8 @@ class Tree:
 
     def nodes(self) -> list["Tree"]:
         """Every node, from left to right, children before their parent."""
-        pending, found = [self], []
+        pending = [self]
+        found = []
         while pending:
             found.append(pending.pop())
             pending.extend(found[-1].children)

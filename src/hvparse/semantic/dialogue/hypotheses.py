@@ -150,14 +150,16 @@ def with_best_hypothesis(example: Example, count_spoken: Callable[[Example], int
     values = sum(concept.value is not None for _, concept in example.meaning.walk())
     if len(example.hypotheses) < 2 or any(root.start is not None for root in example.meaning):
         return example
-    best, most = example, count_spoken(example)
+    best = example
+    most = count_spoken(example)
     for index, hypothesis in enumerate(example.hypotheses[1:], start=1):
         if most == values:
             break
         others = example.hypotheses[:index] + example.hypotheses[index + 1 :]
         other = dataclasses.replace(example, text=hypothesis.text, hypotheses=(hypothesis, *others))
         if (count := count_spoken(other)) > most:
-            best, most = other, count
+            best = other
+            most = count
     return best
 
 

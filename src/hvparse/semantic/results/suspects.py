@@ -13,7 +13,8 @@ from hvparse.trees.meaning import Meaning
 _NBEST = 10
 _LEAST = 1e-6
 # A model half learns the wrong meanings that it was trained on, so a close rival is enough.
-_LEAST_DOUBT, _SETTLED = -2.0, 0.9
+_LEAST_DOUBT = -2.0
+_SETTLED = 0.9
 
 
 class Suspect(NamedTuple):
@@ -29,7 +30,8 @@ class Suspect(NamedTuple):
         return f"{self.example.source}: {text} has {given}, but may be {parsed}"
 
     def as_json(self) -> str:
-        example, rival = self.example, self.rival
+        example = self.example
+        rival = self.rival
         line = {"source": example.source, "text": example.text, "meaning": str(example.meaning)}
         found = {
             "parsed": str(rival.meaning),
