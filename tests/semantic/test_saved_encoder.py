@@ -20,9 +20,9 @@ def answers(parser):
     from hvparse.ml.encoder.pieces import Words
 
     results = parser.parse_many(TEXTS)
-    tagger = parser._model.encoder.tagger
-    (pieces,), _ = tagger._cutter.cut(Words(["the", "porch"], [False, True]))
-    (scores,) = tagger._session.run(None, {"pieces": [pieces]})
+    network = parser._model.encoder.network
+    (pieces,), _ = network._cutter.cut(Words(["the", "porch"], [False, True]))
+    (scores,) = network._session.run(None, {"pieces": [pieces]})
     return {
         "concepts": [json.loads(hvparse.to_json(result))["concepts"] for result in results],
         "confidences": [round(result.confidence, 3) for result in results],

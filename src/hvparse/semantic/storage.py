@@ -93,7 +93,7 @@ def from_stored(stored: StoredModel) -> Model:
         return model
     with needing_extra("onnx"):
         from hvparse.semantic.encoder.runtime import Encoder
-    encoder = Encoder.from_stored(fields["encoder"], arrays_under("encoder", arrays), inventory)
+    encoder = Encoder.from_stored(fields["encoder"], arrays_under("encoder", arrays), crf)
     return dataclasses.replace(model, encoder=encoder)
 
 

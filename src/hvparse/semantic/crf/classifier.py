@@ -146,7 +146,7 @@ def _log_probabilities(
     return found
 
 
-class _Examples(NamedTuple):
+class RootExamples(NamedTuple):
     """Some of the classifier's examples."""
 
     sentences: Sentences
@@ -167,12 +167,14 @@ def train_classifier(
         return None
     sentences = features.sentences
     extras = by_sentence(features.extras.values())
-    gold = [[root.label for root in meaning] or [OUT_OF_SCOPE.label] for meaning in meanings]
-    parts = [_Examples(sentences, extras, gold, 1.0), *_descriptions(training_set, labels)]
+    gold = list(map(root_labels, meanings))
+    parts = [RootExamples(sentences, extras, gold, 1.0), *descriptions(training_set, labels)]
     if len(extras):
         has_extras = np.isin(np.arange(len(gold)), extras[:, SENTENCE])
         own = [gold[at] for at in np.flatnonzero(has_extras)]
-        parts.append(_Examples(sentences.only(has_extras), NO_EXTRAS, own, _BARE_TEXT_IMPORTANCE))
+        parts.append(
+            RootExamples(sentences.only(has_extras), NO_EXTRAS, own, _BARE_TEXT_IMPORTANCE)
+        )
 
     bags = _joined([bags_of(part.sentences, part.extras) for part in parts])
     vocabulary = Vocabulary.learn(bags, _MOST_WEIGHTS // padded(len(labels)))
@@ -182,14 +184,7 @@ def train_classifier(
             for part in parts
         ]
     )
-    numbers = {label: number for number, label in enumerate(labels)}
-    targets = np.zeros((len(dense), len(labels)), np.float32)
-    for row, own_labels in enumerate(each for part in parts for each in part.labels):
-        for label in own_labels:
-            if label in numbers:
-                targets[row, numbers[label]] = 1
-    if exclusive:
-        targets /= targets.sum(axis=1, keepdims=True)
+    targets = root_targets([own for part in parts for own in part.labels], labels, exclusive)
     importances = np.concatenate([np.full(len(part.labels), part.importance) for part in parts])
     penalties = (_SOFTMAX_PENALTY if exclusive else _RIDGE_PENALTY) / importances
     weights = fit_classifier(
@@ -211,7 +206,25 @@ def train_classifier(
     )
 
 
-def _descriptions(training_set: TrainingSet, labels: Sequence[str]) -> list[_Examples]:
+def root_labels(meaning: Meaning) -> list[str]:
+    return [root.label for root in meaning] or [OUT_OF_SCOPE.label]
+
+
+def root_targets(gold: Sequence[Sequence[str]], labels: Sequence[str], exclusive: bool) -> Floats:
+    """[example, class]: the probabilities to learn, from each example's `gold` labels."""
+    numbers = {label: number for number, label in enumerate(labels)}
+    targets = np.zeros((len(gold), len(labels)), np.float32)
+    for row, own_labels in enumerate(gold):
+        for label in own_labels:
+            if label in numbers:
+                targets[row, numbers[label]] = 1
+    if exclusive:
+        targets /= np.maximum(targets.sum(axis=1, keepdims=True), 1)
+    return targets
+
+
+def descriptions(training_set: TrainingSet, labels: Sequence[str]) -> list[RootExamples]:
+    """The labels' names, and what their schemas say, as examples of them."""
     labels = [label for label in labels if label != OUT_OF_SCOPE.label]
     names = [(label, name_in_words(label)) for label in labels]
     described = [
@@ -221,7 +234,9 @@ def _descriptions(training_set: TrainingSet, labels: Sequence[str]) -> list[_Exa
     for pairs, importance in (names, _NAME_IMPORTANCE), (described, _SCHEMA_IMPORTANCE):
         usable = [(label, text) for label, text in pairs if text and not excess(text)]
         sentences = training_set.preprocessor([text for _, text in usable])
-        parts.append(_Examples(sentences, NO_EXTRAS, [[label] for label, _ in usable], importance))
+        parts.append(
+            RootExamples(sentences, NO_EXTRAS, [[label] for label, _ in usable], importance)
+        )
     return parts
 
 

@@ -79,14 +79,17 @@ class CrfDecoder:
 
     def observe(self, sentences: Sentences) -> Observed:
         scorer = self.tables.scorer
+        inputs = find_inputs(self._crf, scorer, sentences)
         encoded = _NOT_ENCODED
         if self._encoder:
-            encoded = self._encoder.score(sentences, scorer.network.by_word.shape[1] // PARTS)
+            encoded, root_logits = self._encoder.score(sentences, self._crf)
+            roots = self._encoder.mix_roots(root_logits, inputs.root_log_probabilities, self._crf)
+            inputs = inputs._replace(root_log_probabilities=roots)
         columns = _NO_COLUMNS
         if self._hvs_share:
             columns, _ = self._hvs.score(sentences)
             columns *= self._hvs_share
-        return Observed(find_inputs(self._crf, scorer, sentences), encoded, columns)
+        return Observed(inputs, encoded, columns)
 
     def score(self, sentences: Sentences) -> tuple[Floats, Floats]:
         """The CRF's emissions [word, unit, part], and the HVS model's [word, column]."""
