@@ -11,9 +11,9 @@ from hvparse.ml.hashing import mix
 from hvparse.runtime.kernel import Floats, Ints, signed, subroutine
 from hvparse.semantic.decode import scored_parses
 from hvparse.semantic.doubt import words
-from hvparse.semantic.doubt.roles import CONTENT, FUNCTION, HARMLESS, ROLE
+from hvparse.semantic.doubt.roles import BOUNDARY, CONTENT, FUNCTION, HARMLESS, ROLE
+from hvparse.semantic.doubt.rows import BIGRAM, COPIES, VALUE
 from hvparse.semantic.doubt.tables import Tables, Text, has_context
-from hvparse.semantic.doubt.usage import BIGRAM, BOUNDARY, COPIES, VALUE
 from hvparse.semantic.rescore.calibration import logit
 
 WEIGHTS = {

@@ -13,9 +13,9 @@ import numpy as np
 from hvparse.runtime.kernel import Floats, Ints, subroutine
 from hvparse.semantic.doubt import roles as role_of
 from hvparse.semantic.doubt.lexicon import POLAR
-from hvparse.semantic.doubt.roles import CLASSES, HARMLESS, PHRASE_END, ROLE, ROLES
+from hvparse.semantic.doubt.roles import CLASSES, HARMLESS, PHRASE_END, ROLE, ROLES, cue_context
+from hvparse.semantic.doubt.rows import COPIES, EVOKES, OWN_ROW
 from hvparse.semantic.doubt.tables import Tables, Text, entry_of, has_context
-from hvparse.semantic.doubt.usage import COPIES, EVOKES, OWN_ROW, cue_context
 from hvparse.semantic.doubt.words import FIT, OWN_FIT
 
 _PRIORS = np.zeros(ROLES)
@@ -62,12 +62,13 @@ def weigh_cues(
                 has_polarity = True
 
         if stack[EVOKES] and (word + 1 == last or text.tops[word + 1] != text.tops[word]):
+            # A value is supported by its own words, or by a content word anywhere that it had.
             support = 0.0
             for each in range(first, last):
-                if concept_start <= each <= word:
-                    support = max(support, weights[each, OWN_FIT])
-                if text.roles[ROLE, each] == role_of.CONTENT or concept_start <= each <= word:
-                    support = max(support, entry_of(tables, stack[OWN_ROW], text.keys[each]) >= 0)
+                is_own = concept_start <= each <= word
+                if is_own or text.roles[ROLE, each] == role_of.CONTENT:
+                    had = entry_of(tables, stack[OWN_ROW], text.keys[each]) >= 0
+                    support = max(support, 1.0 if had else weights[each, OWN_FIT] * is_own)
             odds[word] = max(odds[word], (1 - support) * _UNSUPPORTED_ODDS)
 
 

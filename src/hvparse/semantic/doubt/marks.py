@@ -11,9 +11,11 @@ from hvparse.semantic.doubt.roles import (
     PHRASE_END,
     ROLE,
     follows_pause,
+    may_open,
 )
+from hvparse.semantic.doubt.rows import COPIES, OWN_ROW
 from hvparse.semantic.doubt.tables import Tables, Text, has_context
-from hvparse.semantic.doubt.usage import CONTINUES, COPIES, OPENS, OWN_ROW, may_open
+from hvparse.semantic.doubt.usage import CONTINUES, OPENS
 
 # Kinds of mark.
 UNEXPLAINED = 0

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from hvparse.semantic.doubt.accounting import Mark, Readings
+from hvparse.semantic.doubt.accountant import Mark, Readings
 from hvparse.semantic.doubt.marks import (
     BARE_CUT,
     CONNECTIVE_CUT,

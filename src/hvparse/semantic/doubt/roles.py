@@ -5,7 +5,7 @@ Phrases are matched greedily from the left, longest first.
 
 import numpy as np
 
-from hvparse.runtime.kernel import Ints, kernel, subroutine
+from hvparse.runtime.kernel import Ints, kernel, signed, subroutine
 from hvparse.semantic.data.phrases import CLASS, FIRST, LAST, Phrases, find_phrases
 from hvparse.semantic.data.sentences import WORD
 from hvparse.semantic.doubt import lexicon
@@ -21,8 +21,10 @@ ROLE = 0
 CLASSES = 1
 PHRASE_END = 2  # For the first word of a phrase, the word after its last. Otherwise zero.
 
+BOUNDARY = 1  # The key that stands for either end of a text.
+
 _EDGE_PHRASE = lexicon.COURTESY | lexicon.HESITATION
-MAY_BE_HARMLESS = _EDGE_PHRASE | lexicon.OPENING
+_MAY_BE_HARMLESS = _EDGE_PHRASE | lexicon.OPENING
 
 
 @kernel
@@ -107,3 +109,31 @@ def _role_in_request(classes: int, before: int, is_first: bool, at_clause_edge: 
     if at_clause_edge and classes & lexicon.REVERSAL:
         return REVERSAL
     return FUNCTION if classes & (lexicon.FUNCTION | lexicon.CONNECTIVE) else CONTENT
+
+
+@subroutine
+def cue_context(roles: Ints, keys: Ints, word: int, last: int) -> int:
+    """What a cue bears on: the next content word. A question is known by its own first word."""
+    if roles[ROLE, word] == QUESTION:
+        return signed(keys[word])
+    for later in range(roles[PHRASE_END, word], last):
+        if roles[ROLE, later] == CONTENT:
+            return signed(keys[later])
+    return BOUNDARY
+
+
+@subroutine
+def follows_break(roles: Ints, offsets: Ints, first: int, word: int) -> bool:
+    """Whether a connective or a pause comes before this word, with only harmless words between."""
+    for earlier in range(word - 1, first - 1, -1):
+        if roles[CLASSES, earlier] & lexicon.CONNECTIVE or follows_pause(offsets, earlier + 1):
+            return True
+        if not roles[CLASSES, earlier] & _MAY_BE_HARMLESS:
+            break
+    return False
+
+
+@subroutine
+def may_open(roles: Ints, word: int) -> bool:
+    """Whether a word counts as the first of a request, if it comes first."""
+    return not roles[CLASSES, word] & (lexicon.CONNECTIVE | _MAY_BE_HARMLESS)

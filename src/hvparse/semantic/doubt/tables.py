@@ -12,7 +12,15 @@ from hvparse.semantic.data.phrases import Phrases
 from hvparse.semantic.data.sentences import WORD, forms_of
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.doubt.roles import CONTENT
-from hvparse.semantic.doubt.usage import ROOT_ROW, Usage, context_key, rows_of_stacks
+from hvparse.semantic.doubt.rows import (
+    MEANS_NOTHING,
+    ROOT_ROW,
+    Roots,
+    context_key,
+    context_keys,
+    rows_of_stacks,
+)
+from hvparse.semantic.doubt.usage import Usage
 
 # Columns of `Tables.scores`.
 SURPRISAL = 0  # -log of the share of the row's words that are as rare in it as this one.
@@ -60,6 +68,7 @@ class Text(NamedTuple):
     roles: Ints
     tops: Ints
     """[word]: its stack in its sentence's best parse."""
+    roots: Roots
 
 
 @subroutine
@@ -80,7 +89,7 @@ def tables_of(usage: Usage, inventory: Inventory, vectors: WordVectors | None) -
     row_count = len(usage.examples)
     row_starts = np.searchsorted(rows, np.arange(row_count + 1))
 
-    roots = np.unique(stacks[1:, ROOT_ROW])
+    roots = np.unique(stacks[stacks[:, MEANS_NOTHING] == 0, ROOT_ROW])
     is_root = np.isin(rows, roots)
     frequency = np.minimum(counts / (usage.examples[rows] + 1.0), 0.999)
     # P(row | word), if all roots were equally common.
@@ -107,7 +116,7 @@ def tables_of(usage: Usage, inventory: Inventory, vectors: WordVectors | None) -
         letters,
         line_starts(letters),
         index_of(usage.contexts.copy()),
-        index_of(_entry_keys(rows.copy(), keys[words])),
+        index_of(context_keys(rows.copy(), CONTENT, keys[words])),
         words.copy(),
         scores,
         row_starts,
@@ -152,11 +161,3 @@ def _surprisal(rows: Ints, counts: Ints, rates: Floats) -> Floats:
     commoner = before[first_alike] - before[np.searchsorted(rows, rows)]
     as_rare = 1 - commoner / np.bincount(rows, counts)[rows]
     return -np.log(np.clip(as_rare + rates[rows, CONTENT], 1e-9, 1.0))
-
-
-@kernel
-def _entry_keys(rows: Ints, keys: Ints) -> Ints:
-    found = np.empty(len(rows), np.int32)
-    for entry in range(len(rows)):
-        found[entry] = context_key(rows[entry], CONTENT, keys[entry])
-    return found

@@ -15,8 +15,8 @@ from hvparse.runtime.kernel import Floats, Ints, kernel, subroutine, unsigned
 from hvparse.semantic.doubt import roles as role_of
 from hvparse.semantic.doubt import tables as score_of
 from hvparse.semantic.doubt.roles import CONTENT, HARMLESS, ROLE, ROLES
+from hvparse.semantic.doubt.rows import COPIES, MEANS_NOTHING, OWN_ROW, ROOT_ROW
 from hvparse.semantic.doubt.tables import Tables, Text, entry_of
-from hvparse.semantic.doubt.usage import COPIES, OWN_ROW, ROOT_ROW, list_roots
 
 # Columns of what `weigh_words` returns.
 IMPORTANCE, FIT, COST = range(3)
@@ -41,25 +41,22 @@ _SHORTEST_STEM = 4
 def weigh_words(tables: Tables, text: Text) -> Floats:
     """[word, column]. A word in a copied value has zeros."""
     weights = np.zeros((len(text.keys), _COLUMNS))
-    rows = np.empty(len(tables.stacks) + 1, np.int64)
     cosines = np.empty(_NEIGHBOURS, np.float32)
     for sentence in range(len(text.starts) - 1):
-        first, last = text.starts[sentence], text.starts[sentence + 1]
-        roots = list_roots(tables.stacks, text.tops, first, last, rows)
-        for word in range(first, last):
-            if not tables.stacks[text.tops[word], COPIES]:
-                _weigh(tables, text, word, rows, roots, cosines, weights[word])
+        roots = text.roots.rows[text.roots.starts[sentence] : text.roots.starts[sentence + 1]]
+        for word in range(text.starts[sentence], text.starts[sentence + 1]):
+            if len(roots) and not tables.stacks[text.tops[word], COPIES]:
+                _weigh(tables, text, word, roots, cosines, weights[word])
     return weights
 
 
 @subroutine
 def _weigh(
-    tables: Tables, text: Text, word: int, rows: Ints, roots: int, cosines: Floats, out: Floats
+    tables: Tables, text: Text, word: int, roots: Ints, cosines: Floats, out: Floats
 ) -> None:
-    """The first `roots` of `rows` are the sentence's, and there is room for one more."""
     role = text.roles[ROLE, word]
-    root = tables.stacks[text.tops[word], ROOT_ROW]
-    rows[roots] = tables.stacks[text.tops[word], OWN_ROW]
+    stack = tables.stacks[text.tops[word]]
+    root = roots[0] if stack[MEANS_NOTHING] else stack[ROOT_ROW]
     known = position_of(tables.word_index, short_key(text.keys[word]))
     importance = _IMPORTANCES[role]
     if known >= 0:
@@ -67,20 +64,21 @@ def _weigh(
 
     new_surprisal = -np.log(tables.rates[root, CONTENT])
     surprisal = new_surprisal
-    for index in range(roots + (rows[roots] != root)):
+    for index in range(len(roots) + (stack[OWN_ROW] != stack[ROOT_ROW])):
+        row = roots[index] if index < len(roots) else stack[OWN_ROW]
         fit = 1.0
-        entry = entry_of(tables, rows[index], text.keys[word])
+        entry = entry_of(tables, row, text.keys[word])
         if entry >= 0:
             rarity = max(tables.scores[entry, score_of.SURPRISAL] - _FREE_SURPRISAL, 0.0)
             surprisal = min(surprisal, rarity)
         elif role == CONTENT:
-            fit, entry = _nearest(tables, text, word, rows[index], known < 0, cosines)
+            fit, entry = _nearest(tables, text, word, row, known < 0, cosines)
             surprisal = min(surprisal, (1 - fit) * new_surprisal)
         if entry < 0:
             continue
         out[FIT] = max(out[FIT], fit)
         out[SUPPORT] = max(out[SUPPORT], importance * fit * tables.scores[entry, score_of.SHARE])
-        if index < roots:
+        if index < len(roots):
             out[USUALNESS] += fit * tables.scores[entry, score_of.USUALNESS]
         else:
             out[OWN_FIT] = fit

@@ -14,7 +14,7 @@ from hvparse.semantic.data.units import Units
 from hvparse.semantic.decode.crf_decoder import CrfDecoder
 from hvparse.semantic.decode.decoder import Decoder, SearchSpace
 from hvparse.semantic.decode.hvs_decoder import HvsDecoder
-from hvparse.semantic.doubt.accounting import Accountant, Readings
+from hvparse.semantic.doubt.accountant import Accountant, Readings
 from hvparse.semantic.doubt.reporting import limited, stretches
 from hvparse.semantic.doubt.rewording import (
     with_several_commands,
@@ -55,7 +55,7 @@ class TextParser:
         self.accountant = None
         if model.doubt and model.crf:
             self.accountant = Accountant(
-                model.doubt, model.inventory, default_vectors(model.doubt.usage.words)
+                model.doubt, model.inventory, default_vectors(model.doubt.usage.words), model.schema
             )
 
     def results(self, utterances: Sequence[Utterance], request: Request) -> list[Result]:
