@@ -1,4 +1,4 @@
-"""Accounting for every word: what is noticed, what is harmless, and several commands in one text."""
+"""Accounting for every word: what is noticed, what is harmless, and joined commands."""
 
 import itertools
 import random

@@ -113,6 +113,7 @@ class Accountant:
             self._least_score,
             scored.best,
             scored.brackets,
+            sentences.matches,
             values,
             sentences.forms,
             sentences.starts,

@@ -7,6 +7,7 @@ import numpy as np
 
 from hvparse.lattice.parses import BRACKET_STACK, FIRST_WORD, LAST_WORD
 from hvparse.runtime.kernel import Floats, Ints, kernel, subroutine
+from hvparse.semantic.data.phrases import FIRST, LAST
 from hvparse.semantic.data.sentences import WORD
 from hvparse.semantic.decode.scored_parses import (
     BRACKETS_END,
@@ -18,7 +19,7 @@ from hvparse.semantic.doubt.completeness import BEST_SUPPORT, FEATURES, write_fe
 from hvparse.semantic.doubt.cues import weigh_cues
 from hvparse.semantic.doubt.marks import WEIGHT
 from hvparse.semantic.doubt.roles import HARMLESS, PHRASE_END, ROLE, find_roles
-from hvparse.semantic.doubt.rows import COPIES, find_roots
+from hvparse.semantic.doubt.rows import COPIES, TYPED_IN, find_roots
 from hvparse.semantic.doubt.tables import Tables, Text, line_starts
 from hvparse.semantic.doubt.words import weigh_words
 
@@ -38,6 +39,7 @@ def account(
     least_score: float,
     best: Floats,
     brackets: Ints,
+    matches: Ints,
     values: Ints,
     forms: Ints,
     starts: Ints,
@@ -48,6 +50,7 @@ def account(
     """Each sentence's verdict and features, and the marks."""
     roles = find_roles(tables.phrases, forms, starts, offsets)
     tops, wordless = _tops(best, brackets, starts)
+    _uncover_unread(tables.stacks, matches, tops)
     _cover_values(tables.stacks, values, starts, offsets, tops, roles)
     all_roots = find_roots(tables.stacks, tops, starts, wordless)
     text = Text(
@@ -119,6 +122,23 @@ def _tops(best: Floats, brackets: Ints, starts: Ints) -> tuple[Ints, Ints]:
                 count += 1
             bracket += 1
     return tops, wordless[:count]
+
+
+@kernel
+def _uncover_unread(stacks: Ints, matches: Ints, tops: Ints) -> None:
+    """A typed value is read only from its match, so the rest of its bracket goes to its parent."""
+    matched = np.zeros(len(tops), np.bool_)
+    for match in range(len(matches)):
+        for word in range(matches[match, FIRST], matches[match, LAST]):
+            matched[word] = True
+    for match in range(len(matches)):
+        for word, step in ((matches[match, FIRST], -1), (matches[match, LAST] - 1, 1)):
+            stack = tops[word]
+            outer = word + step
+            while stacks[stack, TYPED_IN] > 0 and 0 <= outer < len(tops) and tops[outer] == stack:
+                if not matched[outer]:
+                    tops[outer] = stacks[stack, TYPED_IN]
+                outer += step
 
 
 @subroutine

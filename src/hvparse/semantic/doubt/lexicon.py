@@ -20,7 +20,6 @@ from hvparse.runtime.kernel import Ints
 from hvparse.semantic.data.phrases import entries_of
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.text.spelling import without_accents
-from hvparse.text.tokens import words_of
 
 # The classes, as bits. A phrase may have several, and its place in a text decides between them.
 FUNCTION = 1 << 0  # Says little. A longer phrase of this class overrides the words in it.
@@ -58,8 +57,9 @@ _CLASSES = {
 _FOLDER = Path(__file__).with_name("lexicons")
 _CHOICE = re.compile(r"(\(.*?\)|\[.*?\])")
 # Another language's file is used if it has this many times as many of the training words.
-_CLEARLY_BETTER = 2.0
-_LEAST_COVERAGE = 0.1
+_CLEARLY_BETTER = 1.3
+_LEAST_COVERAGE = 0.15
+_SURE_COVERAGE = 0.5
 _SHORTEST_STEM = 4  # Or "unit" would be the opposite of "it".
 _SAME_LEXICON = {"no": "nb", "nn": "nb", "ms": "id"}
 
@@ -90,14 +90,14 @@ def lexicon_for(language: str, training_words: Sequence[str]) -> Lexicon:
     counts = Counter(training_words)
 
     def coverage(name: str) -> float:
-        found = sum(counts[word] for word in _function_words(name))
+        found = sum(counts[word] for word in _single_words(name))
         return found / max(len(training_words), 1)
 
     declared = re.split("[-_]", language.lower())[0]
     declared = _SAME_LEXICON.get(declared, declared)
     if declared != "en":
         return _lexicon(declared if declared in languages() else "")
-    if coverage("en") >= 2 * _LEAST_COVERAGE:
+    if coverage("en") >= _SURE_COVERAGE:
         return _lexicon("en")
     best = max(languages(), key=coverage)
     is_clear = coverage(best) > max(_CLEARLY_BETTER * coverage("en"), _LEAST_COVERAGE)
@@ -124,8 +124,11 @@ def _phrases(language: str, name: str) -> list[str]:
 
 
 @functools.cache
-def _function_words(language: str) -> set[str]:
-    return {words[0] for words in map(words_of, _phrases(language, "function")) if len(words) == 1}
+def _single_words(language: str) -> set[str]:
+    source = _source(language)
+    patterns = ",".join(source.get(name, "") for name in _CLASSES).split(",")
+    polar = " ".join(itertools.chain.from_iterable(source.get("opposites", []))).split()
+    return {word for word in map(str.strip, [*patterns, *polar]) if word.isalpha()}
 
 
 @functools.cache

@@ -15,6 +15,7 @@ from hvparse.semantic.doubt.roles import FUNCTION
 
 # Columns of `rows_of_stacks`.
 OWN_ROW, ROOT_ROW, COPIES, EVOKES, MEANS_NOTHING = range(5)
+TYPED_IN = 5  # For a stack that holds a typed value, its parent. Otherwise -1.
 # A context is a row, a role and a word's key. A bigram has this role, and a key for the pair.
 BIGRAM = FUNCTION
 VALUE = 2  # The key of any copied value, in a bigram.
@@ -31,13 +32,15 @@ class Roots(NamedTuple):
 def rows_of_stacks(inventory: Inventory) -> Ints:
     """[stack, column]"""
     numbers: dict[tuple[str, Kind, str], int] = {}
-    table = np.zeros((len(inventory.tops), MEANS_NOTHING + 1), np.int64)
-    for stack, (label, kind, literal) in enumerate(inventory.tops):
+    table = np.zeros((len(inventory.tops), TYPED_IN + 1), np.int64)
+    for stack, top in enumerate(inventory.tops):
+        label, kind, literal = top
         concept = label, kind, literal if kind == Kind.EVOKED else ""
         table[stack, OWN_ROW] = numbers.setdefault(concept, len(numbers))
         table[stack, COPIES] = kind == Kind.COPIED
         table[stack, EVOKES] = kind == Kind.EVOKED
         table[stack, MEANS_NOTHING] = kind == Kind.NOTHING
+        table[stack, TYPED_IN] = inventory.stacks.parents[stack] if top.is_typed else -1
     roots = [path[min(1, len(path) - 1)] for path in inventory.stacks.paths]
     table[:, ROOT_ROW] = table[roots, OWN_ROW]
     return table
