@@ -89,11 +89,12 @@ def parsed(parser, examples):
         any(found.meaning(n, best).matches(example.meaning) for best in found.ranked(n)[:1])
         for n, example in enumerate(examples)
     ]
-    accountants = (
-        text_parser.accountant,
-        Accountant(model.doubt, model.inventory, None, model.schema),
-    )
-    features = [accountant.account(sentences, scored).features for accountant in accountants]
+    vectors = observed.inputs.word_vectors
+    plain = Accountant(model.doubt, model.inventory, None, model.schema)
+    features = [
+        text_parser.accountant.account(sentences, vectors, scored).features,
+        plain.account(sentences, vectors[:, :0].copy(), scored).features,
+    ]
     return np.stack(features), np.array(right, np.bool_)
 
 

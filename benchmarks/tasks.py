@@ -17,6 +17,8 @@ class Task(NamedTuple):
     dev: list | None
     test: list
     options: dict
+    tune: list | None = None
+    """For choosing the product's own settings. It is never given to `train`."""
 
     @property
     def texts(self):
@@ -35,13 +37,15 @@ def read_tasks(data, names):
         folder, options = data / "tasks" / name, dict(_FACTS.get(name, {}))
         if (folder / "catalog.json").exists():
             options["catalog"] = folder / "catalog.json"
-        train, dev, test = (folder / f"{part}.jsonl" for part in ("train", "dev", "test"))
+        parts = ("train", "dev", "test", "tune")
+        train, dev, test, tune = (folder / f"{part}.jsonl" for part in parts)
         yield Task(
             name,
             hvparse.read(train),
             hvparse.read(dev) if dev.exists() else None,
             hvparse.read(test),
             options,
+            hvparse.read(tune) if tune.exists() else None,
         )
 
 

@@ -16,7 +16,7 @@ from hvparse.semantic.doubt.accounting import FACTOR, account
 from hvparse.semantic.doubt.marks import KIND, NEW_WORD, SENTENCE, UNEXPLAINED, WEIGHT
 from hvparse.semantic.doubt.model import Doubt
 from hvparse.semantic.doubt.reporting import scale_confidences, stretches
-from hvparse.semantic.doubt.tables import code_points, embed, tables_of
+from hvparse.semantic.doubt.tables import code_points, tables_of
 from hvparse.semantic.doubt.typos import Speller
 from hvparse.text.tokens import Span
 from hvparse.trees.examples import Result
@@ -68,17 +68,21 @@ class Accountant:
         self._tables = tables_of(doubt.usage, inventory, vectors)
         self._weights = doubt.weights.copy()
         self._least_score = doubt.least_score
-        self._vectors = vectors
         self._schema = schema
         self._speller = Speller(doubt.usage, vectors)
         self._account = Pinned(account)
 
-    def judge(self, sentences: Sentences, scored: ScoredParses, results: list[Result]) -> Readings:
-        """Lower the confidences of the best parses' `results`, and say what each leaves out."""
-        accounts = self.account(sentences, scored)
+    def judge(
+        self, sentences: Sentences, vectors: Floats, scored: ScoredParses, results: list[Result]
+    ) -> Readings:
+        """Lower the confidences of the best parses' `results`, and say what each leaves out.
+
+        `vectors` [word, dimension] are the sentences' word vectors.
+        """
+        accounts = self.account(sentences, vectors, scored)
         marks = accounts.marks_by_sentence()
         if values := self._values_over_marks(results, marks):
-            accounts = self.account(sentences, scored, np.array(values, np.int64))
+            accounts = self.account(sentences, vectors, scored, np.array(values, np.int64))
             marks = accounts.marks_by_sentence()
         for result, factor in zip(results, accounts.verdicts[:, FACTOR].tolist(), strict=True):
             scale_confidences(result, factor)
@@ -104,7 +108,7 @@ class Accountant:
         return typos
 
     def account(
-        self, sentences: Sentences, scored: ScoredParses, values: Ints = _NO_VALUES
+        self, sentences: Sentences, vectors: Floats, scored: ScoredParses, values: Ints = _NO_VALUES
     ) -> Accounts:
         """`values` are as `_values_over_marks` gives them."""
         found = self._account(
@@ -119,7 +123,7 @@ class Accountant:
             sentences.starts,
             sentences.offsets,
             code_points(sentences.spelling + "\n"),
-            embed(self._vectors, sentences.spelling, sentences.forms.shape[1]),
+            vectors,
         )
         return Accounts._make(found)
 

@@ -7,8 +7,8 @@ aligned with. How often a row meets something new is estimated from what it met 
     rate[row] = (seen once in the row + weight * rate of the corpus) / (size of the row + weight)
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,12 @@ from numpy.typing import NDArray
 from hvparse.ml.hashing import Whole, mix
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel, signed, subroutine
 from hvparse.semantic.data.phrases import Phrases
+from hvparse.semantic.data.roots import name_in_words, root_stacks, schema_texts
 from hvparse.semantic.data.sentences import WORD, Sentences, forms_of
 from hvparse.semantic.data.symbols import Inventory, Kind
+from hvparse.semantic.data.training_set import TrainingSet
 from hvparse.semantic.doubt import roles as role_of
-from hvparse.semantic.doubt.lexicon import Lexicon
+from hvparse.semantic.doubt.lexicon import Lexicon, lexicon_for
 from hvparse.semantic.doubt.roles import (
     BOUNDARY,
     CONTENT,
@@ -36,6 +38,7 @@ from hvparse.semantic.doubt.roles import (
 from hvparse.semantic.doubt.rows import (
     BIGRAM,
     COPIES,
+    EVOKES,
     OWN_ROW,
     VALUE,
     Roots,
@@ -45,7 +48,8 @@ from hvparse.semantic.doubt.rows import (
     row_count,
     rows_of_stacks,
 )
-from hvparse.semantic.doubt.usage import CONTINUES, ENTRY_COUNT, ENTRY_ROW, OPENS, Usage
+from hvparse.semantic.doubt.usage import CONTINUES, OPENS, Usage
+from hvparse.text.tokens import words_of
 from hvparse.trees.meaning import Meaning
 
 # Columns of an event. Its kind is `CONTENT` for any word, `BIGRAM`, or a role in its context.
@@ -67,23 +71,18 @@ _USUAL_IN_VALUES = 0.005  # A harmless word that this share of a slot's values h
 
 
 def count_usage(
-    inventory: Inventory,
-    sentences: Sentences,
-    meanings: Sequence[Meaning],
-    tops: Ints,
-    lexicon: Lexicon,
-    unstored: Collection[str] = (),
+    training_set: TrainingSet, chosen: Flags, sentences: Sentences, tops: Ints
 ) -> Usage:
-    """`tops` [word] are the stacks of the training set's Viterbi paths, or -1 for none.
-
-    The `unstored` words are left out, as they may be secrets.
-    """
+    """From the `chosen` examples. `tops` [word] are the stacks of their Viterbi paths, or -1."""
+    inventory = training_set.inventory
     stacks = rows_of_stacks(inventory)
     rows = row_count(stacks)
     keys = sentences.forms[WORD]
-    roles = find_roles(
-        Phrases.of_entries(lexicon.entries), sentences.forms, sentences.starts, sentences.offsets
-    )
+    spelling = sentences.spelling.split("\n")
+    lexicon = lexicon_for(training_set.language, spelling)
+    phrases = Phrases.of_entries(lexicon.entries)
+    roles = find_roles(phrases, sentences.forms, sentences.starts, sentences.offsets)
+    meanings = [annotation.example.meaning for annotation in training_set.annotations(chosen)]
     roots = find_roots(stacks, tops, sentences.starts, _bare_roots(inventory, meanings))
     events, places = _events(stacks, tops, roots, roles, keys, sentences.starts, sentences.offsets)
     # Each example counts once for a word, a bigram or a cue.
@@ -93,20 +92,30 @@ def count_usage(
     _, first, counts = np.unique(events[:, _CONTEXT], return_index=True, return_counts=True)
     distinct = events[first]
 
-    spelling = sentences.spelling.split("\n")
-    is_entry = distinct[:, _KIND] == CONTENT
-    is_entry[is_entry] = [spelling[at] not in unstored for at in distinct[is_entry, _WORD].tolist()]
-    positions = distinct[is_entry, _WORD]
-    vocabulary, example_at, word_numbers = np.unique(
-        keys[positions], return_index=True, return_inverse=True
-    )
-    words = [spelling[at] for at in positions[example_at].tolist()]
-    entries = np.column_stack([distinct[is_entry, _ROW], word_numbers, counts[is_entry]])
-    entries = entries[np.lexsort((-entries[:, ENTRY_COUNT], entries[:, ENTRY_ROW]))]
+    by_row: list[Counter[str]] = [Counter() for _ in range(rows)]
+    is_word = distinct[:, _KIND] == CONTENT
+    for row, at, count in zip(
+        distinct[is_word, _ROW].tolist(),
+        distinct[is_word, _WORD].tolist(),
+        counts[is_word].tolist(),
+        strict=True,
+    ):
+        if spelling[at] not in training_set.unstored_words:  # They may be secrets.
+            by_row[row][spelling[at]] = count
+    opposites = _opposites(by_row, examples, lexicon)
+    _add_descriptions(training_set, stacks, by_row)
+    words = sorted(set().union(*by_row))
+    numbers = {word: number for number, word in enumerate(words)}
+    entries = [
+        (row, numbers[word], count)
+        for row, own in enumerate(by_row)
+        for word, count in sorted(own.items(), key=lambda pair: (-pair[1], pair[0]))
+    ]
 
     openings = np.zeros((len(words), 2), np.int32)
-    counted = (places >= 0) & np.isin(keys, vocabulary)
-    np.add.at(openings, (vocabulary.searchsorted(keys[counted]), places[counted]), 1)
+    for at in np.flatnonzero(places >= 0).tolist():
+        if spelling[at] in numbers:
+            openings[numbers[spelling[at]], places[at]] += 1
 
     is_content = roles[ROLE, distinct[:, _WORD]] == CONTENT
     copies = np.zeros(rows, np.bool_)
@@ -115,16 +124,24 @@ def count_usage(
     is_stray = counts < np.maximum(2, _USUAL_IN_VALUES * examples[distinct[:, _ROW]])
     kinds = distinct[:, _KIND]
     contexts = distinct[(kinds != CONTENT) & ~((kinds == HARMLESS) & is_stray), _CONTEXT]
-    opposites = _opposites(words, entries, examples, lexicon)
     return Usage(
         words,
-        entries.astype(np.int32),
+        np.array(entries, np.int32).reshape(-1, 3),
         examples.astype(np.int32),
         np.concatenate([contexts, opposites]).astype(np.int32),
         rates.astype(np.float32),
         openings,
         lexicon.entries,
     )
+
+
+def _add_descriptions(training_set: TrainingSet, stacks: Ints, by_row: list[Counter[str]]) -> None:
+    """The words of a root's name, and of what its schema says of it, fit it too."""
+    for label, stack in root_stacks(training_set.inventory):
+        counts = by_row[stacks[stack, OWN_ROW]]
+        if counts and not stacks[stack, EVOKES]:
+            for text in (name_in_words(label), *schema_texts(label, training_set.schema)):
+                counts |= Counter(dict.fromkeys(words_of(text), 1))
 
 
 def _bare_roots(inventory: Inventory, meanings: Sequence[Meaning]) -> Ints:
@@ -220,7 +237,7 @@ def _rates(
     """`distinct` are the different events, which occur `counts` times. The last two are [row]."""
     kinds = distinct[:, _KIND]
 
-    def by_row(chosen: Flags, amounts: NDArray[Any]) -> Floats:
+    def row_sums(chosen: Flags, amounts: NDArray[Any]) -> Floats:
         return np.bincount(distinct[chosen, _ROW], amounts[chosen], len(examples))
 
     def smoothed(
@@ -238,36 +255,33 @@ def _rates(
         (CONTENT, (kinds == CONTENT) & is_content, _PRIOR_NEW_WORDS),
         (BIGRAM, kinds == BIGRAM, _PRIOR_NEW_BIGRAMS),
     ):
-        once = by_row(chosen, counts == 1)
-        rate = smoothed(once, by_row(chosen, counts), prior, (_TOKEN_WEIGHT, _TOKEN_WEIGHT))
+        once = row_sums(chosen, counts == 1)
+        rate = smoothed(once, row_sums(chosen, counts), prior, (_TOKEN_WEIGHT, _TOKEN_WEIGHT))
         rates[:, kind] = np.maximum(rate, _LEAST_NEW_WORDS)
     negative = [role_of.PROHIBITION, role_of.NEGATION]
     for role in range(role_of.PROHIBITION, ROLES):
-        once = by_row(kinds == role, counts == 1)
+        once = row_sums(kinds == role, counts == 1)
         rate = smoothed(once, examples, _PRIOR_NEW_CUES, (_PRIOR_CUE_WEIGHT, _CORPUS_CUE_WEIGHT))
         alike = np.isin(kinds, negative if role in negative else [role])
-        is_usual = by_row(alike, counts) > _USUAL_CUE * examples
+        is_usual = row_sums(alike, counts) > _USUAL_CUE * examples
         # A root that is asked for with "what" may still not be one for "where".
         rates[:, role] = np.where(is_usual & (role != role_of.QUESTION), 1.0, rate)
     return np.minimum(rates, 1.0)
 
 
-def _opposites(words: list[str], entries: Ints, examples: Ints, lexicon: Lexicon) -> Ints:
+def _opposites(by_row: list[Counter[str]], examples: Ints, lexicon: Lexicon) -> Ints:
     """The contexts of words that are the opposite of how a row is usually said."""
-    counts_by_row: dict[int, Counter[str]] = defaultdict(Counter)
-    for row, word, count in entries.tolist():
-        counts_by_row[row][words[word]] = count
+    pairs = [*lexicon.opposites, *((other, one) for one, other in lexicon.opposites)]
     found: list[tuple[int, str]] = []
-    for row, counts in counts_by_row.items():
+    for row, counts in enumerate(by_row):
         least = _USUAL_SIDE * examples[row]
-        pairs = [*lexicon.opposites, *((other, one) for one, other in lexicon.opposites)]
         for word, count in counts.items():
             if count >= _NEGATED_WORD * examples[row]:
                 forms = lexicon.negations_of(word)
                 found += [(row, form) for form in forms if counts[form] < _RARE_SIDE * count]
         for usual, opposite in pairs:
             times = sum(counts.get(word, 0) for word in usual)
-            if times >= least and sum(counts[word] for word in opposite) < _RARE_SIDE * times:
+            if times > least and sum(counts[word] for word in opposite) < _RARE_SIDE * times:
                 found += [(row, word) for word in sorted(opposite)]
     keys = forms_of([word for _, word in found])[WORD]
     return context_keys(np.array([row for row, _ in found], np.int64), role_of.OPPOSITE, keys)

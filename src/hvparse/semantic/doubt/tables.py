@@ -102,7 +102,7 @@ def tables_of(usage: Usage, inventory: Inventory, vectors: WordVectors | None) -
 
     spelling = "".join(word + "\n" for word in usage.words)
     letters = code_points(spelling).copy()
-    embedded = embed(vectors, spelling[:-1], len(keys))[words]
+    embedded = vectors.embed(spelling[:-1])[words] if vectors else np.zeros((len(words), 0))
     centroids = np.zeros((row_count, embedded.shape[1]))
     np.add.at(centroids, rows, embedded * counts[:, None] ** 0.75)
     return Tables(
@@ -139,11 +139,6 @@ def line_starts(letters: Ints) -> Ints:
             count += 1
             starts[count] = at + 1
     return starts[: count + 1]
-
-
-def embed(vectors: WordVectors | None, spelling: str, count: int) -> Floats:
-    """[word, dimension], with no dimensions if there are no `vectors`."""
-    return vectors.embed(spelling) if vectors else np.zeros((count, 0), np.float32)
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hvparse.ml.vectors.english import default_vectors
 from hvparse.runtime.kernel import Floats
 from hvparse.semantic.data.settings import excess
 from hvparse.semantic.data.units import Units
@@ -55,7 +54,7 @@ class TextParser:
         self.accountant = None
         if model.doubt and model.crf:
             self.accountant = Accountant(
-                model.doubt, model.inventory, default_vectors(model.doubt.usage.words), model.schema
+                model.doubt, model.inventory, model.crf.vectors, model.schema
             )
 
     def results(self, utterances: Sequence[Utterance], request: Request) -> list[Result]:
@@ -116,7 +115,7 @@ class TextParser:
                 result.alternatives = self._alternatives(result, probability, others, number, nbest)
             results.append(result)
         if self.accountant:
-            return self.accountant.judge(sentences, scored, results)
+            return self.accountant.judge(sentences, observed.inputs.word_vectors, scored, results)
         return Readings(results, {}, {})
 
     def _alternatives(

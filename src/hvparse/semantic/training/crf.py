@@ -11,12 +11,10 @@ from hvparse.runtime.kernel import Flags, Floats, Ints
 from hvparse.runtime.parallel import parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic.crf.training import CrfTrainer
-from hvparse.semantic.data.sentences import WORD, Sentences
+from hvparse.semantic.data.sentences import WORD
 from hvparse.semantic.data.training_set import Split, TrainingSet
 from hvparse.semantic.doubt.counting import count_usage
-from hvparse.semantic.doubt.lexicon import lexicon_for
 from hvparse.semantic.doubt.model import Doubt
-from hvparse.semantic.doubt.usage import Usage
 from hvparse.semantic.hvs.training import HvsTraining
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.count_features import CountFeatures, count_events, describe_stacks
@@ -108,7 +106,8 @@ def fit_crf(
     )
     paths = _viterbi_paths(training_set, training, trainer)
     rescorer = Rescorer(_count_features(training_set, training, trainer, paths))
-    doubt = Doubt(_usage(training_set, training, trainer.features.sentences, paths))
+    tops = np.where(paths < 0, -1, training_set.inventory.stacks.stack_of_state[paths])
+    doubt = Doubt(count_usage(training_set, training, trainer.features.sentences, tops.astype(int)))
     return dataclasses.replace(model, crf=crf, rescorer=rescorer, doubt=doubt), trainer
 
 
@@ -118,14 +117,6 @@ def _viterbi_paths(training_set: TrainingSet, chosen: Flags, trainer: CrfTrainer
         np.repeat(chosen, np.diff(training_set.corpus.word_starts))
     ]
     return np.where(cells < 0, -1, training_set.cell_states[cells]).astype(np.int32)
-
-
-def _usage(training_set: TrainingSet, chosen: Flags, sentences: Sentences, paths: Ints) -> Usage:
-    inventory = training_set.inventory
-    tops = np.where(paths < 0, -1, inventory.stacks.stack_of_state[paths]).astype(np.int64)
-    lexicon = lexicon_for(training_set.language, sentences.spelling.split("\n"))
-    meanings = [annotation.example.meaning for annotation in training_set.annotations(chosen)]
-    return count_usage(inventory, sentences, meanings, tops, lexicon, training_set.unstored_words)
 
 
 def _count_features(

@@ -72,14 +72,14 @@ def _parse_batch(parser: TextParser, examples: Sequence[Example], jackknifed: bo
 
     sizes = np.diff(starts)
     assert model.rescorer and parser.accountant
-    completeness = parser.accountant.account(sentences, scored).verdicts[:, SCORE]
+    accounts = parser.accountant.account(sentences, observed.inputs.word_vectors, scored)
     return HeldOutLists(
         model.rescorer.hvs_share,
         Lists(sizes[sizes > 0], scored.features, np.array(right, np.bool_)),
         np.array(first_with_meaning, np.int64),
         np.diff(sentences.starts)[sizes > 0],
         np.full(np.count_nonzero(sizes), jackknifed),
-        completeness[sizes > 0],
+        accounts.verdicts[sizes > 0, SCORE],
         model.inventory,
         [Batch(sentences, scored.parses)],
     )
