@@ -10,6 +10,7 @@ from hvparse.formats.material import gather
 from hvparse.runtime.extras import needing_extra
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.progress import QUIET, Progress
+from hvparse.semantic.data.diagnosis import type_report
 from hvparse.semantic.data.settings import PAPER_DEPTH, Settings
 from hvparse.semantic.data.summary import TrainingSummary
 from hvparse.semantic.data.training_set import TrainingSet
@@ -104,4 +105,6 @@ def train(
             model = train_with_encoder(training_set, hvs, targets, pretrained, jobs, progress)
     model = dataclasses.replace(model, schema=material.schema, language=language)
     model = with_dialogue(model, material.examples, parts)
+    if described := model.values.describe_types():
+        progress.note(type_report(described))
     return Parser(model, training_set.unaligned, TrainingSummary.of(material.examples))

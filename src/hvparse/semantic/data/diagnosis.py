@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from hvparse.errors import excerpt
 from hvparse.semantic.data.annotation import Spoken
@@ -20,6 +20,17 @@ def unaligned_report(unaligned: Sequence[Unaligned], total: int) -> str:
     if len(unaligned) > _SHOWN:
         lines.append("…; `hvparse align` lists them all")
     return "\n  ".join(lines)
+
+
+def type_report(described: Mapping[str, str]) -> str:
+    """From what was inferred for each slot. Those of one label share a line, where they agree."""
+    paths = defaultdict(list)
+    for path, description in described.items():
+        paths[path.rpartition(".")[2], description].append(path)
+    lines = [f"{label if own[1:] else own[0]}: {text}" for (label, text), own in paths.items()]
+    if len(lines) > _SHOWN:
+        lines[_SHOWN:] = ["…; `hvparse inspect` lists them all"]
+    return "\n  ".join(["Typed slots:", *lines])
 
 
 def value_warnings(examples: Sequence[Spoken]) -> Iterator[str]:

@@ -32,6 +32,8 @@ class SlotTypes:
     language: str = "en"
     forms: Mapping[Path, Sequence[Form]] = field(default_factory=dict)
     """The commonest first. A composite form's path ends with its `label`."""
+    worded: Mapping[str, str] = field(default_factory=dict)
+    """The declared type of each label whose examples gave its values only as words."""
 
     @property
     def types(self) -> set[str]:
@@ -48,10 +50,23 @@ class SlotTypes:
             for annotation in annotations:
                 _join_parts(annotation, composites, examples)
                 _pin_values(annotation, self.forms, examples, evoked)
+                self._pin_words(annotation, examples.of(annotation))
+
+    def _pin_words(self, annotation: Annotation, typed: TypedExample) -> None:
+        """A value that is given as the words of a mention has its slot's form all the same."""
+        for number, node in enumerate(annotation.nodes):
+            kind = self.worded.get(node.concept.label)
+            is_words = kind and typed.worked_out(node.concept, kind) != node.concept
+            if is_words and not node.form and node.path in self.forms:
+                form = self.forms[node.path][0]
+                annotation.nodes[number] = node._replace(template=form.literal, form=form)
 
 
 def infer_slot_types(
-    annotations: Sequence[Annotation], declared: Mapping[str, str], language: str
+    annotations: Sequence[Annotation],
+    declared: Mapping[str, str],
+    worded: Mapping[str, str],
+    language: str,
 ) -> SlotTypes:
     """It also pins the annotations' typed values."""
     paths = candidate_paths(annotations, declared)
@@ -68,10 +83,10 @@ def infer_slot_types(
     for annotation in annotations:
         _pin_values(annotation, forms, examples, recurring)
     forms |= {(*path, form.label): [form] for path, own in composites.items() for form in own}
-    return SlotTypes(language, forms)
+    return SlotTypes(language, forms, worded)
 
 
-def labels_to_resolve(examples: Sequence[Example], declared: Mapping[str, str]) -> dict[str, str]:
+def worded_labels(examples: Sequence[Example], declared: Mapping[str, str]) -> dict[str, str]:
     """The labels of `declared` types whose values are only their words, as in a Snips file."""
     for label, kind in declared.items():
         if kind not in VALUE_TYPES:
@@ -160,6 +175,15 @@ def _pin_values(
                 break
         else:
             unexplained.append(number)
+
+    # The 1 of "May 1" is no copy of a count, which then is a default or evoked.
+    wholes = [
+        n.copies[0] for n in nodes if len(n.copies) == 1 and n.form and n.form.type not in BARE
+    ]
+    for number, node in enumerate(nodes if wholes else ()):
+        is_inside = (any(w[0] <= c[0] and c[1] <= w[1] for w in wholes) for c in node.copies)
+        if node.form and node.form.type in BARE and node.copies and all(is_inside):
+            nodes[number] = node._replace(copies=(), template="", form=None)
 
     # The grammar and the example disagree, or the example has no `now`. To memorise such a value
     # would give it for other words, and a date on other days.

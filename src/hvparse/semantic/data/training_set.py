@@ -26,7 +26,7 @@ from hvparse.semantic.data.preprocessing import Preprocessor
 from hvparse.semantic.data.roots import is_multi_label, utterance_labels, with_roots
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.settings import Settings
-from hvparse.semantic.data.slot_types import infer_slot_types, labels_to_resolve, resolved
+from hvparse.semantic.data.slot_types import infer_slot_types, resolved, worded_labels
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.data.tokenisation import Retokeniser, Tokenisation
 from hvparse.semantic.data.tokenisation_learning import learn_tokenisation, unrepeated_words
@@ -71,16 +71,16 @@ class TrainingSet:
         self.seed = seed
         several_roots = any(len(example.meaning) > 1 for example in examples)
         self.settings = settings = dataclasses.replace(settings, several_roots=several_roots)
-        to_resolve = labels_to_resolve(examples, catalog.types)
-        examples = resolved(examples, to_resolve, language)
-        dev = resolved(dev, to_resolve, language)
+        worded = worded_labels(examples, catalog.types)
+        examples = resolved(examples, worded, language)
+        dev = resolved(dev, worded, language)
         self.schema = schema or Schema()
         meanings = [example.meaning for example in examples]
         self.is_multi_label = is_multi_label(meanings)
         labels = utterance_labels(meanings) if compose and not settings.ordered else []
         annotator = Annotator(self.catalog, self.numbers, utterance_labels=labels)
         annotations, tokenisation = self._annotate(annotator, examples, progress)
-        slot_types = infer_slot_types(annotations, catalog.types, language)
+        slot_types = infer_slot_types(annotations, catalog.types, worded, language)
         preprocessor = Preprocessor(tokenisation, slot_types, self.catalog)
         annotator.fit_templates(annotations)
         mark_missing_values(annotations)

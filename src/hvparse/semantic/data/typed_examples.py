@@ -56,21 +56,20 @@ class TypedExample:
         found = []
         for mention in self.mentions:
             kind = form.type_to_read(mention)
-            # Read as a date, a bare number would explain any plain number; or, where `now` can
-            # be chosen to suit it, any date.
-            is_bare = (mention.type, kind, self.example.now) == ("number", "date", None)
-            is_plain = mention.type in BARE and not isinstance(wanted, str)
-            is_doubtful = (
-                kind and kind in TEMPORAL and (is_bare or is_plain or self._is_part(mention, kind))
-            )
-            if kind and not is_doubtful:
+            if kind and not (kind in TEMPORAL and self._is_far_fetched(mention, kind, wanted)):
                 readings = {reading.value: reading for reading in self.readings(mention, kind)}
                 if any(is_same(form.write(own, kind), wanted) for own in readings.values()):
                     found.append(mention)
         return found
 
-    def _is_part(self, mention: Mention, kind: str) -> bool:
-        """Whether a parser would read a longer mention in its place: "1 pm" for "1"."""
+    def _is_far_fetched(self, mention: Mention, kind: str, wanted: Written) -> bool:
+        """Whether reading it as a date or a time would explain the value only by chance."""
+        if mention.type in BARE and not isinstance(wanted, str):
+            return True
+        # With a `now` that is chosen to suit it, a bare number would explain any date.
+        if kind == "date" and self.example.now is None and mention.type in ("number", "time"):
+            return True
+        # A parser would read a longer mention in its place: "1 pm" for "1".
         span = mention.start, mention.end
         around = [m for m in self.mentions if is_within(mention, (m.start, m.end))]
         if any(other.role and (other.start, other.end) == span for other in around):
@@ -92,6 +91,23 @@ class TypedExample:
             for form in forms_that_fit(value)
             for mention in self.giving(form, value)
         )
+
+    def worked_out(self, concept: Concept, kind: str) -> Concept:
+        """If its value is the words of a mention: with their value, in the type's first style."""
+        span = verbatim_span(concept, self.example.text)
+        form = Form(kind, next(iter(VALUE_TYPES[kind].styles)))
+        inside = [m for m in self.mentions if span and is_within(m, span) and form.type_to_read(m)]
+        if not (span and inside):
+            return concept
+        mention = fullest(inside, kind)
+        read_as = form.type_to_read(mention) or kind
+        reading = mention.reading(self.now, read_as, {})
+        value = reading and form.write(reading, read_as)
+        # Words that the mention leaves out may change the value, so many such stay as they are.
+        is_most = 2 * (mention.end - mention.start) >= span[1] - span[0]
+        if value is None or isinstance(value, tuple) or not is_most:
+            return concept
+        return concept._replace(value=value, start=span[0], end=span[1])
 
     def _dates_given(self, now: Now, moments: Sequence[datetime.datetime]) -> int:
         dated = (mention for mention in self.mentions if mention.type in TEMPORAL)
@@ -149,25 +165,11 @@ def with_declared_values(
         if concept.children:
             return concept._replace(children=tuple(map(resolved, concept.children)))
         kind = declared.get(concept.label)
-        if kind is None or not (span := verbatim_span(concept, example.text)):
-            return concept
-        form = Form(kind, next(iter(VALUE_TYPES[kind].styles)))
-        inside = [m for m in typed.mentions if is_within(m, span) and form.type_to_read(m)]
-        if not inside:
-            return concept
-        mention = fullest(inside, kind)
-        read_as = form.type_to_read(mention) or kind
-        reading = mention.reading(typed.now, read_as, {})
-        value = reading and form.write(reading, read_as)
-        # Words that the mention leaves out may change the value, so they stay as they are.
-        is_most = 2 * (mention.end - mention.start) >= span[1] - span[0]
-        if value is None or isinstance(value, tuple) or not is_most:
-            return concept
-        return concept._replace(value=value, start=span[0], end=span[1])
+        return typed.worked_out(concept, kind) if kind else concept
 
-    if not any(concept.label in declared for _, concept in example.meaning.walk()):
-        return example
     meaning = Meaning(map(resolved, example.meaning))
+    if meaning == example.meaning:
+        return example
     return dataclasses.replace(example, meaning=meaning, now=typed.now)
 
 

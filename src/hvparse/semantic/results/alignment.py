@@ -10,12 +10,14 @@ from hvparse.lattice.corpus import Corpus
 from hvparse.runtime.kernel import Floats, Ints
 from hvparse.semantic.crf.loss import Cells, weigh_cells
 from hvparse.semantic.data.annotation import Annotator, Spoken
+from hvparse.semantic.data.mentions import Mention
 from hvparse.semantic.data.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
+from hvparse.semantic.data.slot_types import wanted_of
 from hvparse.semantic.dialogue.arguments import with_spans_of
 from hvparse.semantic.dialogue.carry_training import spoken_finder, without_carried
 from hvparse.semantic.results.text_parser import TextParser
 from hvparse.semantic.slots.edges import enclosing, fitted
-from hvparse.text.tokens import tokenize
+from hvparse.semantic.slots.offsets import parts_as_concepts
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning
 
@@ -27,7 +29,7 @@ def align(parser: TextParser, examples: Sequence[Example]) -> Iterator[Example |
     model = parser.model
     if model.dialogue.carrying is None:
         return _align_spoken(parser, examples)
-    find_spoken = spoken_finder(model.values.catalog, model.values.numbers)
+    find_spoken = spoken_finder(model.values.catalog, model.values.numbers, model.language or "en")
     spoken = without_carried(model.dialogue.carrying, examples, find_spoken)
     return map(_with_carried, examples, _align_spoken(parser, spoken))
 
@@ -43,9 +45,13 @@ def _align_spoken(parser: TextParser, examples: Sequence[Example]) -> Iterator[E
     labels = model.output_constraints.utterance_labels
     annotator = Annotator(model.values.catalog, model.values.numbers, utterance_labels=labels)
     templates = model.inventory.templates
+    preprocessor = model.values.preprocessor
     letters = itertools.accumulate(len(example.text) + 1 for example in examples)
     for _, some in itertools.groupby(examples, lambda _: next(letters) // _LETTERS_A_BATCH):
-        batch = [annotator.annotate(example, tokenize(example.text)) for example in some]
+        given = list(some)
+        sentences = preprocessor([example.utterance for example in given])
+        batch = list(map(annotator.annotate, given, sentences.tokens()))
+        preprocessor.slot_types.pin(batch, model.inventory.symbols)
         annotator.fit_templates(batch, templates)
         prepared = prepare(batch, model.defaults, model.settings)
         for number, item in enumerate(prepared):
@@ -57,11 +63,13 @@ def _align_spoken(parser: TextParser, examples: Sequence[Example]) -> Iterator[E
                 for at, node in enumerate(strict.nodes):
                     if (node.concept.label, "") not in templates:
                         strict.nodes[at] = node._replace(copies=())
+                preprocessor.slot_types.pin([strict], model.inventory.symbols)
                 annotator.fit_templates([strict], templates)
                 (item,) = prepare([strict], model.defaults, model.settings)
                 prepared[number] = known_to(model.inventory, item)
         alignable = [_in_order(parser, item) for item in prepared if isinstance(item, Alignable)]
         corpus, weights = _weigh(parser, alignable)
+        ordered = iter(alignable)
         cells = corpus.best_paths(weights)
         nodes = (
             corpus.cell_nodes[own] - first if own[0] >= 0 else own[:0]
@@ -69,8 +77,13 @@ def _align_spoken(parser: TextParser, examples: Sequence[Example]) -> Iterator[E
                 np.split(cells, corpus.word_starts[1:-1]), corpus.node_starts, strict=False
             )
         )
-        aligned = map(_with_spans, alignable, nodes)
-        yield from (next(aligned) if isinstance(item, Alignable) else item for item in prepared)
+        for number, (example, item) in enumerate(zip(given, prepared, strict=True)):
+            if isinstance(item, Unaligned):
+                yield item._replace(example=example)
+            else:
+                yield _with_spans(
+                    example, next(ordered), next(nodes), sentences.mentions_of(number)
+                )
 
 
 def _weigh(parser: TextParser, examples: Sequence[Alignable]) -> tuple[Corpus, Floats]:
@@ -111,10 +124,11 @@ def _in_order(parser: TextParser, example: Alignable) -> Alignable:
     return Alignable(spoken, spoken.constraint(parser.model.settings, ranks))
 
 
-def _with_spans(example: Alignable, tops: Ints) -> Example | Unaligned:
+def _with_spans(
+    original: Example, example: Alignable, tops: Ints, mentions: Sequence[Mention]
+) -> Example | Unaligned:
     """`tops` [word] are nodes of the example's tree."""
     spoken, constraint = example
-    original = spoken.annotation.example
     tree = constraint.shape.tree
     if not len(tops):
         return Unaligned(original, "it has too many unordered siblings; mark some of their spans")
@@ -126,19 +140,32 @@ def _with_spans(example: Alignable, tops: Ints) -> Example | Unaligned:
             spans[source] = spans.get(source, (start, end))[0], end
     for source, (start, end) in spans.items():
         node = spoken.annotation.nodes[source]
-        if node.copies and node.concept.value is not None:
+        if node.copies and node.concept.value is not None and not node.form:
             spans[source] = fitted(original.text, start, end, node.concept.value)
-    roots = iter(_rebuilt(spoken, spans))
-    has_node = {node.concept.label for node in spoken.annotation.nodes[1:] if node.parent == 0}
+        elif node.form:  # A mention may start or end with a mark, as "+5" and "7 p.m." do.
+            tokens = spoken.annotation.tokens
+            words = tokens.covering(start, end)
+            alike = ((m.start, m.end) for m in mentions if tokens.covering(m.start, m.end) == words)
+            spans[source] = next(alike, (start, end))
+    rebuilt = _rebuilt(spoken, spans, mentions)
+    roots = iter(rebuilt)
+    has_node = {root.label for root in rebuilt}
     meaning = Meaning(next(roots) if root.label in has_node else root for root in original.meaning)
     return dataclasses.replace(original, meaning=meaning)
 
 
-def _rebuilt(spoken: Spoken, spans: dict[int, tuple[int, int]]) -> Meaning:
+def _rebuilt(
+    spoken: Spoken, spans: dict[int, tuple[int, int]], mentions: Sequence[Mention]
+) -> Meaning:
     nodes = spoken.annotation.nodes
     children: list[list[Concept]] = [[] for _ in nodes]
     for number in range(len(nodes) - 1, 0, -1):
         concept = nodes[number].concept
+        if nodes[number].parts and isinstance(parts := wanted_of(nodes[number]), tuple):
+            text = spoken.annotation.example.text
+            placed = parts_as_concepts(parts, spans.get(number, (0, 0)), text, mentions)
+            children[nodes[number].parent] += reversed(placed)
+            continue
         own = tuple(reversed(children[number]))
         if concept.start is None and number in spans:
             start, end = enclosing(*spans[number], own)

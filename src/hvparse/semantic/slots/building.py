@@ -9,7 +9,7 @@ from hvparse.lattice.stacks import EMPTY
 from hvparse.runtime.kernel import Ints
 from hvparse.semantic.data.annotation import Defaults
 from hvparse.semantic.data.forms import Written
-from hvparse.semantic.data.mentions import Mention
+from hvparse.semantic.data.mentions import Mention, overlaps
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory, Kind, Path, Symbol
 from hvparse.semantic.slots.edges import enclosing
@@ -89,15 +89,18 @@ class MeaningBuilder:
         factor = 1.0
         dropped = self._dropped(mentions, taken, text)
         for mention in dropped:
-            repaired = self._repairer.with_mention(brackets, mention, sentences.tokens_of(number))
-            if repaired:
+            # A slot that could not read it gives it up.
+            kept = [b for b in brackets if (b[3], b[4]) not in unread or not self._resolvers[b[0]]]
+            repaired = self._repairer.with_mention(kept, mention, sentences.tokens_of(number))
+            if repaired and mention.reading(None, mention.type, {}):
                 brackets = repaired
                 meaning, trust, unread, taken, _ = self._assemble(sentences, number, brackets)
                 widened = True
                 factor *= _REPAIRED
         for mention in self._dropped(mentions, taken, text) if factor < 1 else dropped:
-            unread.append((mention.start, mention.end))
-            factor *= UNREADABLE
+            if not any(overlaps(mention, span) for span in unread):
+                unread.append((mention.start, mention.end))
+                factor *= UNREADABLE
         for span in taken if widened else ():
             meaning = Meaning(clear_of(meaning, span, text))
         return meaning, trust * factor, unread
@@ -114,7 +117,7 @@ class MeaningBuilder:
     def _assemble(
         self, sentences: Sentences, number: int, brackets: Sequence[Bracket]
     ) -> tuple[Meaning, float, list[Span], list[Span], bool]:
-        """Also gives the offsets of all that was read, and whether any left its bracket."""
+        """Also gives the offsets of the values that were read, and whether any left its bracket."""
         closed: dict[int, list[Concept]] = {}  # By stack: the children that it has so far.
         plans = self._plans
         others = last = None
@@ -136,13 +139,13 @@ class MeaningBuilder:
                     lost[parent] = None  # Two brackets were two parts of one value.
                     continue
                 last = resolver
-                taken.append((start, end))
                 trust *= factor
                 if value is None:
                     unread.append((start, end))
                     if isinstance(resolver, TypedResolver):
                         lost[parent] = label
                     continue
+                taken.append((start, end))
                 if type(value) is tuple:
                     text = sentences.utterances[number].text
                     parts = parts_as_concepts(value, taken[-1], text, sentences.mentions_of(number))

@@ -139,8 +139,10 @@ class TextResolver:
         around = words[max(first - 2, 0) : last + 2]
         if last - first == 1 and is_part(words[first]) and sum(map(is_part, around)) == 1:
             return False
-        listed = self._catalog.meanings[tuple(words[first:last])]
-        return listed.keys().isdisjoint(self.slot.catalogs)
+        return not self.is_listed(words[first:last])
+
+    def is_listed(self, words: Sequence[str]) -> bool:
+        return not self._catalog.meanings[tuple(words)].keys().isdisjoint(self.slot.catalogs)
 
     def _whole_number(self, words: list[str], span: Span, others: OtherSlots) -> Span:
         """The longest number that overlaps `span` and no other slot; else `span` itself.

@@ -12,6 +12,7 @@ from hvparse.semantic.data.preprocessing import Preprocessor
 from hvparse.semantic.data.slot_types import SlotTypes
 from hvparse.semantic.data.symbols import Kind, Path, Symbol
 from hvparse.semantic.data.tokenisation import Tokenisation
+from hvparse.semantic.data.value_types import VALUE_TYPES
 from hvparse.semantic.slots.conventions import Conventions
 from hvparse.semantic.slots.slot import Slot, Tolerance
 from hvparse.semantic.slots.values import Values
@@ -22,6 +23,7 @@ from hvparse.trees.notation import parse_meaning
 class _Types(NamedTuple):
     language: str = "en"
     forms: Sequence[tuple[Path, list[Form]]] = ()
+    worded: Mapping[str, str] = {}
     conventions: Sequence[tuple[Path, Conventions]] = ()
     ignored: Sequence[str] = ()
 
@@ -36,6 +38,7 @@ def to_stored(values: Values) -> Fields:
         "types": {
             "language": slot_types.language,
             "forms": list(slot_types.forms.items()),
+            "worded": slot_types.worded,
             "conventions": list(values.conventions.items()),
             "ignored": values.ignored,
         },
@@ -72,7 +75,11 @@ def from_stored(
     types = typed(_Types, fields.get("types", {}))
     forms = dict(types.forms)
     _check_types(forms, types.conventions, symbols)
-    preprocessor = Preprocessor(tokenisation, SlotTypes(types.language, forms), catalog)
+    if not set(types.worded.values()) <= set(VALUE_TYPES):
+        raise ValueError("a declared type is unknown")
+    preprocessor = Preprocessor(
+        tokenisation, SlotTypes(types.language, forms, types.worded), catalog
+    )
     conventions = dict(types.conventions)
     return Values(
         slots, tolerance, catalog, numbers, preprocessor, conventions, list(types.ignored)

@@ -13,6 +13,7 @@ from hvparse.semantic.slots.resolvers import (
     Bracket,
     OtherSlots,
     Resolved,
+    TextResolver,
     room_around,
 )
 from hvparse.text.tokens import Span
@@ -119,3 +120,26 @@ class TypedResolver:
                     least = probability if rival and rival.value != reading.value else least
             certainty *= least
         return value, certainty
+
+
+class MixedResolver:
+    """For the text of a slot that also has a type, such as "down" beside 20.
+
+    If its span is mostly a mention, and no name in the catalog, the type reads it.
+    """
+
+    def __init__(self, text: TextResolver, typed: TypedResolver) -> None:
+        self._text = text
+        self._typed = typed
+
+    def resolve(
+        self, sentences: Sentences, number: int, bracket: Bracket, others: OtherSlots
+    ) -> Resolved:
+        _, first, last, start, end = bracket
+        for mention in sentences.mentions_of(number):
+            is_most = 2 * (min(mention.end, end) - max(mention.start, start)) >= end - start
+            if is_most and not mention.latent and self._typed.form.type_to_read(mention):
+                if self._text.is_listed(sentences.tokens_of(number).words[first:last]):
+                    break
+                return self._typed.resolve(sentences, number, bracket, others)
+        return self._text.resolve(sentences, number, bracket, others)

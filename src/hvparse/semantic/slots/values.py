@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hvparse.runtime.kernel import Ints
+from hvparse.semantic.data.forms import Form
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.phrases import class_of
 from hvparse.semantic.data.preprocessing import Preprocessor
@@ -16,7 +17,7 @@ from hvparse.semantic.slots.conventions import Conventions
 from hvparse.semantic.slots.lookup import Lookup
 from hvparse.semantic.slots.resolvers import Resolver, TemplateResolver, TextResolver
 from hvparse.semantic.slots.slot import Slot, Tolerance
-from hvparse.semantic.slots.typed import TypedResolver
+from hvparse.semantic.slots.typed import MixedResolver, TypedResolver
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.trees.meaning import comparable
@@ -44,16 +45,22 @@ class Values:
         """
         if symbol.kind != Kind.COPIED:
             return None
+        forms = self.preprocessor.slot_types.forms
         if symbol.is_typed:
-            forms = self.preprocessor.slot_types.forms
             having = {p: f for p, own in forms.items() for f in own if f.literal == symbol.literal}
             nearest = _most_alike(path, having)
             assert nearest
-            return TypedResolver(having[nearest], self.conventions.get(nearest, Conventions()))
+            return self._typed_resolver(nearest, having[nearest])
         if symbol.literal:
             return TemplateResolver(symbol.literal, self.numbers)
         slot = self.slot_at(path)
-        return TextResolver(slot, self._lookup, self.catalog, self.numbers, self.is_verbatim(slot))
+        text = TextResolver(slot, self._lookup, self.catalog, self.numbers, self.is_verbatim(slot))
+        if path in forms:
+            return MixedResolver(text, self._typed_resolver(path, forms[path][0]))
+        return text
+
+    def _typed_resolver(self, path: Path, form: Form) -> TypedResolver:
+        return TypedResolver(form, self.conventions.get(path, Conventions()))
 
     def slot_at(self, path: Path) -> Slot:
         """For a path that training lacked, the slot whose path ends most like it."""
