@@ -1,4 +1,4 @@
-"""The one exception that a user's mistake raises."""
+"""The one exception that a user's mistake raises, and one that never reaches a user."""
 
 import os
 from collections.abc import Callable
@@ -9,6 +9,10 @@ PathLike = str | os.PathLike[str]
 
 class InputError(ValueError):
     """A fault in a user's file or arguments. The message gives the place, cause and cure."""
+
+
+class NumbaInternalsError(Exception):
+    """Numba's private API is not what `runtime/numba_internals.py` expects."""
 
 
 OnFault = Callable[[InputError], None]

@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from hvparse.errors import NumbaInternalsError
 from hvparse.runtime.garbage import collector_paused
 
 Ints = NDArray[np.integer[Any]]
@@ -46,10 +47,6 @@ def subroutine(function: Function) -> Function:
     return cast(Function, _Kernel(function, _nrt=False))
 
 
-class InternalsError(Exception):
-    """Numba's private API is not what `numba_internals.py` expects."""
-
-
 class _Kernel:
     uses_internals = not INTERPRETED
     """Shared by all kernels."""
@@ -63,7 +60,7 @@ class _Kernel:
         if self.uses_internals:
             try:
                 return self.dispatcher(*arguments, **keywords)
-            except InternalsError as error:  # The kernel has not started, so it is safe to retry.
+            except NumbaInternalsError as error:  # The kernel has not started, so retrying is safe.
                 _give_up_internals(error)
         return self.fallback(*arguments, **keywords)
 
@@ -79,7 +76,7 @@ class _Kernel:
 
                 return Dispatcher(self.py_func, self.targetoptions)
             except Exception as error:
-                raise InternalsError(repr(error)) from error
+                raise NumbaInternalsError(repr(error)) from error
 
     @functools.cached_property
     def fallback(self) -> Any:
@@ -104,7 +101,7 @@ def _register_kernel_type() -> None:
     numba.extending.typeof_impl.register(_Kernel)(type_of)
 
 
-def _give_up_internals(error: InternalsError) -> None:
+def _give_up_internals(error: NumbaInternalsError) -> None:
     _Kernel.uses_internals = False
     logging.getLogger("hvparse.compiling").warning(
         "This release of Numba differs from those that hvparse knows (%s). Results are the same, "
@@ -127,6 +124,6 @@ class Pinned:
         if self._entry_point is None and self._kernel.uses_internals:
             try:
                 self._entry_point = self._kernel.dispatcher.entry_point(arguments)
-            except InternalsError as error:
+            except NumbaInternalsError as error:
                 _give_up_internals(error)
         return (self._entry_point or self._kernel)(*arguments)

@@ -8,7 +8,7 @@ caller, into which it links its callees. Here a callee stays LLVM IR, and that w
 for the kernel that Python calls.
 
 If this Numba's internals differ, importing this module fails or `Dispatcher.compile` raises
-`InternalsError`. `kernel.py` then turns to `numba_public.py`.
+`NumbaInternalsError`. `kernel.py` then turns to `numba_public.py`.
 """
 
 import contextlib
@@ -26,10 +26,10 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.environment import lookup_environment
 from numba.core.errors import NumbaError
 
+from hvparse.errors import NumbaInternalsError
 from hvparse.runtime import kernel_store
 from hvparse.runtime.fingerprint import fingerprint
 from hvparse.runtime.garbage import collector_paused
-from hvparse.runtime.kernel import InternalsError
 
 
 class Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
@@ -48,10 +48,10 @@ class Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
                     _deferring_machine_code(self.targetctx.codegen()),
                 ):
                     return super().compile(signature)
-        except (NumbaError, InternalsError):  # The first is a mistake in the kernel.
+        except (NumbaError, NumbaInternalsError):  # The first is a mistake in the kernel.
             raise
         except Exception as error:
-            raise InternalsError(repr(error)) from error
+            raise NumbaInternalsError(repr(error)) from error
 
     def entry_point(self, arguments: tuple[Any, ...]) -> Any:
         """The machine code for these arguments. It does not check the types of later ones."""

@@ -8,7 +8,7 @@ from concurrent.futures import Executor
 import numpy as np
 
 from hvparse.runtime.kernel import Flags, Floats, Ints
-from hvparse.runtime.parallel import parallel_map, thread_count
+from hvparse.runtime.parallel import compiling_ahead, parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic.crf.training import CrfTrainer
 from hvparse.semantic.data.sentences import WORD
@@ -28,6 +28,7 @@ _FOLDS = 4
 _HELD_OUT, _MOST_HELD_OUT = 600, 3000
 _FEWEST_FOR_FOLDS = 60  # Examples. With fewer, held-out parses would teach only noise.
 _HVS_SHARE = 0.2
+_REHEARSED = 50  # Examples.
 
 
 def train_crf(
@@ -48,12 +49,13 @@ def train_crf(
         splits = []
     smoothing = hvs.fit(targets, training_set.training)[2] if splits and hvs.scores_words else None
     fit = functools.partial(_fit, training_set, hvs, targets, smoothing)
-    if splits:
-        fit = functools.partial(fit, jobs=max(thread_count(jobs) // (len(splits) + 1), 1))
-        parts = parallel_map(fit, [whole, *splits], jobs, executor, mode="processes")
-        fitted = list(progress.track(parts, "Training on all and on folds", len(splits) + 1))
-    else:
-        fitted = [fit(whole, thread_count(jobs), progress)]
+    with compiling_ahead(functools.partial(_rehearse, training_set, hvs, smoothing), jobs):
+        if splits:
+            fit = functools.partial(fit, jobs=max(thread_count(jobs) // (len(splits) + 1), 1))
+            parts = parallel_map(fit, [whole, *splits], jobs, executor, mode="processes")
+            fitted = list(progress.track(parts, "Training on all and on folds", len(splits) + 1))
+        else:
+            fitted = [fit(whole, thread_count(jobs), progress)]
     model = fitted[0][0]
     assert model
     fold_lists = [
@@ -88,6 +90,21 @@ def _fit(
     return None if is_fold else model, parsed
 
 
+class _IdleTrainer(CrfTrainer):
+    def fit(self, *_: object, **__: object) -> None:
+        """Leave the weights as they start."""
+
+
+def _rehearse(
+    training_set: TrainingSet, hvs: HvsTraining, smoothing: Sequence[Floats] | None
+) -> HeldOutLists:
+    """Parse with an untrained model, which takes the kernels of parsing and none of training."""
+    few = training_set.training & (np.cumsum(training_set.training) <= _REHEARSED)
+    model, _ = fit_crf(training_set, hvs, [], few, smoothing, 1, QUIET, _IdleTrainer)
+    examples = [annotation.example for annotation in training_set.annotations(few)]
+    return parse_held_out(model, [min(examples, key=lambda example: len(example.text))])
+
+
 def fit_crf(
     training_set: TrainingSet,
     hvs: HvsTraining,
@@ -96,10 +113,11 @@ def fit_crf(
     smoothing: Sequence[Floats] | None,
     jobs: int,
     progress: Progress,
+    trainer_class: type[CrfTrainer] = CrfTrainer,
 ) -> tuple[Model, CrfTrainer]:
     """A model whose judge has the usual weights."""
     generative, expectation, _ = hvs.fit(targets, training, smoothing, progress)
-    trainer = CrfTrainer(training_set, training, expectation.cells, jobs, progress)
+    trainer = trainer_class(training_set, training, expectation.cells, jobs, progress)
     crf, model = (
         trainer.crf(),
         Model.of_training_set(training_set, learn_values(training_set, training), generative),
