@@ -55,7 +55,7 @@ class CrfConfig(NamedTuple):
     network_schedule: Schedule
     network_dropout: FeatureDropout
     classifier_weight: float
-    """At zero, there is a root classifier only if labels of the whole utterance need one."""
+    """Of the root classifier's log-probabilities, beside the CRF's own scores."""
 
 
 SMALL = CrfConfig(

@@ -110,10 +110,8 @@ class CrfTrainer:
 
     def _classifier(self) -> RootClassifier | None:
         training_set = self._training_set
-        is_needed = (
-            training_set.output_constraints.utterance_labels or not self._config.network.layers
-        )
-        if not (is_needed or self._config.classifier_weight):
+        has_labels = bool(training_set.output_constraints.utterance_labels)
+        if training_set.is_multi_label and not has_labels:  # It was measured to add nothing.
             return None
         meanings = [training_set.spoken[at].annotation.example.meaning for at in self._chosen]
         return train_classifier(training_set, self.features, meanings)

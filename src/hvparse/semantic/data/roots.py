@@ -10,7 +10,9 @@ from hvparse.trees.meaning import Concept, Meaning
 from hvparse.trees.objects import walk_shape
 from hvparse.trees.schema import Schema
 
-_MULTI_LABEL_SHARE = 0.1  # Of examples.
+# Shares of examples.
+_MULTI_LABEL_SHARE = 0.1
+_SEVERAL_BARE_SHARE = 0.2
 _MOST_ENUM_VALUES = 20
 _NAME_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
@@ -22,9 +24,10 @@ def is_multi_label(meanings: Sequence[Meaning]) -> bool:
 
 
 def utterance_labels(meanings: Sequence[Meaning]) -> list[str]:
-    """The roots of a multi-label corpus that never have a value, a child, a span or a twin.
+    """The roots that never have a value, a child, a span or a twin, if they often come together.
 
-    Such a label need have no word of its own, so it stays out of the lattice.
+    They then describe one request, and need have no word of their own, so they stay out of the
+    lattice. Where each is a dialogue act with its own words, the lattice finds them better.
     """
     if not is_multi_label(meanings):
         return []
@@ -35,7 +38,9 @@ def utterance_labels(meanings: Sequence[Meaning]) -> list[str]:
         for root in meaning:
             is_bare = root == Concept(root.label) and times[root.label] == 1
             (labels if is_bare else others).add(root.label)
-    return sorted(labels - others)
+    labels -= others
+    several = sum(sum(root.label in labels for root in meaning) > 1 for meaning in meanings)
+    return sorted(labels) if not others or several >= _SEVERAL_BARE_SHARE * len(meanings) else []
 
 
 def with_roots(inventory: Inventory, labels: Sequence[str]) -> Inventory:
