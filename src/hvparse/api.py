@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, Unpack, c
 
 import hvparse
 from hvparse.errors import InputError, OnFault, PathLike, place, stop
-from hvparse.formats.material import gather, of_split, resolved
+from hvparse.formats.material import gather, of_split
 from hvparse.formats.model_file import StoredModel, read_model
 from hvparse.runtime.folds import split_into_folds
 from hvparse.runtime.garbage import collector_paused
@@ -241,9 +241,7 @@ def evaluate(
         score: Callable[..., Any] = hvparse.syntax.evaluate
         return score(parser, examples, jobs=jobs, executor=executor, progress=progress)
     ordered = parser.ordered if ordered is None else ordered
-    gold = resolved(
-        of_split(as_examples(cast(Examples, examples)), "test", progress), parser.schema
-    )
+    gold = parser.as_answers(of_split(as_examples(cast(Examples, examples)), "test", progress))
     results = parser.parse_stream((e.utterance for e in gold), jobs=jobs, executor=executor)
     evaluation = hvparse.Evaluation(
         gold, list(progress.track(results, "Parsing", len(gold))), ordered=ordered

@@ -180,6 +180,9 @@ def test_a_declared_type_works_out_values_that_examples_give_as_words():
     parser = trained("remind me {}", seen, now=None, catalog={"when": {"$type": "date"}})
     assert answer(parser, "remind me in 2 days") == 'do(when="2026-03-13")'
     assert answer(parser, "remind me at payday") == 'do(when="at payday")'
+    gold = [("remind me on May 5", 'do(when="on May 5")')]
+    assert hvparse.evaluate(parser, gold)["exact_match"] == 100
+    assert values_of(parser.align(gold)[0]) == {("when", "on May 5", 10, 18, ())}
     with pytest.raises(InputError, match="'when' the type 'day'; choose one of number, "):
         trained("remind me {}", seen, catalog={"when": {"$type": "day"}})
 

@@ -7,13 +7,14 @@ from concurrent.futures import Executor
 from typing import Any
 
 from hvparse.errors import InputError, PathLike
-from hvparse.formats.material import as_catalog
+from hvparse.formats.material import as_catalog, resolved
 from hvparse.formats.model_file import StoredModel, write_model
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.parallel import batches, parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic import storage
 from hvparse.semantic.data.preparation import Unaligned
+from hvparse.semantic.data.slot_types import with_worded_values
 from hvparse.semantic.data.summary import TrainingSummary
 from hvparse.semantic.data.symbols import Kind
 from hvparse.semantic.model import Model
@@ -182,6 +183,12 @@ class Parser:
                 progress.warn(str(item))
             aligned.append(item.example if isinstance(item, Unaligned) else item)
         return aligned
+
+    def as_answers(self, examples: Examples) -> list[Example]:
+        """The examples with their values as it would give them: by synonyms and declared types."""
+        types = self._model.values.preprocessor.slot_types
+        given = resolved(as_examples(examples), self.schema)
+        return with_worded_values(given, types.worded, types.language)
 
     def suspects(self, examples: Examples, *, progress: Progress = QUIET) -> list[Suspect]:
         """The examples whose meanings it doubts, the likeliest to be mislabelled first."""

@@ -103,7 +103,7 @@ def worded_labels(examples: Sequence[Example], declared: Mapping[str, str]) -> d
     return {k: declared[k] for k, own in verbatim.items() if sum(own) >= _VERBATIM * len(own)}
 
 
-def resolved(
+def with_worded_values(
     examples: Sequence[Example], labels: Mapping[str, str], language: str
 ) -> list[Example]:
     """With the values of these `labels` worked out as their types."""

@@ -26,7 +26,7 @@ from hvparse.semantic.data.preprocessing import Preprocessor
 from hvparse.semantic.data.roots import is_multi_label, utterance_labels, with_roots
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.settings import Settings
-from hvparse.semantic.data.slot_types import infer_slot_types, resolved, worded_labels
+from hvparse.semantic.data.slot_types import infer_slot_types, with_worded_values, worded_labels
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.data.tokenisation import Retokeniser, Tokenisation
 from hvparse.semantic.data.tokenisation_learning import learn_tokenisation, unrepeated_words
@@ -72,8 +72,8 @@ class TrainingSet:
         several_roots = any(len(example.meaning) > 1 for example in examples)
         self.settings = settings = dataclasses.replace(settings, several_roots=several_roots)
         worded = worded_labels(examples, catalog.types)
-        examples = resolved(examples, worded, language)
-        dev = resolved(dev, worded, language)
+        examples = with_worded_values(examples, worded, language)
+        dev = with_worded_values(dev, worded, language)
         self.schema = schema or Schema()
         meanings = [example.meaning for example in examples]
         self.is_multi_label = is_multi_label(meanings)

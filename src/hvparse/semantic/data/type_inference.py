@@ -162,7 +162,7 @@ def _is_no_chance(
     is_first = len(left) == len(occurrences)
     is_text = all(isinstance(occurrences[number].value, str) for number in gained)
     is_repeated = len(gained) > 1 or form.style == "negative" or (is_first and is_text)
-    return (is_repeated or len(occurrences) == 1) and 2 * len(gained) >= possible
+    return (is_repeated or len(occurrences) == 1) and 2 * len(gained) > possible
 
 
 def _cast_of(values: Sequence[Value]) -> str:
