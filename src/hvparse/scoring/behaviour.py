@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hvparse.trees.examples import Example, Result
-from hvparse.trees.meaning import Meaning
+from hvparse.trees.meaning import Meaning, outline
 from hvparse.trees.utterance import Utterance
 
 SURE = 0.8
@@ -200,8 +200,9 @@ def _joined(
     for original in originals:
         alike[original.utterance._replace(text="")].append(original)
     for commands in alike.values():
-        for first in commands:
-            others = [other for other in commands if not other.meaning.matches(first.meaning)]
+        outlines = [outline(command.meaning) for command in commands]
+        for first, own in zip(commands, outlines, strict=True):
+            others = [c for c, other in zip(commands, outlines, strict=True) if other != own]
             if not others:
                 continue
             second = rng.choice(others)
