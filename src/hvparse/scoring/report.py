@@ -7,6 +7,7 @@ and a rule for the link's `:target` hides the errors that lack that class.
 import html
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from hvparse.formats.marked import with_found_spans
 from hvparse.scoring.analysis import USUAL_PRECISIONS, Analysis
 from hvparse.scoring.mistakes import confusions_of, intent_of, unmatched
 from hvparse.scoring.scores import spelt
-from hvparse.trees.drawing import STYLE, draw_html
+from hvparse.trees.drawing import STYLE, direction_of, draw_html
 from hvparse.trees.examples import Example, Result
 from hvparse.trees.meaning import Concept, Meaning
 
@@ -30,8 +31,8 @@ _OTHER = "(others)"
 
 
 def _breakable(name: str) -> Markup:
-    """A label that may wrap after its separators, rather than in mid-word."""
-    return Markup("".join(html.escape(c) + "<wbr>" * (c in "_/.:+") for c in name))
+    """A label that may wrap between its words, as in `set_timer` and `SetTimer`."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_/.:+])|(?<=[a-z])(?=[A-Z])", name))
 
 
 _TEMPLATES = jinja2.Environment(
@@ -42,6 +43,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters["breakable"] = _breakable
+_TEMPLATES.filters["direction"] = direction_of
 
 
 class _Matrix(NamedTuple):

@@ -84,7 +84,9 @@ class Parser:
         below: dict[str, set[str]] = {}
         for path, top in zip(inventory.label_paths, inventory.tops, strict=True):
             if top.kind != Kind.NOTHING:
-                below.setdefault(path[0], set()).update(path[1:2])
+                # Slots that take their values from one span share a label, such as `hours+minutes`.
+                children = path[1].split("+") if len(path) > 1 else []
+                below.setdefault(path[0], set()).update(children)
         return {root: sorted(below[root]) for root in sorted(below)}
 
     def parse(

@@ -30,7 +30,7 @@ class TrainingSummary:
     hashes: npt.NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
     """Of the training utterances, in ascending order."""
     openings: dict[str, str] = field(default_factory=dict)
-    """For the commonest intents: how their texts often start, such as `fly to [city] …`."""
+    """By intent, commonest first: how its texts often start, such as `fly to [city] …`."""
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> "TrainingSummary":
@@ -48,7 +48,7 @@ class TrainingSummary:
         )
 
     def add_to(self, stored: StoredModel) -> None:
-        stored.fields["openings"] = self.openings
+        stored.fields["openings"] = list(self.openings.items())  # A file sorts an object's keys.
         stored.arrays["text_hashes"] = self.hashes
 
     @classmethod
@@ -58,7 +58,7 @@ class TrainingSummary:
         hashes = stored.arrays["text_hashes"]
         return cls(
             require(hashes, np.uint32, (hashes.size,)),
-            typed(dict[str, str], stored.fields["openings"]),
+            dict(typed(list[tuple[str, str]], stored.fields["openings"])),
         )
 
     def count_trained_on(self, examples: Sequence[Example]) -> int:

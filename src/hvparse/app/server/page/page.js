@@ -67,6 +67,7 @@ function addTurn(text, context) {
   const turn = document.createElement("li");
   turn.innerHTML = "<p><bdi></bdi></p><p><code></code></p>";
   turn.querySelector("bdi").textContent = text;
+  turn.querySelector("bdi").dir = field.dir;
   turn.querySelector("code").textContent = context ?? "(not understood; the context stays)";
   element("turns").append(turn);
   element("conversation").hidden = false;
