@@ -93,7 +93,10 @@ def _value_entities(
 ) -> Iterator[Entity]:
     types = [kind for kind, dimension in _DIMENSION_OF_TYPE.items() if dimension in dimensions]
     grammar = _grammar_of(schema)
-    clock = _Clock(now, _zone_of(schema))
+    try:
+        clock = _Clock(now, _zone_of(schema))
+    except OverflowError:
+        raise InputError(f"now is {now}, at the edge of the calendar; give the real time") from None
     # As in Duckling, only the wanted types compete: with no `duration`, "3 days" holds a number.
     matches = longest([match for match in grammar.matches(text) if match.type in types])
     matches = matches or [v.match for v in find_values(text, grammar.language, clock.now, types)]
