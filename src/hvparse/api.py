@@ -12,7 +12,7 @@ import hvparse
 from hvparse.errors import InputError, OnFault, PathLike, place, stop
 from hvparse.formats.material import gather, of_split
 from hvparse.formats.model_file import StoredModel, read_model
-from hvparse.runtime.folds import split_into_folds
+from hvparse.ml.folds import split_into_folds
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.parallel import parallel_map
 from hvparse.runtime.progress import QUIET, Progress, Warnings

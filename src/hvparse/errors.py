@@ -1,7 +1,8 @@
 """The one exception that a user's mistake raises, and one that never reaches a user."""
 
+import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 PathLike = str | os.PathLike[str]
@@ -32,3 +33,15 @@ def place(path: PathLike, line: int | None = None) -> str:
 def excerpt(text: str, limit: int = 60) -> str:
     """Quote a user's text in a message, escaped and cut short."""
     return repr(text if len(text) <= limit else text[: limit - 1] + "…")
+
+
+@contextlib.contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Around the import of what only an extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"this needs {error.name}, from the extra `{extra}`; in hvparse's folder, "
+            f'run: pip install ".[{extra}]"'
+        ) from None

@@ -70,7 +70,7 @@ def serve(
     """Answer over HTTP: POST /parse, Rasa's POST /model/parse, GET /health, and a page at /."""
     from hvparse import api
     from hvparse.app.bulk import rasa_warnings
-    from hvparse.runtime.extras import needing_extra
+    from hvparse.errors import needing_extra
 
     with needing_extra("serve"):
         from hvparse.app.server import create_app

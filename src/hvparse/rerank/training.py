@@ -7,6 +7,7 @@ import numpy as np
 
 from hvparse.errors import InputError, excerpt
 from hvparse.formats.head_rules import collins_head_rules
+from hvparse.ml.folds import folds_of_runs
 from hvparse.rerank.examples import FirstStage, RankingExample, matches_of
 from hvparse.rerank.experts import ExpertTraining
 from hvparse.rerank.head_rules import find_head_rules, has_penn_tags
@@ -14,7 +15,6 @@ from hvparse.rerank.hidden import MOST_VALUES
 from hvparse.rerank.mixing import ENOUGH_LISTS, fit_mixture
 from hvparse.rerank.reranker import Reranker
 from hvparse.runtime.blas import one_blas_thread
-from hvparse.runtime.folds import folds_of_runs
 from hvparse.runtime.kernel import Ints
 from hvparse.runtime.parallel import parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress

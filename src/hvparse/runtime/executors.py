@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
 from typing import Any
 
-from hvparse.errors import InputError
-from hvparse.runtime.extras import needing_extra
+from hvparse.errors import InputError, needing_extra
 
 PATIENCE = 30
 """Seconds to wait for a scheduler, and then for its first worker."""

@@ -4,10 +4,10 @@ import dataclasses
 
 import numpy as np
 
+from hvparse.errors import needing_extra
 from hvparse.formats.json_schema import stored_schema
 from hvparse.formats.model_file import Fields, StoredModel, arrays_under, require
 from hvparse.formats.typed_json import typed
-from hvparse.runtime.extras import needing_extra
 from hvparse.semantic.crf import storage as crf_storage
 from hvparse.semantic.data.annotation import Default
 from hvparse.semantic.data.output_constraints import OutputConstraints

@@ -5,9 +5,8 @@ from collections.abc import Collection, Mapping
 from concurrent.futures import Executor
 from typing import Any
 
-from hvparse.errors import InputError, PathLike, excerpt
+from hvparse.errors import InputError, PathLike, excerpt, needing_extra
 from hvparse.formats.material import gather
-from hvparse.runtime.extras import needing_extra
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic.data.diagnosis import type_report

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hvparse.errors import InputError
-from hvparse.runtime.folds import folds_of_runs
+from hvparse.ml.folds import folds_of_runs
 from hvparse.runtime.parallel import batches, parallel_map
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.scoring.matches import Matches

@@ -9,10 +9,10 @@ from typing import Any
 
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.head_rules import read_head_rules
+from hvparse.ml.folds import folds_of_runs
 from hvparse.rerank.examples import RankingExample
 from hvparse.rerank.training import train_on_examples
 from hvparse.rerank.treebank import label_lists
-from hvparse.runtime.folds import folds_of_runs
 from hvparse.runtime.kernel import Ints
 from hvparse.runtime.parallel import batches, parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress

@@ -12,8 +12,8 @@ import numpy as np
 from hvparse.errors import InputError
 from hvparse.lattice.corpus import Corpus
 from hvparse.lattice.moves import Lattice
+from hvparse.ml.folds import split_into_folds
 from hvparse.ml.vectors.english import default_vectors
-from hvparse.runtime.folds import split_into_folds
 from hvparse.runtime.kernel import Flags, Ints
 from hvparse.runtime.progress import Progress
 from hvparse.semantic.data.annotation import Annotation, Annotator, mark_missing_values

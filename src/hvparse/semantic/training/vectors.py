@@ -9,13 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from hvparse.errors import InputError, PathLike, place
+from hvparse.errors import InputError, PathLike, needing_extra, place
 from hvparse.formats.model_file import looks_like_model, read_model
 from hvparse.formats.vectors_file import as_piece, read_vectors
 from hvparse.ml.vectors.english import english
 from hvparse.ml.vectors.making import table_from_ranked
 from hvparse.ml.vectors.table import CONTINUATION, WordVectors
-from hvparse.runtime.extras import needing_extra
 from hvparse.runtime.progress import Progress
 from hvparse.semantic import storage
 from hvparse.semantic.data.training_set import TrainingSet

@@ -1,4 +1,4 @@
-"""Held-out parts of a corpus."""
+"""Folds for cross-validation and jackknifing."""
 
 import numpy as np
 
