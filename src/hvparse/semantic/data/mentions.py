@@ -3,13 +3,15 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from hvparse.semantic.data.value_types import VALUE_TYPES
+from hvparse.semantic.data.value_types import TEMPORAL, VALUE_TYPES
 from hvparse.text.tokens import Span
 from hvparse.trees.utterance import Now
-from hvparse.values import Grammar, Match, Reading
+from hvparse.values import Grammar, Match, Reading, longest
 
 RANGE = "range"
 """A convention beside the grammar's: whether the ends of a range share what only one says."""
+JOINED: Any = "joined"
+"""The role of a date and of a time that are said apart. Like a range's ends, each takes in both."""
 
 
 class PlainMatch(NamedTuple):
@@ -45,19 +47,37 @@ class Recogniser:
 
     def __init__(self, language: str, types: Collection[str]) -> None:
         self.grammar = Grammar.of(language)
+        self._joins = "datetime" in types
         self._others = [name for name in sorted(types) if VALUE_TYPES[name].find]
 
     def __call__(self, text: str) -> Sequence[Mention]:
         """By start, and then longest first. They may overlap."""
         matches = self.grammar.matches(text)
-        if not self._others:
+        joined = self._joined(text, matches) if self._joins and matches[1:] else []
+        if not self._others and not joined:
             return matches
-        mentions: list[Mention] = list(matches)
+        mentions: list[Mention] = [*matches, *joined]
         for name in self._others:
             find = VALUE_TYPES[name].find
             assert find
             mentions += [PlainMatch(start, end, name, value) for start, end, value in find(text)]
         return sorted(mentions, key=lambda mention: (mention.start, -mention.end))
+
+    def _joined(self, text: str, matches: Sequence[Match]) -> list[Match]:
+        """For the only date and the only time of a text, as in "tomorrow for two at 9 pm"."""
+        if not {"date", "time"} <= {match.type for match in matches}:
+            return []
+        parts = [match for match in longest(matches) if match.type in TEMPORAL]
+        if sorted(part.type for part in parts) != ["date", "time"] or any(p.role for p in parts):
+            return []
+        extent = parts[0].start, parts[1].end
+        phrase = " ".join(text[p.start : p.end] for p in sorted(parts, key=lambda p: p.type))
+        return [
+            whole._replace(start=part.start, end=part.end, latent=False, role=JOINED, extent=extent)
+            for whole in self.grammar.matches(phrase)[:1]
+            if (whole.start, whole.end, whole.type) == (0, len(phrase), "datetime")
+            for part in parts
+        ]
 
 
 def overlaps(mention: Mention, span: Span) -> bool:

@@ -23,7 +23,9 @@ from hvparse.text.tokens import Span
 from hvparse.trees.meaning import Concept, Meaning, from_literal
 from hvparse.trees.notation import parse_meaning
 
-_REPAIRED = 0.6  # The factor on the confidence, for a value that the parse itself had missed.
+# Factors on the confidence: for a value that was moved to its slot, and one that seems astray.
+_REPAIRED = 0.6
+_SUSPECT = 0.45
 _new = tuple.__new__  # A named tuple's own constructor is a Python function, and slower.
 
 
@@ -82,11 +84,18 @@ class MeaningBuilder:
             The meaning; a factor on its confidence, for values that did not read cleanly; and the
             offsets of values that were said, and are not in the meaning.
         """
-        meaning, trust, unread, taken, widened = self._assemble(sentences, number, brackets)
         if not sentences.mentions or not (mentions := sentences.mentions[number]):
-            return meaning, trust, unread
+            return self._assemble(sentences, number, brackets)[:3]
         text = sentences.utterances[number].text
         factor = 1.0
+        for suspect in self._repairer.suspects(brackets, mentions):
+            tokens = sentences.tokens_of(number)
+            repaired = suspect.bracket in brackets and self._repairer.without(
+                brackets, suspect, tokens
+            )
+            brackets = repaired or brackets
+            factor *= _REPAIRED if repaired else _SUSPECT
+        meaning, trust, unread, taken, widened = self._assemble(sentences, number, brackets)
         dropped = self._dropped(mentions, taken, text)
         for mention in dropped:
             # A slot that could not read it gives it up.
@@ -95,13 +104,12 @@ class MeaningBuilder:
             if repaired and mention.reading(None, mention.type, {}):
                 brackets = repaired
                 meaning, trust, unread, taken, _ = self._assemble(sentences, number, brackets)
-                widened = True
                 factor *= _REPAIRED
         for mention in self._dropped(mentions, taken, text) if factor < 1 else dropped:
             if not any(overlaps(mention, span) for span in unread):
                 unread.append((mention.start, mention.end))
                 factor *= UNREADABLE
-        for span in taken if widened else ():
+        for span in taken if widened or factor < 1 else ():
             meaning = Meaning(clear_of(meaning, span, text))
         return meaning, trust * factor, unread
 
@@ -181,7 +189,8 @@ class MeaningBuilder:
         if top.kind == Kind.NOTHING:
             return _Plan(None, parent, once)
         if resolver := self._values.resolver(top, path):
-            return _Plan(top.label, parent, once, resolver)
+            is_single = isinstance(resolver, TypedResolver) and not resolver.conventions.repeats
+            return _Plan(top.label, parent, once or is_single, resolver)
         if top.kind == Kind.EVOKED:
             return _Plan(top.label, parent, once, value=from_literal(top.literal))
         defaults = tuple(

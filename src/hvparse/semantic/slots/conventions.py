@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hvparse.semantic.data.mentions import RANGE
+from hvparse.semantic.data.mentions import JOINED, RANGE, Mention
 from hvparse.values import CONVENTIONS
 
 _CHOICES = {**CONVENTIONS, RANGE: ("shared", "apart")}
@@ -38,8 +38,18 @@ class Conventions(NamedTuple):
     """Those that examples have borne on."""
     rivals: Mapping[str, Mapping[str, float]] = {}
     """For each unsettled convention and choice: the probability that it is not what is meant."""
-    bare: Sequence[str] = ()
-    """Of "number" and "ordinal": those that training has shown to stand for the slot's type."""
+    taught: Sequence[str] = ()
+    """The conventions that the slot's own examples have borne on."""
+    mentions: Sequence[str] = ()
+    """The kinds of mention that it has taken, as `kind_of` names them."""
+    repeats: bool = False
+    """Whether one parent has had it twice."""
+
+
+def kind_of(mention: Mention) -> str:
+    if mention.role == JOINED:
+        return str(JOINED)
+    return f"latent {mention.type}" if mention.latent else mention.type
 
 
 def learn_conventions(own: Sequence[Observation], others: Sequence[Observation]) -> Conventions:
@@ -70,7 +80,7 @@ def learn_conventions(own: Sequence[Observation], others: Sequence[Observation])
             probability = (wins + prior) / (wins + losses + _PRIOR_WEIGHT)
             if probability < _SETTLED and option != choices.get(name):
                 rivals[name][option] = round(probability, 3)
-    return Conventions(choices, dict(rivals))
+    return Conventions(choices, dict(rivals), [name for name in choices if groups[0][name]])
 
 
 def _by_convention(observations: Sequence[Observation]) -> Mapping[str, list[Observation]]:

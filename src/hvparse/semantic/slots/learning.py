@@ -1,14 +1,15 @@
 """Learning about values from the spans that a training set's examples copy."""
 
 import datetime
-from collections import defaultdict
+import itertools
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from hvparse.runtime.kernel import Flags
 from hvparse.semantic.data.annotation import Annotation, Node
 from hvparse.semantic.data.forms import Form, is_same
 from hvparse.semantic.data.gazetteer import Gazetteer
-from hvparse.semantic.data.mentions import RANGE, Mention, fullest, overlaps
+from hvparse.semantic.data.mentions import RANGE, Mention, fullest, is_within, overlaps
 from hvparse.semantic.data.slot_types import wanted_of
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.data.training_set import TrainingSet
@@ -18,6 +19,7 @@ from hvparse.semantic.slots.conventions import (
     WITHOUT_NOW,
     Conventions,
     Observation,
+    kind_of,
     learn_conventions,
 )
 from hvparse.semantic.slots.slot import Copy, learn_slots, learn_tolerance
@@ -33,9 +35,9 @@ def learn_values(training_set: TrainingSet, chosen: Flags) -> Values:
     annotations = training_set.annotations(chosen)
     catalog = training_set.catalog
     preprocessor = training_set.preprocessor
-    copies = _text_copies(annotations, catalog)
     mentions = training_set.sentences.only(chosen).mentions if preprocessor.recognise else ()
     mentioned = list(zip(annotations, mentions, strict=False))
+    copies = _text_copies(annotations, mentions, catalog)
     texts = ((each.example.text, own, each.copied_offsets()) for each, own in mentioned)
     return Values(
         slots=learn_slots(copies, catalog, training_set.numbers),
@@ -48,9 +50,12 @@ def learn_values(training_set: TrainingSet, chosen: Flags) -> Values:
     )
 
 
-def _text_copies(annotations: Sequence[Annotation], catalog: Gazetteer) -> dict[Path, list[Copy]]:
+def _text_copies(
+    annotations: Sequence[Annotation], mentions: Sequence[Sequence[Mention]], catalog: Gazetteer
+) -> dict[Path, list[Copy]]:
     copies: dict[Path, list[Copy]] = defaultdict(list)
-    for annotation in annotations:
+    for annotation, own in itertools.zip_longest(annotations, mentions):
+        sure = [m for m in own if not m.latent and m.type not in BARE] if own else ()
         words, starts, ends = annotation.tokens
         entries = catalog.spans(words) if catalog.labels else set()
         for node in annotation.nodes:
@@ -66,6 +71,8 @@ def _text_copies(annotations: Sequence[Annotation], catalog: Gazetteer) -> dict[
                     words=tuple(words[first:last]),
                     word_before=words[first - 1] if first else "",
                     in_longer_entry=is_part,
+                    holds_value=bool(sure)
+                    and any(is_within(m, annotation.offsets((first, last))) for m in sure),
                 )
                 copies[node.path].append(copy)
     return copies
@@ -79,12 +86,15 @@ def _conventions(
     mentioned: Sequence[tuple[Annotation, Sequence[Mention]]], forms: Mapping[Path, Sequence[Form]]
 ) -> dict[Path, Conventions]:
     observations: dict[Path, list[Observation]] = {path: [] for path in forms}
-    bare: dict[str, set[str]] = defaultdict(set)
+    kinds: dict[str, set[str]] = defaultdict(set)
+    repeating: set[Path] = set()
     for annotation, mentions in mentioned:
+        times = Counter((node.parent, node.path) for node in annotation.nodes if node.path in forms)
+        repeating.update(path for (_, path), count in times.items() if count > 1)
         for node in annotation.nodes:
             if node.form and node.copies and len(observations[node.path]) < _MOST_OBSERVATIONS:
                 ways = _mentions_of(annotation, node, mentions)
-                bare[node.concept.label].update(m.type for m in ways if m.type in BARE)
+                kinds[node.concept.label].update(map(kind_of, ways))
                 observation = _observation(annotation, node, ways)
                 if len({is_right for _, is_right in observation}) > 1:
                     observations[node.path].append(observation)
@@ -93,7 +103,9 @@ def _conventions(
         kind = forms[path][0].type
         alike = (p for p in forms if p != path and _share_conventions(forms[p][0].type, kind))
         others = [observation for other in alike for observation in observations[other]]
-        conventions[path] = learn_conventions(own, others)._replace(bare=sorted(bare[path[-1]]))
+        conventions[path] = learn_conventions(own, others)._replace(
+            mentions=sorted(kinds[path[-1]]), repeats=path in repeating
+        )
     return conventions
 
 

@@ -1,22 +1,32 @@
-"""Mends a parse in which a value was said and no slot took it, if only one slot could have.
+"""Mends a parse whose typed values are astray, where only one slot can be meant.
 
 Above all, a default or a remembered value must not stand in for a different one that was said.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from hvparse.lattice.stacks import EMPTY
 from hvparse.semantic.data.annotation import Defaults
 from hvparse.semantic.data.forms import Form
-from hvparse.semantic.data.mentions import Mention, overlaps
+from hvparse.semantic.data.mentions import JOINED, Mention, fullest, is_within, overlaps
 from hvparse.semantic.data.symbols import Inventory, Kind
-from hvparse.semantic.slots.resolvers import Bracket, Resolver
+from hvparse.semantic.data.value_types import BARE
+from hvparse.semantic.slots.resolvers import Bracket, Resolver, TextResolver
 from hvparse.semantic.slots.typed import TypedResolver
 from hvparse.text.tokens import Tokens
 
 # How good a claim a slot has to a mention.
 _VACANT, _GUESSED, _GUESSED_FROM_IT = range(3)
+
+
+class Suspect(NamedTuple):
+    """A bracket that seems to have taken another slot's mention."""
+
+    bracket: Bracket
+    mention: Mention | None
+    """None if it is a remembered value, beside one that was said."""
 
 
 class Repairer:
@@ -27,9 +37,73 @@ class Repairer:
         self._parents: list[int] = inventory.stacks.parents.tolist()
         self._has_default = [path in defaults for path in inventory.label_paths]
         self._typed_children: dict[int, list[tuple[int, Form]]] = defaultdict(list)
+        single = set()
         for stack, resolver in enumerate(resolvers):
             if isinstance(resolver, TypedResolver) and not resolver.form.unspoken:
                 self._typed_children[self._parents[stack]].append((stack, resolver.form))
+                if not resolver.conventions.repeats:
+                    single.add(inventory.label_paths[stack])
+        self._single = [path if path in single else None for path in inventory.label_paths]
+        self._is_only_text = [
+            isinstance(resolver, TextResolver) and not resolver.slot.holds_values
+            for resolver in resolvers
+        ]
+
+    def suspects(self, brackets: Sequence[Bracket], mentions: Sequence[Mention]) -> list[Suspect]:
+        """Repeats of a slot that training never repeated; and text that ends or starts in a value,
+        in a slot whose text never held one."""
+        suspects: list[Suspect] = []
+        earlier: dict[object, Bracket] = {}
+        for bracket in brackets:
+            stack, first, _, start, end = bracket
+            if path := self._single[stack]:
+                if path in earlier:
+                    suspects += self._repeat(earlier[path], bracket, mentions)
+                earlier[path] = bracket
+            elif self._is_only_text[stack]:
+                for mention in mentions:
+                    is_at_edge = (mention.start == start) != (mention.end == end)
+                    is_sure = is_at_edge and not mention.latent and mention.type not in BARE
+                    if is_sure and is_within(mention, (start, end)):
+                        suspects.append(Suspect(bracket, mention))
+                        break
+            elif earlier and stack in self._typed_children:  # A parent closes.
+                earlier = {path: b for path, b in earlier.items() if b[1] < first}
+        return suspects
+
+    def _repeat(
+        self, one: Bracket, other: Bracket, mentions: Sequence[Mention]
+    ) -> Iterator[Suspect]:
+        evoked = [bracket for bracket in (one, other) if self._is_evoked(bracket)]
+        if len(evoked) == 1:
+            yield Suspect(evoked[0], None)
+        elif not evoked:
+            own = [[m for m in mentions if overlaps(m, (b[3], b[4]))] for b in (one, other)]
+            if not all(own):
+                return
+            first, second = (fullest(some, "") for some in own)
+            is_one_value = first is second or first.role == second.role == JOINED
+            if not is_one_value:
+                # "At 8" is likelier to be the stray one than "2" is.
+                is_first = first.type not in BARE and second.type in BARE
+                yield Suspect(one, first) if is_first else Suspect(other, second)
+
+    def without(
+        self, brackets: Sequence[Bracket], suspect: Suspect, tokens: Tokens
+    ) -> list[Bracket] | None:
+        """The brackets with the suspect's mention given to the slot that has a claim to it."""
+        bracket, mention = suspect
+        at = list(brackets).index(bracket)
+        rest = []
+        if mention and self._is_only_text[bracket[0]]:
+            stack, first, last, start, _ = bracket
+            left, right = tokens.covering(mention.start, mention.end)
+            first, last = (right, last) if mention.start == start else (first, left)
+            if first >= last:
+                return None
+            rest = [(stack, first, last, tokens.starts[first], tokens.ends[last - 1])]
+        kept = [*brackets[:at], *rest, *brackets[at + 1 :]]
+        return self.with_mention(kept, mention, tokens) if mention else kept
 
     def with_mention(
         self, brackets: Sequence[Bracket], mention: Mention, tokens: Tokens
@@ -56,7 +130,7 @@ class Repairer:
                 claims[_GUESSED_FROM_IT].append((stack, alike))
             elif alike or self._has_default[stack]:
                 claims[_GUESSED].append((stack, alike))
-            elif mention.type == form.type:
+            elif mention.type == form.type or (mention.type, form.type) == ("time", "datetime"):
                 claims[_VACANT].append((stack, alike))
         if not claims or len(best := claims[max(claims)]) > 1:
             return None

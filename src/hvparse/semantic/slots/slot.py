@@ -37,6 +37,8 @@ class Copy(NamedTuple):
     word_before: str
     in_longer_entry: bool
     """Whether the words are part of a longer name in the catalog."""
+    holds_value: bool
+    """Whether they have a typed value in them, other than a bare number."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,8 @@ class Slot:
     """Whether a span is never part of a longer name in the catalog."""
     listed: bool = False
     """Whether nearly all its values were in the catalog, so a typo is corrected to an entry."""
+    holds_values: bool = True
+    """Whether its text may have a date, a time, a duration or a price in it."""
 
     @classmethod
     def unseen(cls, label: str) -> "Slot":
@@ -181,7 +185,7 @@ def _learn_slot(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers:
     # With its type, a value cannot be mistaken for its equal: 1 for 1.0 or for true.
     sayings = Counter(
         (text[slice(*edges.widen(text, start, end))], words, value, type(value))
-        for text, start, end, value, words, _, _ in copies
+        for text, start, end, value, words, *_ in copies
     )
     pairs: Counter[tuple[str, Value, type]] = Counter()
     surfaces: Counter[tuple[str, Value, type]] = Counter()
@@ -217,6 +221,7 @@ def _learn_slot(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers:
         closed=_is_closed(pairs),
         edges=edges,
         listed=is_listed and listed > _LISTED * len(copies),
+        holds_values=any(copy.holds_value for copy in copies),
         unbroken=cut <= _CUT * len(copies),
         whole_entries=sum(copy.in_longer_entry for copy in copies) <= _CUT * len(copies),
     )

@@ -3,11 +3,19 @@
 from collections.abc import Sequence
 
 from hvparse.semantic.data.forms import Form, Written
-from hvparse.semantic.data.mentions import RANGE, Mention, fullest, is_within, overlaps, own_span
+from hvparse.semantic.data.mentions import (
+    JOINED,
+    RANGE,
+    Mention,
+    fullest,
+    is_within,
+    overlaps,
+    own_span,
+)
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.typed_examples import mention_of_now
 from hvparse.semantic.data.value_types import BARE, TEMPORAL
-from hvparse.semantic.slots.conventions import Conventions
+from hvparse.semantic.slots.conventions import Conventions, kind_of
 from hvparse.semantic.slots.resolvers import (
     UNREADABLE,
     Bracket,
@@ -20,13 +28,15 @@ from hvparse.text.tokens import Span
 from hvparse.trees.utterance import Now
 
 _MOST_REMEMBERED = 4096
-_UNTAUGHT = 0.7  # The factor on the confidence for a bare number, where training always had a unit.
+# The factor on the confidence for a mention that leaves something to guess, such as a bare number
+# for a duration, if training had no such mention.
+_UNTAUGHT = 0.7
 
 
 class TypedResolver:
     def __init__(self, form: Form, conventions: Conventions) -> None:
         self.form = form
-        self._conventions = conventions
+        self.conventions = conventions
         self._shares_ranges = conventions.choices.get(RANGE) != "apart"
         self._written: dict[tuple[object, ...], tuple[Written | None, float]] = {}
 
@@ -105,16 +115,22 @@ class TypedResolver:
         """The value under the slot's conventions, and the probability that they were meant."""
         form = self.form
         kind = form.type_to_read(mention) or form.type
-        choices = self._conventions.choices
+        choices = self.conventions.choices
         reading = mention.reading(now, kind, choices)
         value = reading and form.write(reading, kind)
         if reading is None or value is None or value == ():
             return None, UNREADABLE
-        is_untaught = mention.type in BARE and mention.type not in self._conventions.bare
-        certainty = _UNTAUGHT if is_untaught and mention.type != form.type else 1.0
+        is_guess = (
+            (mention.type in BARE and (mention.latent or mention.type != form.type))
+            or (mention.type, form.type) == ("date", "datetime")
+            or (mention.role == JOINED and form.type == "datetime")
+        )
+        certainty = (
+            _UNTAUGHT if is_guess and kind_of(mention) not in self.conventions.mentions else 1.0
+        )
         for name, chosen in reading.conventions.items():
             least = 1.0
-            for choice, probability in self._conventions.rivals.get(name, {}).items():
+            for choice, probability in self.conventions.rivals.get(name, {}).items():
                 if choice != chosen and probability < least:
                     rival = mention.reading(now, kind, {**choices, name: choice})
                     least = probability if rival and rival.value != reading.value else least

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 
-from hvparse.semantic.data.mentions import Mention
+from hvparse.semantic.data.mentions import JOINED, Mention, overlaps
 from hvparse.semantic.data.preprocessing import Preprocessor
 from hvparse.text.tokens import Span, words_of
 
@@ -15,6 +15,9 @@ _IGNORED_TYPE = 0.3
 
 def unclaimed(mentions: Sequence[Mention], taken: Sequence[Span], types: Set[str]) -> list[Mention]:
     """The longest mentions that a slot of these types could take, and that touch no taken span."""
+    joined = [mention for mention in mentions if mention.role == JOINED]
+    if joined and any(overlaps(mention, span) for mention in joined for span in taken):
+        taken = [*taken, *((mention.start, mention.end) for mention in joined)]
     left: list[Mention] = []
     reach = 0
     for mention in mentions:

@@ -112,8 +112,9 @@ class Values:
         """For each typed slot, by its dotted path: its type, written forms and conventions."""
         described = {}
         for path, forms in sorted(self.preprocessor.slot_types.forms.items()):
-            choices = self.conventions.get(path, Conventions()).choices
-            assumed = [f"{name.replace('_', ' ')}: {choices[name]}" for name in sorted(choices)]
+            own = self.conventions.get(path, Conventions())
+            choices = sorted(pair for pair in own.choices.items() if pair[0] in own.taught)
+            assumed = [f"{name.replace('_', ' ')}: {choice}" for name, choice in choices]
             described[".".join(path)] = "; ".join([" or ".join(map(str, forms)), *assumed])
         return described
 
