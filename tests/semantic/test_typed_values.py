@@ -188,7 +188,9 @@ def test_a_declared_type_works_out_values_that_examples_give_as_words():
 
 
 def test_text_that_is_copied_gets_no_type():
-    parser = trained("note {}", {said: f'when="{said}"' for said in ("tomorrow", "at 5 pm", "12")})
+    parser = trained(
+        "note {}", {said: f'when="{said}"' for said in ("tomorrow", "at 5 pm", "12", "6:30")}
+    )
     assert (parser.slot_types, answer(parser, "note at 6 pm")) == ({}, 'do(when="at 6 pm")')
 
 

@@ -27,11 +27,13 @@ from hvparse.semantic.data.mentions import Mention
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.data.typed_examples import TypedExample
 from hvparse.semantic.data.value_types import NUMERIC, TEMPORAL, VALUE_TYPES
+from hvparse.text.tokens import words_of
 from hvparse.trees.meaning import Value, literal
 
 _SAMPLE = 150  # Values of a slot; more would change nothing.
 _MAJORITY = 0.6
 _WITH_UNITS = 0.3
+_REWRITTEN = 0.1  # The least ratio of a typed slot's rewritten strings to those that are copied.
 # Text that is in these forms is taken for a date or a time even where it is copied as it stands.
 _STANDARD = re.compile(r"\d\d?:\d\d(:\d\d)?|\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 
@@ -51,25 +53,33 @@ class _Siblings(NamedTuple):
 
 
 def candidate_paths(annotations: Sequence[Annotation], declared: Mapping[str, str]) -> set[Path]:
-    """The slots that may have a type. One whose values are all copied as text has none."""
+    """The slots that may have a type. One that mostly copies its words as text has none."""
     paths: set[Path] = set()
-    tried: set[Value] = set()
+    texts: Counter[Path] = Counter()
+    standard: Counter[Path] = Counter()
+    rewritten: Counter[Path] = Counter()
     for annotation in annotations:
         for node in annotation.nodes:
             value = node.concept.value
-            if value is None or node.path in paths:
+            if value is None:
                 continue
             if node.concept.label in declared or type(value) in (int, float):
                 paths.add(node.path)
-            elif isinstance(value, str) and value not in tried:
-                if node.copies and (value in annotation.example.text or value[:1].isalpha()):
-                    if value[:1].isdecimal() and _STANDARD.fullmatch(value):
-                        paths.add(node.path)
-                elif any(forms_that_fit(value)):
-                    paths.add(node.path)
-                else:
-                    tried.add(value)
+            elif not isinstance(value, str):
+                continue
+            elif node.copies and (value[:1].isalpha() or _is_verbatim(node, annotation)):
+                is_standard = value[:1].isdecimal() and _STANDARD.fullmatch(value)
+                (standard if is_standard else texts)[node.path] += 1
+            elif forms_that_fit(value):
+                rewritten[node.path] += 1
+    paths.update(path for path in standard if standard[path] + rewritten[path] > 9 * texts[path])
+    paths.update(path for path in rewritten if rewritten[path] >= _REWRITTEN * texts[path])
     return paths
+
+
+def _is_verbatim(node: Node, annotation: Annotation) -> bool:
+    said = annotation.tokens.words[slice(*node.copies[0])]
+    return "".join(said) == "".join(words_of(str(node.concept.value)))
 
 
 def infer_forms(
