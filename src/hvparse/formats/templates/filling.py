@@ -105,7 +105,8 @@ class _Filler:
         if not places:
             return example
         at = rng.choice(places)
-        first, second = text[at : at + 2]
+        first = text[at]
+        second = text[at + 1]
         other = rng.choice(self._next_letters.get(first.lower()) or first).strip() or first
         typed = rng.choice([second, first + first + second, other + second, second + first])
         return _replaced(example, at, at + 2, typed, None)
@@ -167,12 +168,11 @@ def _replaced(example: Example, start: int, end: int, words: str, value: str | N
         concept = concept._replace(children=tuple(map(moved, concept.children)))
         if concept.start is None or concept.end is None:
             return concept
+        own_start = concept.start + growth * (concept.start >= end)
+        own_end = concept.end + growth * (concept.end >= end)
         if value and isinstance(concept.value, str) and concept.start <= start < concept.end:
             concept = concept._replace(value=concept.value.replace(example.text[start:end], value))
-        return concept._replace(
-            start=concept.start + growth * (concept.start >= end),
-            end=concept.end + growth * (concept.end >= end),
-        )
+        return concept._replace(start=own_start, end=own_end)
 
     text = example.text[:start] + words + example.text[end:]
     return dataclasses.replace(example, text=text, meaning=Meaning(map(moved, example.meaning)))

@@ -90,7 +90,7 @@ class _Grammar:
         """The lists and the rules of the files, or of one block, as hassil's objects."""
         from hassil import Intents
 
-        lists = {}
+        lists: dict[str, Any] = {}
         for name, content in _section(holder, "lists").items():
             cure = "give it `values`, a `range` with `from` and `to`, or `wildcard: true`"
             with found.at_item(content), _naming_faults(f"the list {excerpt(name)}", cure):
