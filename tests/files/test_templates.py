@@ -3,6 +3,7 @@ import json
 
 import hassil
 import pytest
+import yaml
 
 import hvparse
 from hvparse import InputError
@@ -56,8 +57,6 @@ def samples(saved, tmp_path):
 
 
 def test_samples_have_the_meanings_that_hassil_gives(samples):
-    import yaml
-
     document = yaml.safe_load(TEMPLATES + COMMON.replace("- no", "- 'no'"))
     intents = hassil.Intents.from_dict(document)
     lists = {"room": hassil.TextSlotList.from_strings(["den"])}
@@ -92,6 +91,17 @@ def test_a_huge_grammar_is_sampled_within_the_limit(meanings, monkeypatch, caplo
     document = {"intents": {"a": {"data": [{"sentences": [" ".join([choice] * 9)]}]}}}
     assert len(meanings("a.json", json.dumps(document))) <= 50
     assert "leave some branches unseen" in caplog.text
+
+
+def test_a_name_of_no_known_kind_goes_to_the_block_that_accepts_more(meanings):
+    def intent(sentence, *kinds):
+        return {"data": [{"sentences": [sentence], "requires_context": {"kind": list(kinds)}}]}
+
+    intents = {"dock": intent("(stop|park) {it}", "mower"), "off": intent("stop {it}", "fan", "tv")}
+    assert set(meanings("a.json", json.dumps({"intents": intents}))) == {
+        ("park {it}", 'dock(it="{it}")'),
+        ("stop {it}", 'off(it="{it}")'),
+    }
 
 
 def test_the_catalog_fills_open_lists(samples, caplog):

@@ -7,6 +7,7 @@ from typing import Any
 from hvparse.errors import InputError, excerpt
 from hvparse.formats.collector import Collector
 from hvparse.formats.json_text import part, require_unicode
+from hvparse.formats.marked import under
 from hvparse.formats.yaml_text import as_json
 
 _SHARED = ("lists", "expansion_rules")
@@ -62,7 +63,8 @@ class _Grammar:
                     self._blocks.append((source, intent, block))
 
     def finish(self, found: Collector) -> None:
-        from hvparse.formats.templates.sampling import Block, Template, add_samples
+        from hvparse.formats.templates.sampling import Block, Template, draw_samples
+        from hvparse.formats.templates.shadowing import unshadowed
 
         found.background.declare_language(self._language)
         shared_lists, shared_rules = self._parsed(self._shared, found)
@@ -80,9 +82,18 @@ class _Grammar:
                 )
                 for sentence in sentences:
                     with found.at_item(sentence):
-                        template = Template(found.source, _expression(sentence), block)
+                        template = Template(
+                            found.source, str(sentence), _expression(sentence), block
+                        )
                     templates.setdefault(intent, []).append(template)
-        add_samples(templates, self._skip_words, self._ignores_whitespace, found)
+        samples = draw_samples(templates, self._skip_words, self._ignores_whitespace, found)
+        names = [
+            name for name, is_wildcard in found.background.open_lists.items() if not is_wildcard
+        ]
+        for sample in unshadowed(samples, templates, names, self._ignores_whitespace):
+            with found.at(sample.template.source):
+                found.add(sample.text, under(sample.intent, sample.slots))
+            found.background.sampled.add(sample.text)
 
     def _parsed(
         self, holder: dict[str, Any], found: Collector

@@ -29,8 +29,8 @@ from hassil.util import check_excluded_context, check_required_context
 
 from hvparse.errors import InputError
 from hvparse.formats.collector import Collector
-from hvparse.formats.marked import Chunk, from_chunks, label_of, under
-from hvparse.trees.meaning import MAX_DEPTH, Value, as_text, is_scalar
+from hvparse.formats.marked import Chunk, from_chunks, label_of
+from hvparse.trees.meaning import MAX_DEPTH, Concept, Value, as_text, is_scalar
 from hvparse.trees.objects import concepts_of
 
 MAX_SAMPLES = 20_000
@@ -87,16 +87,25 @@ class Block:
 
 class Template(NamedTuple):
     source: str
+    text: str
     expression: Expression
     block: Block
 
 
-def add_samples(
+class Sample(NamedTuple):
+    intent: str
+    template: Template
+    text: str
+    slots: list[Concept]
+
+
+def draw_samples(
     templates: dict[str, list[Template]],
     skip_words: Sequence[str],
     ignores_whitespace: bool,
     found: Collector,
-) -> None:
+) -> list[Sample]:
+    """Also notes the lists' values, and which lists are open, in the collector's background."""
     everything = [template for own in templates.values() for template in own]
     sizes: dict[Block, dict[int, int]] = {}
     for at, template in enumerate(everything):
@@ -113,6 +122,7 @@ def add_samples(
         quota = min(round(share * _USUAL_SAMPLES), _MOST_A_TEMPLATE * len(own))
         sampler.add_intent(intent, own, quota, limit=len(own) + int(share * spare))
     sampler.add_catalog()
+    return sampler.samples
 
 
 def _size(node: Expression, block: Block, sizes: dict[int, int], depth: int = 0) -> int:
@@ -142,6 +152,7 @@ class _Sampler:
         self._space = "" if ignores_whitespace else " "
         self._rng = random.Random(0)
         self._found = found
+        self.samples: list[Sample] = []
         self._seen: set[int] = set()
         """The nodes that the current intent's samples went through."""
         self._exhausted: set[tuple[int, Block]] = set()
@@ -182,8 +193,7 @@ class _Sampler:
         if repeats[text] <= _MOST_REPEATS or "{" in text:  # An open list differs each time.
             said = {slot.label for slot in slots}
             implied = [c for c in concepts_of(template.block.slots, {}) if c.label not in said]
-            self._found.add(text, under(intent, [*slots, *implied]))
-            self._found.background.sampled.add(text)
+            self.samples.append(Sample(intent, template, text, [*slots, *implied]))
 
     def _has_unseen(self, node: Expression, block: Block) -> bool:
         if (id(node), block) in self._exhausted:
