@@ -155,7 +155,7 @@ def test_several_intents_need_no_word_of_their_own(tmp_path):
 
 
 def test_only_a_root_that_is_always_bare_leaves_the_lattice():
-    meanings = ["a, b", "b(x=1), c, c", "d=2, e", "e"]
+    meanings = ["a, b, e", "b(x=1), c, c", "d=2, e", "e"]
     assert utterance_labels(list(map(parse_meaning, meanings))) == ["a", "e"]
     assert utterance_labels(list(map(parse_meaning, ["a, b", *"abc" * 9]))) == []
 
