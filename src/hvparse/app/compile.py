@@ -96,7 +96,7 @@ def _train_on_meanings() -> None:
         )
         _use_parser(parser)
         _use_saved(parser)
-    parser.align(examples, progress=Warnings())
+        parser.align(examples, progress=Warnings())
     results = parser.parse_many((example.text for example in examples), jobs=1)
     hvparse.evaluate(parser, examples, jobs=1, progress=Warnings())
     hvparse.compare(examples, results, examples, trials=1)
