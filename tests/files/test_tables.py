@@ -166,6 +166,8 @@ def test_a_workbook(tmp_path, caplog):
 def test_texts_to_parse_come_from_any_format(saved):
     assert list(read_texts(saved("a.csv", CLEAN))) == [text for text, _ in EXPECTED]
     assert list(read_texts(saved("b.csv", "id;Text\n1;hi\n"))) == ["hi"]
+    assert list(read_texts(saved("b.txt", "id\tText\n1\thi\n"))) == ["hi"]
+    assert list(read_texts(saved("c.txt", "text\ntext, label\n"))) == ["text", "text, label"]
     assert list(read_texts(saved("c.csv", "Text\nhi, you\n"))) == ["hi, you"]
     for content in ('{"text": "a"}\n{"text": "b"}', '[{"text": "a"}, {"text": "b"}]', '["a", "b"]'):
         assert list(read_texts(saved("a.json", content))) == ["a", "b"]

@@ -86,3 +86,9 @@ def test_lists_are_streamed(write):
 def test_a_fault_is_refused_with_its_line(write, lines, message):
     with pytest.raises(InputError, match=f"lists{message}"):
         list(read_nbest(write("lists", *lines)))
+
+
+def test_of_berkeleys_several_scores_the_first_is_the_trees(tmp_path):
+    (tmp_path / "a").write_text("-7.5\t-0.2\t( (A (B c)) )\n-9\t-1.7\t( (D (B c)) )\n\n")
+    (nbest,) = read_nbest(tmp_path / "a")
+    assert list(nbest.scores) == [-7.5, -9]

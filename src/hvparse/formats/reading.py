@@ -10,11 +10,7 @@ from hvparse.formats import bio, detection, examples, folders
 from hvparse.formats.collector import Collector
 from hvparse.formats.delimited import find_header
 from hvparse.formats.detection import ARCHIVE_FORMATS, LINE_FORMATS, syntax_of
-from hvparse.formats.files import (
-    NumberedLine,
-    extension_of,
-    opening_lines,
-)
+from hvparse.formats.files import NumberedLine, extension_of, opening_lines
 from hvparse.formats.json_text import parse_json
 from hvparse.formats.material import resolved
 from hvparse.formats.names import READERS
@@ -110,7 +106,8 @@ class _Reading:
             if is_split:
                 own = [dataclasses.replace(e, split=e.split or split) for e in own]
             all_examples += own
-        if self._found.background.schema.shapes and not all_examples:
+        shapes = self._found.background.schema.shapes.values()
+        if not all_examples and any("required" in shape for shape in shapes):
             raise InputError(
                 "the files declare tools, but hold no examples; give a few of each too"
             )

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from hvparse.errors import InputError, OnFault, PathLike, place, stop
 from hvparse.formats import examples
 from hvparse.formats.collector import Collector
-from hvparse.formats.delimited import find_header, rows_below
+from hvparse.formats.delimited import Header, find_header, rows_below
 from hvparse.formats.detection import BY_EXTENSION, UNREAD_FILES, format_of, syntax_of
 from hvparse.formats.files import (
     NOT_TEXT,
@@ -58,9 +58,9 @@ def read_texts(path: PathLike, on_fault: OnFault = stop) -> Texts:
     looks_ahead = named or (extension in ("txt", "md") and Path(path).is_file())
     opening = list(itertools.islice(lines, TITLE_LINES if looks_ahead else 0))
     syntax = syntax_of(opening, path) if looks_ahead else ""
-    header = find_header(opening, needs_meanings=not named)
+    header = find_header(opening, needs_meanings=False)
     if not named:  # Lines of text can look like anything, so only clear signs count.
-        header = header if header and header.delimiter == "\t" else None
+        header = header if header and _is_excels(header) else None
         syntax = syntax if syntax in ("mtop", "markdown") else ""
         syntax = "jsonl" if any(map(_RECORD_START.match, first)) else syntax
     lines = itertools.chain(opening, lines)
@@ -84,6 +84,12 @@ def read_lines(path: PathLike, on_fault: OnFault = stop) -> Iterator[str]:
 
 def _plain_texts(lines: Lines, path: PathLike, on_fault: OnFault) -> Iterator[str]:
     return _in_place(lines, lambda number, line: [checked(line, path, number)], on_fault)
+
+
+def _is_excels(header: Header) -> bool:
+    """Whether it heads a sheet that was saved as text."""
+    has_columns = header.delimiter == "\t" and len(header.columns.names) > 1
+    return has_columns and (header.line == 1 or bool(header.columns.meaning))
 
 
 def _texts_of_rows(rows: Iterable[Row], columns: Columns, on_fault: OnFault) -> Texts:

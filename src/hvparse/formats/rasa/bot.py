@@ -20,12 +20,13 @@ _CONFIG_KEY = re.compile(r"(pipeline|policies|recipe|language)\s*:")
 
 
 def is_bot(folder: Path) -> bool:
-    if any((folder / f"domain.{extension}").is_file() for extension in ("yml", "yaml")):
+    has_data = (folder / "data").is_dir()
+    if any(folder.glob("domain.y*ml")) or (any(folder.glob("domain/*.y*ml")) and has_data):
         return True
     # Many other projects have a config.yml.
     opening = (line for file in _configs(folder) for _, line in opening_lines(file, 200))
     keys = {match[1] for match in map(_CONFIG_KEY.match, opening) if match}
-    return bool(keys - {"language"} or (keys and (folder / "data").is_dir()))
+    return bool(keys - {"language"} or (keys and has_data))
 
 
 def bot_above(path: Path) -> Path | None:
