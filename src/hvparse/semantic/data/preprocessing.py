@@ -70,10 +70,13 @@ class Preprocessor:
         plain: Counter[str] = Counter()
         for annotation in annotations if self.recognise else ():
             spans = [span for node in annotation.nodes for span in node.copies]
+            # Beside a typed value, stray digits are more often a part of it than a word.
+            has_typed = any(node.form for node in annotation.nodes)
             for at, word in enumerate(annotation.tokens.words):
                 if self.delexicalised[word] != word:
                     uses[word] += 1
-                    plain[word] += not any(first <= at < last for first, last in spans)
+                    is_copied = any(first <= at < last for first, last in spans)
+                    plain[word] += not (is_copied or (has_typed and not word.isalpha()))
         lexical = sorted(word for word, count in uses.items() if plain[word] >= _NO_VALUE * count)
         tokenisation = dataclasses.replace(self.tokenisation, lexical_numerals=lexical)
         return Preprocessor(tokenisation, self.slot_types, self._retokenise.catalog)

@@ -16,6 +16,8 @@ from hvparse.trees.meaning import comparable
 
 # A mark matters if the meaning differs in this share of the minimal pairs that it sets apart.
 _CONSISTENT = 0.8
+_SEVERAL_PAIRS = 3
+_IN_PAIRS = 0.1  # With fewer, the share of its uses that must be in those pairs.
 # A label is not worth remembering if this share of its values have a word that was seen once.
 _UNREPEATED = 0.8
 _MARK = regex.compile(r"[?!？！¿¡]|[^\s?!？！¿¡]+")
@@ -133,15 +135,24 @@ def _distinctive_cues(annotations: Sequence[Annotation]) -> list[str]:
                 _carrier_words(annotation), annotation.example.prompt, annotation.example.context
             ].append(annotation)
     varied: Counter[str] = Counter()
-    distinctive: Counter[str] = Counter()
+    distinctive: dict[str, list[list[Annotation]]] = defaultdict(list)
     for group in alike.values():
         described = {(_cues(each), _signature(each)) for each in group} if group[1:] else set()
         for cue in frozenset().union(*(own for own, _ in described)):
             having = {meaning for own, meaning in described if cue in own}
             if lacking := {meaning for own, meaning in described if cue not in own}:
                 varied[cue] += 1
-                distinctive[cue] += having.isdisjoint(lacking)
-    return sorted(cue for cue, count in varied.items() if distinctive[cue] >= _CONSISTENT * count)
+                if having.isdisjoint(lacking):
+                    distinctive[cue].append(group)
+
+    def is_no_chance(cue: str, groups: list[list[Annotation]]) -> bool:
+        """A large corpus has a stray pair for any common cue, so that takes several."""
+        uses = sum(cue in each.example.text for each in annotations)
+        in_pairs = sum(cue in each.example.text for group in groups for each in group)
+        is_supported = len(groups) >= _SEVERAL_PAIRS or in_pairs >= _IN_PAIRS * uses
+        return is_supported and len(groups) >= _CONSISTENT * varied[cue]
+
+    return sorted(cue for cue, groups in distinctive.items() if is_no_chance(cue, groups))
 
 
 def _carrier_words(annotation: Annotation) -> tuple[str, ...]:
