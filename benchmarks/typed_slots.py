@@ -22,6 +22,7 @@ import hvparse
 from hvparse.semantic.data.value_types import VALUE_TYPES
 from hvparse.text.numbers import Numbers
 from hvparse.trees.meaning import Meaning
+from hvparse.values import Grammar
 
 TASKS = [
     *(f"values-{language}" for language in ("en", "de", "fr", "es")),
@@ -91,10 +92,13 @@ def stays_right(parser, right):
 
 
 def parsing_seconds(parser, utterances):
-    """A loaded model remembers nothing of these texts; the grammar may, as a server's would."""
+    """Of a model and a grammar that are newly loaded, and so remember nothing of these texts."""
     with tempfile.TemporaryDirectory() as folder:
         parser.save(Path(folder) / "model.hvp")
-        loaded = [hvparse.load(Path(folder) / "model.hvp") for _ in range(3)]
+        loaded = []
+        for _ in range(3):
+            Grammar.of.cache_clear()
+            loaded.append(hvparse.load(Path(folder) / "model.hvp"))
     for each in loaded:
         each.parse("warm up")
     return timed(lambda: loaded.pop().parse_many(utterances, jobs=1))[1]

@@ -56,6 +56,7 @@ FORMS = [
         "the 9th of January",
         "d(t=9, m=1, j=2027)",
     ),
+    ({"$5": 'n=5, c="usd"', "7 euros": 'n=7, c="eur"'}, "300 yen", 'n=300, c="jpy"'),
     ({"7:20 pm": "h=19, m=20", "6 am": "h=6, m=0"}, "4 pm", "h=16, m=0"),
     (
         {"1 hour 5 minutes": "h=1, m=5", "half an hour": "m=30", "2 hours": "h=2"},
@@ -192,6 +193,46 @@ def test_text_that_is_copied_gets_no_type():
         "note {}", {said: f'when="{said}"' for said in ("tomorrow", "at 5 pm", "12", "6:30")}
     )
     assert (parser.slot_types, answer(parser, "note at 6 pm")) == ({}, 'do(when="at 6 pm")')
+
+
+@pytest.fixture(scope="module")
+def restaurant():
+    seen = {
+        "for 4 tomorrow at 7 pm": 'people=4, when="2026-03-12T19:00"',
+        "for two on Saturday at 8 pm": 'people=2, when="2026-03-14T20:00"',
+        "on March 20 at 1pm for 3": 'people=3, when="2026-03-20T13:00"',
+        "for 6 on Friday": 'people=6, when="2026-03-13"',
+        "for 5 under Imre": 'people=5, name="Imre"',
+        "for a crowd": "people=20",
+        "for the whole crowd": "people=20",
+    }
+    return trained("a table {}", seen)
+
+
+@pytest.mark.parametrize(
+    ("said", "given"),
+    [
+        ("tomorrow for 2 at 9 pm", 'when="2026-03-12T21:00", people=2'),
+        ("for 9 on Sunday", 'people=9, when="2026-03-15"'),
+        ("for 9 on Sunday at noon", 'people=9, when="2026-03-15T12:00"'),
+        ("for 8 pm", 'when="2026-03-11T20:00"'),
+        ("for a crowd of 35", "people=35"),
+        ("for 2 under Noor tomorrow", 'people=2, name="Noor", when="2026-03-12"'),
+    ],
+)
+def test_a_value_finds_its_slot(restaurant, said, given):
+    found = restaurant.parse(f"a table {said}", now=NOW).meaning
+    assert found.matches(hvparse.parse_meaning(f"do({given})")), found
+
+
+def test_a_type_cannot_be_declared_after_training(restaurant):
+    with pytest.raises(InputError, match="'name' the type 'date', which it lacked in training"):
+        restaurant.with_catalog({"name": {"$type": "date"}})
+
+
+def test_a_declared_type_that_no_example_shows_is_pointed_out(caplog):
+    trained("see you {}", {"soon": 'when="soon"'}, catalog={"when": {"$type": "date"}})
+    assert "'when' is declared as a date, but no example says one" in caplog.text
 
 
 def test_a_new_type_is_one_entry(monkeypatch, tmp_path):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from hvparse.errors import excerpt
 from hvparse.semantic.data.annotation import Spoken
 from hvparse.semantic.data.preparation import Unaligned
-from hvparse.semantic.data.symbols import Kind
+from hvparse.semantic.data.symbols import Inventory, Kind
 
 _SHOWN = 10
 # Values that are mostly never found in the text are suspect once there are this many.
@@ -31,6 +31,17 @@ def type_report(described: Mapping[str, str]) -> str:
     if len(lines) > _SHOWN:
         lines[_SHOWN:] = ["…; `hvparse inspect` lists them all"]
     return "\n  ".join(["Typed slots:", *lines])
+
+
+def idle_types(declared: Mapping[str, str], inventory: Inventory) -> Iterator[str]:
+    """A declared type needs an example that shows where it is said, and how it is written."""
+    typed = {symbol.label for symbol in inventory.symbols if symbol.is_typed}
+    labels = {symbol.label for symbol in inventory.symbols}
+    for label in sorted(declared.keys() & labels - typed):
+        yield (
+            f"{excerpt(label)} is declared as a {declared[label]}, but no example says one that "
+            "gives its value, so it has no type; check the language, and the examples' `now`"
+        )
 
 
 def value_warnings(examples: Sequence[Spoken]) -> Iterator[str]:

@@ -13,8 +13,9 @@ Parts = tuple[tuple[str, Value], ...]
 """The labels and values of the sibling slots that hold one composite value."""
 Written = Value | Parts
 
-CASTS = ("", "float", "text", "02d", ".1f", ".2f")
-"""What a number becomes: itself, a float, or a string, plain or in that format."""
+CASTS = ("", "float", "text", "02d", ".1f", ".2f", "lower")
+"""What a number becomes: itself, a float, or a string, plain or in that format. The last puts
+text, such as the code of a currency, in lower case."""
 
 _DIGIT = re.compile("[0-9]")
 _IS_NUMERIC = re.compile(NUMERIC).fullmatch
@@ -114,8 +115,8 @@ def _forms_for(shape: str, types: tuple[str, ...]) -> tuple[Form, ...]:
 
 
 def cast(value: Value, how: str) -> Value:
-    if not isinstance(value, int | float) or isinstance(value, bool):
-        return value
+    if how == "lower" or not isinstance(value, int | float) or isinstance(value, bool):
+        return value.lower() if how == "lower" and isinstance(value, str) else value
     number = round(value, 9)
     number = int(number) if number == int(number) else number
     if how in ("", "float"):
@@ -125,11 +126,13 @@ def cast(value: Value, how: str) -> Value:
 
 
 def is_same(written: Written | None, wanted: Written) -> bool:
-    """Whether they are equal, apart from how their numbers are cast."""
+    """Whether they are equal, apart from how they are cast."""
     if isinstance(written, tuple) and isinstance(wanted, tuple):
         pairs = zip(sorted(written, key=str), sorted(wanted, key=str), strict=False)
         alike = (one[0] == other[0] and is_same(one[1], other[1]) for one, other in pairs)
         return len(written) == len(wanted) and all(alike)
     if isinstance(wanted, str) and type(written) in (int, float) and _IS_NUMERIC(wanted):
         return written == float(wanted)
+    if isinstance(wanted, str) and len(wanted) == 3 and written == wanted.upper():  # A currency.
+        return True
     return written == wanted and isinstance(written, bool) == isinstance(wanted, bool)

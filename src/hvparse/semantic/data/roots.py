@@ -31,8 +31,8 @@ def utterance_labels(meanings: Sequence[Meaning]) -> list[str]:
     """
     if not is_multi_label(meanings):
         return []
-    labels = set()
-    others = set()
+    labels: set[str] = set()
+    others: set[str] = set()
     for meaning in meanings:
         times = Counter(root.label for root in meaning)
         for root in meaning:
@@ -62,7 +62,7 @@ def name_in_words(label: str) -> str:
 def schema_texts(label: str, schema: Schema) -> list[str]:
     """What a tool's schema says of it: its description, and its arguments' names and enums."""
     shape = schema.shapes.get(label, {})
-    words = []
+    words: list[str] = []
     for path, inner in walk_shape((), shape):
         words += path[-1:]
         words += [value for value in inner.get("enum", ()) if isinstance(value, str)][

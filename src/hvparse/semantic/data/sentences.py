@@ -76,7 +76,8 @@ class Sentences:
 
     def tokens(self) -> list[Tokens]:
         """[sentence]: the words that were said, with their offsets."""
-        return list(map(Tokens, *map(self._by_sentence, self._flat_tokens)))
+        words, starts, ends = self._flat_tokens
+        return list(map(Tokens, *(self._by_sentence(own) for own in (words, starts, ends))))
 
     def tokens_of(self, sentence: int) -> Tokens:
         words, starts, ends = self._flat_tokens

@@ -18,7 +18,7 @@ from hvparse.runtime.kernel import Flags, Ints
 from hvparse.runtime.progress import Progress
 from hvparse.semantic.data.annotation import Annotation, Annotator, mark_missing_values
 from hvparse.semantic.data.defaults import find_defaults
-from hvparse.semantic.data.diagnosis import unaligned_report, value_warnings
+from hvparse.semantic.data.diagnosis import idle_types, unaligned_report, value_warnings
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.output_constraints import OutputConstraints
 from hvparse.semantic.data.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
@@ -100,6 +100,8 @@ class TrainingSet:
             progress.warn(warning)
 
         self.inventory = Inventory.of_trees(item.tree for item in self.spoken)
+        for warning in idle_types(catalog.types, self.inventory):
+            progress.warn(warning)
         self._node_stacks = node_stacks(usable, self.inventory)
         if compose:
             self.inventory = self.inventory.composed(np.bincount(self._node_stacks))

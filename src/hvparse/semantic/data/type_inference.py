@@ -169,19 +169,20 @@ def _is_no_chance(
         any(map(form.type_to_read, typed.mentions)) and form in forms_that_fit(value)
         for typed, value in map(occurrences.__getitem__, left)
     )
-    is_first = len(left) == len(occurrences)
     is_text = all(isinstance(occurrences[number].value, str) for number in gained)
-    is_repeated = len(gained) > 1 or form.style == "negative" or (is_first and is_text)
+    is_repeated = len(gained) > 1 or form.style == "negative" or is_text
     return (is_repeated or len(occurrences) == 1) and 2 * len(gained) > possible
 
 
 def _cast_of(values: Sequence[Value]) -> str:
     """The cast that gives the most of these as they are written."""
-    numbers = [(_number_in(value), literal(value)) for value in values]
+    numbers = [(_uncast(value), literal(value)) for value in values]
     return max(CASTS, key=lambda how: sum(literal(cast(n, how)) == want for n, want in numbers))
 
 
-def _number_in(value: Value) -> Value:
+def _uncast(value: Value) -> Value:
+    if isinstance(value, str) and len(value) == 3 and value.isalpha():
+        return value.upper()
     try:
         return float(value) if isinstance(value, str) and value[-1:].isdecimal() else value
     except ValueError:

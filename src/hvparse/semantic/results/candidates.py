@@ -24,9 +24,14 @@ class Candidates:
         self._probabilities = scored.probabilities
 
     def meaning(self, sentence: int, parse: int) -> Meaning:
+        return self._built(sentence, parse)[0]
+
+    def _built(self, sentence: int, parse: int) -> tuple[Meaning, float]:
+        """With a factor on its probability, if it leaves typed values unread."""
         first, last = self._parses.bracket_starts[parse : parse + 2].tolist()
         brackets = self._parses.brackets[first:last].tolist()
-        return self._builder.build(self._sentences, sentence, brackets)[0]
+        meaning, trust, unread = self._builder.build(self._sentences, sentence, brackets)
+        return meaning, trust if unread and self._sentences.mentions_of(sentence) else 1.0
 
     def ranked(self, sentence: int) -> list[int]:
         """A sentence's parses, the likeliest first."""
@@ -51,10 +56,10 @@ class Candidates:
     ) -> _ByOutline:
         """Add up to `most` meanings in all. Parses with one meaning add their probabilities."""
         for parse in parses:
-            meaning = self.meaning(sentence, parse)
+            meaning, trust = self._built(sentence, parse)
             key = outline(meaning, ordered=self._ordered)
             if key not in merged and len(merged) == most:
                 break
             first, probability = merged.get(key, (meaning, 0.0))
-            merged[key] = Alternative(first, probability + self._probabilities.item(parse))
+            merged[key] = Alternative(first, probability + trust * self._probabilities.item(parse))
         return merged

@@ -12,6 +12,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hvparse.semantic.data.mentions import JOINED, RANGE, Mention
+from hvparse.semantic.data.value_types import BARE
+from hvparse.text.tokens import Span
 from hvparse.values import CONVENTIONS
 
 _CHOICES = {**CONVENTIONS, RANGE: ("shared", "apart")}
@@ -41,7 +43,7 @@ class Conventions(NamedTuple):
     taught: Sequence[str] = ()
     """The conventions that the slot's own examples have borne on."""
     mentions: Sequence[str] = ()
-    """The kinds of mention that it has taken, as `kind_of` names them."""
+    """The kinds of mention that it has taken, as `kind_of` and `inside_kind` name them."""
     repeats: bool = False
     """Whether one parent has had it twice."""
 
@@ -50,6 +52,19 @@ def kind_of(mention: Mention) -> str:
     if mention.role == JOINED:
         return str(JOINED)
     return f"latent {mention.type}" if mention.latent else mention.type
+
+
+def mention_around(span: Span, mentions: Sequence[Mention]) -> Mention | None:
+    """The date, time, duration or price that a number at this span is part of."""
+    for mention in mentions:
+        is_around = mention.start <= span[0] and span[1] <= mention.end
+        if is_around and not mention.latent and mention.type not in BARE:
+            return mention
+    return None
+
+
+def inside_kind(whole: Mention) -> str:
+    return f"part of a {whole.type}"
 
 
 def learn_conventions(own: Sequence[Observation], others: Sequence[Observation]) -> Conventions:

@@ -19,8 +19,10 @@ from hvparse.semantic.slots.conventions import (
     WITHOUT_NOW,
     Conventions,
     Observation,
+    inside_kind,
     kind_of,
     learn_conventions,
+    mention_around,
 )
 from hvparse.semantic.slots.slot import Copy, learn_slots, learn_tolerance
 from hvparse.semantic.slots.unclaimed import learn_ignored
@@ -95,6 +97,8 @@ def _conventions(
             if node.form and node.copies and len(observations[node.path]) < _MOST_OBSERVATIONS:
                 ways = _mentions_of(annotation, node, mentions)
                 kinds[node.concept.label].update(map(kind_of, ways))
+                if whole := mention_around(annotation.offsets(node.copies[0]), mentions):
+                    kinds[node.concept.label].add(inside_kind(whole))
                 observation = _observation(annotation, node, ways)
                 if len({is_right for _, is_right in observation}) > 1:
                     observations[node.path].append(observation)

@@ -1,9 +1,10 @@
 """The offsets of typed values: a mention may hold several, or cover other concepts' words."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from hvparse.semantic.data.forms import Parts, is_same
-from hvparse.semantic.data.mentions import Mention, is_within
+from hvparse.semantic.data.mentions import Mention, is_within, overlaps
 from hvparse.semantic.data.value_types import BARE
 from hvparse.text.tokens import Span
 from hvparse.trees.meaning import Concept
@@ -17,9 +18,8 @@ def parts_as_concepts(
     spans: dict[str, Span] = {}
     for label, value in parts:
         for mention in numbers:
-            reading = mention.reading(None, mention.type, {})
-            is_free = all(mention.start >= end or mention.end <= s for s, end in spans.values())
-            if is_free and reading and is_same(reading.value, value):  # type: ignore[arg-type]
+            is_free = not any(overlaps(mention, taken) for taken in spans.values())
+            if is_free and is_same(_number_of(mention, text), value):
                 spans[label] = mention.start, mention.end
                 break
     if unplaced := [label for label, _ in parts if label not in spans]:
@@ -30,6 +30,14 @@ def parts_as_concepts(
             spans[unplaced[0]] = start, end
     concepts = [Concept(label, value, *spans.get(label, (None, None))) for label, value in parts]
     return sorted(concepts, key=lambda concept: span[1] if concept.start is None else concept.start)
+
+
+def _number_of(mention: Mention, text: str) -> Any:
+    said = text[mention.start : mention.end]
+    if said.isdecimal():
+        return int(said)
+    reading = mention.reading(None, mention.type, {})
+    return reading and reading.value
 
 
 def clear_of(concepts: Sequence[Concept], span: Span, text: str) -> list[Concept]:
@@ -43,8 +51,9 @@ def clear_of(concepts: Sequence[Concept], span: Span, text: str) -> list[Concept
             if not _holds(concept, span):
                 start, end = (start, span[0]) if start < span[0] else (span[1], end)
                 start, end = _stripped(text, start, end)
-            offsets = (start, end) if start < end else (None, None)
-            concept = Concept(concept.label, concept.value, *offsets, children)
+            concept = concept._replace(start=start, end=end, children=children)
+            if start >= end:
+                concept = concept._replace(start=None, end=None)
         cleared.append(concept)
     return cleared
 

@@ -13,12 +13,14 @@ from hvparse.semantic.data.forms import Form
 from hvparse.semantic.data.mentions import JOINED, Mention, fullest, is_within, overlaps
 from hvparse.semantic.data.symbols import Inventory, Kind
 from hvparse.semantic.data.value_types import BARE
+from hvparse.semantic.slots.conventions import inside_kind, mention_around
 from hvparse.semantic.slots.resolvers import Bracket, Resolver, TextResolver
 from hvparse.semantic.slots.typed import TypedResolver
 from hvparse.text.tokens import Tokens
 
 # How good a claim a slot has to a mention.
 _VACANT, _GUESSED, _GUESSED_FROM_IT = range(3)
+_KIN = [{"date", "datetime"}, {"time", "datetime"}]
 
 
 class Suspect(NamedTuple):
@@ -44,19 +46,32 @@ class Repairer:
                 if not resolver.conventions.repeats:
                     single.add(inventory.label_paths[stack])
         self._single = [path if path in single else None for path in inventory.label_paths]
+        self._kinds_taken = [
+            resolver.conventions.mentions
+            if isinstance(resolver, TypedResolver) and resolver.form.type in BARE
+            else None
+            for resolver in resolvers
+        ]
         self._is_only_text = [
             isinstance(resolver, TextResolver) and not resolver.slot.holds_values
             for resolver in resolvers
         ]
 
     def suspects(self, brackets: Sequence[Bracket], mentions: Sequence[Mention]) -> list[Suspect]:
-        """Repeats of a slot that training never repeated; and text that ends or starts in a value,
-        in a slot whose text never held one."""
+        """The brackets that do what their slots never did in training.
+
+        That is to repeat; to take the number of a sibling's mention, such as "at 8"; or to have
+        text that starts or ends with a value.
+        """
         suspects: list[Suspect] = []
         earlier: dict[object, Bracket] = {}
         for bracket in brackets:
             stack, first, _, start, end = bracket
-            if path := self._single[stack]:
+            if (kinds := self._kinds_taken[stack]) is not None and (
+                whole := self._siblings_mention(bracket, kinds, mentions)
+            ):
+                suspects.append(Suspect(bracket, whole))
+            elif path := self._single[stack]:
                 if path in earlier:
                     suspects += self._repeat(earlier[path], bracket, mentions)
                 earlier[path] = bracket
@@ -70,6 +85,16 @@ class Repairer:
             elif earlier and stack in self._typed_children:  # A parent closes.
                 earlier = {path: b for path, b in earlier.items() if b[1] < first}
         return suspects
+
+    def _siblings_mention(
+        self, bracket: Bracket, kinds: Sequence[str], mentions: Sequence[Mention]
+    ) -> Mention | None:
+        stack, _, _, start, end = bracket
+        whole = mention_around((start, end), mentions)
+        if whole is None or inside_kind(whole) in kinds:
+            return None
+        siblings = self._typed_children[self._parents[stack]]
+        return whole if any(_is_own(whole, form) for _, form in siblings) else None
 
     def _repeat(
         self, one: Bracket, other: Bracket, mentions: Sequence[Mention]
@@ -103,7 +128,12 @@ class Repairer:
                 return None
             rest = [(stack, first, last, tokens.starts[first], tokens.ends[last - 1])]
         kept = [*brackets[:at], *rest, *brackets[at + 1 :]]
-        return self.with_mention(kept, mention, tokens) if mention else kept
+        if mention is None:
+            return kept
+        typed = (b for b in kept if self._tops[b[0]].is_typed and self._kinds_taken[b[0]] is None)
+        if any(overlaps(mention, (b[3], b[4])) for b in typed):  # That one will take in the rest.
+            return kept
+        return self.with_mention(kept, mention, tokens)
 
     def with_mention(
         self, brackets: Sequence[Bracket], mention: Mention, tokens: Tokens
@@ -130,7 +160,7 @@ class Repairer:
                 claims[_GUESSED_FROM_IT].append((stack, alike))
             elif alike or self._has_default[stack]:
                 claims[_GUESSED].append((stack, alike))
-            elif mention.type == form.type or (mention.type, form.type) == ("time", "datetime"):
+            elif _is_own(mention, form):
                 claims[_VACANT].append((stack, alike))
         if not claims or len(best := claims[max(claims)]) > 1:
             return None
@@ -143,3 +173,8 @@ class Repairer:
 
     def _is_evoked(self, bracket: Bracket) -> bool:
         return self._tops[bracket[0]].kind == Kind.EVOKED
+
+
+def _is_own(mention: Mention, form: Form) -> bool:
+    """Whether it is of the form's very type, or nearly."""
+    return mention.type == form.type or {mention.type, form.type} in _KIN

@@ -37,6 +37,8 @@ class TypedResolver:
     def __init__(self, form: Form, conventions: Conventions) -> None:
         self.form = form
         self.conventions = conventions
+        self.other_types: dict[str, TypedResolver] = {}
+        """For a slot that has several types, such as dates and datetimes: the mention chooses."""
         self._shares_ranges = conventions.choices.get(RANGE) != "apart"
         self._written: dict[tuple[object, ...], tuple[Written | None, float]] = {}
 
@@ -47,10 +49,13 @@ class TypedResolver:
         _, _, _, start, end = bracket
         form = self.form
         if form.unspoken:
-            now = sentences.now_of(number)
-            return self._write(mention_of_now(now, form.type), now)[0], start, end, 1.0
+            present = mention_of_now(sentences.now_of(number), form.type)
+            return self._write(present, None)[0], start, end, 1.0
         text = sentences.utterances[number].text
         mentions = sentences.mentions_of(number)
+        near = [m for m in mentions if overlaps(m, (start, end))] if self.other_types else []
+        if near and (other := self.other_types.get(fullest(near, "").type)):
+            return other.resolve(sentences, number, bracket, others)
         readable = [m for m in mentions if m.start < end and start < m.end and form.type_to_read(m)]
         if not readable:
             return None, start, end, UNREADABLE

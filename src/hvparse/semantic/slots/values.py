@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hvparse.errors import InputError, excerpt
 from hvparse.runtime.kernel import Ints
 from hvparse.semantic.data.forms import Form
 from hvparse.semantic.data.gazetteer import Gazetteer
@@ -60,7 +61,12 @@ class Values:
         return text
 
     def _typed_resolver(self, path: Path, form: Form) -> TypedResolver:
-        return TypedResolver(form, self.conventions.get(path, Conventions()))
+        conventions = self.conventions.get(path, Conventions())
+        resolver = TypedResolver(form, conventions)
+        for other in reversed(self.preprocessor.slot_types.forms[path]):
+            if other.type != form.type and not other.unspoken:
+                resolver.other_types[other.type] = TypedResolver(other, conventions)
+        return resolver
 
     def slot_at(self, path: Path) -> Slot:
         """For a path that training lacked, the slot whose path ends most like it."""
@@ -70,6 +76,15 @@ class Values:
 
     def with_catalog(self, extra: Catalog, added: Gazetteer) -> "Values":
         """Where `extra`, of which `added` was made, gives a text another value, it wins."""
+        typed = {
+            (p[-1], f.type) for p, own in self.preprocessor.slot_types.forms.items() for f in own
+        }
+        if untrained := extra.types.items() - typed:
+            label, kind = min(untrained)
+            raise InputError(
+                f"the catalog gives {excerpt(label)} the type {excerpt(kind)}, which it lacked in "
+                "training; train with the catalog"
+            )
         aliases = {
             label: {comparable(name): value for value, names in values.items() for name in names}
             for label, values in extra.entries.items()
