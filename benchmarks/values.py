@@ -11,13 +11,13 @@ import argparse
 import datetime
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import duckling
 
 import hvparse
-from hvparse.values import Grammar
+from hvparse.values import Grammar, find_values
 
 PHRASE_TASKS = {f"values-{language}": language for language in ("en", "de", "fr", "es")}
 SENTENCE_TASKS = ("sgd-restaurants", "nlupp-hotels")
@@ -36,7 +36,7 @@ def written(value, kind: str):
 
 
 def hvparse_values(text: str, language: str, now: datetime.datetime, kind: str) -> list:
-    return [written(one.value, kind) for one in hvparse.find_values(text, language, now, [kind])]
+    return [written(one.value, kind) for one in find_values(text, language, now, [kind])]
 
 
 class Duckling:
@@ -62,13 +62,22 @@ class Duckling:
             elif dimension != "time":
                 found.append(value["value"])
             else:
-                for end in filter(None, [value.get("from"), value.get("to")]) if "value" not in value else [value]:
-                    moment = datetime.datetime.fromisoformat(end["value"])
-                    if end is value.get("to"):  # It is exclusive.
-                        moment -= datetime.timedelta(**{end["grain"] + "s": 1}) if end["grain"] in ("day", "hour", "minute") else datetime.timedelta()
-                    if kind == "date" or end["grain"] in ("hour", "minute", "second"):
-                        found.append(written(moment, kind))
+                found += [
+                    written(moment, kind)
+                    for moment, grain in moments_of(value)
+                    if kind == "date" or grain in ("hour", "minute", "second")
+                ]
         return found
+
+
+def moments_of(value: dict) -> Iterator[tuple[datetime.datetime, str]]:
+    """Duckling ends a range one grain after the time that was said."""
+    ends = [value] if "value" in value else [value[key] for key in ("from", "to") if key in value]
+    for number, end in enumerate(ends):
+        moment = datetime.datetime.fromisoformat(end["value"])
+        if number == 1 and end["grain"] in ("day", "hour", "minute"):
+            moment -= datetime.timedelta(**{end["grain"] + "s": 1})
+        yield moment, end["grain"]
 
 
 def examples_of(data: Path, task: str, split: str) -> list[tuple[str, datetime.datetime, list]]:
@@ -78,15 +87,9 @@ def examples_of(data: Path, task: str, split: str) -> list[tuple[str, datetime.d
     examples = []
     for row in rows:
         now = datetime.datetime.fromisoformat(row["now"]) if "now" in row else DEFAULT_NOW
-        examples.append((row["text"], now, list(slots_of(hvparse.parse_meaning(row["meaning"])))))
+        concepts = [concept for _, concept in hvparse.parse_meaning(row["meaning"]).walk()]
+        examples.append((row["text"], now, [one for one in concepts if one.value is not None]))
     return examples
-
-
-def slots_of(concepts):
-    for concept in concepts:
-        if concept.value is not None:
-            yield concept
-        yield from slots_of(concept.children)
 
 
 def phrase_accuracy(find: Finder, language: str, examples: list) -> float:
@@ -133,15 +136,19 @@ def main() -> None:
     parser.add_argument("--split", default="test")
     arguments = parser.parse_args()
     peer = Duckling()
-    sentences = {task: examples_of(arguments.data, task, arguments.split) for task in SENTENCE_TASKS}
+    sentences = {
+        task: examples_of(arguments.data, task, arguments.split) for task in SENTENCE_TASKS
+    }
     print("| | hvparse | Duckling |\n|---|--:|--:|")
 
     start = time.process_time()
     Grammar.of("en")
     print(f"| loading English, seconds | {time.process_time() - start:.2f} | |")
     everything = [example for examples in sentences.values() for example in examples]
-    ours = texts_a_second(hvparse.find_values, [(text, "en", now) for text, now, _ in everything])
-    inputs = [(text, peer.context("en", now), peer.dimensions, False) for text, now, _ in everything]
+    ours = texts_a_second(find_values, [(text, "en", now) for text, now, _ in everything])
+    inputs = [
+        (text, peer.context("en", now), peer.dimensions, False) for text, now, _ in everything
+    ]
     theirs = texts_a_second(duckling.parse, inputs)
     print(f"| sentences a second ({ours / theirs:.1f} times) | {ours:,.0f} | {theirs:,.0f} |")
 

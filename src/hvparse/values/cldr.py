@@ -50,8 +50,10 @@ def digit_formats(locale: babel.Locale) -> DigitFormats:
 
     whole = order(locale.date_formats["short"].pattern)
     time = re.sub("'.*?'", "", locale.time_formats["short"].pattern)
+    symbols = locale.number_symbols["latn"]
     return DigitFormats(
-        decimal_mark="," if locale.number_symbols["latn"]["decimal"] == "," else ".",
+        decimal_mark="," if symbols["decimal"] == "," else ".",
+        groups_by_spaces=symbols["decimal"] == "," or symbols["group"].isspace(),
         date_order=whole if whole in ("dmy", "mdy", "ymd", "ydm") else "dmy",
         day_first=order(locale.datetime_skeletons["Md"].pattern) == "dm",
         time_separator="." if ".m" in time else ":",
@@ -85,6 +87,7 @@ def entries(
             )
     yield from _units(data["unit_patterns"])
     yield from _relative_dates(data["date_fields"])
+    yield from _inflected_weekdays(locale, data["date_fields"])
     yield from _day_periods(locale, data["date_fields"]["day"].get("relative", {}).values())
     yield from _quarters(locale)
     yield from _spaced_dates(digit_formats(locale))
@@ -193,6 +196,15 @@ def _relative_dates(fields: Mapping[str, Any]) -> Iterator[Entry]:
         yield from _shift_frame(frames, name)
 
 
+def _inflected_weekdays(locale: babel.Locale, fields: Mapping[str, Any]) -> Iterator[Entry]:
+    """The phrase for "next Friday" has the name in the case that "on Friday" takes."""
+    for weekday, key in enumerate(_WEEKDAYS):
+        name = locale.days["stand-alone"]["wide"][weekday].lower()
+        for word in fields.get(key, {}).get("relative", {}).get(1, "").lower().split():
+            if len(name) > 4 and word.startswith(name[:-2]) and len(word) >= len(name):
+                yield Entry("weekday", literal(word), {"weekday": weekday})
+
+
 def _shift_frame(frames: list[tuple[str, ...]], name: str) -> Iterator[Entry]:
     """What "in {0} hours" and "in {0} days" share goes around any duration."""
     if not frames:
@@ -241,9 +253,9 @@ def _day_periods(locale: babel.Locale, day_names: Iterable[str]) -> Iterator[Ent
 def _spaced_dates(formats: DigitFormats) -> Iterator[Entry]:
     """Dates as a speech recogniser writes them, with spaces for separators: "14 3 2026"."""
     fields = ["<cardinal_day>", "<month_number>"]
-    day_and_month = " ".join(fields if formats.day_first else reversed(fields))
-    yield Entry("date", f"{day_and_month} <year>", {})
-    yield Entry("date", f"{day_and_month} [<short_year>]", {"latent": "always"})
+    first, second = fields if formats.day_first else reversed(fields)
+    yield Entry("date", f"{first} {second} <year>", {})
+    yield Entry("date", f"{first} (- {second}|{second} [<short_year>])", {"latent": "always"})
 
 
 def _quarters(locale: babel.Locale) -> Iterator[Entry]:

@@ -98,6 +98,11 @@ def _scaled_sum(style: str, scaled: Scaled, integer: int = 0, fraction: Number =
     return int(total) if is_whole and rest < scaled.scale else None
 
 
+def _round_sum(_: bool, round_integer: int, rest: int) -> int | None:
+    """Where CLDR has no "and": "dreitausendundzwölf"."""
+    return round_integer + rest if rest < (100 if round_integer % 1000 else 1000) else None
+
+
 def _integer_sum(tens: int, integer: int) -> int | None:
     return tens + integer if 0 < integer < 10 else None
 
@@ -152,8 +157,10 @@ def _duration_and_fraction(
 
 
 def _duration_and_number(unit: str, duration: Duration, number: int | str) -> Duration | None:
-    """A number of the next smaller unit, which goes unsaid: "2 hours 10"."""
-    if duration.keys() != {unit} or duration[unit] % 1 or not 0 < int(number) < 60:
+    """Two digits of the next smaller unit, which goes unsaid: "2 hours 10"."""
+    if duration.keys() != {unit} or len(str(number)) != 2:
+        return None
+    if duration[unit] % 1 or not 0 < int(number) < 60:
         return None
     return duration | {UNITS[UNITS.index(unit) + 1]: int(number)}
 
@@ -201,6 +208,11 @@ def _money_and_cents(_: bool, money: Amount, cents: int | str) -> Amount | None:
     return Amount(money.amount + Fraction(int(cents), 100), money.currency)
 
 
+def _money_and_digits(_: bool, currency: str, cents: int | str, number: int = 1) -> Amount | None:
+    """With no word for them, cents take two digits: "3 euros 50", but not "20 euros 3 times"."""
+    return _money_and_cents(True, Amount(number, currency), cents) if len(str(cents)) == 2 else None
+
+
 def _money_and_tenths(_: bool, money: Amount, tenths: int) -> Amount | None:
     """三块五 is 3.50."""
     return _money_and_cents(True, money, 10 * tenths if tenths < 10 else tenths)
@@ -220,6 +232,8 @@ CONSTRUCTIONS = {
     "integer_sum": Construction("integer", _integer_sum),
     "ordinal_sum": Construction("ordinal", _integer_sum),
     "digit_year": Construction("digit_year", _digit_by_digit),
+    "round_sum": Construction("integer", _round_sum),
+    "scaled_ordinal": Construction("ordinal", _scaled_sum),
     "padded": Construction("padded", _padded),
     "number": Construction("number", _multiple),
     "weak_number": Construction("weak_number", _multiple),
@@ -251,6 +265,7 @@ CONSTRUCTIONS = {
     "money": Construction("money", _money),
     "money_from_money": Construction("money", _money_from_money),
     "money_and_cents": Construction("money", _money_and_cents),
+    "money_and_digits": Construction("money", _money_and_digits),
     "money_and_tenths": Construction("money", _money_and_tenths),
     "weak_money_and_cents": Construction("weak_money", _money_and_cents),
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import babel
 import babel.dates
+import regex
 
 from hvparse.values.templates import Entry, literal
 
@@ -32,7 +33,7 @@ _FIELDS = {
 # The lexer takes these for one token, which `digits` reads.
 _NUMERIC_DATE = re.compile(r"<(day|month_number|year)>(?:\W?[-./] ?<(day|month_number|year)>){1,2}")
 _NUMERIC_TIME = re.compile(r"<hour>[:.]<minute>(?:[:.]<second>)?")
-_GLUED_TO_MONTH = re.compile(r"([^\W\d]*)<month>([^\W\d]*)")
+_GLUED_TO_MONTH = regex.compile(r"([\p{L}\p{M}]*)<month>([\p{L}\p{M}]*)")
 
 
 def entries_of_patterns(locale: babel.Locale) -> Iterator[Entry]:
@@ -48,7 +49,7 @@ def entries_of_patterns(locale: babel.Locale) -> Iterator[Entry]:
             # Hebrew's "in" and Basque's genitive make one word with the name.
             for names in locale.months["format"].values():
                 for month, name in names.items():
-                    if len(name) > 2:
+                    if len(name) > 1:
                         yield Entry("month", literal(found[1] + name + found[2]), {"month": month})
             pattern = pattern.replace(found[0], " <month> ")
         is_time = "<hour>" in pattern or "<time>" in pattern
@@ -79,7 +80,7 @@ def _template(marked: str, locale: babel.Locale) -> str:
         if at % 2:
             pieces.append(f"[{eras}]" if piece == "era" else _SLOTS.get(piece, "<unknown>"))
         elif any(map(str.isalpha, piece)):
-            pieces.append(piece.replace(",", " [,] "))
+            pieces.append(piece.strip("-").replace(",", " [,] "))
         elif piece.strip():
             pieces.append(f"[{piece}]")
     return " ".join(pieces)

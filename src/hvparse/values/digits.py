@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from hvparse.values.parts import Parts, full_year, is_impossible
 
 _LONGEST = 40  # Characters; a longer run is a code, and no one's quantity.
-_SEPARATORS = str.maketrans("٫٬‐‑–—−־", ".'------")
+_SEPARATORS = str.maketrans("٫٬،‐‑–—−־", ".''------")
 _WHOLE = r"[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+|[1-9]\d?(?:[{0}]\d\d)+[{0}]\d{{3}}"  # And 1,00,000.
 _NUMBER = {
     mark: re.compile(rf"({_WHOLE.format(group)}|\d*)(?:[{mark}](\d+))?")
     for mark, group in ((".", ",' "), (",", ".' "))
 }
-_CLOCK = re.compile(r"(\d\d?)([:.])(\d\d)(?:\2(\d\d)(?:[.,]\d+)?)?")
+_CLOCK = re.compile(r"(\d\d?)([:.])(\d\d|(?<=:)\d)(?:\2(\d\d?)(?:[.,]\d+)?)?")
 _DATE = re.compile(r"(\d{1,4})([-/.]) ?(\d{1,4})(?:\2 ?(\d{1,4}))?")
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first", "ydm": "day first"}
 EITHER_MARK = re.compile(r"(?<![\d.,])(?!0)\d{1,3}[.,]\d{3}(?![.,]?\d)")
@@ -29,6 +29,7 @@ class DigitFormats(NamedTuple):
     """How a locale writes digits."""
 
     decimal_mark: str
+    groups_by_spaces: bool
     date_order: str
     """Of a whole date, such as "dmy"."""
     day_first: bool
@@ -83,7 +84,10 @@ def _times(token: str, formats: DigitFormats) -> Iterator[Reading]:
         parts["notation"] = "padded"
     elif formats.has_24_hours:
         parts["notation"] = "24 hours"
-    if separator == ":":
+    if len(minute) == 1:  # More often a score or a ratio.
+        if is_possible:
+            yield "time", parts | {"latent": True}
+    elif separator == ":":
         if int(minute) < 60:
             yield "stopwatch", parts
         yield "time", parts if is_possible else parts | {"impossible": True}

@@ -26,6 +26,7 @@ from hvparse.values.vocabulary import KNOWN, NEVER_LAST, TRIGGER, Vocabulary
 _LONGEST_VALUE = 80  # Tokens; a large number in Thai takes that many.
 _OTHER = f"[{KNOWN}{NEVER_LAST}]"
 _PHRASE = re.compile(f"(?<!{_OTHER}){_OTHER}*+{TRIGGER}(?:{NEVER_LAST}*+[{KNOWN}{TRIGGER}])*+")
+_LETTER_AND_DIGIT = re.compile(r"[a-zA-Z]\d")
 _LETTERS_IN_A_MATCH = 20  # About what the matches of one letter weigh in memory.
 
 
@@ -187,10 +188,12 @@ def _is_whole(span: Span, sense: Sense, tokens: list[Token]) -> bool:
 
 
 def _is_inside_a_word(phrase: str, start: int, end: int) -> bool:
-    """As is the 2 of "A2", or a syllable of a longer Korean word."""
+    """As is the 2 of "A2" or of "2e5", or a syllable of a longer Korean word."""
     before = phrase[start - 1 : start]
     if end - start == 1 and "가" <= phrase[start] <= "힣":
         return before.isalpha() or phrase[end : end + 1].isalpha()
+    if phrase[end - 1].isdecimal() and _LETTER_AND_DIGIT.match(phrase, end):
+        return True
     return before.isascii() and before.isalpha() and phrase[start].isdecimal()
 
 

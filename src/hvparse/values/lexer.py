@@ -16,13 +16,15 @@ _UNSPACED = (
 )
 _LETTER = rf"[\p{{L}}--{_UNSPACED}--[ʼ]]"
 _DASH = r"[-‐‑–—−－־]"
+_THIN = r"[\u00a0\u202f\u2009،]"  # What groups digits wherever it is found.
 _TOKEN = rf"""
     (?P<word> [a-zA-Z]++ (?![^\x00-\x7f]) | {_LETTER} [{_LETTER}\p{{M}}\u00ad\u200c\u200d\u2060]* )
   | (?P<digits>
         \d{{1,4}} \.\  \d\d? \.\ ? \d{{1,4}} (?! [.,:]?\d | \ \d{{3}} )   # 4. 3. 2026
       | \d\d? [-‐–] \d\d? [-‐–] \d{{2,4}} (?! [.:-]?\d )
       | \d++ (?: {_DASH} \d++ ){{2,}} (?! [.:]\d )                        # A date, or a code.
-      | \d{{1,3}} (?: [\ \u00a0\u202f\u2009] SPACED_GROUP (?! \d | [:/]\d ) )+ (?: [.,] \d+ )?
+      | \d{{1,3}} (?: (?: \  SPACED_GROUP | (?: {_THIN} \d\d ){{0,8}} {_THIN} \d{{3}} ) (?! [:/]?\d ) )+
+        (?: [.,] \d+ )?
       | (?: (?<![\w.,]) (?: \. | (?<!\S) , ) )? \d++
         (?: [.,:/'’：．٫٬⁄] \p{{Cf}}? \d++ | \p{{Cf}} / \d++ )*
       | [¼-¾⅐-⅞]
@@ -34,8 +36,6 @@ _TOKEN = rf"""
   | (?P<skipped> (?<!\d) ['’‘`´ʼ"׳״] (?!\d) | (?<=\d) ['’] (?=\p{{L}}) | [\p{{Cf}}་] )
   | (?P<other> \n | (?=\S) \X )
 """
-# Spaces group thousands where the decimal mark is a comma. Elsewhere only "10 000" is sure.
-_PATTERNS = {".": r"0\d\d", ",": r"\d{3}"}
 _LONGEST_WORD = 400  # Letters. Normalising a longer run of marks takes quadratic time.
 _PUNCTUATION = {"minus": MINUS, "dash": "-", "comma": ","}
 _ACCENTS = dict.fromkeys([*range(0x300, 0x370), *range(0x64B, 0x656), 0x640, 0x93C])
@@ -56,15 +56,15 @@ class Lexer:
     """One language's way of cutting and folding text.
 
     Args:
-        decimal_mark: "." or ",".
+        groups_by_spaces: Whether "2 500" is one number. Even if not, "10 000" is.
         respellings: Letters that people type for others, such as German "ue" for "ü".
         keeps_accents: Whether accents tell too many of the grammar's words apart to be dropped.
     """
 
     def __init__(
-        self, decimal_mark: str, respellings: Mapping[str, str], keeps_accents: bool
+        self, groups_by_spaces: bool, respellings: Mapping[str, str], keeps_accents: bool
     ) -> None:
-        pattern = _TOKEN.replace("SPACED_GROUP", _PATTERNS[decimal_mark])
+        pattern = _TOKEN.replace("SPACED_GROUP", r"\d{3}" if groups_by_spaces else r"0\d\d")
         self._pattern = regex.compile(pattern, regex.VERBOSE | regex.V1)
         self._respellings = respellings
         self._keeps_accents = keeps_accents

@@ -1,5 +1,6 @@
 """A span of text that says a value."""
 
+import bisect
 import functools
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
@@ -106,28 +107,54 @@ class Match(NamedTuple):
 
 
 def longest(matches: Iterable[Match], latent: bool = False) -> list[Match]:
-    """The matches that no longer one overlaps, in the order of the text.
+    """The matches that cover the most text without overlapping, in order.
 
-    The ends of a range count with the length of the whole range. Latent matches take part only if
-    `latent` is true.
+    So "March 3, 1200 dollars" has no year. The ends of a range go together, and cover all of it.
+    Latent matches take part only if `latent` is true. This is weighted interval scheduling
+    (Kleinberg and Tardos 2005, section 6.1): with the candidates in order of their ends,
+
+        best[i] = max(best[i - 1], length[i] + best[the last that ends before i starts]).
     """
-    taken: set[int] = set()
+    candidates = sorted(_candidates(matches, latent), key=lambda some: some[0].extent[::-1])
+    ends = [some[0].extent[1] for some in candidates]
+    best = [_Cover(0, 0, (), None)]
+    for candidate in candidates:
+        first = candidate[0]
+        start, end = first.extent
+        before = best[bisect.bisect_right(ends, start)]
+        merit = before.merit + (first.role is not None) - 2 * first.latent
+        cover = _Cover(before.letters + end - start, merit, candidate, before)
+        best.append(cover if cover[:2] >= best[-1][:2] else best[-1])
     chosen: list[Match] = []
-    open_ends: dict[tuple[int, int], Match] = {}
-    for match in sorted((m for m in matches if latent or not m.latent), key=_precedence):
-        first = open_ends.get(match.extent)
-        if first is not None and match.role == "to" and match.start >= first.end:
-            del open_ends[match.extent]
-            chosen.append(match)
-        elif match.role != "to" and taken.isdisjoint(range(*match.extent)):
-            taken.update(range(*match.extent))
-            chosen.append(match)
-            if match.role:
-                open_ends[match.extent] = match
-    return sorted(chosen, key=lambda match: match.start)
+    last: _Cover | None = best[-1]
+    while last is not None:
+        chosen += reversed(last.matches)
+        last = last.before
+    return chosen[::-1]
 
 
-def _precedence(match: Match) -> tuple[int, bool, int, bool, bool, int]:
-    start, end = match.extent
-    is_second = match.role == "to"
-    return start - end, match.latent, -start, not match.role, is_second, match.start - match.end
+class _Cover(NamedTuple):
+    letters: int
+    merit: int
+    """Between equals, a range wins and a latent match loses."""
+    matches: tuple[Match, ...]
+    before: "_Cover | None"
+
+
+def _candidates(matches: Iterable[Match], latent: bool) -> Iterator[tuple[Match, ...]]:
+    """Each match that is no end of a range; and for each range, its two longest ends."""
+    ranges: dict[tuple[int, int], list[Match]] = {}
+    for match in matches:
+        if latent or not match.latent:
+            if match.role is None:
+                yield (match,)
+            else:
+                ranges.setdefault(match.extent, []).append(match)
+    for ends in ranges.values():
+        pairs = [
+            (first, last)
+            for first, last in itertools.product(ends, ends)
+            if (first.role, last.role) == ("from", "to") and first.end <= last.start
+        ]
+        if pairs:
+            yield max(pairs, key=lambda pair: sum(end.end - end.start for end in pair))

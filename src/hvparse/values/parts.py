@@ -197,6 +197,8 @@ def _is_coherent(parts: dict[str, Any]) -> bool:
     has_time = not said.isdisjoint(CLOCK) or not said.isdisjoint(DAY_PERIOD)
     if has_time and (date.isdisjoint(_DAYS) or moves_the_clock(cast(Parts, parts))):
         return False
+    if "meridiem" in said and "day" in said and "hour" not in said:  # "March 3 pm" is at three.
+        return False
     if len(date) == 1:
         return True
     if "shift" in date:

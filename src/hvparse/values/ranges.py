@@ -68,6 +68,8 @@ def find_ranges(
                     continue
                 if joiner == "hyphen" and _is_one_word(first, last, spans):
                     continue
+                if not frame.is_announced and _is_one_time(first, last, spans):
+                    continue
                 scales = [x.scale for end, x in chart[last[0]].get("scaled", ()) if end == last[1]]
                 if senses := _paired(spans[first], spans[last], frame, max(scales, default=1)):
                     yield Range(extent, first, last, senses)
@@ -79,6 +81,13 @@ def find_ranges(
 def _is_one_word(first: Span, last: Span, spans: dict[Span, list[Sense]]) -> bool:
     """As are "twenty-five", "five-thirty" and "meio-dia"."""
     return (first[0], last[1]) in spans or spans[first][0].type == spans[last][0].type == "number"
+
+
+def _is_one_time(first: Span, last: Span, spans: dict[Span, list[Sense]]) -> bool:
+    """As is "at five to ten"."""
+    whole = spans.get((first[0], last[1]))
+    types = [senses[0].type for senses in (spans[first], spans[last], whole) if senses]
+    return types == ["time", "number", "time"]
 
 
 def _paired(firsts: list[Sense], lasts: list[Sense], frame: _Frame, scale: int) -> list[Ends]:

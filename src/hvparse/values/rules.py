@@ -62,7 +62,9 @@ class Rules:
         self.defaults: dict[str, str] = table.pop("conventions", {})
         self.formats = cldr.digit_formats(locale)
         self.lexer = Lexer(
-            self.formats.decimal_mark, self.settings["respellings"], self.settings["keeps_accents"]
+            self.formats.groups_by_spaces,
+            self.settings["respellings"],
+            self.settings["keeps_accents"],
         )
         self.spelled = SpelledNumbers(language, self.lexer.words_of_rule)
         for name in cldr.abbreviations(locale):

@@ -20,12 +20,7 @@ _TYPE_OF = {
     "weak_money": ("money", True),
 }
 _DATES_AND_TIMES = frozenset(["date", "time", "datetime", "period"])
-_PRECEDENCE = {
-    kind: rank
-    for rank, kind in enumerate(
-        ["datetime", "time", "money", "number", "date", "ordinal", "duration"]
-    )
-}
+_PRECEDENCE = ("datetime", "time", "money", "number", "date", "ordinal", "duration")
 TEMPORAL = frozenset(["date", "time", "datetime"])
 PLAIN = 0
 LATENT = 1
@@ -65,15 +60,20 @@ def senses_by_span(chart: list[Cell]) -> dict[Span, list[Sense]]:
     return spans
 
 
-def _precedence(sense: Sense) -> tuple[int, int, bool, bool, int]:
-    """The first Monday is no "1st, Monday", and "lunes 10 de la mañana" is no 10th."""
-    parts = sense.value if isinstance(sense.value, dict) else ()
+def _precedence(sense: Sense) -> tuple[int, ...]:
+    parts = sense.value if sense.type in TEMPORAL else {}
+    is_far_fetched = (
+        sense.strength == LATENT and sense.type == "datetime"
+    )  # "3 March 26" is a date.
     return (
         sense.strength,
-        _PRECEDENCE[sense.type],
-        "nth" not in parts,
-        "hour" not in parts,
-        len(parts),
+        is_far_fetched,
+        sense.type == "datetime" and "year" not in parts,  # "May 3 twenty twenty" is not at 20:20.
+        _PRECEDENCE.index(sense.type),
+        "nth" not in parts,  # "The first Monday" is not the 1st.
+        "hour" not in parts,  # "Lunes 10 de la mañana" is not the 10th.
+        "notation" not in parts,
+        len(parts),  # "Le vingt sept" is not in September.
     )
 
 

@@ -22,6 +22,7 @@ from hvparse.values.chart import ChartParser, Item, Rule, Slot, Symbol
 
 _LONGEST_NUMBER = 400  # Letters.
 _LARGEST = 10**18  # From here on, CLDR writes digits.
+_MOST_AGREEING = 11
 _YEARS = range(1100, 2100)
 
 
@@ -91,12 +92,17 @@ class SpelledNumbers:
         edges = itertools.accumulate(map(len, words), initial=0)
         word_at = {letter: word for word, letter in enumerate(edges)}
         chart = self._parser.parse("".join(words), {})
-        return [
+        numbers = [
             (first, Item(category, word_at[end], value))
             for start, first in word_at.items()
             for category in ("integer", "ordinal", "spelled_year")
             for end, value in chart[start].get(category, ())
             if end in word_at and (category != "spelled_year" or value in _YEARS)
+        ]
+        return numbers + [
+            (first, Item("round_integer", end, value))
+            for first, (category, end, value) in numbers
+            if category == "integer" and value > 0 and value % 100 == 0
         ]
 
     def _rules_of(self, engine: rbnf.RbnfEngine) -> Iterator[Rule]:
@@ -124,6 +130,10 @@ class SpelledNumbers:
                     symbols = _one_whole(itertools.chain.from_iterable(pieces))
                     if symbols and symbols != (Slot(category, "whole"),):
                         yield Rule(category, symbols, _number, numbers)
+                        if ruleset.is_private and all(isinstance(s, str) for s in symbols):
+                            # A word that agrees with a number is the same for several.
+                            for number in range(base + 1, min(limit, _MOST_AGREEING)):
+                                yield Rule(category, symbols, _number, _Range(number, limit, 1))
 
     def _options(
         self,
@@ -169,7 +179,8 @@ class SpelledNumbers:
         is_ending = any(isinstance(part, rbnf.ReplaceRulePart) for part in rule.parts)
         is_stem = len(words) == 1 and len(rule.parts) > 1 and bool(_texts(rule.parts[0]))
         if is_stem and texts[0][-1] != " " and not getattr(rule.parts[1], "text_before", ""):
-            self.stems.update(words)  # The "for" of "fortieth" is too common a word.
+            if len(words[0]) <= 4:  # The "for" of "fortieth" is too common a word.
+                self.stems.update(words)
         elif not is_ending:
             self.triggers.update(sorted(set(words) - {"-", ","}, key=lambda w: (len(w), w))[-1:])
 
