@@ -14,7 +14,7 @@ from hvparse.values.chart import ChartParser, Rule, Slot
 
 WORDS = """at on in the of to from between and next last half quarter past a one two twenty hundred
 million 3 07 15 31 2026 3rd 1,500 7:30 3/4 - -5 $ % , . pm night tomorrow friday may february easter
-weekend hours days month ago before after end dollars cents k noon pizza""".split()
+weekend hours days month ago before after end dollars cents k noon pizza"""
 
 
 def whole(text, language="en"):
@@ -114,7 +114,7 @@ def test_a_grammar_pickles_as_its_language():
 def test_any_run_of_value_words_has_sound_matches():
     rng = random.Random(0)
     for _ in range(300):
-        text = " ".join(rng.choices(WORDS, k=rng.randrange(1, 8)))
+        text = " ".join(rng.choices(WORDS.split(), k=rng.randrange(1, 8)))
         matches = Grammar.of("en").matches(text)
         for match, now in itertools.product(matches, (NOW, None)):
             assert 0 <= match.extent[0] <= match.start < match.end <= match.extent[1] <= len(text)

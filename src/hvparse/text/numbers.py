@@ -1,4 +1,8 @@
-"""Numbers, in digits or in the words of a language."""
+"""The table of number words that a model stores.
+
+A model's features come from this table, and so do the numbers of slots that have no type. Its
+reading never changes, since saved models must answer as they did; typed slots use `values`.
+"""
 
 import functools
 import itertools
@@ -9,7 +13,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from hvparse.errors import InputError
 from hvparse.runtime.memo import Memo, letters_in
 from hvparse.text.tokens import words_of
 
@@ -18,9 +21,6 @@ Number = int | float
 LONGEST_NUMBER = 12  # Words.
 _LONGEST_SPELLING = 200  # Characters; longer runs of digits are no one's quantity.
 _SCALES = [10**power for power in range(2, 10)]
-_DECIMAL_POINT_LANGUAGES = frozenset(
-    "ak am chr cy ee en fil ga he hi ja km ko ms mt my ne sw ta th yue zh zu".split()  # noqa: SIM905
-)
 _BRITISH_AND = re.compile("(?:(?<=hundred)|(?<=thousand)|(?<=illion))and")
 
 
@@ -40,14 +40,17 @@ class Numbers:
     @classmethod
     @functools.cache
     def of_language(cls, code: str) -> "Numbers":
-        # Slow to import, and only training needs it.
+        # Slow to import, and only training needs them.
         from unicode_rbnf.engine import NoRuleForNumberError, RbnfEngine
 
+        from hvparse.text.locales import decimal_mark, language_of, locale_of
+
+        locale = locale_of(code)
         known = RbnfEngine.get_supported_languages()
-        base = re.split("[-_]", code)[0].lower()
-        language = next((name for name in (code.replace("-", "_"), base) if name in known), None)
+        names = (code.replace("-", "_"), language_of(locale))
+        language = next((name for name in names if name in known), None)
         if language is None:
-            raise InputError(f"no number words for {code!r}; choose one of {' '.join(known)}")
+            return cls({}, [], minus=["-"], point=[], gap=[], decimal_mark=decimal_mark(locale))
         engine = RbnfEngine.for_language(language)
 
         def spellings(number: float) -> list[str]:
@@ -81,7 +84,7 @@ class Numbers:
             minus=[*between(-7, None, 7), "-"],
             point=between(7.5, 7, 5),
             gap=gap,
-            decimal_mark="." if base in _DECIMAL_POINT_LANGUAGES else ",",
+            decimal_mark=decimal_mark(locale),
         )
 
     @functools.cached_property

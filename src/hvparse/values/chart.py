@@ -3,12 +3,14 @@
 This is left-corner chart parsing (Kay 1980) over a prefix trie of the rules' right-hand sides. An
 item (category, start, end, value) follows from a rule `category -> X1 ... Xn` whose symbols cover
 start..end, if the rule's action accepts the values of its children. Starts are taken from right to
-left, so that all the items to the right of a left corner are known when it is extended. No item is
-longer than a fixed number of words, which makes the time linear in the input.
+left, so that all the items to the right of a left corner are known when it is extended. Items are
+bounded in length and in number at each start, which makes the time linear in the input.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
+
+_MOST_ITEMS = 40  # Of one category at one start. Only a run of repeated words comes near.
 
 
 class Slot(NamedTuple):
@@ -103,7 +105,8 @@ class ChartParser:
             cell = chart[start]
             for category, end, value in agenda:  # It grows meanwhile.
                 items = cell.setdefault(category, [])
-                if end - start <= self._longest_item and (end, value) not in items:
+                fits = end - start <= self._longest_item and len(items) < _MOST_ITEMS
+                if fits and (end, value) not in items:
                     items.append((end, value))
                     if category in root.categories:
                         extend(root.categories[category], end, (value,))

@@ -11,7 +11,7 @@ from typing import Any
 import babel
 import babel.core
 
-from hvparse.errors import InputError, excerpt
+from hvparse.text.locales import decimal_mark, region_of
 from hvparse.values.constructions import UNITS
 from hvparse.values.date_patterns import entries_of_patterns
 from hvparse.values.digits import DigitFormats
@@ -24,25 +24,6 @@ _COUNTS = {"one": 1, "two": 2}  # Patterns for these may leave the number out, a
 _MAJOR_CURRENCIES = ("USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "RUB", "MXN")
 
 
-def locale_of(code: str) -> babel.Locale:
-    """A region that CLDR lacks for the language, as in "en-BR", keeps its currency at least."""
-    name = code.replace("-", "_") if isinstance(code, str) else ""
-    for candidate in (name, name.split("_")[0]):
-        try:
-            return babel.Locale.parse(candidate)
-        except (ValueError, babel.UnknownLocaleError):
-            continue
-    raise InputError(
-        f"there is no language {excerpt(str(code))}; give a code such as en, de, es-MX or zh-TW"
-    )
-
-
-def region_of(locale: babel.Locale) -> str:
-    likely = babel.core.get_global("likely_subtags")
-    full = likely.get(str(locale)) or likely.get(locale.language, "")
-    return locale.territory or str(full.rpartition("_")[2])
-
-
 def digit_formats(locale: babel.Locale) -> DigitFormats:
     def order(pattern: str) -> str:
         letters = re.findall("[dMy]", re.sub("'.*?'", "", pattern))
@@ -52,7 +33,7 @@ def digit_formats(locale: babel.Locale) -> DigitFormats:
     time = re.sub("'.*?'", "", locale.time_formats["short"].pattern)
     symbols = locale.number_symbols["latn"]
     return DigitFormats(
-        decimal_mark="," if symbols["decimal"] == "," else ".",
+        decimal_mark=decimal_mark(locale),
         groups_by_spaces=symbols["decimal"] == "," or symbols["group"].isspace(),
         date_order=whole if whole in ("dmy", "mdy", "ymd", "ydm") else "dmy",
         day_first=order(locale.datetime_skeletons["Md"].pattern) == "dm",
@@ -254,7 +235,7 @@ def _spaced_dates(formats: DigitFormats) -> Iterator[Entry]:
     """Dates as a speech recogniser writes them, with spaces for separators: "14 3 2026"."""
     fields = ["<cardinal_day>", "<month_number>"]
     first, second = fields if formats.day_first else reversed(fields)
-    yield Entry("date", f"{first} {second} <year>", {})
+    yield Entry("date", f"{first} {second} <year>|<year> <month_number> <cardinal_day>", {})
     yield Entry("date", f"{first} (- {second}|{second} [<short_year>])", {"latent": "always"})
 
 

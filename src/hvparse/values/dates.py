@@ -66,7 +66,7 @@ def _from_anchor(parts: Parts, today: Date, choose: Choose) -> Days | None:
         """Said on a Friday, "a week on Friday" is in one week."""
         return "today" if name == "same_weekday" else choose(name)
 
-    anchor = days_of(parts.get("anchor", {"day_offset": 0}), today, choose_for_anchor)
+    anchor = days_of(parts.get("anchor") or Parts(day_offset=0), today, choose_for_anchor)
     if anchor is None:
         return None
     if "nth" in parts:

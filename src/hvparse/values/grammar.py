@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.memo import Memo
-from hvparse.values import cldr
+from hvparse.text.locales import locale_of
 from hvparse.values.chart import Cell, ChartParser, Item
 from hvparse.values.digits import EITHER_MARK, read_digits
 from hvparse.values.lexer import MINUS, Token
@@ -44,11 +44,13 @@ class Grammar:
 
     def __init__(self, language: str) -> None:
         self.language = language
-        self._rules = Rules(cldr.locale_of(language))
+        self._rules = Rules(locale_of(language))
         self._parser = ChartParser(self._rules.phrasal, _LONGEST_VALUE)
         self._vocabulary = Vocabulary(self._rules)
         self._kinds = Memo(self._vocabulary.kind_of, len)
-        self._digits = Memo(lambda token: read_digits(token, self._rules.formats), len)
+        self._digits = Memo(
+            functools.partial(read_digits, formats=self._rules.formats), str.__len__
+        )
         self._phrases = Memo(self._phrase_matches, lambda text: _LETTERS_IN_A_MATCH * len(text))
 
     @staticmethod

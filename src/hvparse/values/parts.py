@@ -29,7 +29,7 @@ class Parts(TypedDict, total=False):
     week_offset: int
     day_offset: int
     is_either_way: bool
-    """Whether the `day_offset` may also go back, as Hindi has one word for tomorrow and yesterday."""
+    """Whether the `day_offset` may also go back: Hindi's tomorrow is also yesterday."""
     step: int
     """Which Friday, or March: this (0), next (1), the one after that (2), last (-1)."""
     is_soonest: bool

@@ -8,6 +8,7 @@ from typing import Any
 
 import babel
 
+from hvparse.text.locales import language_of, region_of
 from hvparse.values import cldr
 from hvparse.values.chart import Rule, Symbol
 from hvparse.values.constructions import CONSTRUCTIONS
@@ -15,7 +16,6 @@ from hvparse.values.lexer import Lexer
 from hvparse.values.spelled import SpelledNumbers
 from hvparse.values.templates import Entry, Templates
 
-_SAME_LANGUAGE = {"nb": "no"}
 _ONE_MEANING = frozenset(
     [
         "currency",
@@ -56,8 +56,8 @@ class Rules:
     """
 
     def __init__(self, locale: babel.Locale) -> None:
-        language = _SAME_LANGUAGE.get(locale.language, locale.language)
-        table = _merged_tables(["common", language, f"{language}_{cldr.region_of(locale)}"])
+        language = language_of(locale)
+        table = _merged_tables(["common", language, f"{language}_{region_of(locale)}"])
         self.settings: dict[str, Any] = table.pop("settings")
         self.defaults: dict[str, str] = table.pop("conventions", {})
         self.formats = cldr.digit_formats(locale)
@@ -74,7 +74,7 @@ class Rules:
         for name, template in table.pop("words").items():
             classes[name] = "|".join(filter(None, [template, classes.get(name)]))
         weak = self.settings.get("weak_names")
-        local_currency = next(iter(cldr.currencies_of(cldr.region_of(locale))), "")
+        local_currency = next(iter(cldr.currencies_of(region_of(locale))), "")
         idioms = [
             Entry(section, template, local_currency if constant == "local" else constant)
             for section, entries in table.items()

@@ -119,6 +119,8 @@ class SpelledNumbers:
             for base, limit in itertools.pairwise([*bases, _LARGEST]):
                 rule = ruleset.numeric_rules[base]
                 numbers = _Range(base, limit, _divisor(base, rule))
+                if _is_digit_by_digit(rule):
+                    continue
                 if category == "integer":
                     self._note_scale(rule, numbers.divisor)
                 if base > 0 or not ruleset.is_private:
@@ -222,6 +224,14 @@ def _one_whole(symbols: Iterable[Symbol]) -> tuple[Symbol, ...]:
             symbol = Slot(symbol[0], "agreeing")
         renamed.append(symbol)
     return tuple(renamed)
+
+
+def _is_digit_by_digit(rule: rbnf.RbnfRule) -> bool:
+    """Such a rule, as for Chinese years, would bracket a run of digits in very many ways."""
+    return len(rule.parts) > 1 and all(
+        isinstance(part, rbnf.SubRulePart) and not part.ruleset_name and not part.text_before
+        for part in rule.parts
+    )
 
 
 def _category(engine: rbnf.RbnfEngine, name: str) -> str:
