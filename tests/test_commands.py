@@ -205,7 +205,7 @@ def test_a_dev_file_inside_the_folder_is_not_trained_on(run, tmp_path):
         ("train absent.jsonl -o m", "absent.jsonl: cannot read"),
         ("train data.jsonl -o data.jsonl", "is not a model; choose another name"),
         ("train data.jsonl -o absent/m", "does not exist"),
-        ("train data.jsonl -o m --language xx", "no number words"),
+        ("train data.jsonl -o m --language xx", "no language 'xx'"),
         ("train data.jsonl -o m --catalog data.jsonl", "data.jsonl:2: not valid JSON"),
         ("parse data.jsonl hello", "not an hvparse model"),
         ("parse model.hvp hello --now Friday", "ISO 8601"),

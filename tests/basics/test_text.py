@@ -86,9 +86,10 @@ def test_spelt_numbers_are_read_back(language):
         assert numbers.read(words_of(engine.format_number(number).text)) == number
 
 
-def test_an_unknown_language_lists_the_known():
-    with pytest.raises(InputError, match=r"'klingon'; choose one of .* cs "):
+def test_a_language_must_be_known_but_needs_no_number_words():
+    with pytest.raises(InputError, match="no language 'klingon'"):
         Numbers.of_language("klingon")
+    assert Numbers.of_language("ur").read(["1,500"]) == 1500
 
 
 def test_catalog_shapes():
