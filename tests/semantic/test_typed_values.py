@@ -83,6 +83,8 @@ def test_a_slot_learns_its_type_and_written_form(seen, said, given):
     [
         ({"at 7": "19:00", "at 8": "20:00"}, "at 10", "22:00"),
         ({"at 7": "07:00", "at 4": "04:00"}, "at 6", "06:00"),
+        ({"7 pm": "19:00", "at 9pm": "21:00", "6:30 pm": "18:30"}, "at 8", "20:00"),
+        ({f"3 May {y}": f"{y}-05-03" for y in (1985, 1999, 2020)}, "April 9", "2025-04-09"),
         ({"next Friday": "2026-03-13", "today": "2026-03-11"}, "next Saturday", "2026-03-14"),
         ({"next Friday": "2026-03-20", "today": "2026-03-11"}, "next Saturday", "2026-03-21"),
         ({"03/04/2026": "2026-04-03", "today": "2026-03-11"}, "05/06/2026", "2026-06-05"),
@@ -144,6 +146,12 @@ def test_a_range_gives_each_end_to_its_slot(hotel):
     assert answer(hotel, "book 25 rooms from the 3rd to the 7th of June") == (
         'book(rooms=25, arrive="2026-06-03", leave="2026-06-07")'
     )
+
+
+def test_a_range_that_one_slot_took_whole_is_shared_out():
+    seen = {"from 3 to 5 pm": 'a="15:00", b="17:00"', "between 9 and 11 am": 'a="09:00", b="11:00"'}
+    parser = trained("meet {}", seen | {f"{h}pm": f'a="{h + 12}:00"' for h in (2, 3, 4)})
+    assert answer(parser, "meet 6-8pm") == 'do(a="18:00", b="20:00")'
 
 
 def test_an_impossible_value_is_left_out_and_doubted(hotel):
@@ -217,7 +225,7 @@ def restaurant():
         ("for 9 on Sunday at noon", 'people=9, when="2026-03-15T12:00"'),
         ("for 8 pm", 'when="2026-03-11T20:00"'),
         ("for a crowd of 35", "people=35"),
-        ("for 2 under Noor tomorrow", 'people=2, name="Noor", when="2026-03-12"'),
+        ("for 2 under Imre tomorrow", 'people=2, name="Imre", when="2026-03-12"'),
     ],
 )
 def test_a_value_finds_its_slot(restaurant, said, given):

@@ -13,7 +13,7 @@ from hvparse.semantic.data.phrases import CLASS, FIRST, LAST, LISTED
 # whether it takes only whole entries.
 _UNIT, _CLASS, _WHOLE = range(3)
 _UNLISTED_COST = 6.0
-_CUT_COST = 12.0
+_CUT_COST = 30.0  # Enough to keep the whole entry in the beam, however sure the scorers are.
 
 
 @kernel

@@ -117,7 +117,7 @@ def _forms_for(shape: str, types: tuple[str, ...]) -> tuple[Form, ...]:
 def cast(value: Value, how: str) -> Value:
     if how == "lower" or not isinstance(value, int | float) or isinstance(value, bool):
         return value.lower() if how == "lower" and isinstance(value, str) else value
-    number = round(value, 9)
+    number = float(f"{value:.15g}") if isinstance(value, float) else value  # 0.07 * 100 is 7.
     number = int(number) if number == int(number) else number
     if how in ("", "float"):
         return float(number) if how else number

@@ -91,12 +91,14 @@ def is_within(mention: Mention, span: Span) -> bool:
 def fullest(mentions: Sequence[Mention], kind: str, shares_ranges: bool = True) -> Mention:
     """Of mentions that overlap, the one that says most about a value of this type.
 
-    Half a value is a wrong value, so it is the longest; but a latent one must be of that very type.
+    Half a value is a wrong value, so it is the longest; but a latent one must be of that very type,
+    and gives way to the end of a range, as the -4 of "3-4" does.
     """
+    latent_kind = "" if any(mention.role for mention in mentions) else kind
     return max(
         mentions,
         key=lambda mention: (
-            not mention.latent or mention.type == kind,
+            not mention.latent or mention.type == latent_kind,
             mention.end - mention.start,
             bool(mention.role) == shares_ranges,
         ),

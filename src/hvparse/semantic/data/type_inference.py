@@ -150,7 +150,7 @@ def _has_units(
     """Many forms can take a bare number. Only mentions of its own type show that one is meant."""
     if form.type == "number" or VALUE_TYPES[form.type].styles[form.style].pattern != NUMERIC:
         return True
-    with_units = sum(mention.type != "number" for mention in explained.values())
+    with_units = sum(m.type != "number" and not m.latent for m in explained.values())
     chances = sum(
         any(mention.type == form.type and not mention.latent for mention in typed.mentions)
         for typed, value in occurrences

@@ -100,7 +100,9 @@ class MeaningBuilder:
         for mention in dropped:
             # A slot that could not read it gives it up.
             kept = [b for b in brackets if (b[3], b[4]) not in unread or not self._resolvers[b[0]]]
-            repaired = self._repairer.with_mention(kept, mention, sentences.tokens_of(number))
+            tokens = sentences.tokens_of(number)
+            repaired = self._repairer.with_range(kept, mention, mentions, tokens)
+            repaired = repaired or self._repairer.with_mention(kept, mention, tokens)
             if repaired and mention.reading(None, mention.type, {}):
                 brackets = repaired
                 meaning, trust, unread, taken, _ = self._assemble(sentences, number, brackets)

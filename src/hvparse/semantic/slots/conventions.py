@@ -2,7 +2,8 @@
 
 The grammar lists a mention's readings, each with the choices that it assumes. The choices are
 hidden variables. A slot takes those under which the most examples come out right, found by
-coordinate ascent. Where its own examples are silent, the other slots' decide, and then the
+coordinate ascent. Where its ambiguous examples are silent, its other values decide: a slot whose
+times are all "pm" takes "at 7" for the evening. Then come other slots' examples, and last the
 language's defaults.
 """
 
@@ -36,6 +37,8 @@ Observation = Sequence[tuple[Mapping[str, str], bool]]
 
 
 class Conventions(NamedTuple):
+    """How training has used a typed slot."""
+
     choices: Mapping[str, str] = {}
     """Those that examples have borne on."""
     rivals: Mapping[str, Mapping[str, float]] = {}
@@ -44,6 +47,8 @@ class Conventions(NamedTuple):
     """The conventions that the slot's own examples have borne on."""
     mentions: Sequence[str] = ()
     """The kinds of mention that it has taken, as `kind_of` and `inside_kind` name them."""
+    ends: Sequence[str] = ()
+    """The ends of a range that it has been: "from", "to", or both."""
     repeats: bool = False
     """Whether one parent has had it twice."""
 
@@ -67,9 +72,11 @@ def inside_kind(whole: Mention) -> str:
     return f"part of a {whole.type}"
 
 
-def learn_conventions(own: Sequence[Observation], others: Sequence[Observation]) -> Conventions:
-    """From a slot's `own` ambiguous mentions, and those of the `others`."""
-    groups = [_by_convention(own), _by_convention(others)]
+def learn_conventions(
+    own: Sequence[Observation], hints: Sequence[Observation], others: Sequence[Observation]
+) -> Conventions:
+    """From a slot's `own` ambiguous mentions, `hints` from its other values, and other slots'."""
+    groups = [_by_convention(own), _by_convention(hints), _by_convention(others)]
     choices: dict[str, str] = {}
 
     def outcomes(name: str, choice: str | None) -> list[list[bool]]:
@@ -95,7 +102,9 @@ def learn_conventions(own: Sequence[Observation], others: Sequence[Observation])
             probability = (wins + prior) / (wins + losses + _PRIOR_WEIGHT)
             if probability < _SETTLED and option != choices.get(name):
                 rivals[name][option] = round(probability, 3)
-    return Conventions(choices, dict(rivals), [name for name in choices if groups[0][name]])
+    return Conventions(
+        choices, dict(rivals), [name for name in choices if groups[0][name] or groups[1][name]]
+    )
 
 
 def _by_convention(observations: Sequence[Observation]) -> Mapping[str, list[Observation]]:

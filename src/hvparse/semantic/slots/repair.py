@@ -20,6 +20,7 @@ from hvparse.text.tokens import Tokens
 
 # How good a claim a slot has to a mention.
 _VACANT, _GUESSED, _GUESSED_FROM_IT = range(3)
+_ENDS = ("from", "to")
 _KIN = [{"date", "datetime"}, {"time", "datetime"}]
 
 
@@ -39,10 +40,13 @@ class Repairer:
         self._parents: list[int] = inventory.stacks.parents.tolist()
         self._has_default = [path in defaults for path in inventory.label_paths]
         self._typed_children: dict[int, list[tuple[int, Form]]] = defaultdict(list)
+        self._ends: dict[tuple[int, str], list[tuple[int, Form]]] = defaultdict(list)
         single = set()
         for stack, resolver in enumerate(resolvers):
             if isinstance(resolver, TypedResolver) and not resolver.form.unspoken:
                 self._typed_children[self._parents[stack]].append((stack, resolver.form))
+                if len(ends := resolver.conventions.ends) == 1:
+                    self._ends[self._parents[stack], ends[0]].append((stack, resolver.form))
                 if not resolver.conventions.repeats:
                     single.add(inventory.label_paths[stack])
         self._single = [path if path in single else None for path in inventory.label_paths]
@@ -135,6 +139,34 @@ class Repairer:
             return kept
         return self.with_mention(kept, mention, tokens)
 
+    def with_range(
+        self,
+        brackets: Sequence[Bracket],
+        dropped: Mention,
+        mentions: Sequence[Mention],
+        tokens: Tokens,
+    ) -> list[Bracket] | None:
+        """If a dropped mention is an end of a range: with each end in the slot for that end."""
+        span = dropped.start, dropped.end
+        extents = (m.extent for m in mentions if m.role in _ENDS and overlaps(m, span))
+        if (extent := next(extents, None)) is None:
+            return None
+        inside = [b for b in brackets if b[3] < extent[1] and extent[0] < b[4]]
+        typed = [bracket for bracket in inside if self._tops[bracket[0]].is_typed]
+        added = []
+        for role in _ENDS if typed else ():
+            ends = [m for m in mentions if m.role == role and m.extent == extent]
+            slots = self._ends.get((self._parents[typed[0][0]], role), ())
+            stacks = [stack for stack, form in slots if ends and form.type_to_read(ends[0])]
+            if len(stacks) != 1 or any(b[0] == stacks[0] and b not in typed for b in brackets):
+                return None
+            end = fullest(ends, "")
+            added.append((stacks[0], *tokens.covering(end.start, end.end), end.start, end.end))
+        if not added:
+            return None
+        at = list(brackets).index(typed[0])
+        return [*brackets[:at], *added, *(b for b in brackets[at:] if b not in typed)]
+
     def with_mention(
         self, brackets: Sequence[Bracket], mention: Mention, tokens: Tokens
     ) -> list[Bracket] | None:
@@ -162,7 +194,11 @@ class Repairer:
                 claims[_GUESSED].append((stack, alike))
             elif _is_own(mention, form):
                 claims[_VACANT].append((stack, alike))
-        if not claims or len(best := claims[max(claims)]) > 1:
+        best = claims[max(claims)] if claims else []
+        if len({self._tops[stack].label for stack, _ in best}) == 1:  # One slot, in several forms.
+            types = {stack: form.type for stack, form in self._typed_children[parent]}
+            best = [claim for claim in best if types[claim[0]] == mention.type] or best
+        if len(best) != 1:
             return None
         ((stack, replaced),) = best
         kept = [bracket for bracket in brackets[:place] if bracket not in replaced]

@@ -48,13 +48,16 @@ def learn_ignored(
 ) -> list[str]:
     """The wordings and types that training often leaves to no slot, from texts and their values."""
     types = preprocessor.slot_types.types
+    lexical = set(preprocessor.tokenisation.lexical_numerals)
     said: Counter[str] = Counter()
     ignored: Counter[str] = Counter()
     for text, mentions, taken in texts:
         sure = [mention for mention in mentions if not mention.latent]
         for counts, counted in ((said, sure), (ignored, unclaimed(mentions, taken, types))):
-            counts.update({wording(mention, text, preprocessor) for mention in counted})
-            counts.update(set(map(type_key, counted)))
+            keys = {(wording(m, text, preprocessor), type_key(m)) for m in counted}
+            counts.update({words for words, _ in keys})
+            # A numeral that is a word of its own says nothing of other numbers.
+            counts.update({kind for words, kind in keys if words not in lexical})
     return sorted(
         key
         for key, count in ignored.items()
