@@ -44,7 +44,7 @@ class Conventions(NamedTuple):
     rivals: Mapping[str, Mapping[str, float]] = {}
     """For each unsettled convention and choice: the probability that it is not what is meant."""
     taught: Sequence[str] = ()
-    """The conventions that the slot's own examples have borne on."""
+    """The conventions that the slot's own examples have decided."""
     mentions: Sequence[str] = ()
     """The kinds of mention that it has taken, as `kind_of` and `inside_kind` name them."""
     ends: Sequence[str] = ()
@@ -94,17 +94,19 @@ def learn_conventions(
             choices[name] = max(options, key=lambda choice: list(map(sum, outcomes(name, choice))))
 
     rivals: dict[str, dict[str, float]] = defaultdict(dict)
+    taught = set()
     for name in _CHOICES:
         chosen = outcomes(name, None)
         prior = _PRIOR_WEIGHT * _PRIORS.get(name, _USUAL_PRIOR)
         for option in _CHOICES[name]:
-            wins, losses = _wins_and_losses(chosen, outcomes(name, option))
+            rival = outcomes(name, option)
+            if rival[:2] != chosen[:2]:
+                taught.add(name)
+            wins, losses = _wins_and_losses(chosen, rival)
             probability = (wins + prior) / (wins + losses + _PRIOR_WEIGHT)
             if probability < _SETTLED and option != choices.get(name):
                 rivals[name][option] = round(probability, 3)
-    return Conventions(
-        choices, dict(rivals), [name for name in choices if groups[0][name] or groups[1][name]]
-    )
+    return Conventions(choices, dict(rivals), sorted(taught))
 
 
 def _by_convention(observations: Sequence[Observation]) -> Mapping[str, list[Observation]]:
