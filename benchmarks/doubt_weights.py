@@ -42,9 +42,10 @@ TRIALS = [
     Trial("hass-en", each_intent=3),
     Trial("hint3-mattress", each_intent=4),
     Trial("snips", each_intent=8),
+    Trial("pizza"),
 ]
 # How common each kind of text is taken to be, beside the right ones.
-SHARES = {"right": 1.0, "left out": 0.18, "foreign": 0.05, "added words": 0.07}
+SHARES = {"right": 1.0, "left out": 0.18, "foreign": 0.05, "added words": 0.12}
 _WITHOUT_VECTORS = 0.3  # The weight of the same parses, as a language with no vectors sees them.
 _MOST_TEXTS = 800
 _ENOUGH_DEV = 600
@@ -89,11 +90,12 @@ def parsed(parser, examples):
         any(found.meaning(n, best).matches(example.meaning) for best in found.ranked(n)[:1])
         for n, example in enumerate(examples)
     ]
-    vectors = observed.inputs.word_vectors
+    inputs = observed.inputs
+    no_vectors = inputs._replace(word_vectors=inputs.word_vectors[:, :0].copy())
     plain = Accountant(model.doubt, model.inventory, None, model.schema)
     features = [
-        text_parser.accountant.account(sentences, vectors, scored).features,
-        plain.account(sentences, vectors[:, :0].copy(), scored).features,
+        text_parser.accountant.account(sentences, inputs, scored).features,
+        plain.account(sentences, no_vectors, scored).features,
     ]
     return np.stack(features), np.array(right, np.bool_)
 

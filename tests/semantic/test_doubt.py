@@ -99,7 +99,7 @@ def test_politeness_hesitation_and_typos_are_harmless(parser, text, meaning):
         assert concept.value != "attic" or text[concept.start : concept.end] == "attic"
 
 
-@pytest.mark.parametrize("joint", [" and ", ", then please ", ". ", "; "])
+@pytest.mark.parametrize("joint", [" and ", ", then please ", ". ", " ", " og "])
 def test_joined_commands_are_several_roots(parser, joint):
     text = joint.join(["turn on the attic heater", "lock the study door"])
     result = parser.parse(text)

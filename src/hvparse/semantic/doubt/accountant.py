@@ -7,6 +7,7 @@ import numpy as np
 
 from hvparse.ml.vectors.table import WordVectors
 from hvparse.runtime.kernel import Floats, Ints, Pinned
+from hvparse.semantic.crf.scoring import CrfInputs
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.decode.scored_parses import (
@@ -67,22 +68,19 @@ class Accountant:
     ) -> None:
         self._tables = tables_of(doubt.usage, inventory, vectors)
         self._weights = doubt.weights.copy()
-        self._least_score = doubt.least_score
+        self._least_probability = doubt.least_probability
         self._schema = schema
         self._speller = Speller(doubt.usage, vectors)
         self._account = Pinned(account)
 
     def judge(
-        self, sentences: Sentences, vectors: Floats, scored: ScoredParses, results: list[Result]
+        self, sentences: Sentences, inputs: CrfInputs, scored: ScoredParses, results: list[Result]
     ) -> Readings:
-        """Lower the confidences of the best parses' `results`, and say what each leaves out.
-
-        `vectors` [word, dimension] are the sentences' word vectors.
-        """
-        accounts = self.account(sentences, vectors, scored)
+        """Lower the confidences of the best parses' `results`, and say what each leaves out."""
+        accounts = self.account(sentences, inputs, scored)
         marks = accounts.marks_by_sentence()
         if values := self._values_over_marks(results, marks):
-            accounts = self.account(sentences, vectors, scored, np.array(values, np.int64))
+            accounts = self.account(sentences, inputs, scored, np.array(values, np.int64))
             marks = accounts.marks_by_sentence()
         for result, factor in zip(results, accounts.verdicts[:, FACTOR].tolist(), strict=True):
             scale_confidences(result, factor)
@@ -108,13 +106,17 @@ class Accountant:
         return typos
 
     def account(
-        self, sentences: Sentences, vectors: Floats, scored: ScoredParses, values: Ints = _NO_VALUES
+        self,
+        sentences: Sentences,
+        inputs: CrfInputs,
+        scored: ScoredParses,
+        values: Ints = _NO_VALUES,
     ) -> Accounts:
         """`values` are as `_values_over_marks` gives them."""
         found = self._account(
             self._tables,
             self._weights,
-            self._least_score,
+            self._least_probability,
             scored.best,
             scored.brackets,
             sentences.matches,
@@ -123,7 +125,8 @@ class Accountant:
             sentences.starts,
             sentences.offsets,
             code_points(sentences.spelling + "\n"),
-            vectors,
+            inputs.word_vectors,
+            inputs.root_log_probabilities,
         )
         return Accounts._make(found)
 

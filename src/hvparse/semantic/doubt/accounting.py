@@ -15,7 +15,7 @@ from hvparse.semantic.decode.scored_parses import (
     PROBABILITY,
 )
 from hvparse.semantic.doubt import marks as marking
-from hvparse.semantic.doubt.completeness import BEST_SUPPORT, FEATURES, write_features
+from hvparse.semantic.doubt.completeness import FEATURES, SUPPORT, write_features
 from hvparse.semantic.doubt.cues import weigh_cues
 from hvparse.semantic.doubt.marks import WEIGHT
 from hvparse.semantic.doubt.roles import HARMLESS, PHRASE_END, ROLE, find_roles
@@ -36,7 +36,7 @@ _SOME_SUPPORT = 0.3
 def account(
     tables: Tables,
     feature_weights: Floats,
-    least_score: float,
+    least_probability: float,
     best: Floats,
     brackets: Ints,
     matches: Ints,
@@ -46,6 +46,7 @@ def account(
     offsets: Ints,
     letters: Ints,
     vectors: Floats,
+    root_log_probabilities: Floats,
 ) -> tuple[Floats, Floats, Floats]:
     """Each sentence's verdict and features, and the marks."""
     roles = find_roles(tables.phrases, forms, starts, offsets)
@@ -75,7 +76,9 @@ def account(
             count = marking.mark_harmless(tables, text, weights, 0.0, False, sentence, marks, count)
             continue
         own = features[sentence]
-        write_features(tables, text, weights, best[sentence], roots, first, last, total, own)
+        write_features(
+            tables, text, weights, best[sentence], root_log_probabilities, sentence, total, own
+        )
         weigh_cues(tables, text, weights, roots, first, last, cue_odds)
         score = worst_cue = 0.0
         for feature in range(FEATURES):
@@ -83,14 +86,16 @@ def account(
         for word in range(first, last):
             worst_cue = max(worst_cue, cue_odds[word])
         verdicts[sentence, SCORE] = score
-        verdicts[sentence, FACTOR] = 1 / (1 + np.exp(-score)) / (1 + worst_cue)
+        completeness = 1 / (1 + np.exp(-score))
+        verdicts[sentence, FACTOR] = completeness / (1 + worst_cue)
 
         confidence = best[sentence, CONFIDENCE] * verdicts[sentence, FACTOR]
         before = count
         count = marking.mark_unexplained(tables, text, weights, cue_odds, sentence, marks, count)
         all_explained = count == before
         # A strange value alone does not make a text unrelated.
-        if score < least_score and not (all_explained and own[BEST_SUPPORT] > _SOME_SUPPORT):
+        is_related = all_explained and own[SUPPORT] > _SOME_SUPPORT
+        if best[sentence, PROBABILITY] * completeness < least_probability and not is_related:
             verdicts[sentence, FACTOR] = 0.0
         # "Hello" is kept if it says all of a text, or one of several roots.
         keeps_keywords = all_explained or len(roots) > 1

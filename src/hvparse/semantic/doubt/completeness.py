@@ -11,41 +11,37 @@ from hvparse.ml.hashing import mix
 from hvparse.runtime.kernel import Floats, Ints, signed, subroutine
 from hvparse.semantic.decode import scored_parses
 from hvparse.semantic.doubt import words
-from hvparse.semantic.doubt.roles import BOUNDARY, CONTENT, FUNCTION, HARMLESS, ROLE
+from hvparse.semantic.doubt.roles import BOUNDARY, CONTENT, HARMLESS, ROLE
 from hvparse.semantic.doubt.rows import BIGRAM, COPIES, VALUE
 from hvparse.semantic.doubt.tables import Tables, Text, has_context
 from hvparse.semantic.rescore.calibration import logit
 
 WEIGHTS = {
-    "bias": 0.3,
-    "log_odds": 0.2,
-    "novelty": -0.26,
-    "cost": -1.7,
-    "best_support": 1.65,
-    "support": 0.78,
-    "usualness": 0.42,
-    "cosine": 1.6,
-    "new_bigrams": -0.3,
-    "regularity": -0.4,
-    "length": 0.6,
-    "value_share": 0.0,
-    "first_cost": 0.0,
+    "bias": 2.04,
+    "parse_odds": 0.44,
+    "root_odds": 0.17,
+    "value_novelty": -0.3,
+    "cost": -2.26,
+    "support": 0.74,
+    "usualness": 0.46,
+    "cosine": 1.39,
+    "new_bigrams": -0.4,
+    "regularity": -0.3,
 }
 FEATURES = len(WEIGHTS)
 BIAS = 0
-_LOG_ODDS = 1  # Of the parse against its rivals.
-_NOVELTY = 2  # The rescorer's, which also sees values.
-_COST = 3  # Of all the words.
-BEST_SUPPORT = 4
-_SUPPORT = 5
+_PARSE_ODDS = 1  # The log-odds of the parse against its rivals.
+_ROOT_ODDS = 2  # Those of the root classifier's first choice.
+_VALUE_NOVELTY = 3  # The rescorer's novelty, by the share of the words that are in values.
+_COST = 4  # This and the next two are log(1 + the sum over the words).
+SUPPORT = 5
 _USUALNESS = 6
 _COSINE = 7  # Between the text outside its values and the root's examples.
 _NEW_BIGRAMS = 8
 _REGULARITY = 9  # How seldom the root's examples have a new word.
-_LENGTH = 10
-_VALUE_SHARE = 11
-_FIRST_COST = 12
+
 _USUAL_COSINE = 0.6
+_USUAL_ROOT_ODDS = 4.0  # Where there is only one root, and so no classifier.
 
 
 @subroutine
@@ -54,27 +50,23 @@ def write_features(
     text: Text,
     weights: Floats,
     best: Floats,
-    roots: Ints,
-    first: int,
-    last: int,
+    root_log_probabilities: Floats,
+    sentence: int,
     total: Floats,
     features: Floats,
 ) -> None:
     """For one sentence, given its row of `ScoredParses.best`. `total` is room for a vector."""
+    first, last = text.starts[sentence], text.starts[sentence + 1]
+    roots = text.roots.rows[text.roots.starts[sentence] : text.roots.starts[sentence + 1]]
     cost = support = usualness = 0.0
     length = in_values = new_bigrams = 0
     previous = BOUNDARY
-    opened = False
     for word in range(first, last):
         cost += weights[word, words.COST]
         support += weights[word, words.SUPPORT]
         usualness += weights[word, words.USUALNESS]
-        features[BEST_SUPPORT] = max(features[BEST_SUPPORT], weights[word, words.SUPPORT])
         if text.roles[ROLE, word] == HARMLESS:
             continue
-        if not opened and text.roles[ROLE, word] != FUNCTION:
-            features[_FIRST_COST] = weights[word, words.COST]
-            opened = True
         length += 1
         key = VALUE if tables.stacks[text.tops[word], COPIES] else signed(text.keys[word])
         in_values += key == VALUE
@@ -83,17 +75,29 @@ def write_features(
         previous = key
     new_bigrams += _is_new_bigram(tables, roots, previous, BOUNDARY) if length else 0
 
+    root_odds = _USUAL_ROOT_ODDS
+    if root_log_probabilities.size:
+        highest = -np.inf
+        for value in root_log_probabilities[sentence]:
+            highest = max(highest, value)
+        root_odds = logit(np.exp(highest))
+    novelty = _clipped(best[scored_parses.NOVELTY], -3.0, 12.0)
+
     features[BIAS] = 1.0
-    features[_LOG_ODDS] = min(max(logit(best[scored_parses.PROBABILITY]), -3.0), 7.0)
-    features[_NOVELTY] = min(max(best[scored_parses.NOVELTY], -3.0), 12.0)
+    features[_PARSE_ODDS] = _clipped(logit(best[scored_parses.PROBABILITY]), -3.0, 3.0)
+    features[_ROOT_ODDS] = _clipped(root_odds, -3.0, 8.0)
+    features[_VALUE_NOVELTY] = novelty * in_values / max(length, 1)
     features[_COST] = np.log1p(cost)
-    features[_SUPPORT] = np.log1p(support)
+    features[SUPPORT] = np.log1p(support)
     features[_USUALNESS] = np.log1p(usualness)
     features[_COSINE] = _cosine(tables, text, weights, roots, first, last, total)
     features[_NEW_BIGRAMS] = np.log1p(new_bigrams * -np.log(tables.rates[roots[0], BIGRAM]))
     features[_REGULARITY] = -np.log(tables.rates[roots[0], CONTENT])
-    features[_LENGTH] = np.log1p(length)
-    features[_VALUE_SHARE] = in_values / max(length, 1)
+
+
+@subroutine
+def _clipped(value: float, least: float, most: float) -> float:
+    return min(max(value, least), most)
 
 
 @subroutine

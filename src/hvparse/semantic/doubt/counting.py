@@ -187,7 +187,7 @@ def _events(
             role = roles[ROLE, word]
             own_row = stacks[tops[word], OWN_ROW]
             is_cue = role > HARMLESS and roles[PHRASE_END, word] > 0
-            context = cue_context(roles, keys, word, last) if is_cue else 0
+            context = cue_context(roles, keys, offsets, word, last) if is_cue else 0
             if may_open(roles, word):
                 if not opened:
                     places[word] = OPENS

@@ -14,8 +14,8 @@ from hvparse.runtime.kernel import Floats, Ints, subroutine
 from hvparse.semantic.doubt import roles as role_of
 from hvparse.semantic.doubt.lexicon import POLAR
 from hvparse.semantic.doubt.roles import CLASSES, HARMLESS, PHRASE_END, ROLE, ROLES, cue_context
-from hvparse.semantic.doubt.rows import COPIES, EVOKES, OWN_ROW
-from hvparse.semantic.doubt.tables import Tables, Text, entry_of, has_context
+from hvparse.semantic.doubt.rows import COPIES, EVOKES, OWN_ROW, ROOT_ROW
+from hvparse.semantic.doubt.tables import COUNT, Tables, Text, entry_of, has_context
 from hvparse.semantic.doubt.words import FIT, OWN_FIT
 
 _PRIORS = np.zeros(ROLES)
@@ -28,7 +28,8 @@ _PRIORS[role_of.QUESTION] = 0.003
 _PRIORS[role_of.REVERSAL] = 0.02
 _IN_VALUE = 0.1  # On the prior: a cue in a copied value is more likely to be part of it.
 _OPPOSITE_ODDS = 3.0
-_UNSUPPORTED_ODDS = 0.5
+_UNSUPPORTED_ODDS = 1.2
+_TELLING_SHARE = 0.25
 
 
 @subroutine
@@ -62,28 +63,53 @@ def weigh_cues(
                 has_polarity = True
 
         if stack[EVOKES] and (word + 1 == last or text.tops[word + 1] != text.tops[word]):
-            # A value is supported by its own words, or by a content word anywhere that it had.
-            support = 0.0
+            unsupported = _UNSUPPORTED_ODDS
             for each in range(first, last):
-                is_own = concept_start <= each <= word
-                if is_own or text.roles[ROLE, each] == role_of.CONTENT:
-                    had = entry_of(tables, stack[OWN_ROW], text.keys[each]) >= 0
-                    support = max(support, 1.0 if had else weights[each, OWN_FIT] * is_own)
-            odds[word] = max(odds[word], (1 - support) * _UNSUPPORTED_ODDS)
+                if concept_start <= each <= word:
+                    unsupported = min(unsupported, (1 - weights[each, OWN_FIT]) * _UNSUPPORTED_ODDS)
+            odds[word] = max(
+                odds[word], _odds_of_guess(tables, text, word, first, last, unsupported)
+            )
+
+
+@subroutine
+def _odds_of_guess(
+    tables: Tables, text: Text, word: int, first: int, last: int, if_new: float
+) -> float:
+    """That the value which `word` evokes is a guess. `if_new` holds if it had none of the words.
+
+    A word supports a value that it often evoked, or that it evokes in a good share of its uses.
+    """
+    stack = tables.stacks[text.tops[word]]
+    odds = np.inf
+    for each in range(first, last):
+        entry = entry_of(tables, stack[OWN_ROW], text.keys[each])
+        is_own = text.tops[each] == text.tops[word]
+        if entry >= 0 and (is_own or text.roles[ROLE, each] == role_of.CONTENT):
+            times = tables.scores[entry, COUNT]
+            in_root = entry_of(tables, stack[ROOT_ROW], text.keys[each])
+            share = times / tables.scores[in_root, COUNT] if in_root >= 0 else 1.0
+            odds = min(odds, max(1 - share / _TELLING_SHARE, 0.0) * _UNSUPPORTED_ODDS / times)
+    return if_new if odds == np.inf else odds
 
 
 @subroutine
 def _odds_of_cue(tables: Tables, text: Text, rows: Ints, word: int, last: int) -> float:
     role = text.roles[ROLE, word]
-    context = cue_context(text.roles, text.keys, word, last)
-    rate = 1e-9
+    context = cue_context(text.roles, text.keys, text.offsets, word, last)
+    # A root such as "deny" explains a "no", but not the "do not" of another root's request.
+    is_phrase = text.roles[PHRASE_END, word] > word + 1
+    rate = 0.0
     for row in rows:
-        if has_context(tables, row, role, context) or tables.rates[row, role] == 1:
+        if has_context(tables, row, role, context):
             return 0.0
         if role == role_of.REVERSAL and entry_of(tables, row, text.keys[word]) >= 0:
             return 0.0
-        rate = max(rate, tables.rates[row, role])
-    return float(_PRIORS[role] / rate)
+        if tables.rates[row, role] < 1:
+            rate = max(rate, tables.rates[row, role])
+        elif not (is_phrase and role == role_of.PROHIBITION):
+            return 0.0
+    return float(_PRIORS[role] / rate) if rate else 0.0
 
 
 @subroutine

@@ -3,12 +3,14 @@
 from hvparse.ml.hash_table import position_of, short_key
 from hvparse.runtime.kernel import Floats, subroutine
 from hvparse.semantic.doubt import words
-from hvparse.semantic.doubt.lexicon import CONNECTIVE
+from hvparse.semantic.doubt.lexicon import CONNECTIVE, QUOTING
 from hvparse.semantic.doubt.roles import (
     CLASSES,
     CONTENT,
+    EXCEPTION,
     HARMLESS,
     PHRASE_END,
+    QUALIFIER,
     ROLE,
     follows_pause,
     may_open,
@@ -30,6 +32,7 @@ _LEAST_MISFIT = 0.45  # Of importance * (1 - fit), for a word to be listed.
 _LEAST_CUE_ODDS = 0.4
 _KEYWORD_SUPPORT = 0.4
 _SURE = 0.9
+_UNSEEN_OPENING = 0.2  # Added to the count of the requests that a word opens.
 _LONGEST_CONNECTIVE = 3  # Letters.
 
 
@@ -117,6 +120,7 @@ def mark_cuts(
     first, last = text.starts[sentence], text.starts[sentence + 1]
     said = -1  # The last word that was neither harmless nor a connective.
     connective = pause = -1  # The first of each since then.
+    is_subordinate = False  # The clause so far is one such as "if I leave now".
     for word in range(first, last):
         if word > first and pause < 0 and follows_pause(text.offsets, word):
             pause = word
@@ -127,25 +131,28 @@ def mark_cuts(
         known = position_of(tables.word_index, short_key(text.keys[word]))
         opens = tables.openings[known, OPENS] if known >= 0 else 0
         continues = tables.openings[known, CONTINUES] if known >= 0 else 0
-        odds = (opens + 0.2) / (continues + 1)
-        # A sure parse is looked at again only if this word opens more commands than it continues.
-        if said >= 0 and odds > confidence:
-            if connective >= 0:
-                start = text.offsets[1, connective - 1]
-                end = text.offsets[1, max(text.roles[PHRASE_END, connective] - 1, connective)]
-                count = _add(marks, count, sentence, CONNECTIVE_CUT, start, end, odds)
-            elif pause >= 0:
-                start = text.offsets[0, pause]
-                count = _add(marks, count, sentence, PAUSE_CUT, start, start, odds)
-            elif said > first and _may_start_unannounced(tables, known, confidence):
-                start = text.offsets[0, said + 1]
-                count = _add(marks, count, sentence, BARE_CUT, start, start, odds)
-                # A short new word may be the "and" of a language that has no lexicon.
-                letters = text.offsets[1, said] - text.offsets[0, said]
-                if letters <= _LONGEST_CONNECTIVE and _is_new(tables, text, said):
-                    count = _add(
-                        marks, count, sentence, BARE_CUT, text.offsets[0, said], start, odds
-                    )
+        odds = (opens + _UNSEEN_OPENING) / (continues + 1)
+        if said < 0 or (is_subordinate and pause >= 0):
+            is_subordinate = EXCEPTION <= text.roles[ROLE, word] <= QUALIFIER
+        elif is_subordinate or odds <= confidence:
+            pass  # A sure parse is cut only before a word that opens more than it continues.
+        elif pause < 0 and text.roles[CLASSES, said] & QUOTING:
+            pass  # No command ends before the "next" of "my next train".
+        elif connective >= 0:
+            start = text.offsets[1, connective - 1]
+            end = text.offsets[1, max(text.roles[PHRASE_END, connective] - 1, connective)]
+            count = _add(marks, count, sentence, CONNECTIVE_CUT, start, end, odds)
+        elif pause >= 0:
+            start = text.offsets[0, pause]
+            count = _add(marks, count, sentence, PAUSE_CUT, start, start, odds)
+        elif said > first and _may_start_unannounced(tables, known, confidence):
+            end = text.offsets[0, said + 1]
+            if text.roles[ROLE, said] <= HARMLESS:
+                count = _add(marks, count, sentence, BARE_CUT, end, end, odds)
+            # A short new word may be the "and" of a language that has no lexicon.
+            start = text.offsets[0, said]
+            if text.offsets[1, said] - start <= _LONGEST_CONNECTIVE and _is_new(tables, text, said):
+                count = _add(marks, count, sentence, BARE_CUT, start, end, odds)
         said = word
         connective = pause = -1
     return count

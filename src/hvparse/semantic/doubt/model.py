@@ -12,40 +12,49 @@ from hvparse.semantic.doubt.completeness import BIAS, FEATURES, WEIGHTS
 from hvparse.semantic.doubt.usage import Usage
 
 _FEWEST_RIGHT = 30
-# The bias moves until this share of right held-out parses score under `_USUAL_SCORE`,
+# The bias moves, within limits, until this share of the right held-out parses score less than the
+# usual score. That is lower for bare intents, which have no values to tell near requests apart.
 _DOUBTED_SHARE = 0.1
-_USUAL_SCORE = 2.0
-_LEAST_SHIFT, _MOST_SHIFT = -0.5, 3.0  # within these limits.
+_USUAL_SCORE = 2.2
+_USUAL_SCORE_OF_INTENTS = 0.5
+_LEAST_SHIFT = -0.25
+_MOST_SHIFT = 3.0
+# Refusal is set to cost this share of the right held-out parses, and then made safer by a margin.
 _REFUSED_SHARE = 0.003
+_REFUSAL_MARGIN = 0.7
+_REFUSAL_LIMITS = 0.001, 0.025
 _LARGEST_WEIGHT = 100.0
 
 
 @dataclass(frozen=True)
 class Doubt:
+    """The defaults are the priors, and serve a corpus that is too small to hold examples out."""
+
     usage: Usage
     weights: Floats = field(default_factory=lambda: np.array(list(WEIGHTS.values())))
     """[feature]: of the completeness score."""
-    least_score: float = -3.0
-    """A text that scores less is refused as out of scope."""
+    least_probability: float = 0.01
+    """A text is refused if its best parse is less likely than this to be right and complete."""
 
-    def tuned(self, scores: Floats) -> "Doubt":
-        """For a corpus whose right held-out parses have these `scores`."""
+    def tuned(self, scores: Floats, probabilities: Floats, has_values: bool) -> "Doubt":
+        """Given the completeness `scores` and the `probabilities` of right held-out parses."""
         if len(scores) < _FEWEST_RIGHT:
             return self
-        doubted, refused = np.quantile(scores, [_DOUBTED_SHARE, _REFUSED_SHARE])
-        shift = round(float(np.clip(_USUAL_SCORE - doubted, _LEAST_SHIFT, _MOST_SHIFT)), 3)
+        usual = _USUAL_SCORE if has_values else _USUAL_SCORE_OF_INTENTS
+        shift = np.clip(usual - np.quantile(scores, _DOUBTED_SHARE), _LEAST_SHIFT, _MOST_SHIFT)
         weights = self.weights.copy()
-        weights[BIAS] += shift
-        least_score = round(float(np.clip(refused + shift - 0.5, self.least_score - 2, -2.0)), 3)
-        return dataclasses.replace(self, weights=weights, least_score=least_score)
+        weights[BIAS] = round(weights[BIAS] + shift, 3)
+        lowest = np.quantile(probabilities / (1 + np.exp(-scores - shift)), _REFUSED_SHARE)
+        least_probability = round(float(np.clip(_REFUSAL_MARGIN * lowest, *_REFUSAL_LIMITS)), 4)
+        return dataclasses.replace(self, weights=weights, least_probability=least_probability)
 
     def to_stored(self) -> tuple[Fields, Arrays]:
-        numbers = {"weights": self.weights, "least_score": np.array([self.least_score])}
+        numbers = {"weights": self.weights, "least_probability": np.array([self.least_probability])}
         return {}, self.usage.to_arrays() | numbers
 
     @classmethod
     def from_stored(cls, arrays: Arrays, inventory: Inventory) -> "Doubt":
         require(abs(arrays["weights"]), np.float64, (FEATURES,), _LARGEST_WEIGHT)
-        require(-arrays["least_score"], np.float64, (1,), _LARGEST_WEIGHT)
+        require(arrays["least_probability"], np.float64, (1,), 1)
         usage = Usage.from_arrays(arrays, inventory)
-        return cls(usage, arrays["weights"], arrays["least_score"].item())
+        return cls(usage, arrays["weights"], arrays["least_probability"].item())

@@ -31,12 +31,16 @@ _SWALLOWED_MARGIN = 3.0
 _CORRECTED = 0.95  # On the confidence of a parse of corrected words.
 _MOST_CUTS = 6
 _LONGEST_PART = 4  # In pieces between cuts.
-_LEAST_PART = 0.25  # The confidence that each command needs.
-_LEAST_WHOLE = 0.02
-# The log-odds of a cut are these, plus weights on the log of its mark's odds.
-_CUT_BIASES = {CONNECTIVE_CUT: -0.7, PAUSE_CUT: -1.5, BARE_CUT: -3.5}
-_OPENING_WEIGHT = 0.6
-_PART_WEIGHT = 1.5
+_LEAST_PART = 0.3  # The confidence that each command needs.
+# The log-odds of a split against the whole text, by logistic regression on the dev texts of seven
+# corpora, among which 3% were made by joining two.
+_CUT_BIASES = {CONNECTIVE_CUT: 1.3, PAUSE_CUT: 0.1, BARE_CUT: -2.0}
+_OPENING_WEIGHT = 0.55  # On the log of a cut's odds.
+_PART_WEIGHT = 1.8  # On the log of each command's confidence.
+_SAME_LABEL = -1.5  # One command is often said in two clauses.
+_WHOLE_WEIGHT = -0.65  # On the log-odds of the whole text's confidence.
+_MOST_OPENING_ODDS = 100.0
+_LEAST_WHOLE, _MOST_WHOLE = 0.02, 0.98
 
 
 Read = Callable[[Sequence[Utterance]], Readings]
@@ -130,7 +134,7 @@ class _Split(NamedTuple):
 
 
 def _log_odds(cut: Mark) -> float:
-    return _CUT_BIASES[cut.kind] + _OPENING_WEIGHT * math.log(min(cut.weight, 100.0))
+    return _CUT_BIASES[cut.kind] + _OPENING_WEIGHT * math.log(min(cut.weight, _MOST_OPENING_ODDS))
 
 
 def _likeliest_cuts(marks: list[Mark]) -> list[Mark]:
@@ -186,7 +190,10 @@ def _weighed_against(whole: Result, split: _Split, nbest: int) -> Result:
     if meaning.matches(whole.meaning):
         whole.confidence = max(whole.confidence, sureness)
         return whole
-    odds = math.exp(split.score) / max(whole.confidence, _LEAST_WHOLE)
+    same_label = len({root.label for root in meaning}) < len(meaning)
+    whole_confidence = min(max(whole.confidence, _LEAST_WHOLE), _MOST_WHOLE)
+    whole_odds = whole_confidence / (1 - whole_confidence)
+    odds = math.exp(split.score + _SAME_LABEL * same_label) * whole_odds**_WHOLE_WEIGHT
     share = odds / (1 + odds)
     readings = [Alternative(meaning, sureness * share)]
     readings += [

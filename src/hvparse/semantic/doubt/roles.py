@@ -5,6 +5,7 @@ Phrases are matched greedily from the left, longest first.
 
 import numpy as np
 
+from hvparse.ml.hashing import mix
 from hvparse.runtime.kernel import Ints, kernel, signed, subroutine
 from hvparse.semantic.data.phrases import CLASS, FIRST, LAST, Phrases, find_phrases
 from hvparse.semantic.data.sentences import WORD
@@ -112,14 +113,22 @@ def _role_in_request(classes: int, before: int, is_first: bool, at_clause_edge: 
 
 
 @subroutine
-def cue_context(roles: Ints, keys: Ints, word: int, last: int) -> int:
-    """What a cue bears on: the next content word. A question is known by its own first word."""
+def cue_context(roles: Ints, keys: Ints, offsets: Ints, word: int, last: int) -> int:
+    """A key for a cue and what it bears on: the next content word of its clause.
+
+    A question bears on the whole request, so it is known by its first word alone.
+    """
     if roles[ROLE, word] == QUESTION:
         return signed(keys[word])
-    for later in range(roles[PHRASE_END, word], last):
+    end = roles[PHRASE_END, word]
+    target = BOUNDARY
+    for later in range(end, last):
+        if follows_pause(offsets, later):
+            break
         if roles[ROLE, later] == CONTENT:
-            return signed(keys[later])
-    return BOUNDARY
+            target = signed(keys[later])
+            break
+    return signed(mix(signed(keys[end - 1]), target))
 
 
 @subroutine

@@ -26,6 +26,8 @@ from hvparse.semantic.doubt.usage import Usage
 SURPRISAL = 0  # -log of the share of the row's words that are as rare in it as this one.
 SHARE = 1  # The share of the word's examples that are this row's.
 USUALNESS = 2  # -log of the share of the row's examples that lack the word.
+COUNT = 3
+
 _NEW_LINE = ord("\n")
 _LEAST_USUAL = 0.15  # Of a row's examples.
 
@@ -98,7 +100,7 @@ def tables_of(usage: Usage, inventory: Inventory, vectors: WordVectors | None) -
     entropy = np.bincount(words, -share * is_root * np.log(share + 1e-9), len(keys))
     specificity = np.clip(1 - entropy / np.log(len(roots) + 3), 0, 1)
     usualness = -np.log1p(-frequency) * specificity[words] * (frequency > _LEAST_USUAL)
-    scores = np.column_stack([_surprisal(rows, counts, usage.rates), share, usualness])
+    scores = np.column_stack([_surprisal(rows, counts, usage.rates), share, usualness, counts])
 
     spelling = "".join(word + "\n" for word in usage.words)
     letters = code_points(spelling).copy()

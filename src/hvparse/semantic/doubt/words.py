@@ -23,8 +23,7 @@ IMPORTANCE, FIT, COST = range(3)
 SUPPORT = 3  # How far it points to these concepts and to no others, from 0 to 1.
 USUALNESS = 4  # How much it would have been missed.
 OWN_FIT = 5  # Its fit to the concept that it is aligned with, if that is not a root.
-IS_NEW = 6  # No example had it outside a value.
-_COLUMNS = 7
+_COLUMNS = 6
 
 _IMPORTANCES = np.ones(ROLES)
 _IMPORTANCES[role_of.FUNCTION] = 0.2
@@ -85,7 +84,6 @@ def _weigh(
     # A harmless word costs nothing, but may still be what says "greeting".
     out[IMPORTANCE] = importance * (role != HARMLESS)
     out[COST] = out[IMPORTANCE] * surprisal
-    out[IS_NEW] = known < 0
 
 
 @subroutine

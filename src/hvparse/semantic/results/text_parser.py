@@ -115,7 +115,7 @@ class TextParser:
                 result.alternatives = self._alternatives(result, probability, others, number, nbest)
             results.append(result)
         if self.accountant:
-            return self.accountant.judge(sentences, observed.inputs.word_vectors, scored, results)
+            return self.accountant.judge(sentences, observed.inputs, scored, results)
         return Readings(results, {}, {})
 
     def _alternatives(

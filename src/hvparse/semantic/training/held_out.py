@@ -7,11 +7,12 @@ import numpy as np
 
 from hvparse.ml.listwise import Lists
 from hvparse.runtime.parallel import batches
+from hvparse.semantic.data.symbols import Kind
 from hvparse.semantic.doubt.accounting import SCORE
 from hvparse.semantic.doubt.completeness import BIAS
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.held_out import Batch, HeldOutLists
-from hvparse.semantic.rescore.reranking import PRIOR_WEIGHTS
+from hvparse.semantic.rescore.reranking import FIRST_STAGE, PRIOR_WEIGHTS
 from hvparse.semantic.results.candidates import Candidates
 from hvparse.semantic.results.text_parser import TextParser, within_limits
 from hvparse.trees.examples import Example
@@ -39,8 +40,13 @@ def tune_doubt(
     held_out = HeldOutLists.joined(fold_lists[0])
     if not len(held_out.lengths):
         return model, fold_lists
-    right = held_out.lists.wins(held_out.lists.evidence @ PRIOR_WEIGHTS)
-    doubt = model.doubt.tuned(held_out.completeness[right])
+    lists = held_out.lists
+    scores = lists.evidence @ PRIOR_WEIGHTS
+    right = lists.wins(scores)
+    listed = lists.totals(np.exp(lists.evidence[:, FIRST_STAGE]))
+    probabilities = listed * lists.totals(lists.shares(scores), np.maximum)
+    has_values = any(top.kind in (Kind.COPIED, Kind.EVOKED) for top in model.inventory.symbols)
+    doubt = model.doubt.tuned(held_out.completeness[right], probabilities[right], has_values)
     shift = doubt.weights[BIAS] - model.doubt.weights[BIAS]
     shifted = [
         [fold._replace(completeness=fold.completeness + shift) for fold in folds]
@@ -72,7 +78,7 @@ def _parse_batch(parser: TextParser, examples: Sequence[Example], jackknifed: bo
 
     sizes = np.diff(starts)
     assert model.rescorer and parser.accountant
-    accounts = parser.accountant.account(sentences, observed.inputs.word_vectors, scored)
+    accounts = parser.accountant.account(sentences, observed.inputs, scored)
     return HeldOutLists(
         model.rescorer.hvs_share,
         Lists(sizes[sizes > 0], scored.features, np.array(right, np.bool_)),
