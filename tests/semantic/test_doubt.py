@@ -9,7 +9,7 @@ import pytest
 import hvparse
 from hvparse.semantic.doubt import lexicon
 from hvparse.semantic.doubt.accountant import Mark
-from hvparse.semantic.doubt.marks import CONNECTIVE_CUT
+from hvparse.semantic.doubt.marks import CUT
 from hvparse.semantic.doubt.rewording import _parts, _splits
 from hvparse.semantic.doubt.tables import code_points
 from hvparse.semantic.doubt.words import is_spelt_alike
@@ -185,7 +185,7 @@ def test_spelling_alike_covers_exactly_the_single_edits():
 
 def test_splits_are_every_choice_of_cuts_between_commands():
     chance = random.Random(0)
-    cuts = [Mark(CONNECTIVE_CUT, at, at + 3, 1.0) for at in (10, 20, 30)]
+    cuts = [Mark(CUT, at, at + 3, 1.0) for at in (10, 20, 30)]
     for _ in range(20):
         parts = {
             span: hvparse.Result("", parse_meaning(f"c{number}"), chance.choice([0.1, 0.6, 0.9]))

@@ -172,7 +172,7 @@ def _events(
     room = 0
     for sentence in range(len(starts) - 1):
         words = starts[sentence + 1] - starts[sentence]
-        room += (3 * (roots.starts[sentence + 1] - roots.starts[sentence]) + 2) * (words + 1)
+        room += (4 * (roots.starts[sentence + 1] - roots.starts[sentence]) + 2) * (words + 1)
     events = np.empty((room, 5), np.int64)
     places = np.full(len(keys), -1)
     count = 0
@@ -210,6 +210,8 @@ def _events(
                     count = _add(events, count, sentence, word, row, CONTENT, key)
                     if is_cue:
                         count = _add(events, count, sentence, word, row, role, context)
+                    if is_cue and role == role_of.QUESTION:
+                        count = _add(events, count, sentence, word, row, role, BOUNDARY)
             if role != HARMLESS and not key == previous == VALUE:
                 for row in rows:
                     count = _add(events, count, sentence, word, row, BIGRAM, mix(previous, key))

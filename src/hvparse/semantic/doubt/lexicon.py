@@ -37,12 +37,14 @@ QUESTION = 1 << 11  # Makes a question of the request that it starts.
 REVERSAL = 1 << 12  # Undoes the request that it starts: "cancel".
 QUOTING = 1 << 13  # What follows it is mentioned, not used: "say", "called".
 POLAR = 1 << 14  # It has an opposite.
+AFTERTHOUGHT = 1 << 15  # A courtesy that is also an ordinary word, so a value may keep it: "man".
 
 _CLASSES = {
     "function": FUNCTION,
     "hesitation": HESITATION,
     "opening": OPENING,
     "courtesy": COURTESY,
+    "afterthought": COURTESY | AFTERTHOUGHT,
     "connective": CONNECTIVE,
     "prohibition": PROHIBITION,
     "negation": NEGATION,

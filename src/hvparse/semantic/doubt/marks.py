@@ -1,9 +1,18 @@
 """The stretches of a parsed text that call for more: to report, to leave out, or to cut at."""
 
+import numpy as np
+
 from hvparse.ml.hash_table import position_of, short_key
 from hvparse.runtime.kernel import Floats, subroutine
 from hvparse.semantic.doubt import words
-from hvparse.semantic.doubt.lexicon import CONNECTIVE, QUOTING
+from hvparse.semantic.doubt.lexicon import (
+    AFTERTHOUGHT,
+    CONNECTIVE,
+    COURTESY,
+    HESITATION,
+    OPENING,
+    QUOTING,
+)
 from hvparse.semantic.doubt.roles import (
     CLASSES,
     CONTENT,
@@ -23,7 +32,7 @@ from hvparse.semantic.doubt.usage import CONTINUES, OPENS
 UNEXPLAINED = 0
 HARMLESS_WORDS = 1  # Its weight is 1 if the parse took them for part of a value.
 NEW_WORD = 2  # It may be a typo. Its weight is its number in the batch.
-CONNECTIVE_CUT, PAUSE_CUT, BARE_CUT = range(3, 6)  # The weight is the odds of a new command.
+CUT = 3  # Its weight is its term in the log-odds of a split, which `rewording` sums.
 # Columns of a mark. It starts and ends at offsets in its text.
 SENTENCE, KIND, START, END, WEIGHT = range(5)
 MOST_MARKS_A_WORD = 5
@@ -32,6 +41,11 @@ _LEAST_MISFIT = 0.45  # Of importance * (1 - fit), for a word to be listed.
 _LEAST_CUE_ODDS = 0.4
 _KEYWORD_SUPPORT = 0.4
 _SURE = 0.9
+_AT_CONNECTIVE = 3.8
+_AT_PAUSE = 2.5
+_OPENING_WEIGHT = 0.5  # On the log of the odds that the next word opens a request.
+_MOST_OPENING_ODDS = 100.0
+_CLAUSES_WEIGHT = -2.5
 _UNSEEN_OPENING = 0.2  # Added to the count of the requests that a word opens.
 _LONGEST_CONNECTIVE = 3  # Letters.
 
@@ -80,16 +94,21 @@ def mark_harmless(
     before = count
     first, last = text.starts[sentence], text.starts[sentence + 1]
     left = last - first
+    removed_to = first
     any_in_value = False
     for word in range(first, last):
         end = text.roles[PHRASE_END, word]
         if text.roles[ROLE, word] != HARMLESS or not end:
             continue
         in_value = is_meant = False
+        classes = text.roles[CLASSES, word]
+        is_ordinary = classes & AFTERTHOUGHT or not classes & (COURTESY | HESITATION | OPENING)
+        runs_on = word > max(first, removed_to) and not follows_pause(text.offsets, word)
         for each in range(word, end):
             stack = tables.stacks[text.tops[each]]
             if stack[COPIES]:
                 in_value = True
+                is_meant |= bool(is_ordinary and runs_on)
                 is_meant |= has_context(tables, stack[OWN_ROW], HARMLESS, text.keys[each])
             is_meant |= keeps_keywords and weights[each, words.SUPPORT] > _KEYWORD_SUPPORT
         if not is_meant:
@@ -97,6 +116,7 @@ def mark_harmless(
             count = _add(marks, count, sentence, HARMLESS_WORDS, start, stop, 1.0 * in_value)
             any_in_value |= in_value
             left -= end - word
+            removed_to = end
     return count if left and (any_in_value or confidence < _SURE) else before
 
 
@@ -132,6 +152,8 @@ def mark_cuts(
         opens = tables.openings[known, OPENS] if known >= 0 else 0
         continues = tables.openings[known, CONTINUES] if known >= 0 else 0
         odds = (opens + _UNSEEN_OPENING) / (continues + 1)
+        weight = _OPENING_WEIGHT * np.log(min(odds, _MOST_OPENING_ODDS))
+        weight += _CLAUSES_WEIGHT * tables.further_clauses
         if said < 0 or (is_subordinate and pause >= 0):
             is_subordinate = EXCEPTION <= text.roles[ROLE, word] <= QUALIFIER
         elif is_subordinate or odds <= confidence:
@@ -141,18 +163,18 @@ def mark_cuts(
         elif connective >= 0:
             start = text.offsets[1, connective - 1]
             end = text.offsets[1, max(text.roles[PHRASE_END, connective] - 1, connective)]
-            count = _add(marks, count, sentence, CONNECTIVE_CUT, start, end, odds)
+            count = _add(marks, count, sentence, CUT, start, end, weight + _AT_CONNECTIVE)
         elif pause >= 0:
             start = text.offsets[0, pause]
-            count = _add(marks, count, sentence, PAUSE_CUT, start, start, odds)
+            count = _add(marks, count, sentence, CUT, start, start, weight + _AT_PAUSE)
         elif said > first and _may_start_unannounced(tables, known, confidence):
             end = text.offsets[0, said + 1]
             if text.roles[ROLE, said] <= HARMLESS:
-                count = _add(marks, count, sentence, BARE_CUT, end, end, odds)
+                count = _add(marks, count, sentence, CUT, end, end, weight)
             # A short new word may be the "and" of a language that has no lexicon.
             start = text.offsets[0, said]
             if text.offsets[1, said] - start <= _LONGEST_CONNECTIVE and _is_new(tables, text, said):
-                count = _add(marks, count, sentence, BARE_CUT, start, end, odds)
+                count = _add(marks, count, sentence, CUT, start, end, weight)
         said = word
         connective = pause = -1
     return count

@@ -33,7 +33,7 @@ class Doubt:
     usage: Usage
     weights: Floats = field(default_factory=lambda: np.array(list(WEIGHTS.values())))
     """[feature]: of the completeness score."""
-    least_probability: float = 0.01
+    least_probability: float = 0.02
     """A text is refused if its best parse is less likely than this to be right and complete."""
 
     def tuned(self, scores: Floats, probabilities: Floats, has_values: bool) -> "Doubt":

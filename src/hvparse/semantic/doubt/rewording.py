@@ -11,13 +11,10 @@ from typing import NamedTuple
 
 from hvparse.semantic.doubt.accountant import Mark, Readings
 from hvparse.semantic.doubt.marks import (
-    BARE_CUT,
-    CONNECTIVE_CUT,
     HARMLESS_WORDS,
-    PAUSE_CUT,
 )
 from hvparse.semantic.doubt.reporting import capped, scale_confidences, stretches
-from hvparse.text.tokens import Span
+from hvparse.text.tokens import Span, words_of
 from hvparse.trees.examples import Alternative, Result
 from hvparse.trees.meaning import Concept, Meaning, outline
 from hvparse.trees.utterance import Utterance
@@ -32,14 +29,14 @@ _CORRECTED = 0.95  # On the confidence of a parse of corrected words.
 _MOST_CUTS = 6
 _LONGEST_PART = 4  # In pieces between cuts.
 _LEAST_PART = 0.3  # The confidence that each command needs.
-# The log-odds of a split against the whole text, by logistic regression on the dev texts of seven
-# corpora, among which 3% were made by joining two.
-_CUT_BIASES = {CONNECTIVE_CUT: 1.3, PAUSE_CUT: 0.1, BARE_CUT: -2.0}
-_OPENING_WEIGHT = 0.55  # On the log of a cut's odds.
-_PART_WEIGHT = 1.8  # On the log of each command's confidence.
-_SAME_LABEL = -1.5  # One command is often said in two clauses.
-_WHOLE_WEIGHT = -0.65  # On the log-odds of the whole text's confidence.
-_MOST_OPENING_ODDS = 100.0
+# The log-odds of a split against the whole text are the sum of its cuts' weights and of these terms.
+# All come from a logistic regression on eight corpora, with 3% of the texts made by joining two.
+_PART_WEIGHT = 3.0  # On the log of each command's confidence.
+_WHOLE_WEIGHT = -0.6  # On the log-odds of the whole text's confidence.
+_SAME_LABEL = -1.1  # One command is often said in two clauses,
+_MERGEABLE = -0.6  # and then they fill different slots.
+_SHORTNESS = -5.5  # Over the number of words of the shortest command.
+_CLEARLY_BETTER = 3.0  # At lower odds, the whole stands, though in doubt.
 _LEAST_WHOLE, _MOST_WHOLE = 0.02, 0.98
 
 
@@ -133,14 +130,10 @@ class _Split(NamedTuple):
     commands: tuple[Result, ...]
 
 
-def _log_odds(cut: Mark) -> float:
-    return _CUT_BIASES[cut.kind] + _OPENING_WEIGHT * math.log(min(cut.weight, _MOST_OPENING_ODDS))
-
-
 def _likeliest_cuts(marks: list[Mark]) -> list[Mark]:
-    cuts = [mark for mark in marks if mark.kind in _CUT_BIASES]
+    cuts = [mark for mark in marks if mark.kind == CUT]
     if len(cuts) > _MOST_CUTS:
-        cuts = sorted(cuts, key=_log_odds)[-_MOST_CUTS:]
+        cuts = sorted(cuts, key=lambda cut: cut.weight)[-_MOST_CUTS:]
     return sorted(cuts, key=lambda cut: (cut.end, cut.start))
 
 
@@ -171,7 +164,7 @@ def _splits(cuts: list[Mark], parts: Mapping[Span, Result], length: int) -> Iter
             if command and not (split.commands and _repeats(split.commands[-1], command)):
                 score = split.score + _PART_WEIGHT * math.log(command.confidence)
                 if cut:
-                    longer = _Split(score + _log_odds(cut), (*split.commands, command))
+                    longer = _Split(score + cut.weight, (*split.commands, command))
                     yield from extended(longer, cut.end)
                 else:
                     yield _Split(score, (*split.commands, command))
@@ -183,6 +176,12 @@ def _repeats(one: Result, other: Result) -> bool:
     return not set(outline(one.meaning)).isdisjoint(outline(other.meaning))
 
 
+def _is_mergeable(meaning: Meaning) -> bool:
+    """Whether these could be one command: "open the radio and play jazz" fills two of its slots."""
+    slots = [label for root in meaning for label in {child.label for child in root.children}]
+    return len({root.label for root in meaning}) == 1 and len(set(slots)) == len(slots)
+
+
 def _weighed_against(whole: Result, split: _Split, nbest: int) -> Result:
     """The likelier of the two, with a confidence that allows for the other."""
     meaning = Meaning(itertools.chain.from_iterable(part.meaning for part in split.commands))
@@ -190,10 +189,12 @@ def _weighed_against(whole: Result, split: _Split, nbest: int) -> Result:
     if meaning.matches(whole.meaning):
         whole.confidence = max(whole.confidence, sureness)
         return whole
-    same_label = len({root.label for root in meaning}) < len(meaning)
+    score = split.score + _SAME_LABEL * (len({root.label for root in meaning}) < len(meaning))
+    score += _MERGEABLE * _is_mergeable(meaning)
+    score += _SHORTNESS / min(len(words_of(part.text)) for part in split.commands)
     whole_confidence = min(max(whole.confidence, _LEAST_WHOLE), _MOST_WHOLE)
     whole_odds = whole_confidence / (1 - whole_confidence)
-    odds = math.exp(split.score + _SAME_LABEL * same_label) * whole_odds**_WHOLE_WEIGHT
+    odds = math.exp(score) * whole_odds**_WHOLE_WEIGHT
     share = odds / (1 + odds)
     readings = [Alternative(meaning, sureness * share)]
     readings += [
@@ -201,7 +202,7 @@ def _weighed_against(whole: Result, split: _Split, nbest: int) -> Result:
         for own, confidence in [(whole.meaning, whole.confidence), *whole.alternatives]
         if not own.matches(meaning) and (own or confidence)
     ]
-    if odds <= 1:
+    if odds < _CLEARLY_BETTER:
         whole.confidence *= 1 - share
         others = (other for other in readings if other.meaning is not whole.meaning)
         ranked = sorted(others, key=lambda other: -other.confidence)[: nbest - 1]

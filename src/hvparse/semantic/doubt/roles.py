@@ -116,10 +116,11 @@ def _role_in_request(classes: int, before: int, is_first: bool, at_clause_edge: 
 def cue_context(roles: Ints, keys: Ints, offsets: Ints, word: int, last: int) -> int:
     """A key for a cue and what it bears on: the next content word of its clause.
 
-    A question bears on the whole request, so it is known by its first word alone.
+    A question bears on the whole request, so it is known by its first word alone. The "if" of
+    "tell me if" stands for any question.
     """
     if roles[ROLE, word] == QUESTION:
-        return signed(keys[word])
+        return BOUNDARY if roles[CLASSES, word] & lexicon.CONDITION else signed(keys[word])
     end = roles[PHRASE_END, word]
     target = BOUNDARY
     for later in range(end, last):

@@ -20,7 +20,7 @@ from hvparse.semantic.doubt.rows import (
     context_keys,
     rows_of_stacks,
 )
-from hvparse.semantic.doubt.usage import Usage
+from hvparse.semantic.doubt.usage import CONTINUES, OPENS, Usage
 
 # Columns of `Tables.scores`.
 SURPRISAL = 0  # -log of the share of the row's words that are as rare in it as this one.
@@ -37,6 +37,8 @@ class Tables(NamedTuple):
     phrases: Phrases
     rates: Floats
     openings: Ints
+    further_clauses: float
+    """How many a request has on average, up to one."""
     word_index: Ints
     word_counts: Floats
     specificity: Floats
@@ -112,6 +114,7 @@ def tables_of(usage: Usage, inventory: Inventory, vectors: WordVectors | None) -
         Phrases.of_entries(usage.phrases),
         usage.rates.astype(np.float64),
         usage.openings.astype(np.int64),
+        float(min(usage.openings[:, CONTINUES].sum() / (usage.openings[:, OPENS].sum() + 1), 1.0)),
         index_of((keys >> 32).astype(np.int32)),
         np.bincount(words, counts * is_root, len(keys)).astype(np.float64),
         specificity,
