@@ -15,7 +15,8 @@ from tasks import print_header, print_row, read_tasks, task_arguments
 
 import hvparse
 from hvparse.semantic.doubt.accountant import Accountant
-from hvparse.semantic.doubt.completeness import WEIGHTS
+from hvparse.semantic.doubt.completeness import WEIGHTS, Weight
+from hvparse.semantic.doubt.model import has_values
 from hvparse.semantic.results.candidates import Candidates
 
 
@@ -42,10 +43,15 @@ TRIALS = [
     Trial("hass-en", each_intent=3),
     Trial("hint3-mattress", each_intent=4),
     Trial("snips", each_intent=8),
-    Trial("pizza"),
 ]
 # How common each kind of text is taken to be, beside the right ones.
-SHARES = {"right": 1.0, "left out": 0.18, "foreign": 0.05, "added words": 0.12}
+# Added words seldom change a bare intent.
+SHARES = {
+    "right": Weight(1.0, 1.0),
+    "left out": Weight(0.18, 0.2),
+    "foreign": Weight(0.05, 0.05),
+    "added words": Weight(0.12, 0.03),
+}
 _WITHOUT_VECTORS = 0.3  # The weight of the same parses, as a language with no vectors sees them.
 _MOST_TEXTS = 800
 _ENOUGH_DEV = 600
@@ -114,7 +120,7 @@ def prepared(task, trial, foreign):
     }
 
 
-def rows_of(parser, texts, trial):
+def rows_of(parser, texts, trial, column):
     """Features, labels and weights, for each kind of text."""
     for kind, examples in texts.items():
         if not examples:
@@ -123,7 +129,7 @@ def rows_of(parser, texts, trial):
         counts = right if kind in ("right", "added words") else np.ones_like(right)
         for own, share in zip(features, (1.0, _WITHOUT_VECTORS), strict=True):
             own = own[counts & own.any(axis=1)]
-            weight = trial.weight * SHARES[kind] * share / max(len(own), 1)
+            weight = trial.weight * SHARES[kind][column] * share / max(len(own), 1)
             yield own, np.full(len(own), kind == "right"), np.full(len(own), weight)
 
 
@@ -135,19 +141,22 @@ def main():
     given = task_arguments(__doc__).parse_args()
     trials = [Trial(name) for name in given.tasks] or TRIALS
     tasks = {task.name: task for task in read_tasks(given.data, {t.task for t in trials})}
-    rows = []
+    rows = {}
     for trial in trials:
         others = [task for name, task in tasks.items() if name != trial.task] or tasks.values()
         foreign = [
             example for task in others for example in task.train[:: len(task.train) // 300 + 1]
         ]
-        rows += rows_of(*prepared(tasks[trial.task], trial, foreign), trial)
-    features, labels, weights = map(np.concatenate, zip(*rows, strict=True))
-    regression = LogisticRegression(C=2000, fit_intercept=False, max_iter=1000)
-    regression.fit(features, labels, weights / weights.sum())
-    print_header("feature", "fitted", "in use")
-    for (name, in_use), fitted in zip(WEIGHTS.items(), regression.coef_[0], strict=True):
-        print_row(name, f"{fitted:.2f}", f"{in_use:.2f}")
+        parser, texts = prepared(tasks[trial.task], trial, foreign)
+        column = 0 if has_values(parser._model.inventory) else 1
+        rows.setdefault(column, []).extend(rows_of(parser, texts, trial, column))
+    print_header("corpora", "feature", "fitted", "in use")
+    for column, own in sorted(rows.items()):
+        features, labels, weights = map(np.concatenate, zip(*own, strict=True))
+        regression = LogisticRegression(C=2000, fit_intercept=False, max_iter=1000)
+        regression.fit(features, labels, weights / weights.sum())
+        for (name, in_use), fitted in zip(WEIGHTS.items(), regression.coef_[0], strict=True):
+            print_row(Weight._fields[column], name, f"{fitted:.2f}", f"{in_use[column]:.2f}")
 
 
 if __name__ == "__main__":

@@ -30,6 +30,8 @@ FACTOR = 1  # Zero if the text is refused.
 _SENTENCE, _START, _END, _IS_ENTITY = range(4)
 _CERTAIN = 30.0
 _SOME_SUPPORT = 0.3
+_NO_SUPPORT = 0.05
+_WITHOUT_SUPPORT = 4.0  # On the least probability, if no word points to the parse's concepts.
 
 
 @kernel
@@ -93,9 +95,12 @@ def account(
         before = count
         count = marking.mark_unexplained(tables, text, weights, cue_odds, sentence, marks, count)
         all_explained = count == before
-        # A strange value alone does not make a text unrelated.
-        is_related = all_explained and own[SUPPORT] > _SOME_SUPPORT
-        if best[sentence, PROBABILITY] * completeness < least_probability and not is_related:
+        least = least_probability
+        if all_explained and own[SUPPORT] > _SOME_SUPPORT:
+            least = 0.0  # A strange value alone does not make a text unrelated.
+        elif not all_explained and own[SUPPORT] < _NO_SUPPORT:
+            least *= _WITHOUT_SUPPORT
+        if best[sentence, PROBABILITY] * completeness < least:
             verdicts[sentence, FACTOR] = 0.0
         # "Hello" is kept if it says all of a text, or one of several roots.
         keeps_keywords = all_explained or len(roots) > 1

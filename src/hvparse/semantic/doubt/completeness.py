@@ -1,9 +1,11 @@
 """The probability that a parse is in scope and leaves out nothing, by logistic regression.
 
-Its weights are the same for every corpus: the features are already relative to how varied the
-corpus is. `benchmarks/doubt_weights.py` fits them, on corpora with some intents left out and on
-texts with foreign words put in. Training moves only the bias.
+All corpora of a kind share its weights, as the features are already relative to how varied a corpus
+is. `benchmarks/doubt_weights.py` fits them, on corpora with some intents left out and on texts with
+foreign words put in. Training moves only the bias.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,17 +18,25 @@ from hvparse.semantic.doubt.rows import BIGRAM, COPIES, VALUE
 from hvparse.semantic.doubt.tables import Tables, Text, has_context
 from hvparse.semantic.rescore.calibration import logit
 
+
+class Weight(NamedTuple):
+    """Where meanings have values; and where they are bare intents, so any name is a new word."""
+
+    with_values: float
+    bare_intents: float
+
+
 WEIGHTS = {
-    "bias": 2.04,
-    "parse_odds": 0.44,
-    "root_odds": 0.17,
-    "value_novelty": -0.3,
-    "cost": -2.26,
-    "support": 0.74,
-    "usualness": 0.46,
-    "cosine": 1.39,
-    "new_bigrams": -0.4,
-    "regularity": -0.3,
+    "bias": Weight(2.1, 1.5),
+    "parse_odds": Weight(0.42, 0.37),
+    "root_odds": Weight(0.16, 0.56),
+    "value_novelty": Weight(-0.29, 0.0),
+    "cost": Weight(-2.04, -1.91),
+    "support": Weight(1.13, 0.08),
+    "usualness": Weight(0.22, 0.87),
+    "cosine": Weight(0.99, 1.61),
+    "new_bigrams": Weight(-0.7, 0.19),
+    "regularity": Weight(-0.33, -0.07),
 }
 FEATURES = len(WEIGHTS)
 BIAS = 0

@@ -10,9 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from hvparse.semantic.doubt.accountant import Mark, Readings
-from hvparse.semantic.doubt.marks import (
-    HARMLESS_WORDS,
-)
+from hvparse.semantic.doubt.marks import CUT, HARMLESS_WORDS
 from hvparse.semantic.doubt.reporting import capped, scale_confidences, stretches
 from hvparse.text.tokens import Span, words_of
 from hvparse.trees.examples import Alternative, Result
@@ -29,7 +27,7 @@ _CORRECTED = 0.95  # On the confidence of a parse of corrected words.
 _MOST_CUTS = 6
 _LONGEST_PART = 4  # In pieces between cuts.
 _LEAST_PART = 0.3  # The confidence that each command needs.
-# The log-odds of a split against the whole text are the sum of its cuts' weights and of these terms.
+# The log-odds of a split against the whole text sum its cuts' weights and these terms.
 # All come from a logistic regression on eight corpora, with 3% of the texts made by joining two.
 _PART_WEIGHT = 3.0  # On the log of each command's confidence.
 _WHOLE_WEIGHT = -0.6  # On the log-odds of the whole text's confidence.

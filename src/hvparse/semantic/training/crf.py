@@ -125,7 +125,8 @@ def fit_crf(
     paths = _viterbi_paths(training_set, training, trainer)
     rescorer = Rescorer(_count_features(training_set, training, trainer, paths))
     tops = np.where(paths < 0, -1, training_set.inventory.stacks.stack_of_state[paths])
-    doubt = Doubt(count_usage(training_set, training, trainer.features.sentences, tops.astype(int)))
+    usage = count_usage(training_set, training, trainer.features.sentences, tops.astype(np.int64))
+    doubt = Doubt.with_priors(usage, training_set.inventory)
     return dataclasses.replace(model, crf=crf, rescorer=rescorer, doubt=doubt), trainer
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from hvparse.ml.listwise import Lists
 from hvparse.runtime.parallel import batches
-from hvparse.semantic.data.symbols import Kind
 from hvparse.semantic.doubt.accounting import SCORE
 from hvparse.semantic.doubt.completeness import BIAS
 from hvparse.semantic.model import Model
@@ -45,8 +44,7 @@ def tune_doubt(
     right = lists.wins(scores)
     listed = lists.totals(np.exp(lists.evidence[:, FIRST_STAGE]))
     probabilities = listed * lists.totals(lists.shares(scores), np.maximum)
-    has_values = any(top.kind in (Kind.COPIED, Kind.EVOKED) for top in model.inventory.symbols)
-    doubt = model.doubt.tuned(held_out.completeness[right], probabilities[right], has_values)
+    doubt = model.doubt.tuned(held_out.completeness[right], probabilities[right], model.inventory)
     shift = doubt.weights[BIAS] - model.doubt.weights[BIAS]
     shifted = [
         [fold._replace(completeness=fold.completeness + shift) for fold in folds]
