@@ -55,6 +55,7 @@ el 4/7 = 2026-07-04
     "es-MX": "1,500 pesos = 1500 MXN\n$200 = 200 MXN\ncuarto para las ocho de la noche = 19:45",
     "it": """
 duemilacinquecento = 2500
+due milioni e mezzo = 2500000
 stasera alle nove e un quarto = 2026-03-10 21:15
 tra mezz'ora = 2026-03-10 10:00
 dalle 14 alle 16 = 14:00; 16:00
@@ -65,6 +66,7 @@ lunedi prossimo = 2026-03-16
 duzentos e cinquenta e três = 253
 na segunda às 15h = 2026-03-16 15:00
 meio-dia e meia = 12:30
+uma hora e meia = 5400s
 quinze pras oito da noite = 19:45
 daqui a 2 horas = 2026-03-10 11:30
 R$ 1.500,00 = 1500 BRL
@@ -74,6 +76,7 @@ tweeëntwintig = 22
 morgenavond om half acht = 2026-03-11 19:30
 kwart over drie 's middags = 15:15
 anderhalf uur = 5400s
+tweeënhalf uur = 9000s
 van 3 t/m 7 juni = 2026-06-03; 2026-06-07
 """,
     "en-GB": "4/9 = 2026-09-04\nhalf seven tonight = 2026-03-10 19:30\n20 quid = 20 GBP",

@@ -143,6 +143,11 @@ def test_matches_grow_only_with_the_length_of_the_text(unit):
     assert many <= 2.5 * few
 
 
+def test_a_run_of_chinese_digits_is_no_one_number():
+    """It can be bracketed in so many ways that parsing it as one would never end."""
+    assert [found.value for found in find_values("一" * 60, "zh")] == [1] * 60
+
+
 def test_the_chart_holds_every_derivation():
     """The values of a - b - c - ..., under every bracketing."""
     rules = [

@@ -60,8 +60,11 @@ def _fraction(count: float | str, integer: int = 1, denominator: int = 1) -> Num
     return fraction if 0 < fraction < 1 else None
 
 
-def _mixed_number(constant: float, integer: int, fraction: Number = 0) -> Number:
-    return integer + fraction + _exact(constant)
+def _mixed_number(constant: float, integer: int, fraction: Number = 0) -> Number | None:
+    """The half of "two million and a half" is half a million, which `_scaled_sum` adds."""
+    return (
+        None if integer >= 1000 and integer % 1000 == 0 else integer + fraction + _exact(constant)
+    )
 
 
 def _decimal(_: bool, digits: int | str, integer: int = 0, decimal: str = "") -> str | None:

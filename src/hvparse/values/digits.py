@@ -21,8 +21,8 @@ _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first", "ydm":
 EITHER_MARK = re.compile(r"(?<![\d.,])(?!0)\d{1,3}[.,]\d{3}(?![.,]?\d)")
 """Digits that read differently under each decimal mark, such as 1.234."""
 
-Reading = tuple[str, Any]
-"""A category of the grammar, and a value."""
+Seed = tuple[str, Any]
+"""What the token puts in the chart: a category, and a value."""
 
 
 class DigitFormats(NamedTuple):
@@ -38,7 +38,7 @@ class DigitFormats(NamedTuple):
     has_24_hours: bool
 
 
-def read_digits(token: str, formats: DigitFormats) -> list[Reading]:
+def read_digits(token: str, formats: DigitFormats) -> list[Seed]:
     if len(token) > _LONGEST:
         return []
     if not token.isascii():
@@ -49,7 +49,7 @@ def read_digits(token: str, formats: DigitFormats) -> list[Reading]:
     return [*_numbers(token, formats), *_times(token, formats), *_dates(token, formats)]
 
 
-def _numbers(token: str, formats: DigitFormats) -> Iterator[Reading]:
+def _numbers(token: str, formats: DigitFormats) -> Iterator[Seed]:
     if found := re.fullmatch(r"([1-9]\d*)([/⁄])([1-9]\d*)", token):
         fraction = Fraction(int(found[1]), int(found[3]))
         if fraction < 1:
@@ -70,7 +70,7 @@ def _is_common_fraction(token: str) -> bool:
     return token in ("1/2", "1/3", "2/3", "1/4", "3/4")
 
 
-def _times(token: str, formats: DigitFormats) -> Iterator[Reading]:
+def _times(token: str, formats: DigitFormats) -> Iterator[Seed]:
     found = _CLOCK.fullmatch(token)
     if not found:
         return
@@ -97,7 +97,7 @@ def _times(token: str, formats: DigitFormats) -> Iterator[Reading]:
         yield "time", parts | {"latent": True}
 
 
-def _dates(token: str, formats: DigitFormats) -> Iterator[Reading]:
+def _dates(token: str, formats: DigitFormats) -> Iterator[Seed]:
     found = _DATE.fullmatch(token)
     if not found:
         return

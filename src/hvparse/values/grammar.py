@@ -14,7 +14,7 @@ from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.memo import Memo
 from hvparse.text.locales import locale_of
 from hvparse.values.chart import Cell, ChartParser, Item
-from hvparse.values.digits import EITHER_MARK, read_digits
+from hvparse.values.digits import EITHER_MARK, Seed, read_digits
 from hvparse.values.lexer import MINUS, Token
 from hvparse.values.matches import Expressions, Match, Role, longest
 from hvparse.values.parts import is_impossible
@@ -88,6 +88,10 @@ class Grammar:
             offset += sum(map(len, chunks[done:first])) + first - done
             done = first
             phrase = " ".join(chunks[first:last]).rstrip(",!?")
+            if (
+                phrase[-1:] == "." and phrase[-2:-1].isalpha()
+            ):  # After digits, it may be an ordinal.
+                phrase = phrase[:-1]
             for start, end, kind, latent, role, extent, expressions in self._phrases[phrase]:
                 extent = (extent[0] + offset, extent[1] + offset)
                 fields = (start + offset, end + offset, kind, latent, role, extent, expressions)
@@ -142,32 +146,30 @@ class Grammar:
         numerals = []
         for at, token in enumerate(tokens):
             if token.is_digits and decimal_mark is None:
-                readings = self._digits[token.word]
+                found = self._digits[token.word]
             elif token.is_digits and decimal_mark:
-                readings = read_digits(
-                    token.word, rules.formats._replace(decimal_mark=decimal_mark)
-                )
+                found = read_digits(token.word, rules.formats._replace(decimal_mark=decimal_mark))
             else:
-                readings = self._exact_readings(phrase, token, tokens[at - 1])
+                found = self._exact_seeds(phrase, token, tokens[at - 1])
                 if self._vocabulary.words[token.word].may_be_numeral:
                     numerals.append(at)
-            if readings:
-                seeds[at] = [Item(category, at + 1, value) for category, value in readings]
+            if found:
+                seeds[at] = [Item(category, at + 1, value) for category, value in found]
         words = [token.word for token in tokens]
         for first, last in _runs(numerals):
             for start, (category, end, value) in rules.spelled.numbers_in(words[first:last]):
                 seeds.setdefault(first + start, []).append(Item(category, first + end, value))
         return self._parser.parse(words, seeds)
 
-    def _exact_readings(self, phrase: str, token: Token, before: Token) -> list[tuple[str, Any]]:
+    def _exact_seeds(self, phrase: str, token: Token, before: Token) -> list[Seed]:
         """What a token is for being in capitals, or for following digits with no space."""
         exact = self._rules.exact
         typed = phrase[token.start : token.end]
-        readings = exact.get(f"^{typed}", [])
+        found = exact.get(f"^{typed}", [])
         if before.is_digits and before.end + token.after_hyphen == token.start:
             for spelling in {typed: None, token.word: None}:
-                readings = readings + exact.get(f"~{spelling}", [])
-        return readings
+                found = found + exact.get(f"~{spelling}", [])
+        return found
 
 
 def _runs(indices: Sequence[int]) -> Iterator[Span]:

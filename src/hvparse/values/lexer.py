@@ -33,7 +33,8 @@ _TOKEN = rf"""
   | (?P<hyphen> (?<=[\p{{L}}\p{{M}}]) {_DASH} (?=[\p{{L}}\d]) | (?<=\d) {_DASH} (?=\p{{L}}) )
   | (?P<dash> {_DASH} )
   | (?P<comma> [,()，、،（）] )
-  | (?P<skipped> (?<!\d) ['’‘`´ʼ"׳״] (?!\d) | (?<=\d) ['’] (?=\p{{L}}) | [\p{{Cf}}་] )
+  | (?P<skipped> (?<!\d) ['’‘`´ʼ"׳״] (?!\d) | (?<=\d) ['’] (?=\p{{L}})
+      | (?<=\p{{L}}) ['’] | [\p{{Cf}}་] )
   | (?P<other> \n | (?=\S) \X )
 """
 _LONGEST_WORD = 400  # Letters. Normalising a longer run of marks takes quadratic time.
