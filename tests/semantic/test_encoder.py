@@ -1,5 +1,6 @@
 """These need the `encoder` extra, and skip without it. They fetch one small model."""
 
+import dataclasses
 import pickle
 import subprocess
 import sys
@@ -50,6 +51,37 @@ def test_it_knows_words_that_training_lacked(parser):
     found = parser.parse_many(f"i want {word}" for word in slots)
     assert [str(r.meaning) for r in found] == [f'want({s}="{word}")' for word, s in slots.items()]
     assert parser.stages["encoder"].startswith(NAME)
+
+
+@pytest.mark.parametrize(
+    ("examples", "answers"),
+    [
+        (
+            [("i need a doctor", "medical"), ("lend me some money", "loan"), ("zq", "weather")],
+            {"my knee hurts": "medical", "can i borrow cash": "loan", "will it rain": "weather"},
+        ),
+        (
+            [
+                *[(f"{verb} my room", "cancel, room") for verb in ("cancel", "drop")],
+                *[(f"{verb} my room", "book, room") for verb in ("book", "reserve")],
+                *[(f"{verb} my dinner", "cancel, meal") for verb in ("cancel", "drop")],
+                *[(f"{verb} my dinner", "book, meal") for verb in ("book", "reserve")],
+            ],
+            {"reserve my supper": "book, meal", "cancel my bedroom": "cancel, room"},
+        ),
+    ],
+)
+def test_whole_utterance_labels_are_known_by_their_examples_and_names(examples, answers, tmp_path):
+    """With no word vectors and no doubt, only the encoder can know the new words."""
+    pytest.importorskip("transformers")
+    options = {"encoder": NAME, "encoder_layers": 2, "vectors": "none", "jobs": 1}
+    hvparse.train(examples, **options).save(tmp_path / "model.hvp")
+    parser = hvparse.Parser(
+        dataclasses.replace(hvparse.load(tmp_path / "model.hvp")._model, doubt=None)
+    )
+    for text, labels in answers.items():
+        assert sorted(root.label for root in parser.parse(text).meaning) == labels.split(", ")
+    assert not parser.parse("").meaning
 
 
 def test_case_punctuation_and_neighbours_change_nothing(parser):

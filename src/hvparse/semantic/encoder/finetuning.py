@@ -32,6 +32,7 @@ _CATCH_UP_EPOCHS = 3
 _CATCH_UP_RATE_SCALE = 0.4
 _SHARE = 0.7
 _ROOT_SHARE = 0.7
+_MULTI_LABEL_ROOT_SHARE = 0.5
 _SWAP_PROBABILITY = 0.3
 
 
@@ -100,13 +101,14 @@ class EncoderTrainer:
         trainer.fit(self._learner, self._transitions, schedule, inputs_for, shuffle)
 
     def export(self) -> Encoder:
+        root_share = _ROOT_SHARE if self._exclusive else _MULTI_LABEL_ROOT_SHARE
         return Encoder(
             name=self._pretrained.name,
             network=self._learner.tuner.export(),
             quantised=False,
             transitions=self._transitions.scores.copy(),
             share=_SHARE if self._has_emissions else 0.0,
-            root_share=_ROOT_SHARE if self._labels else 0.0,
+            root_share=root_share if self._labels else 0.0,
         )
 
     def _targets_of(self, chosen: Flags) -> Floats:
