@@ -67,7 +67,7 @@ def test_it_knows_words_that_training_lacked(parser):
                 *[(f"{verb} my dinner", "cancel, meal") for verb in ("cancel", "drop")],
                 *[(f"{verb} my dinner", "book, meal") for verb in ("book", "reserve")],
             ],
-            {"reserve my supper": "book, meal", "cancel my bedroom": "cancel, room"},
+            {"reserve my lunch": "book, meal", "cancel my bedroom": "cancel, room"},
         ),
     ],
 )

@@ -3,7 +3,7 @@
 With h[piece] the encoder's last states, and a word's outputs the mean of its pieces':
 
     emissions[piece, unit, part] = W h[piece] + b + [part is OPENS] V mean(h)
-    root_logits[class] = 12 cos(mean(h), prototype[class]) + bias[class]
+    root_logits[class] = scale[class] cos(mean(h), prototype[class]) + bias[class]
 
 The emissions learn from the CRF's loss, and the root logits from cross-entropy. Each prototype
 starts as the mean sentence vector of its class, as in weight imprinting (Qi et al. 2018), so a
@@ -28,7 +28,8 @@ from hvparse.semantic.crf.loss import Loss
 _COSINE_SCALE = 12.0
 _MOST_FOR_PROTOTYPE = 30  # Examples.
 _EXAMPLES_PER_NAME = 8  # In each batch.
-_INDEPENDENT_BIAS = -3.0
+_FIRST_LOG_ODDS = 4.0  # Of an independent label, on its mean example; and against, on the others.
+_LEAST_GAP = 0.2  # Between those two cosines.
 
 
 class Labelled(NamedTuple):
@@ -37,17 +38,25 @@ class Labelled(NamedTuple):
     """[class]: the probability of each root. Empty if the model has no root classifier."""
 
 
+class _CosineClassifier(NamedTuple):
+    prototypes: Floats
+    """[class, width]"""
+    scales: Floats
+    biases: Floats
+
+
 class _Heads(torch.nn.Module):  # type: ignore[misc]
     """Gives each piece its emissions, and then its text's root logits."""
 
-    def __init__(self, width: int, units: int, prototypes: Floats, bias: float) -> None:
+    def __init__(self, width: int, units: int, roots: _CosineClassifier) -> None:
         super().__init__()
         self.by_piece = torch.nn.Parameter(torch.zeros(width, units * PARTS))
         self.by_sentence = torch.nn.Parameter(torch.zeros(width, units * PARTS))
         self.emission_bias = torch.nn.Parameter(torch.zeros(units * PARTS))
         self.register_buffer("opens", (torch.arange(units * PARTS) % PARTS == OPENS).float())
-        self.prototypes = torch.nn.Parameter(torch.from_numpy(prototypes))
-        self.root_bias = torch.nn.Parameter(torch.full((len(prototypes),), bias))
+        self.prototypes = torch.nn.Parameter(torch.tensor(roots.prototypes).float())
+        self.root_bias = torch.nn.Parameter(torch.tensor(roots.biases).float())
+        self.register_buffer("root_scales", torch.tensor(roots.scales).float())
 
     def forward(self, states: Any, means: Any) -> Any:
         outputs = []
@@ -56,7 +65,7 @@ class _Heads(torch.nn.Module):  # type: ignore[misc]
             outputs.append(states @ self.by_piece + whole_text + self.emission_bias)
         if self.root_bias.numel():
             cosines = normalize(means, dim=-1) @ normalize(self.prototypes, dim=-1).T
-            logits = _COSINE_SCALE * cosines + self.root_bias
+            logits = self.root_scales * cosines + self.root_bias
             outputs.append(logits.expand(-1, states.shape[1], -1))
         return torch.cat(outputs, dim=-1)
 
@@ -78,9 +87,8 @@ class EncoderLearner:
         self._names = names
         self._exclusive = exclusive
         self._random = random
-        prototypes = _prototypes(pretrained, [*names, *examples], exclusive)
-        heads = _Heads(pretrained.width, units, prototypes, 0.0 if exclusive else _INDEPENDENT_BIAS)
-        self.tuner = FineTuner(pretrained, heads)
+        roots = _imprinted(pretrained, [*names, *examples], exclusive)
+        self.tuner = FineTuner(pretrained, _Heads(pretrained.width, units, roots))
 
     def backward(self, inputs: Sequence[Labelled], first: int, last: int, loss: Loss) -> None:
         examples = inputs[first:last]
@@ -112,14 +120,26 @@ class EncoderLearner:
         self.tuner.step(rate_scale)
 
 
-def _prototypes(pretrained: Pretrained, examples: Sequence[Labelled], exclusive: bool) -> Floats:
-    """[class, width], from the first examples of each class."""
-    targets = np.stack([each.targets for each in examples])
-    is_early = (targets > 0) & ((targets > 0).cumsum(axis=0) <= _MOST_FOR_PROTOTYPE)
-    used = np.flatnonzero(is_early.any(axis=1))
-    vectors = unit_rows(
-        pretrained.sentence_vectors([examples[at].pieces.windows[0] for at in used])
-    )
-    if not exclusive and len(used):  # What all texts share is no evidence for any one label.
-        vectors -= vectors.mean(axis=0)
-    return unit_rows(targets[used].T @ vectors).astype(np.float32)
+def _imprinted(
+    pretrained: Pretrained, examples: Sequence[Labelled], exclusive: bool
+) -> _CosineClassifier:
+    """The classifier to start from, made of the first examples of each class."""
+    targets = np.stack([each.targets for each in examples]) > 0
+    used = np.flatnonzero((targets & (targets.cumsum(axis=0) <= _MOST_FOR_PROTOTYPE)).any(axis=1))
+    targets = targets[used]
+    windows = [examples[at].pieces.windows[0] for at in used]
+    vectors = unit_rows(pretrained.sentence_vectors(windows))
+    inside = targets.T @ vectors / np.maximum(targets.sum(axis=0), 1)[:, None]
+    if exclusive:
+        classes = len(inside)
+        return _CosineClassifier(
+            unit_rows(inside), np.full(classes, _COSINE_SCALE), np.zeros(classes)
+        )
+
+    # An independent label has no rival to beat, so its threshold lies between the two means.
+    outside = ~targets.T @ vectors / np.maximum((~targets).sum(axis=0), 1)[:, None]
+    prototypes = unit_rows(inside - outside)
+    gaps = np.maximum(np.linalg.norm(inside - outside, axis=1), _LEAST_GAP)
+    scales = 2 * _FIRST_LOG_ODDS / gaps
+    thresholds = (prototypes * (inside + outside)).sum(axis=1) / 2
+    return _CosineClassifier(prototypes, scales, -scales * thresholds)
