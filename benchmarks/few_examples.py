@@ -50,7 +50,8 @@ def logistic_regression(examples, with_vectors):
         model.fit(features(examples), [min(own, default="") for own in gold])
         return lambda some: [{label} for label in model.predict(features(some))]
     labels = MultiLabelBinarizer()
-    model = OneVsRestClassifier(model).fit(features(examples), labels.fit_transform(gold))
+    model = OneVsRestClassifier(model.set_params(class_weight="balanced"))
+    model.fit(features(examples), labels.fit_transform(gold))
     return lambda some: list(map(set, labels.inverse_transform(model.predict(features(some)))))
 
 

@@ -80,6 +80,13 @@ class Model:
         scorers = f"{len(crf.network.layers)} network layers"
         scorers += f", {len(crf.linear.cells):,} linear weights" if len(crf.linear.cells) else ""
         stages = {"CRF": f"{stacks}, {len(crf.keys):,} features, {scorers}"}
+        if not len(crf.network.layers):
+            stages = {"CRF": f"{stacks}, scored by the root classifier alone"}
+        if crf.classifier:
+            kind = "exclusive" if crf.classifier.exclusive else "independent"
+            stages["root classifier"] = f"{len(crf.classifier.labels):,} {kind} labels"
+        if crf.vectors:
+            stages["word vectors"] = crf.vectors.name
         if rescorer.hvs_share:
             stages["HVS model"] = f"mixed in at {rescorer.hvs_share}"
         if encoder:

@@ -81,6 +81,11 @@ class NetworkLearner:
         # Some forget gates start nearly open, so that they remember long.
         self.weights.biases[:, channels:] = np.tile(np.linspace(0, 4, config.gates // 2), 2)
         self.network = rounded(self.weights)
+        self._pairings = [
+            (full.reshape(-1, full.shape[-1]), paired.reshape(-1, paired.shape[-1]))
+            for full, paired in zip(self.weights, self.network, strict=True)
+            if paired is not full and paired.size
+        ]
         self._noise = dropout_noise(config.dropout, random)
 
         self._matrix_adam = Adam(
@@ -122,7 +127,8 @@ class NetworkLearner:
             )
         self._matrix_adam.step(rate_scale)
         self._embedding_adam.step(rate_scale, self._touched)
-        self.network = rounded(self.weights)
+        for full, paired in self._pairings:
+            pair_up(full, paired)
 
     def model(self, scale: float) -> tuple[Ints, Network]:
         """The embeddings in bytes; and the rest, with its emissions scaled."""

@@ -10,7 +10,8 @@ from hvparse.lattice.moves import PARTS
 from hvparse.runtime.kernel import Flags, Floats, Ints
 from hvparse.runtime.parallel import parallel_map, thread_pool
 from hvparse.runtime.progress import Progress
-from hvparse.semantic.crf.classifier import RootClassifier, train_classifier
+from hvparse.semantic.crf.classifier import RootClassifier
+from hvparse.semantic.crf.classifier_training import train_classifier
 from hvparse.semantic.crf.configs import Schedule, config_for
 from hvparse.semantic.crf.linear_training import LinearLearner
 from hvparse.semantic.crf.loss import Cells, Loss, LossConfig, loss_gradients, weigh_cells
