@@ -13,14 +13,13 @@ from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network import EMBEDDING_STEP, Network, batch_of, embed, forward
 from hvparse.semantic.data.phrases import Phrases, find_phrases
 from hvparse.semantic.data.roots import root_stacks
-from hvparse.semantic.data.sentences import Sentences
+from hvparse.semantic.data.sentences import NO_MATCHES, Sentences
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.data.units import Units
 from hvparse.semantic.features.dense import dense_inputs, word_vectors
 from hvparse.semantic.features.extra import find_extras
 from hvparse.semantic.features.word_features import KINDS, known_features
 
-_NO_MATCHES = np.empty((0, 3), np.int64)
 _NO_CLASSES = np.empty((0, 0), np.float32)
 _WORDS_AT_ONCE = 48  # The network's activations then stay in the cache.
 
@@ -80,7 +79,7 @@ class CrfInputs(NamedTuple):
 
 
 def find_inputs(crf: Crf, scorer: Scorer, sentences: Sentences) -> CrfInputs:
-    matches = _NO_MATCHES
+    matches = NO_MATCHES
     if crf.listings.catalog.has_patterns or len(sentences.matches):
         matches = crf.listings.matches(scorer.phrases, sentences)
     extras = find_extras(crf.extra_sources, sentences, crf.listings)

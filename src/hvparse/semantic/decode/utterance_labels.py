@@ -21,7 +21,7 @@ from hvparse.lattice.parses import (
     Parses,
 )
 from hvparse.ml.hashing import mix
-from hvparse.runtime.kernel import Floats, Ints, kernel, signed
+from hvparse.runtime.kernel import Flags, Floats, Ints, kernel, signed
 from hvparse.semantic.crf.classifier import RootClassifier
 from hvparse.semantic.data.roots import root_stacks
 from hvparse.semantic.data.symbols import OUT_OF_SCOPE, Inventory
@@ -106,7 +106,7 @@ def with_utterance_labels(
 
 
 @kernel
-def likeliest_sets(chances: Floats, most: int) -> tuple[Ints, Floats]:
+def likeliest_sets(chances: Floats, most: int) -> tuple[Flags, Floats]:
     """The `most` probable sets [set, label] of independent labels, and their probabilities.
 
     They are found a label at a time, by merging the best sets that have it with those that do not.
@@ -146,7 +146,7 @@ def _labelled(
     labels: Ints,
     parse_starts: Ints,
     sources: Ints,
-    chosen: Ints,
+    chosen: Flags,
     probabilities: Floats,
     starts: Ints,
     offsets: Ints,
