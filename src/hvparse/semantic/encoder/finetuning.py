@@ -8,7 +8,7 @@ import numpy as np
 from hvparse.lattice.moves import HOLDS
 from hvparse.ml.encoder.pretrained import Pretrained
 from hvparse.runtime.kernel import Flags, Floats, Ints
-from hvparse.semantic.crf.classifier import descriptions, root_labels, root_targets
+from hvparse.semantic.crf.classifier_training import descriptions, root_labels, root_targets
 from hvparse.semantic.crf.configs import Schedule
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.training import CrfTrainer
