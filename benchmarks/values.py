@@ -9,6 +9,7 @@ loading a language is timed apart.
 
 import argparse
 import datetime
+import gc
 import json
 import time
 from collections.abc import Callable, Iterator
@@ -113,6 +114,7 @@ def sentence_recall(find: Finder, examples: list) -> float:
 
 
 def texts_a_second(parse: Callable, inputs: list[tuple]) -> float:
+    gc.collect()  # Or whichever runs first would pay for loading the data.
     start = time.process_time()
     for arguments in inputs:
         parse(*arguments)

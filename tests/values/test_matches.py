@@ -88,6 +88,7 @@ def test_types_narrow_what_is_found():
         datetime.time(19)
     ]
     assert [found.text for found in find_values(text, now=NOW, types="number")] == ["4"]
+    assert find_values("stay until the 21st", now=NOW, types=["date"])[0].value.day == 21
     assert find_values("at 7", now=NOW)[0].alternatives == [datetime.time(7)]
 
 

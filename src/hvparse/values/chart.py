@@ -42,6 +42,7 @@ class Item(NamedTuple):
 
 Cell = dict[str, list[tuple[int, Any]]]
 """The items of one start: for each category, their ends and values."""
+_Agenda = list[tuple[str, int, Any]]
 
 
 class _Node:
@@ -82,26 +83,11 @@ class ChartParser:
         """A cell for each start, and an empty one at the end. `seeds` are items known already."""
         words = [*words, ""]
         chart: list[Cell] = [{} for _ in words]
-        agenda: list[tuple[str, int, Any]] = []
-
-        def extend(node: _Node, end: int, children: tuple[Any, ...]) -> None:
-            for category, action, constant, names in node.completed:
-                value = action(constant, **dict(zip(names, children, strict=False)))
-                if value is not None:
-                    agenda.append((category, end, value))
-            if words[end] in node.words:
-                extend(node.words[words[end]], end + 1, children)
-            if edges := node.categories:
-                for category, items in chart[end].items():
-                    if category in edges:
-                        for item_end, value in items:
-                            extend(edges[category], item_end, (*children, value))
-
         root = self._root
         for start in reversed(range(len(words) - 1)):
-            agenda[:] = seeds.get(start, ())
+            agenda: _Agenda = list(seeds.get(start, ()))
             if words[start] in root.words:
-                extend(root.words[words[start]], start + 1, ())
+                _extend(root.words[words[start]], start + 1, (), words, chart, agenda)
             cell = chart[start]
             for category, end, value in agenda:  # It grows meanwhile.
                 items = cell.setdefault(category, [])
@@ -109,5 +95,27 @@ class ChartParser:
                 if fits and (end, value) not in items:
                     items.append((end, value))
                     if category in root.categories:
-                        extend(root.categories[category], end, (value,))
+                        _extend(root.categories[category], end, (value,), words, chart, agenda)
         return chart
+
+
+def _extend(
+    node: _Node,
+    end: int,
+    children: tuple[Any, ...],
+    words: Sequence[str],
+    chart: list[Cell],
+    agenda: _Agenda,
+) -> None:
+    """Completes the rules that stop at this node, and follows those that go on from `end`."""
+    for category, action, constant, names in node.completed:
+        value = action(constant, **dict(zip(names, children, strict=False)))
+        if value is not None:
+            agenda.append((category, end, value))
+    if words[end] in node.words:
+        _extend(node.words[words[end]], end + 1, children, words, chart, agenda)
+    if edges := node.categories:
+        for category, items in chart[end].items():
+            if category in edges:
+                for item_end, value in items:
+                    _extend(edges[category], item_end, (*children, value), words, chart, agenda)

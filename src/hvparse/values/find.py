@@ -71,7 +71,7 @@ def find_values(
     whole = _as_whole_text(text, matches, wanted)
     values = []
     for match in whole or longest(matches):
-        kind = _type_to_read(match, wanted, is_expected=bool(whole))
+        kind = _type_to_read(match, wanted, text, is_whole=bool(whole))
         reading = kind and match.reading(now, kind)
         if kind and reading and reading.value is not None:
             span = (match.start, match.end, text[match.start : match.end])
@@ -91,7 +91,7 @@ def _checked_types(types: Iterable[str]) -> tuple[str, ...]:
 def _as_whole_text(text: str, matches: list[Match], wanted: tuple[str, ...]) -> list[Match]:
     """A text that is one value and nothing else ("sat", "7") is meant as one, latent or not."""
     start = len(text) - len(text.lstrip(_AROUND_A_TEXT))
-    if matches[0].extent[0] > start:
+    if min(match.extent[0] for match in matches) > start:
         return []
     end = len(text.rstrip(_AROUND_A_TEXT))
     whole = [
@@ -103,11 +103,14 @@ def _as_whole_text(text: str, matches: list[Match], wanted: tuple[str, ...]) -> 
     return longest(whole) or longest(whole, latent=True)
 
 
-def _type_to_read(match: Match, wanted: tuple[str, ...], is_expected: bool) -> str | None:
-    """Dates, times and datetimes stand in for each other; a number is no time unless expected."""
+def _type_to_read(match: Match, wanted: tuple[str, ...], text: str, is_whole: bool) -> str | None:
+    """Dates, times and datetimes stand in for each other, and "the 21st" for a date."""
     if match.type in wanted:
         return match.type
-    if is_expected or match.type in TEMPORAL:
-        others = wanted if is_expected else TEMPORAL.intersection(wanted)
-        return next((kind for kind in match.types if kind in others), None)
-    return None
+    if is_whole:
+        others = set(wanted)
+    elif match.type in TEMPORAL or (match.type == "ordinal" and text[match.start].isdecimal()):
+        others = set(wanted) & TEMPORAL
+    else:
+        return None
+    return next((kind for kind in match.types if kind in others), None)

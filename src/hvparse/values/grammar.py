@@ -63,17 +63,6 @@ class Grammar:
     def __reduce__(self) -> tuple[Any, tuple[str]]:
         return Grammar.of, (self.language,)
 
-    def is_trigger(self, word: str) -> bool:
-        """A text that has no such word has no match."""
-        return self._kinds[word] == TRIGGER
-
-    def is_numeral(self, word: str) -> bool:
-        """Whether the word alone is a cardinal number, in digits or in letters."""
-        return any(
-            (match.start, match.end, match.type, match.latent) == (0, len(word), "number", False)
-            for match in self.matches(word)
-        )
-
     def matches(self, text: str) -> list[Match]:
         """Every span that says a value, overlapping ones too; by start, and then longest first."""
         chunks = text.split(" ")

@@ -2,6 +2,7 @@
 
 import calendar
 from collections.abc import Sequence
+from collections.abc import Set as AbstractSet
 from fractions import Fraction
 from typing import Any, Literal, TypedDict, cast
 
@@ -90,6 +91,7 @@ _WEEKS = frozenset(["week", "week_offset"])
 _DAYS = frozenset(["day", "weekday", "easter", "day_offset", "nth", "edge", "shift", "anchor"])
 DATE = _YEARS | _PARTS_OF_YEAR | _DAYS | {"weekend", "step", "nth_unit", "stretch"}
 
+_CONFIRMING = frozenset(["day_offset", "weekday", "day", "month", "year"])  # "Today, March 3".
 _LEAP_YEAR = 2000
 _CENTURY_PIVOT = 50
 _DAYS_IN_MONTH = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
@@ -150,33 +152,41 @@ def unify(constant: dict[str, Any], **children: Any) -> Parts | None:
 def _fields(name: str, value: Any) -> dict[str, Any] | None:
     """What a child says, by the name that its rule gives it."""
     if name in _LIMITS:
-        number = int(value)
-        if number not in _LIMITS[name] or (
-            isinstance(value, str) and len(value) > 2 + 2 * (name == "hhmm")
-        ):
-            return None
-        if name == "hhmm":
-            hour, minute = divmod(number, 100)
-            if minute > 59 or len(str(value)) < 3:
-                return None
-            said: dict[str, Any] = {"hour": hour, "minute": minute}
-        elif name == "short_year":
-            return {"year": full_year(number)} if len(str(value)) == 2 else None
-        elif name == "nth_back":
-            return {"nth": -number}
-        else:
-            said = {_FIELD_OF.get(name, name): number}
-        if "hour" in said and isinstance(value, str):
-            said["notation"] = "padded"
-        return said
+        return _numeric_fields(name, value)
     if name in ("later", "earlier", "next", "last"):
         sign = 1 if name in ("later", "next") else -1
         amounts = {unit: sign * amount for unit, amount in value.items()}
         return {"shift" if name in ("later", "earlier") else "stretch": amounts}
-    if name == "anchor":
-        is_simple = "anchor" not in value.get("anchor", ())
-        return {"anchor": value} if is_simple else None
+    if name == "anchor" and "anchor" in value.get("anchor", ()):  # No one nests deeper.
+        return None
     return {name: value}
+
+
+def _numeric_fields(name: str, value: int | str) -> dict[str, Any] | None:
+    """The value is a string if it has a leading zero."""
+    number = int(value)
+    if number not in _LIMITS[name]:
+        return None
+    digits = len(str(value))
+    is_padded = isinstance(value, str)
+    said: dict[str, Any]
+    if name == "hhmm":
+        if digits not in (3, 4) or number % 100 > 59:
+            return None
+        said = {"hour": number // 100, "minute": number % 100}
+    elif is_padded and digits > 2:
+        return None
+    elif name == "short_year":
+        return {"year": full_year(number)} if digits == 2 else None
+    elif name == "nth_back":
+        return {"nth": -number}
+    else:
+        said = {_FIELD_OF.get(name, name): number}
+    return said | {"notation": "padded"} if is_padded and "hour" in said else said
+
+
+def picked(parts: Parts, names: AbstractSet[str]) -> Parts:
+    return cast(Parts, {name: part for name, part in parts.items() if name in names})
 
 
 def full_year(year: int) -> int:
@@ -212,9 +222,6 @@ def _is_coherent(parts: dict[str, Any]) -> bool:
     return "stretch" not in date and _narrows_down(date)
 
 
-_CONFIRMING = frozenset(["day_offset", "weekday", "day", "month", "year"])
-
-
 def _narrows_down(date: set[str]) -> bool:
     """Whether each part lies in the next larger one, with no gap: not "Friday of March"."""
     years = date & _YEARS
@@ -230,7 +237,11 @@ def _narrows_down(date: set[str]) -> bool:
     if "nth" in date:
         return "day" not in date and bool(years or middles)
     if "day" in date:
-        return middles <= {"month", "month_offset"} and (bool(middles) or not years)
+        return (
+            "weekend" not in date
+            and middles <= {"month", "month_offset"}
+            and (bool(middles) or not years)
+        )
     return "weekday" not in date or (middles <= _WEEKS and (bool(middles) or not years))
 
 

@@ -1,11 +1,11 @@
 """Ranges: two values around a word such as "to". Each end takes from the other what it lacks."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 from hvparse.values.chart import Cell
 from hvparse.values.constructions import Amount
-from hvparse.values.parts import DATE, Parts, has_clock, unify
+from hvparse.values.parts import DATE, Parts, has_clock, picked, unify
 from hvparse.values.spans import COERCED, LATENT, PLAIN, TEMPORAL, Sense, Span, coerced, type_of
 from hvparse.values.times import candidate_times
 
@@ -179,8 +179,8 @@ def _dates_and_times(start: Parts, end: Parts) -> Ends | None:
     if "hour" in start and "hour" in end:
         start = _shortly_before(start, end)
         if DATE.isdisjoint(start):
-            start = start | _picked(end, DATE)
-            end = _picked(end, end.keys() - DATE)
+            start = start | picked(end, DATE)
+            end = picked(end, end.keys() - DATE)
         if DATE.isdisjoint(end):
             kind = type_of(start)
             return Sense(PLAIN, kind, start), Sense(PLAIN, kind, end | {"not_before": start})
@@ -193,11 +193,6 @@ def _dates_and_times(start: Parts, end: Parts) -> Ends | None:
     elif not DATE.isdisjoint(start):
         end = end | {"not_before": start}
     return Sense(PLAIN, type_of(start), start), Sense(PLAIN, type_of(end), end)
-
-
-def _picked(parts: Parts, names: Iterable[str]) -> Parts:
-    said = cast(dict[str, Any], parts)
-    return cast(Parts, {name: said[name] for name in sorted(said.keys() & names)})
 
 
 def _shortly_before(start: Parts, end: Parts) -> Parts:

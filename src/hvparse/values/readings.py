@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from hvparse.trees.utterance import Now
 from hvparse.values.conventions import Choose, outcomes
-from hvparse.values.parts import DATE, INTERNAL, Number, Parts, has_clock, is_impossible
-from hvparse.values.times import moment_of
+from hvparse.values.parts import DATE, INTERNAL, Number, Parts, has_clock, is_impossible, picked
+from hvparse.values.times import Moment, moment_of
 
 _DAY = 24 * 3600
 SECONDS_IN = {
@@ -89,13 +89,15 @@ def _plain(number: Number) -> int | float:
 
 def _said(parts: Mapping[str, Any]) -> dict[str, Any]:
     return {
-        name: _said(part) if isinstance(part, dict) else _as_said(part)
+        name: part if type(part) is int else _as_said(part)
         for name, part in parts.items()
         if name not in INTERNAL
     }
 
 
 def _as_said(part: Any) -> Any:
+    if isinstance(part, dict):
+        return _said(part)
     if isinstance(part, bool | str):
         return part
     return tuple(part) if isinstance(part, list | tuple) else _plain(part)
@@ -113,51 +115,38 @@ def _resolved(parts: Parts, kind: str, now: Now | None, choose: Choose) -> Readi
         return "current" if is_time_alone and name == "direction" else choose(name)
 
     # The date of "Friday at midnight" is Friday, and that of "Friday at 7" needs no meridiem.
-    resolved = _date_of(parts) if kind == "date" and "hour" in parts else parts
+    needed = picked(parts, DATE | INTERNAL) if kind == "date" and "hour" in parts else parts
     try:
-        moment = moment_of(resolved, reference, knows_clock, choose_what_matters)
+        moment = moment_of(needed, reference, knows_clock, choose_what_matters)
     except (OverflowError, ValueError):  # Past the year 9999, or before the year 1.
         return None
     if moment is None:
         return None
-    start: Typed = moment.start
-    until: Typed | None = moment.until
-    grain = moment.grain
-    if kind == "time":
-        start = (
-            moment.start.timetz()
-            if "zone" in parts and reference.tzinfo is None
-            else moment.start.time()
-        )
-        until = moment.until and moment.until.time()
-    elif kind == "date":
-        start = moment.start.date()
-        until = moment.until.date() if moment.until and grain == "day" else None
-        grain = "day" if grain in ("hour", "minute", "second") else grain
-    if "stretch" in parts and until is not None and choose("stretch") == "end":
-        start = (
-            until - datetime.timedelta(days=grain == "day")
-            if isinstance(until, datetime.date)
-            else until
-        )
-        until = None
-    if not knows_clock and _needs_now(resolved, kind, knows_day=now is not None):
+    if "stretch" in parts and moment.until and choose("stretch") == "end":
+        last = moment.until - datetime.timedelta(days=moment.grain == "day")
+        moment = Moment(last, moment.grain)
+    has_own_zone = "zone" in parts and reference.tzinfo is None
+    value, grain, until = _as_type(moment, kind, has_own_zone)
+    if not knows_clock and _needs_now(needed, kind, knows_day=now is not None):
         return Reading(None, grain, _said(parts), {})
-    return Reading(start, grain, _said(parts), {}, until)
+    return Reading(value, grain, _said(parts), {}, until)
 
 
-def _date_of(parts: Parts) -> Parts:
-    kept: Any = {name: part for name, part in parts.items() if name in DATE or name in INTERNAL}
-    date: Parts = kept
-    return date
+def _as_type(moment: Moment, kind: str, has_own_zone: bool) -> tuple[Typed, str, Typed | None]:
+    start, grain, until = moment
+    if kind == "time":
+        return start.timetz() if has_own_zone else start.time(), grain, until and until.time()
+    if kind == "date" and grain in ("hour", "minute", "second"):
+        return start.date(), "day", None
+    if kind == "date":
+        return start.date(), grain, until and until.date()
+    return moment
 
 
 def _needs_now(parts: Parts, kind: str, knows_day: bool) -> bool:
     """Whether the value depends on the clock, or on a day that is not known."""
     if "anchor" in parts:
-        return _needs_now(
-            parts["anchor"], "datetime" if "hour" in parts and kind != "time" else kind, knows_day
-        )
+        return _needs_now(parts["anchor"], kind, knows_day)
     if has_clock(parts) and "hour" not in parts:
         return True
     if knows_day or kind == "time" or "year" in parts:

@@ -16,43 +16,19 @@ from hvparse.values.lexer import Lexer
 from hvparse.values.spelled import SpelledNumbers
 from hvparse.values.templates import Entry, Templates
 
-_ONE_MEANING = frozenset(
-    [
-        "currency",
-        "currency_symbol",
-        "unit",
-        "unit_symbol",
-        "scale",
-        "scale_symbol",
-        "month",
-        "weekday",
-        "period",
-    ]
-)
+_NAMES = {"month", "weekday", "period", "currency", "unit", "scale"}
 """The categories in which the first rule for some words shuts out any later one."""
-_NEVER_ALONE = frozenset(
-    [
-        *("scale_symbol", "weak_scale", "denominator", "ordinal_mark", "unit_symbol"),
-        *(
-            "currency_symbol",
-            "zone",
-            "range_from",
-            "range_to",
-            "range_between",
-            "range_and",
-            "range_end",
-        ),
-    ]
-)
-"""The categories that are part of a value only beside a trigger."""
+_NEVER_ALONE = ("_symbol", "_mark", "weak_scale", "denominator", "zone")
+"""The endings of the categories that are part of a value only beside a trigger."""
 
 
 class Rules:
-    """Attributes:
-    phrasal: The rules over words and categories.
-    exact: The category and value of tokens that count only in capitals ("^ALL") or straight after
-        digits ("~m").
-    triggers: The words of which every value has one, unless it has digits or a number word.
+    """All that one language's grammar is made of.
+
+    Attributes:
+        phrasal: The rules over words and categories.
+        exact: What tokens are in capitals ("^ALL"), or straight after digits ("~m").
+        triggers: The words of which every value has one, unless it has digits or a number word.
     """
 
     def __init__(self, locale: babel.Locale) -> None:
@@ -107,11 +83,7 @@ class Rules:
                 if not symbols or (family, symbols) in settled:
                     continue
                 is_literal = all(isinstance(symbol, str) for symbol in symbols)
-                if (
-                    constant is False
-                    or category in _ONE_MEANING
-                    or (is_literal and category == "date")
-                ):
+                if constant is False or family in _NAMES or (is_literal and category == "date"):
                     settled.add((family, symbols))
                 if constant is not False:
                     yield Rule(category, symbols, action, constant)
@@ -122,8 +94,7 @@ class Rules:
         phrases = [
             [word for word in rule.symbols if isinstance(word, str)]
             for rule in self.phrasal
-            if rule.category not in _NEVER_ALONE
-            and not (rule.category == "period" and "meridiem" in rule.constant)
+            if _can_stand_alone(rule)
             if all(isinstance(symbol, str) for symbol in rule.symbols)
         ]
         frequency = collections.Counter(s for rule in self.phrasal for s in rule.symbols)
@@ -131,6 +102,12 @@ class Rules:
             if triggers.isdisjoint(words) and not any(map(str.isdecimal, words)):
                 triggers.add(min(words, key=lambda word: (len(word) < 2, frequency[word])))
         return triggers
+
+
+def _can_stand_alone(rule: Rule) -> bool:
+    is_meridiem = rule.category == "period" and "meridiem" in rule.constant
+    is_joiner = rule.category.startswith("range_")
+    return not (is_meridiem or is_joiner or rule.category.endswith(_NEVER_ALONE))
 
 
 def _merged_tables(names: list[str]) -> dict[str, dict[str, Any]]:
