@@ -138,7 +138,8 @@ def test_a_call_that_breaks_its_schema_is_not_sure(parser):
 
 
 def test_a_refusal_says_why(parser):
-    assert parser.parse("order a large pizza").refused == "out_of_scope"
+    for text in ("order a large pizza", "who composed that famous opera"):
+        assert parser.parse(text).refused == "out_of_scope"
     assert parser.parse("never lock the study door", min_confidence=0.5).refused == "unsure"
     assert parser.parse("lock " * 600).refused == "too_long"
     assert parser.parse("lock the study door").refused is None

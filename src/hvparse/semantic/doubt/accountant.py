@@ -10,9 +10,7 @@ from hvparse.runtime.kernel import Floats, Ints, Pinned
 from hvparse.semantic.crf.scoring import CrfInputs
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory
-from hvparse.semantic.decode.scored_parses import (
-    ScoredParses,
-)
+from hvparse.semantic.decode.scored_parses import ScoredParses
 from hvparse.semantic.doubt.accounting import FACTOR, account
 from hvparse.semantic.doubt.marks import KIND, NEW_WORD, SENTENCE, UNEXPLAINED, WEIGHT
 from hvparse.semantic.doubt.model import Doubt

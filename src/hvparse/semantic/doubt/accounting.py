@@ -15,7 +15,7 @@ from hvparse.semantic.decode.scored_parses import (
     PROBABILITY,
 )
 from hvparse.semantic.doubt import marks as marking
-from hvparse.semantic.doubt.completeness import FEATURES, SUPPORT, write_features
+from hvparse.semantic.doubt.completeness import FEATURES, ROOT_ODDS, SUPPORT, write_features
 from hvparse.semantic.doubt.cues import weigh_cues
 from hvparse.semantic.doubt.marks import WEIGHT
 from hvparse.semantic.doubt.roles import HARMLESS, PHRASE_END, ROLE, find_roles
@@ -31,7 +31,7 @@ _SENTENCE, _START, _END, _IS_ENTITY = range(4)
 _CERTAIN = 30.0
 _SOME_SUPPORT = 0.3
 _NO_SUPPORT = 0.05
-_WITHOUT_SUPPORT = 4.0  # On the least probability, if no word points to the parse's concepts.
+_WITHOUT_SUPPORT = 3.0  # On the least probability, if no word points to the parse's concepts.
 
 
 @kernel
@@ -100,7 +100,9 @@ def account(
             least = 0.0  # A strange value alone does not make a text unrelated.
         elif not all_explained and own[SUPPORT] < _NO_SUPPORT:
             least *= _WITHOUT_SUPPORT
-        if best[sentence, PROBABILITY] * completeness < least:
+        # A parse can be probable only because it alone can hold so many strange words.
+        probability = min(best[sentence, PROBABILITY], 1 / (1 + np.exp(-own[ROOT_ODDS])))
+        if probability * completeness < least:
             verdicts[sentence, FACTOR] = 0.0
         # "Hello" is kept if it says all of a text, or one of several roots.
         keeps_keywords = all_explained or len(roots) > 1

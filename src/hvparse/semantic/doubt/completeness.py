@@ -41,7 +41,7 @@ WEIGHTS = {
 FEATURES = len(WEIGHTS)
 BIAS = 0
 _PARSE_ODDS = 1  # The log-odds of the parse against its rivals.
-_ROOT_ODDS = 2  # Those of the root classifier's first choice.
+ROOT_ODDS = 2  # Those of the root classifier's first choice.
 _VALUE_NOVELTY = 3  # The rescorer's novelty, by the share of the words that are in values.
 _COST = 4  # This and the next two are log(1 + the sum over the words).
 SUPPORT = 5
@@ -95,7 +95,7 @@ def write_features(
 
     features[BIAS] = 1.0
     features[_PARSE_ODDS] = _clipped(logit(best[scored_parses.PROBABILITY]), -3.0, 3.0)
-    features[_ROOT_ODDS] = _clipped(root_odds, -3.0, 8.0)
+    features[ROOT_ODDS] = _clipped(root_odds, -3.0, 8.0)
     features[_VALUE_NOVELTY] = novelty * in_values / max(length, 1)
     features[_COST] = np.log1p(cost)
     features[SUPPORT] = np.log1p(support)

@@ -23,6 +23,8 @@ _MOST_SHIFT = 3.0
 _REFUSED_SHARE = 0.003
 _REFUSAL_MARGIN = 0.5
 _REFUSAL_LIMITS = 0.001, 0.04
+_LEAST_PROBABILITY = 0.035
+_LEAST_PROBABILITY_OF_INTENTS = 0.012
 _LARGEST_WEIGHT = 100.0
 
 
@@ -31,14 +33,16 @@ class Doubt:
     usage: Usage
     weights: Floats
     """[feature]: of the completeness score."""
-    least_probability: float = 0.02
+    least_probability: float
     """A text is refused if its best parse is less likely than this to be right and complete."""
 
     @classmethod
     def with_priors(cls, usage: Usage, inventory: Inventory) -> "Doubt":
         """These serve as they are for a corpus that is too small to hold examples out."""
         with_values, bare_intents = zip(*WEIGHTS.values(), strict=True)
-        return cls(usage, np.array(with_values if has_values(inventory) else bare_intents))
+        if has_values(inventory):
+            return cls(usage, np.array(with_values), _LEAST_PROBABILITY)
+        return cls(usage, np.array(bare_intents), _LEAST_PROBABILITY_OF_INTENTS)
 
     def tuned(self, scores: Floats, probabilities: Floats, inventory: Inventory) -> "Doubt":
         """Given the completeness `scores` and the `probabilities` of right held-out parses."""

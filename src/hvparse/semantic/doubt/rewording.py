@@ -18,9 +18,8 @@ from hvparse.trees.meaning import Concept, Meaning, outline
 from hvparse.trees.utterance import Utterance
 
 _PAUSE_BEFORE = " ,，、"
-_PAUSE_AFTER = re.compile(
-    r"(?:[ ,，、…—]|[.–-]+(?!\d))*"
-)  # Not the sign of -5, nor the point of .5.
+# Not the sign of -5, nor the point of .5.
+_PAUSE_AFTER = re.compile(r"(?:[ ,，、…—]|[.–-](?!\d))*")
 # A parse with "thanks" in a value must be this much surer than the one without, to be kept.
 _SWALLOWED_MARGIN = 3.0
 _CORRECTED = 0.95  # On the confidence of a parse of corrected words.
