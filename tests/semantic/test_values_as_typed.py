@@ -130,3 +130,10 @@ def test_one_bare_slot_in_training_does_not_lose_a_name():
     examples = [(f"lunch with {name}", f'lunch(who="{name}")') for name in names]
     parser = train([*examples, ("a meal with Prof. Oak", "lunch(who)")])
     assert meaning(parser, "a meal with Prof. Elm") == 'lunch(who="Prof. Elm")'
+
+
+def test_a_new_entry_outweighs_the_words_in_it():
+    things = ["fan", "pump", "oven", "egg timer"]
+    examples = [(f"turn on the {thing}", f'start(thing="{thing}")') for thing in things] * 3
+    parser = train(lamps() + examples, catalog={"room": ROOMS, "thing": [*things, "lava lamp"]})
+    assert meaning(parser, "turn on the lava lamp") == 'start(thing="lava lamp")'

@@ -132,8 +132,12 @@ class Gazetteer:
 
     def find(self, sentences: Sentences) -> Ints:
         """[match, (first word, the word after the last, label)], in order."""
-        found = find_phrases(self._phrases, sentences.forms, sentences.starts)[0]
+        found = self.find_names(sentences)
         return in_order([found, self.find_patterns(sentences)]) if self.has_patterns else found
+
+    def find_names(self, sentences: Sentences) -> Ints:
+        """`find`, without the regular expressions."""
+        return find_phrases(self._phrases, sentences.forms, sentences.starts)[0]
 
     def spans(self, words: Sequence[str]) -> set[Span]:
         """Where these words hold a name."""
@@ -160,6 +164,11 @@ class Gazetteer:
     def value_names(self) -> list[str]:
         """Every value, of every label."""
         return [value.decode(errors="replace") for value in self.values.split(_END)[:-1]]
+
+    @property
+    def has_long_names(self) -> bool:
+        """Whether any has several words."""
+        return bool((self.names == ONLY_A_BEGINNING).any())
 
     def to_stored(self) -> tuple[Fields, Arrays]:
         words = _ended("\n".join(self.words[label]) for label in self.labels)

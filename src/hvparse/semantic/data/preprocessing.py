@@ -17,6 +17,7 @@ from hvparse.runtime.memo import Memo
 from hvparse.semantic.data.annotation import Annotation
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.mentions import Mention, Recogniser
+from hvparse.semantic.data.new_names import HIDDEN_WORD, NewNames
 from hvparse.semantic.data.phrases import NUMBER, class_of, in_order
 from hvparse.semantic.data.sentences import NO_MATCHES, Sentences
 from hvparse.semantic.data.slot_types import SlotTypes
@@ -41,6 +42,9 @@ class Preprocessor:
         self._cased = frozenset(tokenisation.cased)
         self._cased_words = {word for cased in self._cased for word in words_of(cased)}
         self._lexical = frozenset(tokenisation.lexical_numerals)
+        self._new_names = None
+        if tokenisation.trusted_names and catalog.has_long_names:
+            self._new_names = NewNames(tokenisation.trusted_names, catalog)
         self.recognise = None
         if slot_types.forms:
             self.recognise = Recogniser(slot_types.language, slot_types.types)
@@ -52,15 +56,19 @@ class Preprocessor:
 
     def __call__(self, inputs: Sequence[str | Utterance]) -> Sentences:
         sentences = self._retokenise(Sentences.of(inputs))
-        if not (self._cased or self.recognise) or not sentences.spelling:
+        hidden = self._new_names.places(sentences) if self._new_names else []
+        if not (self._cased or self.recognise or hidden) or not sentences.spelling:
             return sentences
-        words = self._with_case(sentences) if self._cased else sentences.spelling.split("\n")
-        if not self.recognise:
-            return sentences.seen_as(words)
-        mentions = [self.recognise(utterance.text) for utterance in sentences.utterances]
-        if any(mentions) or self._cased:
-            sentences = sentences.seen_as(list(map(self.delexicalised.__getitem__, words)))
-            sentences.mentions = mentions
+        literal = sentences.spelling.split("\n")
+        words = self._with_case(sentences) if self._cased else literal.copy()
+        if self.recognise:
+            words = list(map(self.delexicalised.__getitem__, words))
+        for place in hidden:
+            words[place] = HIDDEN_WORD
+        if words != literal:
+            sentences = sentences.seen_as(words)
+        if self.recognise:
+            sentences.mentions = [self.recognise(each.text) for each in sentences.utterances]
             sentences.matches = _as_phrase_matches(sentences)
         return sentences
 

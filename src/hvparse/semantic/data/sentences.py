@@ -52,7 +52,7 @@ class Sentences:
     matches: Ints
     """[match, (first word, the word after the last, class)]: typed values, as phrase matches."""
     mentions: Sequence[Sequence["Mention"]] = ()
-    """[sentence]: the spans that say typed values. It is empty if no sentence has one."""
+    """[sentence]: the spans that say typed values. It is empty unless the model has types."""
 
     @classmethod
     def of(cls, inputs: Sequence[str | Utterance]) -> "Sentences":

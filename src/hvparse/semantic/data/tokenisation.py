@@ -34,6 +34,8 @@ class Tokenisation:
     """Spellings whose case tells meanings apart."""
     lexical_numerals: list[str] = field(default_factory=list)
     """The numerals that scorers see as themselves, in a model with typed slots."""
+    trusted_names: dict[str, list[str]] = field(default_factory=dict)
+    """For each catalog label whose new names are hidden from scorers: those that are not new."""
     prefixes: dict[str, list[str]] = field(default_factory=dict)
     """For each label whose values start compounds: the words that end those values."""
     suffixes: dict[str, list[str]] = field(default_factory=dict)

@@ -9,6 +9,7 @@ import regex
 
 from hvparse.semantic.data.annotation import Annotation, Node
 from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.new_names import learn_trusted_names
 from hvparse.semantic.data.tokenisation import SHORTEST_REST, SHORTEST_STEM, Tokenisation
 from hvparse.text.spelling import LONGEST_AFFIX
 from hvparse.text.tokens import words_of
@@ -55,6 +56,7 @@ def learn_tokenisation(
         marks=[cue for cue in cues if not words_of(cue)],
         lone_marks=sorted({mark for each in wordless for mark in _cues(each)}),
         cased=[cue for cue in cues if words_of(cue)],
+        trusted_names=learn_trusted_names(annotations, catalog),
         prefixes=prefixes,
         suffixes=suffixes,
     )
