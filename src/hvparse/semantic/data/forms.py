@@ -71,7 +71,7 @@ class Form(NamedTuple):
         """The type to read a mention as, or None if it cannot give this form a value."""
         if mention.type == "number" and self._takes_bare_numbers():
             return "number"
-        if self.type in mention.types:
+        if mention.type == self.type or self.type in mention.types:  # The first is quicker.
             return self.type
         return "ordinal" if (self.type, mention.type) == ("number", "ordinal") else None
 

@@ -53,19 +53,21 @@ class TypedResolver:
             return self._write(present, None)[0], start, end, 1.0
         text = sentences.utterances[number].text
         mentions = sentences.mentions_of(number)
-        near = [m for m in mentions if overlaps(m, (start, end))] if self.other_types else []
-        if near and (other := self.other_types.get(fullest(near, "").type)):
-            return other.resolve(sentences, number, bracket, others)
-        readable = [m for m in mentions if m.start < end and start < m.end and form.type_to_read(m)]
-        if not readable:
+        near = [m for m in mentions if m.start < end and start < m.end]
+        if not near:
             return None, start, end, UNREADABLE
+        if self.other_types and (other := self.other_types.get(fullest(near, "").type)):
+            return other.resolve(sentences, number, bracket, others)
 
         trust = 1.0
-        chosen = readable[0]
-        span: Span | None = chosen.start, chosen.end
-        if len(readable) > 1 or span != (start, end):
+        chosen = near[0]
+        # Usually the span is just one mention, and the others are its parts.
+        is_exact = (chosen.start, chosen.end, chosen.type) == (start, end, form.type)
+        if not is_exact or chosen.latent or any(m.role or m.end > end for m in near):
+            if not (readable := list(filter(form.type_to_read, near))):
+                return None, start, end, UNREADABLE
             chosen, span, trust = self._choose(readable, mentions, (start, end), others, len(text))
-        start, end = span or (start, end)
+            start, end = span or (start, end)
         now = sentences.now_of(number) if form.type in TEMPORAL else None
         # A mention's readings depend on nothing but its own words, and those of its range.
         left, right = chosen.extent

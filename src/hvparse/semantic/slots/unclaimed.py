@@ -27,7 +27,7 @@ def unclaimed(mentions: Sequence[Mention], taken: Sequence[Span], types: Set[str
             if mention.start < end and start < mention.end:
                 break
         else:
-            if not types.isdisjoint(mention.types):
+            if mention.type in types or not types.isdisjoint(mention.types):
                 left.append(mention)
                 reach = mention.end
     return left
