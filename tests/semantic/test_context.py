@@ -2,7 +2,7 @@
 
 import pytest
 from corpora import lamps
-from dialogues import kitchen, turn
+from dialogues import DISHES, kitchen, turn
 
 import hvparse
 from hvparse import InputError, Utterance, parse_meaning
@@ -156,3 +156,27 @@ def test_a_default_that_the_context_happens_to_hold_is_not_taken_for_carried():
 def test_a_malformed_field_gets_its_cure(parser, fields, message):
     with pytest.raises(InputError, match=message):
         parser.parse("hello", **fields)
+
+
+def test_a_time_in_two_slots_is_replaced_or_carried_whole():
+    def alarm(name, hour, minute):
+        return f'alarm(name="{name}", hour={hour}, minute={minute})'
+
+    def said(hour, minute):
+        return f"{hour}:{minute} am" if minute else f"{hour} am"
+
+    examples = []
+    for number in range(18):
+        name = DISHES[number % 6]
+        first = 4 + number % 7, [0, 15, 30][number % 3]
+        second = 11 - number % 5, [0, 45][number % 2]
+        examples += [
+            turn(f"set a {name} alarm for {said(*first)}", alarm(name, *first)),
+            turn(f"no, at {said(*second)}", alarm(name, *second), alarm(name, *first)),
+            turn("call it jam instead", alarm("jam", *first), alarm(name, *first)),
+        ]
+    parser = hvparse.train(examples, jobs=1)
+    context = alarm("dog", 7, 20)
+    assert_means(parser.parse("no, at 8 am", context=context), alarm("dog", 8, 0))
+    assert_means(parser.parse("no, at 9:10 am", context=context), alarm("dog", 9, 10))
+    assert_means(parser.parse("call it jam instead", context=context), alarm("jam", 7, 20))

@@ -20,6 +20,7 @@ from hvparse.semantic.training.dialogue import spoken_parts, with_dialogue
 from hvparse.semantic.training.hvs import train_hvs
 from hvparse.semantic.training.vectors import choose_vectors
 from hvparse.text.catalog import Catalog
+from hvparse.text.locales import locale_of
 from hvparse.text.numbers import Numbers
 from hvparse.trees.examples import Examples
 from hvparse.trees.meaning import MAX_DEPTH
@@ -73,7 +74,7 @@ def train(
     material = gather(examples, dev, catalog, schema, progress)
     if material.dev == []:
         raise InputError("the dev set is empty; add examples to it, or leave it out")
-    language = language or material.schema.language or "en"
+    language = language or _declared_language(material.schema, progress)
     parts = spoken_parts(material, language, seed, progress)
     training_set = TrainingSet(
         parts.examples,
@@ -107,3 +108,16 @@ def train(
     if described := model.values.describe_types():
         progress.note(type_report(described))
     return Parser(model, training_set.unaligned, TrainingSummary.of(material.examples))
+
+
+def _declared_language(schema: Schema, progress: Progress) -> str:
+    """A file may name no real language, as a Rasa bot's "xx" does, and the user asked for none."""
+    try:
+        locale_of(schema.language or "en")
+    except InputError:
+        progress.warn(
+            f"the files name the language {excerpt(schema.language)}, which is unknown, so numbers "
+            "and dates are read as English; choose another with --language"
+        )
+        return "en"
+    return schema.language or "en"

@@ -1,47 +1,34 @@
-"""Finding which values of a corpus were carried from the context, and learning when they are.
-
-A value is taken as carried if the context holds it and the text does not. It is then removed from
-the meaning that the CRF learns, which would otherwise have to find words for it.
-"""
+"""Training the carry model on the turns of a corpus."""
 
 import dataclasses
 import itertools
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from hvparse.ml.listwise import Lists
 from hvparse.ml.optimisers import Adam, AdamConfig
 from hvparse.runtime.kernel import Floats
-from hvparse.semantic.data.annotation import Annotator
-from hvparse.semantic.data.gazetteer import Gazetteer
-from hvparse.semantic.data.mentions import Recogniser
 from hvparse.semantic.data.symbols import Path
-from hvparse.semantic.data.typed_examples import TypedExample
-from hvparse.semantic.data.value_types import VALUE_TYPES
 from hvparse.semantic.dialogue.arguments import (
-    TOP_LEVEL,
-    Argument,
     arguments_of,
-    leaves,
-    pruned,
     without_spans,
 )
-from hvparse.semantic.dialogue.carrying import CarryModel, Decision, Layout, Link, target_roots
-from hvparse.text.numbers import Numbers
-from hvparse.text.tokens import tokenize
+from hvparse.semantic.dialogue.carrying import CarryModel, Decision
+from hvparse.semantic.dialogue.turns import (
+    Defaults,
+    FindSpoken,
+    Turn,
+    as_turn,
+    find_defaults,
+    find_layout,
+    find_one_slot_roots,
+    spoken_part,
+)
 from hvparse.trees.examples import Example
-from hvparse.trees.meaning import Concept, Meaning, Outline
+from hvparse.trees.meaning import Concept, Meaning
 
-FindSpoken = Callable[[Example], Collection[int]]
-"""The `id` of each concept of an example whose value is in its text."""
-
-_Slot = tuple[str, Path]
-
-# A slot takes from a slot of another name only if this many of its values can be nothing else.
-_FEWEST_RENAMED = 2
 _MOST_FRESH_STARTS = 30
 _L2 = 0.3
 _STEPS = 80
@@ -49,63 +36,21 @@ _ADAM = AdamConfig(rate=0.15, beta1=0.8, epsilon=0.5, warm_up=1)
 _WEAKEST = 0.005
 
 
-class _Turn(NamedTuple):
-    example: Example
-    spoken: Collection[int]
-    arguments: list[Argument]
-    """Its own, under the roots that values can be carried to."""
-    offered: list[Argument]
-    """Its context's."""
-
-    def unspoken(self, argument: Argument) -> list[Concept]:
-        return [
-            concept
-            for concept in argument.concepts
-            if not any(id(leaf) in self.spoken for leaf in leaves([concept]))
-        ]
-
-    def sources(self, argument: Argument) -> list[Argument]:
-        """The context's arguments that would give it every value that the text does not."""
-        missing = set(argument._replace(concepts=tuple(self.unspoken(argument))).values)
-        whole = set(argument.values)
-        return [each for each in self.offered if missing and missing <= set(each.values) <= whole]
-
-
-def spoken_finder(catalog: Gazetteer, numbers: Numbers, language: str = "en") -> FindSpoken:
-    annotator = Annotator(catalog, numbers)
-    recognise = Recogniser(language, VALUE_TYPES)
-
-    def find_spoken(example: Example) -> set[int]:
-        nodes = annotator.annotate(example, tokenize(example.text), fuzzy=False).nodes
-        typed = TypedExample(example, recognise)
-        return {
-            id(node.concept)
-            for node in nodes
-            if node.copies or node.marked or typed.says(node.concept.value)
-        }
-
-    return find_spoken
-
-
-def has_carried_values(examples: Sequence[Example]) -> bool:
-    """A quick test of whether any could be."""
-    contexts = (example.context for example in examples if example.context)
-    return any(leaf.value is not None for context in contexts for leaf in leaves(context))
-
-
 def train_carrying(
-    examples: Sequence[Example], find_spoken: FindSpoken, seed: int
+    examples: Sequence[Example],
+    find_spoken: FindSpoken,
+    seed: int,
+    composites: Sequence[Sequence[Path]] = (),
 ) -> tuple[CarryModel | None, list[Example]]:
     """A model, unless nothing is ever carried; and the examples less their carried values."""
-    one_slot_roots = _one_slot_roots(examples)
-    turns = [_turn(example, find_spoken, one_slot_roots) for example in examples]
-    defaults = _defaults(turns)
-    links = _links(turns, defaults)
-    if not links:
+    one_slot_roots = find_one_slot_roots(examples)
+    turns = [as_turn(example, find_spoken, one_slot_roots) for example in examples]
+    defaults = find_defaults(turns)
+    layout = find_layout(turns, defaults, one_slot_roots, composites)
+    if not layout.links:
         return None, list(examples)
-    layout = Layout(links, _usual_order(examples), one_slot_roots)
     untrained = CarryModel(layout, {})
-    stripped = [_without_carried(turn, layout, defaults) for turn in turns]
+    stripped = [spoken_part(turn, layout, defaults) for turn in turns]
     labelled = [
         item
         for turn, example in zip(turns, stripped, strict=True)
@@ -116,120 +61,8 @@ def train_carrying(
     return CarryModel(layout, _fit(labelled)), stripped
 
 
-def without_carried(
-    model: CarryModel, examples: Sequence[Example], find_spoken: FindSpoken
-) -> list[Example]:
-    """Other examples, with their meanings as the CRF alone should give them."""
-    turns = [_turn(example, find_spoken, model.layout.one_slot_roots) for example in examples]
-    defaults = _defaults(turns)
-    return [_without_carried(turn, model.layout, defaults) for turn in turns]
-
-
-def _turn(example: Example, find_spoken: FindSpoken, one_slot_roots: Sequence[str]) -> _Turn:
-    roots = set(target_roots(example.meaning, one_slot_roots))
-    arguments = [each for each in arguments_of(example.meaning) if each.root in roots]
-    offered = [each for each in arguments_of(example.context or Meaning()) if each.has_value]
-    return _Turn(example, find_spoken(example), arguments, offered)
-
-
-def _one_slot_roots(examples: Sequence[Example]) -> list[str]:
-    repeated: set[str] = set()
-    wide: set[str] = set()
-    for example in examples:
-        counts = Counter(root.label for root in example.meaning if root.children)
-        repeated.update(label for label, count in counts.items() if count > 1)
-        wide.update(root.label for root in example.meaning if len(root.children) > 1)
-    return sorted(repeated - wide)
-
-
-def _usual_order(examples: Sequence[Example]) -> dict[str, list[str]]:
-    ahead: dict[str, Counter[str]] = defaultdict(Counter)
-    for example in examples:
-        values = [root for root in example.meaning if root.value is not None]
-        for root in [*example.meaning, Concept(TOP_LEVEL, children=tuple(values))]:
-            labels = [concept.label for _, concept in Meaning(root.children).walk()]
-            for at, label in enumerate(labels):
-                ahead[root.label][label] += len(labels) - 1 - 2 * at
-    return {root: [label for label, _ in own.most_common()] for root, own in ahead.items()}
-
-
-def _defaults(turns: Sequence[_Turn]) -> dict[_Slot, tuple[Outline, ...]]:
-    """The values that slots have whenever neither the text nor the context gives them one."""
-    roots: Counter[str] = Counter()
-    present: Counter[_Slot] = Counter()
-    unexplained: dict[_Slot, Counter[tuple[Outline, ...]]] = defaultdict(Counter)
-    for turn in turns:
-        roots.update({root.label for root in turn.example.meaning})
-        for argument in turn.arguments:
-            slot = argument.root, argument.path
-            present[slot] += 1
-            if turn.unspoken(argument) and not turn.sources(argument):
-                unexplained[slot][argument.values] += 1
-    defaults = {}
-    for slot, counts in unexplained.items():
-        ((values, count),) = counts.most_common(1)
-        if present[slot] == roots[slot[0]] and count > max(1, counts.total() / 2):
-            defaults[slot] = values
-    return defaults
-
-
-def _links(turns: Sequence[_Turn], defaults: dict[_Slot, tuple[Outline, ...]]) -> list[Link]:
-    """Once anything is carried, any slot may take from its namesake; the weights say when."""
-    slots: dict[_Slot, None] = {}
-    renamed: dict[_Slot, Counter[tuple[str, str]]] = defaultdict(Counter)
-    accumulating: set[_Slot] = set()
-    carried = 0
-    for turn in turns:
-        for argument in filter(lambda each: each.has_value, turn.arguments):
-            slot = argument.root, argument.path
-            slots[slot] = None
-            sources = {(source.root, source.path[-1]) for source in turn.sources(argument)}
-            if not sources or defaults.get(slot) == argument.values:
-                continue
-            if len(turn.unspoken(argument)) < len(argument.concepts):
-                accumulating.add(slot)
-            if any(label == argument.path[-1] for _, label in sources):
-                carried += 1
-            elif not isinstance(argument.concepts[0].value, bool):  # Flags are equal by chance.
-                renamed[slot].update(sources)
-    others = {
-        slot: sorted(source for source, count in renamed[slot].items() if count >= _FEWEST_RENAMED)
-        for slot in slots
-    }
-    if not carried and not any(others.values()):
-        return []
-    return [
-        Link(root, path, others[root, path], (root, path) in accumulating) for root, path in slots
-    ]
-
-
-def _without_carried(
-    turn: _Turn, layout: Layout, defaults: dict[_Slot, tuple[Outline, ...]]
-) -> Example:
-    removed: set[int] = set()
-    for argument in turn.arguments if turn.offered else ():
-        slot = argument.root, argument.path
-        if defaults.get(slot) != argument.values and (sources := turn.sources(argument)):
-            links = [link for link in layout.links if (link.root, link.path) == slot]
-            if any(link.takes(source) for link in links for source in sources):
-                removed.update(map(id, turn.unspoken(argument)))
-    if not removed:
-        return turn.example
-    roots = [
-        root._replace(children=tuple(pruned(root.children, lambda each: id(each) in removed)))
-        for root in turn.example.meaning
-        if id(root) not in removed
-    ]
-    for label in layout.one_slot_roots:  # One of them stays, for the values to be carried to.
-        own = [root for root in roots if root.label == label]
-        kept = [root for root in own if root.children] or own[:1]
-        roots = [root for root in roots if root.label != label] + kept
-    # The empty meaning would teach that the words are out of scope.
-    return dataclasses.replace(turn.example, meaning=Meaning(roots)) if roots else turn.example
-
-
 def _labelled(
-    model: CarryModel, turn: _Turn, said: Meaning, defaults: dict[_Slot, tuple[Outline, ...]]
+    model: CarryModel, turn: Turn, said: Meaning, defaults: Defaults
 ) -> Iterator[tuple[Decision, list[bool]]]:
     """The turn's decisions, given the part that it `said`, each with its right candidates."""
     if not turn.offered:
@@ -256,8 +89,8 @@ def _labelled(
 
 
 def _fresh_starts(
-    turns: Sequence[_Turn], model: CarryModel, defaults: dict[_Slot, tuple[Outline, ...]], seed: int
-) -> Iterator[_Turn]:
+    turns: Sequence[Turn], model: CarryModel, defaults: Defaults, seed: int
+) -> Iterator[Turn]:
     """A few examples that had no context, each put after another call that it takes nothing from.
 
     A small corpus may hold only follow-ups, and would then teach that everything is carried.

@@ -47,6 +47,8 @@ class Link:
     """The root and label of each argument of another name that it can take."""
     accumulates: bool
     """Whether spoken values can be added to carried ones, as to a list. Otherwise they win."""
+    parts: list[Path]
+    """Its own path, and those that hold one value with it. To say one part is to say them all."""
 
     def takes(self, source: Argument) -> bool:
         label = source.path[-1]
@@ -131,7 +133,7 @@ class CarryModel:
             paired: dict[str, tuple[int, ...]] = {}
             for candidate in offered:
                 for link in self._links.get((root, candidate.path[-1]), ()):
-                    is_taken = (root, link.path) in taken
+                    is_taken = any((root, part) in taken for part in link.parts)
                     if not link.takes(candidate) or (is_taken and not link.accumulates):
                         continue
                     groups = []

@@ -14,7 +14,8 @@ from hvparse.semantic.data.mentions import Mention
 from hvparse.semantic.data.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
 from hvparse.semantic.data.slot_types import wanted_of
 from hvparse.semantic.dialogue.arguments import with_spans_of
-from hvparse.semantic.dialogue.carry_training import spoken_finder, without_carried
+from hvparse.semantic.dialogue.spoken import SpokenFinder
+from hvparse.semantic.dialogue.turns import without_carried
 from hvparse.semantic.results.text_parser import TextParser
 from hvparse.semantic.slots.edges import enclosing, fitted
 from hvparse.semantic.slots.offsets import parts_as_concepts
@@ -29,7 +30,9 @@ def align(parser: TextParser, examples: Sequence[Example]) -> Iterator[Example |
     model = parser.model
     if model.dialogue.carrying is None:
         return _align_spoken(parser, examples)
-    find_spoken = spoken_finder(model.values.catalog, model.values.numbers, model.language or "en")
+    find_spoken = SpokenFinder(
+        model.values.catalog, model.values.numbers, model.values.preprocessor.slot_types
+    )
     spoken = without_carried(model.dialogue.carrying, examples, find_spoken)
     return map(_with_carried, examples, _align_spoken(parser, spoken))
 

@@ -8,15 +8,13 @@ from typing import NamedTuple
 from hvparse.formats.material import Material
 from hvparse.runtime.progress import Progress
 from hvparse.semantic.data.gazetteer import Gazetteer
-from hvparse.semantic.dialogue.carry_training import (
-    has_carried_values,
-    spoken_finder,
-    train_carrying,
-    without_carried,
-)
+from hvparse.semantic.data.slot_types import SlotTypes
+from hvparse.semantic.dialogue.carry_training import train_carrying
 from hvparse.semantic.dialogue.carrying import CarryModel
 from hvparse.semantic.dialogue.hypotheses import fit_hypothesis_model, with_best_hypothesis
 from hvparse.semantic.dialogue.model import Dialogue
+from hvparse.semantic.dialogue.spoken import SpokenFinder
+from hvparse.semantic.dialogue.turns import has_carried_values, without_carried
 from hvparse.semantic.model import Model
 from hvparse.semantic.results.pipeline import Pipeline
 from hvparse.text.numbers import Numbers
@@ -37,13 +35,13 @@ def spoken_parts(material: Material, language: str, seed: int, progress: Progres
     may_carry = has_carried_values(examples)
     if not may_carry and not any(example.hypotheses for example in examples):
         return SpokenParts(examples, dev, None)
-    find_spoken = spoken_finder(
-        Gazetteer.of(material.catalog), Numbers.of_language(language), language
-    )
+    catalog = Gazetteer.of(material.catalog)
+    find_spoken = SpokenFinder(catalog, Numbers.of_language(language), SlotTypes(language))
     examples = [with_best_hypothesis(e, lambda each: len(find_spoken(each))) for e in examples]
     if not may_carry:
         return SpokenParts(examples, dev, None)
-    carrying, spoken = train_carrying(examples, find_spoken, seed)
+    find_spoken.learn_composites(examples)
+    carrying, spoken = train_carrying(examples, find_spoken, seed, find_spoken.composites)
     if carrying is None:
         return SpokenParts(examples, dev, None)
     changed = sum(one is not other for one, other in zip(examples, spoken, strict=True))
