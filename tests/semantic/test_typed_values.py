@@ -233,6 +233,18 @@ def test_a_value_finds_its_slot(restaurant, said, given):
     assert found.matches(hvparse.parse_meaning(f"do({given})")), found
 
 
+def test_a_slot_that_has_a_root_of_its_own_gets_a_new_one():
+    seen = {
+        "yes for 2": "affirm, inform(people=2)",
+        "for 3 on Friday": 'inform(people=3), inform(day="2026-03-13")',
+        "for 6": "inform(people=6)",
+        "for 4 on May 2": 'inform(people=4), inform(day="2026-05-02")',
+    }
+    parser = train([(Utterance(text, NOW), given) for text, given in seen.items()])
+    found = parser.parse("tomorrow for 5", now=NOW).meaning
+    assert found.matches(hvparse.parse_meaning('inform(people=5), inform(day="2026-03-12")')), found
+
+
 def test_a_type_cannot_be_declared_after_training(restaurant):
     with pytest.raises(InputError, match="'name' the type 'date', which it lacked in training"):
         restaurant.with_catalog({"name": {"$type": "date"}})

@@ -21,6 +21,7 @@ _SEVERAL_PAIRS = 3
 _IN_PAIRS = 0.1  # With fewer, the share of its uses that must be in those pairs.
 # A label is not worth remembering if this share of its values have a word that was seen once.
 _UNREPEATED = 0.8
+_SECRET = regex.compile(r"(?=.*(\d|\p{Ll}\p{Lu}|@))\S{4,}")
 _MARK = regex.compile(r"[?!？！¿¡]|[^\s?!？！¿¡]+")
 
 
@@ -66,16 +67,20 @@ def unrepeated_words(annotations: Sequence[Annotation]) -> set[str]:
     """The words, seen once, of slots whose values do not recur, such as passwords and addresses.
 
     By the Good-Turing estimate the next value will be new too, so a model has no use for them.
+    Nor has it for a value of any slot that is seen once and looks like a code.
     """
     counts = Counter(itertools.chain.from_iterable(a.tokens.words for a in annotations))
     once: dict[str, list[list[str]]] = defaultdict(list)
+    secrets: set[str] = set()
     for annotation in annotations:
         for node in annotation.nodes:
             if node.copies and isinstance(node.concept.value, str) and not node.form:
                 words = annotation.tokens.words[slice(*node.copies[0])]
                 once[node.concept.label].append([word for word in words if counts[word] == 1])
+                if _SECRET.fullmatch(node.concept.value):
+                    secrets.update(once[node.concept.label][-1])
     unrepeated = (own for own in once.values() if sum(map(bool, own)) >= _UNREPEATED * len(own))
-    return {word for own in unrepeated for words in own for word in words}
+    return secrets | {word for own in unrepeated for words in own for word in words}
 
 
 def _compounds(

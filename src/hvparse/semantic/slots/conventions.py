@@ -51,6 +51,8 @@ class Conventions(NamedTuple):
     """The ends of a range that it has been: "from", "to", or both."""
     repeats: bool = False
     """Whether one parent has had it twice."""
+    own_root: bool = False
+    """Whether it is always the only child of a root among others, as in `inform(time=…)`."""
 
 
 def kind_of(mention: Mention) -> str:

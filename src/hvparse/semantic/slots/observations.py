@@ -39,10 +39,17 @@ def learn_slot_conventions(
     kinds: dict[str, set[str]] = defaultdict(set)
     ends: dict[Path, set[str]] = defaultdict(set)
     repeating: set[Path] = set()
+    with_siblings: set[Path] = set()
+    among_roots: set[Path] = set()
     for annotation, mentions in mentioned:
         times = Counter((node.parent, node.path) for node in annotation.nodes if node.path in forms)
         repeating.update(path for (_, path), count in times.items() if count > 1)
+        children = Counter(node.parent for node in annotation.nodes[1:])
         for node in annotation.nodes:
+            if children[node.parent] > 1:
+                with_siblings.add(node.path)
+            elif len(node.path) == 2 and len(annotation.example.meaning) > 1:
+                among_roots.add(node.path)
             if not (node.form and node.copies) or seen[node.path] == _MOST_OBSERVATIONS:
                 continue
             seen[node.path] += 1
@@ -64,7 +71,10 @@ def learn_slot_conventions(
         others = [observation for other in alike for observation in observations[other]]
         enough = hints[path] if seen[path] >= _FEWEST_HINTS else []
         conventions[path] = learn_conventions(own, enough, others)._replace(
-            mentions=sorted(kinds[path[-1]]), ends=sorted(ends[path]), repeats=path in repeating
+            mentions=sorted(kinds[path[-1]]),
+            ends=sorted(ends[path]),
+            repeats=path in repeating,
+            own_root=path in among_roots - with_siblings,
         )
     return conventions
 

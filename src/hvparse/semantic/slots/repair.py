@@ -41,12 +41,15 @@ class Repairer:
         self._has_default = [path in defaults for path in inventory.label_paths]
         self._typed_children: dict[int, list[tuple[int, Form]]] = defaultdict(list)
         self._ends: dict[tuple[int, str], list[tuple[int, Form]]] = defaultdict(list)
+        self._with_own_root: list[tuple[int, Form]] = []
         single = set()
         for stack, resolver in enumerate(resolvers):
             if isinstance(resolver, TypedResolver) and not resolver.form.unspoken:
                 self._typed_children[self._parents[stack]].append((stack, resolver.form))
                 if len(ends := resolver.conventions.ends) == 1:
                     self._ends[self._parents[stack], ends[0]].append((stack, resolver.form))
+                if resolver.conventions.own_root:
+                    self._with_own_root.append((stack, resolver.form))
                 if not resolver.conventions.repeats:
                     single.add(inventory.label_paths[stack])
         self._single = [path if path in single else None for path in inventory.label_paths]
@@ -192,20 +195,29 @@ class Repairer:
                 claims[_GUESSED_FROM_IT].append((stack, alike))
             elif alike or self._has_default[stack]:
                 claims[_GUESSED].append((stack, alike))
-            elif _is_own(mention, form):
+            elif _is_own(mention, form) and not (siblings and (stack, form) in self._with_own_root):
                 claims[_VACANT].append((stack, alike))
         best = claims[max(claims)] if claims else []
         if len({self._tops[stack].label for stack, _ in best}) == 1:  # One slot, in several forms.
             types = {stack: form.type for stack, form in self._typed_children[parent]}
             best = [claim for claim in best if types[claim[0]] == mention.type] or best
         if len(best) != 1:
-            return None
+            return None if best else self._with_new_root(brackets, mention, tokens)
         ((stack, replaced),) = best
         kept = [bracket for bracket in brackets[:place] if bracket not in replaced]
         added = (stack, *tokens.covering(*span), *span)
         # Siblings stay in the order of the text.
         at = next((at for at, b in enumerate(kept) if b[3] >= span[0]), len(kept))
         return [*kept[:at], added, *kept[at:], *brackets[place:]]
+
+    def _with_new_root(
+        self, brackets: Sequence[Bracket], mention: Mention, tokens: Tokens
+    ) -> list[Bracket] | None:
+        stacks = [stack for stack, form in self._with_own_root if form.type == mention.type]
+        if len(stacks) != 1 or any(bracket[0] == stacks[0] for bracket in brackets):
+            return None
+        place = *tokens.covering(mention.start, mention.end), mention.start, mention.end
+        return [*brackets, (stacks[0], *place), (self._parents[stacks[0]], *place)]
 
     def _is_evoked(self, bracket: Bracket) -> bool:
         return self._tops[bracket[0]].kind == Kind.EVOKED
