@@ -180,3 +180,19 @@ def test_a_time_in_two_slots_is_replaced_or_carried_whole():
     assert_means(parser.parse("no, at 8 am", context=context), alarm("dog", 8, 0))
     assert_means(parser.parse("no, at 9:10 am", context=context), alarm("dog", 9, 10))
     assert_means(parser.parse("call it jam instead", context=context), alarm("jam", 7, 20))
+
+
+def test_a_bare_number_answers_the_question_that_was_asked():
+    examples = []
+    for number in range(2, 12):
+        examples += [
+            turn(f"{number} pm", f'book(time="{number + 12}:00")', "request(time)"),
+            turn(f"a table at {number} pm", f'book(time="{number + 12}:00")'),
+            turn(f"{number}", f"book(people={number})"),
+            turn(f"for {number} people", f"book(people={number})", "request(time)"),
+            turn(f"{number}:30 pm", f'book(time="{number + 12}:30")', "request(time)"),
+        ]
+    parser = hvparse.train(examples, jobs=1)
+    assert_means(parser.parse("7"), "book(people=7)")
+    assert_means(parser.parse("7", context="request(time)"), 'book(time="19:00")')
+    assert_means(parser.parse("for 7 people", context="request(time)"), "book(people=7)")

@@ -53,9 +53,8 @@ def leaves(concepts: Sequence[Concept]) -> Iterator[Concept]:
 
 
 def without_spans(concept: Concept) -> Concept:
-    return Concept(
-        concept.label, concept.value, children=tuple(map(without_spans, concept.children))
-    )
+    children = concept.children and tuple(map(without_spans, concept.children))
+    return Concept(concept.label, concept.value, None, None, children)
 
 
 def with_spans_of(concepts: Sequence[Concept], part: Sequence[Concept]) -> list[Concept]:
@@ -101,7 +100,7 @@ def inserted(
     if below:
         new = [Concept(label, children=inserted((), tuple(below), concepts, order))]
     else:
-        new = [concept._replace(label=label) for concept in concepts]
+        new = [Concept(label, *concept[1:]) for concept in concepts]
     later = order[order.index(label) :] if label in order else ()
     at = next((at for at, other in enumerate(labels) if other in later), len(labels))
     return (*siblings[:at], *new, *siblings[at:])

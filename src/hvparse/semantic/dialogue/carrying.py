@@ -68,6 +68,8 @@ class Layout:
 
 class Decision(NamedTuple):
     link: Link
+    parsed: list[Argument]
+    """What the parse has in that slot: spoken values, a default, or nothing."""
     candidates: list[Argument]
     features: list[list[tuple[int, ...]]]
     """[candidate, group]: keys. Candidates share groups, so each need be summed only once."""
@@ -101,7 +103,7 @@ class CarryModel:
         """The meaning with its carried values, and the probability that they are the right ones."""
         sums: dict[int, float] = {}
         least_sure: dict[str, float] = {}
-        for link, candidates, features in self.decisions(text, meaning, context):
+        for link, parsed, candidates, features in self.decisions(text, meaning, context):
             odds: dict[tuple[Outline, ...] | None, float] = {None: 1.0}
             likeliest: dict[tuple[Outline, ...], Argument] = {}
             for candidate, groups in zip(candidates, features, strict=True):
@@ -109,12 +111,12 @@ class CarryModel:
                     if id(group) not in sums:
                         sums[id(group)] = sum(map(self._weights.get, group, itertools.repeat(0.0)))
                 logit = min(sum(sums[id(group)] for group in groups), _LARGEST_LOGIT)
-                values = candidate.values
+                values = candidate.values if len(candidates) > 1 else ()
                 odds[values] = odds.get(values, 0.0) + math.exp(logit)
                 likeliest[values] = candidate
             best = max(odds, key=odds.__getitem__)
             if best is not None:
-                meaning = self._with_argument(meaning, link, likeliest[best])
+                meaning = self._with_argument(meaning, link, parsed, likeliest[best])
             # An offer's arguments are taken or left together, so their doubts do not multiply.
             source = candidates[-1].root
             probability = odds[best] / sum(odds.values())
@@ -123,14 +125,16 @@ class CarryModel:
 
     def decisions(self, text: str, meaning: Meaning, context: Meaning) -> list[Decision]:
         """One for each slot of `meaning` that the context could fill."""
-        spoken = [argument for argument in arguments_of(meaning) if _is_spoken(argument)]
+        arguments = arguments_of(meaning)
+        spoken = [argument for argument in arguments if _is_spoken(argument)]
         taken = {(argument.root, argument.path) for argument in spoken}
         offered = [argument for argument in arguments_of(context) if argument.has_value]
-        cues = _cues(text, spoken, context)
+        cues = list(map(text_key, _cues(text, spoken, context)))
         decisions: list[Decision] = []
         for root in target_roots(meaning, self.layout.one_slot_roots):
             slots: dict[Path, Decision] = {}
             paired: dict[str, tuple[int, ...]] = {}
+            cue_keys = [text_key(f"root {root}"), *cues]
             for candidate in offered:
                 for link in self._links.get((root, candidate.path[-1]), ()):
                     is_taken = any((root, part) in taken for part in link.parts)
@@ -139,22 +143,26 @@ class CarryModel:
                     groups = []
                     for place in _places(link, candidate, is_taken):
                         if place not in paired:
-                            paired[place] = _paired(place, [f"root {root}", *cues])
+                            paired[place] = tuple(map(text_key(place).__xor__, cue_keys))
                         groups.append(paired[place])
-                    decision = slots.setdefault(link.path, Decision(link, [], []))
+                    if link.path not in slots:
+                        own = [a for a in arguments if a.root == root and a.path == link.path]
+                        slots[link.path] = Decision(link, own, [], [])
+                    decision = slots[link.path]
                     decision.candidates.append(candidate)
                     decision.features.append(groups)
             decisions += slots.values()
         return decisions
 
-    def _with_argument(self, meaning: Meaning, link: Link, argument: Argument) -> Meaning:
-        own = [a for a in arguments_of(meaning) if (a.root, a.path) == (link.root, link.path)]
-        defaults = [concept for a in own if not _is_spoken(a) for concept in a.concepts]
-        said = {value for a in own if _is_spoken(a) for value in a.values}
+    def _with_argument(
+        self, meaning: Meaning, link: Link, parsed: Sequence[Argument], argument: Argument
+    ) -> Meaning:
+        defaults = [concept for a in parsed if not _is_spoken(a) for concept in a.concepts]
+        said = {value for a in parsed if _is_spoken(a) for value in a.values}
         carried = [
             without_spans(concept)
             for concept in argument.concepts
-            if argument._replace(concepts=(concept,)).values[0] not in said
+            if not said or argument._replace(concepts=(concept,)).values[0] not in said
         ]
         order = self.layout.order.get(link.root, [])
 
@@ -226,7 +234,3 @@ def _places(link: Link, candidate: Argument, is_taken: bool) -> tuple[str, ...]:
     coarse = "".join("ny"[holds] for holds in relation)
     by_root = f"{coarse}\t{candidate.root}"
     return coarse, by_root, "\t".join((by_root, *candidate.path, "to", *link.path))
-
-
-def _paired(place: str, cues: Sequence[str]) -> tuple[int, ...]:
-    return tuple(map(text_key(place).__xor__, map(text_key, cues)))

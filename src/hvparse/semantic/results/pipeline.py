@@ -7,6 +7,7 @@ from typing import Any
 
 from hvparse.errors import InputError
 from hvparse.runtime.parallel import batches, parallel_map
+from hvparse.semantic.dialogue import questions
 from hvparse.semantic.doubt.reporting import scale_confidences
 from hvparse.semantic.model import Model
 from hvparse.semantic.results.speech import SpeechParser
@@ -62,6 +63,8 @@ class Pipeline:
         has_hypotheses = any(utterance.hypotheses for utterance in utterances)
         parser = self._speech_parser if has_hypotheses else self.text_parser
         results = parser.results(utterances, request)
+        if self.model.dialogue.asking_roots:
+            self._prefer_answers(parser, utterances, request, results)
         if carrying := self.model.dialogue.carrying:
             for utterance, result in zip(utterances, results, strict=True):
                 if utterance.context:
@@ -75,6 +78,23 @@ class Pipeline:
         if request.min_confidence:
             results = [_refused_if_unsure(result, request) for result in results]
         return results
+
+    def _prefer_answers(
+        self,
+        parser: TextParser | SpeechParser,
+        utterances: Sequence[Utterance],
+        request: Request,
+        results: list[Result],
+    ) -> None:
+        """Where a bare value went to a slot that was not asked for, try it as the answer."""
+        asking_roots = self.model.dialogue.asking_roots
+        for number, utterance in enumerate(utterances):
+            asked = questions.asked_slots(utterance.context or Meaning(), asking_roots)
+            if asked and questions.slot_of_bare_value(results[number]) not in {None, *asked}:
+                transitions = questions.favouring(asked, request.transitions, self.model.inventory)
+                (other,) = parser.results([utterance], request._replace(transitions=transitions))
+                if questions.slot_of_bare_value(other) in asked:
+                    results[number] = other
 
 
 def _refused_if_unsure(result: Result, request: Request) -> Result:

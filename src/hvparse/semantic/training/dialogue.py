@@ -13,6 +13,7 @@ from hvparse.semantic.dialogue.carry_training import train_carrying
 from hvparse.semantic.dialogue.carrying import CarryModel
 from hvparse.semantic.dialogue.hypotheses import fit_hypothesis_model, with_best_hypothesis
 from hvparse.semantic.dialogue.model import Dialogue
+from hvparse.semantic.dialogue.questions import find_asking_roots
 from hvparse.semantic.dialogue.spoken import SpokenFinder
 from hvparse.semantic.dialogue.turns import has_carried_values, without_carried
 from hvparse.semantic.model import Model
@@ -61,4 +62,5 @@ def with_dialogue(model: Model, given: Sequence[Example], parts: SpokenParts) ->
         pipeline = Pipeline(model)
         parse = functools.partial(pipeline.text_parser.results, request=pipeline.request())
         hypotheses = fit_hypothesis_model(lists, parse, model.settings.ordered)
-    return dataclasses.replace(model, dialogue=Dialogue(parts.carrying, hypotheses))
+    dialogue = Dialogue(parts.carrying, hypotheses, find_asking_roots(parts.examples))
+    return dataclasses.replace(model, dialogue=dialogue)
