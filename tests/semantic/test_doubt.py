@@ -58,6 +58,7 @@ def left_out(result):
     [
         ("never turn on the attic heater", "never"),
         ("I don't want you to lock the study door", "don't want"),
+        ("no, do not lock the study door", "do not"),
         ("lock the study door, actually no", "actually no"),
         ("turn on the attic heater unless it is warm", "unless"),
         ("if it snows turn on the attic heater", "if it snows"),
@@ -85,6 +86,7 @@ def test_a_negation_is_no_surprise_to_a_root_that_is_said_with_one(parser):
         ("um, would you be so kind as to turn on the, uh, attic heater? Cheers", ON),
         ("hello, turn on the attic heater if you don't mind", ON),
         ("turn on the the attic heater", ON),
+        ("no, turn on the attic heater", ON),
         ("trun on the attic heatr", ON),
         ("remind me to wash, er, the car, thanks a lot", 'note(it="wash the car")'),
         ("remind me to say thanks", 'note(it="say thanks")'),

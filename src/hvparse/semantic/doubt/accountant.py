@@ -12,17 +12,18 @@ from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.decode.scored_parses import ScoredParses
 from hvparse.semantic.doubt.accounting import FACTOR, account
-from hvparse.semantic.doubt.marks import KIND, NEW_WORD, SENTENCE, UNEXPLAINED, WEIGHT
-from hvparse.semantic.doubt.model import Doubt
+from hvparse.semantic.doubt.marks import NEW_WORD, UNEXPLAINED, WEIGHT_UNITS
+from hvparse.semantic.doubt.model import Doubt, has_values
 from hvparse.semantic.doubt.reporting import scale_confidences, stretches
 from hvparse.semantic.doubt.tables import code_points, tables_of
 from hvparse.semantic.doubt.typos import Speller
 from hvparse.text.tokens import Span
-from hvparse.trees.examples import Result
+from hvparse.trees.examples import Result, Stretch
 from hvparse.trees.meaning import Concept, Meaning
 from hvparse.trees.schema import Schema
 
 _NO_VALUES = np.empty((0, 4), np.int64)
+_new = tuple.__new__  # A named tuple's own constructor is a Python function.
 
 
 class Mark(NamedTuple):
@@ -30,6 +31,7 @@ class Mark(NamedTuple):
     start: int
     end: int
     weight: float
+    """For a cut, its term in the log-odds of a split. For harmless words, 1 if a value had them."""
 
 
 class Readings(NamedTuple):
@@ -46,16 +48,8 @@ class Accounts(NamedTuple):
     """[sentence, column]"""
     features: Floats
     """[sentence, feature]: what the score was made of."""
-    marks: Floats
+    marks: Ints
     """[mark, column]"""
-
-    def marks_by_sentence(self) -> dict[int, list[Mark]]:
-        found = defaultdict(list)
-        for sentence, kind, start, end, weight in self.marks[
-            self.marks[:, KIND] != NEW_WORD
-        ].tolist():
-            found[int(sentence)].append(Mark(int(kind), int(start), int(end), weight))
-        return found
 
 
 class Accountant:
@@ -68,6 +62,7 @@ class Accountant:
         self._weights = doubt.weights.copy()
         self._least_probability = doubt.least_probability
         self._schema = schema
+        self._may_have_values = has_values(inventory) or bool(schema.duckling)
         self._speller = Speller(doubt.usage, vectors)
         self._account = Pinned(account)
 
@@ -76,32 +71,31 @@ class Accountant:
     ) -> Readings:
         """Lower the confidences of the best parses' `results`, and say what each leaves out."""
         accounts = self.account(sentences, inputs, scored)
-        marks = accounts.marks_by_sentence()
-        if values := self._values_over_marks(results, marks):
+        if self._may_have_values and (values := self._values_over_marks(results, accounts.marks)):
             accounts = self.account(sentences, inputs, scored, np.array(values, np.int64))
-            marks = accounts.marks_by_sentence()
         for result, factor in zip(results, accounts.verdicts[:, FACTOR].tolist(), strict=True):
             scale_confidences(result, factor)
             if not factor and result.meaning:
                 result.meaning = Meaning()
                 result.alternatives = ()
                 result.refused = "out_of_scope"
-        for number, own in marks.items():
-            if spans := [(start, end) for kind, start, end, _ in own if kind == UNEXPLAINED]:
-                result = results[number]
-                spans += [(start, end) for start, end, _ in result.unexplained]
-                result.unexplained = stretches(result.text, spans)
-        return Readings(results, marks, self._typos(sentences, accounts.marks))
 
-    def _typos(self, sentences: Sentences, marks: Floats) -> dict[int, dict[str, str]]:
-        typos: dict[int, dict[str, str]] = defaultdict(dict)
-        if new_words := marks[marks[:, KIND] == NEW_WORD].tolist():
-            words = sentences.spelling.split("\n")
-            for mark in new_words:
-                word = words[int(mark[WEIGHT])]
-                if meant := self._speller.corrections[word]:
-                    typos[int(mark[SENTENCE])][word] = meant
-        return typos
+        readings = Readings(results, defaultdict(list), defaultdict(dict))
+        with_unread = [result for result in results if result.unexplained]
+        words: list[str] = []
+        for number, kind, start, end, detail in accounts.marks.tolist():
+            if kind == UNEXPLAINED:
+                result = results[number]
+                result.unexplained += (_new(Stretch, (start, end, result.text[start:end])),)
+            elif kind == NEW_WORD:
+                words = words or sentences.spelling.split("\n")
+                if meant := self._speller.corrections[words[detail]]:
+                    readings.typos[number][words[detail]] = meant
+            else:
+                readings.marks[number].append(Mark(kind, start, end, detail / WEIGHT_UNITS))
+        for result in with_unread:
+            result.unexplained = stretches(result.text, [own[:2] for own in result.unexplained])
+        return readings
 
     def account(
         self,
@@ -129,7 +123,7 @@ class Accountant:
         return Accounts._make(found)
 
     def _values_over_marks(
-        self, results: list[Result], marks: dict[int, list[Mark]]
+        self, results: list[Result], marks: Ints
     ) -> list[tuple[int, int, int, bool]]:
         """Each as its sentence, start and end, and whether it is an entity beside the meaning.
 
@@ -137,12 +131,12 @@ class Accountant:
         times and amounts that it takes from Duckling, but its reply has them.
         """
         found = []
-        for number, own in marks.items():
-            if not (unexplained := [mark for mark in own if mark.kind == UNEXPLAINED]):
+        for number, kind, first, last, _ in marks.tolist():
+            if kind != UNEXPLAINED:
                 continue
             result = results[number]
             for start, end in _value_spans(result.meaning):
-                if any(start < mark.end and mark.start < end for mark in unexplained):
+                if start < last and first < end:
                     found.append((number, start, end, False))
             if self._schema.duckling:
                 from hvparse.formats.duckling import duckling_entities  # Seldom needed.

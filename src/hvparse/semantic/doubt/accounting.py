@@ -17,7 +17,7 @@ from hvparse.semantic.decode.scored_parses import (
 from hvparse.semantic.doubt import marks as marking
 from hvparse.semantic.doubt.completeness import FEATURES, ROOT_ODDS, SUPPORT, write_features
 from hvparse.semantic.doubt.cues import weigh_cues
-from hvparse.semantic.doubt.marks import WEIGHT
+from hvparse.semantic.doubt.marks import DETAIL
 from hvparse.semantic.doubt.roles import HARMLESS, PHRASE_END, ROLE, find_roles
 from hvparse.semantic.doubt.rows import COPIES, TYPED_IN, find_roots
 from hvparse.semantic.doubt.tables import Tables, Text, line_starts
@@ -49,7 +49,7 @@ def account(
     letters: Ints,
     vectors: Floats,
     root_log_probabilities: Floats,
-) -> tuple[Floats, Floats, Floats]:
+) -> tuple[Floats, Floats, Ints]:
     """Each sentence's verdict and features, and the marks."""
     roles = find_roles(tables.phrases, forms, starts, offsets)
     tops, wordless = _tops(best, brackets, starts)
@@ -63,7 +63,7 @@ def account(
 
     verdicts = np.zeros((len(best), 2))
     features = np.zeros((len(best), FEATURES))
-    marks = np.empty((marking.MOST_MARKS_A_WORD * len(tops), WEIGHT + 1))
+    marks = np.empty((marking.MOST_MARKS_A_WORD * len(tops), DETAIL + 1), np.int64)
     cue_odds = np.zeros(len(tops))
     total = np.empty(vectors.shape[1], np.float32)
     count = 0
@@ -110,7 +110,7 @@ def account(
             tables, text, weights, confidence, keeps_keywords, sentence, marks, count
         )
         count = marking.mark_new_words(tables, text, confidence, sentence, marks, count)
-        count = marking.mark_cuts(tables, text, confidence, sentence, marks, count)
+        count = marking.mark_cuts(tables, text, confidence, all_explained, sentence, marks, count)
     return verdicts, features, marks[:count]
 
 

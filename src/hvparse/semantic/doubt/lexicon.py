@@ -38,6 +38,7 @@ REVERSAL = 1 << 12  # Undoes the request that it starts: "cancel".
 QUOTING = 1 << 13  # What follows it is mentioned, not used: "say", "called".
 POLAR = 1 << 14  # It has an opposite.
 AFTERTHOUGHT = 1 << 15  # A courtesy that is also an ordinary word, so a value may keep it: "man".
+DENIAL = 1 << 16  # "No". Set off before a request, it answers the last turn and negates nothing.
 
 _CLASSES = {
     "function": FUNCTION,
@@ -48,6 +49,7 @@ _CLASSES = {
     "connective": CONNECTIVE,
     "prohibition": PROHIBITION,
     "negation": NEGATION,
+    "denial": DENIAL,
     "exception": EXCEPTION,
     "condition": CONDITION,
     "qualifier": QUALIFIER,

@@ -40,21 +40,11 @@ def stretches(text: str, spans: Sequence[Span]) -> tuple[Stretch, ...]:
     """In order, with those that overlap or touch joined."""
     joined: list[Span] = []
     for start, end in sorted(spans):
-        while start and _are_joined(text, start):
-            start -= 1
-        while end < len(text) and _are_joined(text, end):
-            end += 1
         if joined and not text[joined[-1][1] : start].strip():
             joined[-1] = joined[-1][0], max(joined[-1][1], end)
         else:
             joined.append((start, end))
     return tuple([Stretch(start, end, text[start:end]) for start, end in joined])
-
-
-def _are_joined(text: str, at: int) -> bool:
-    """Whether this offset is inside what is written as one word, as "31st" is."""
-    pair = text[at - 1 : at + 1]
-    return pair.isascii() and pair.isalnum()
 
 
 def capped(alternatives: Sequence[Alternative], most: float) -> tuple[Alternative, ...]:

@@ -79,7 +79,11 @@ def without_harmless_words(read: Read, utterances: Sequence[Utterance]) -> Readi
 def with_several_commands(read: Read, utterances: Sequence[Utterance], nbest: int) -> list[Result]:
     """Each text as a whole, or as the commands between some of its cuts if that is likelier."""
     results, marks, _ = read(utterances)
-    cuts = {number: found for number, own in marks.items() if (found := _likeliest_cuts(own))}
+    cuts = {
+        number: found
+        for number, own in marks.items()
+        if (found := _likeliest_cuts(own, results[number]))
+    }
     if not cuts:
         return results
     spans = {number: _parts(own, len(results[number].text)) for number, own in cuts.items()}
@@ -127,11 +131,28 @@ class _Split(NamedTuple):
     commands: tuple[Result, ...]
 
 
-def _likeliest_cuts(marks: list[Mark]) -> list[Mark]:
+def _likeliest_cuts(marks: list[Mark], whole: Result) -> list[Mark]:
+    """Parsing the parts is slow, so there are none unless one of them could win."""
+
+    def at_best(cut: Mark) -> float:
+        sides = whole.text[: cut.start], whole.text[cut.end :]
+        return cut.weight + _term_for_lengths(sides) + _term_for_whole(whole)
+
     cuts = [mark for mark in marks if mark.kind == CUT]
+    if not any(at_best(cut) > 0 for cut in cuts):
+        return []
     if len(cuts) > _MOST_CUTS:
         cuts = sorted(cuts, key=lambda cut: cut.weight)[-_MOST_CUTS:]
     return sorted(cuts, key=lambda cut: (cut.end, cut.start))
+
+
+def _term_for_lengths(parts: Sequence[str]) -> float:
+    return _SHORTNESS / max(min(len(words_of(part)) for part in parts), 1)
+
+
+def _term_for_whole(whole: Result) -> float:
+    confidence = min(max(whole.confidence, _LEAST_WHOLE), _MOST_WHOLE)
+    return _WHOLE_WEIGHT * math.log(confidence / (1 - confidence))
 
 
 def _parts(cuts: list[Mark], length: int) -> list[Span]:
@@ -188,10 +209,8 @@ def _weighed_against(whole: Result, split: _Split, nbest: int) -> Result:
         return whole
     score = split.score + _SAME_LABEL * (len({root.label for root in meaning}) < len(meaning))
     score += _MERGEABLE * _is_mergeable(meaning)
-    score += _SHORTNESS / min(len(words_of(part.text)) for part in split.commands)
-    whole_confidence = min(max(whole.confidence, _LEAST_WHOLE), _MOST_WHOLE)
-    whole_odds = whole_confidence / (1 - whole_confidence)
-    odds = math.exp(score) * whole_odds**_WHOLE_WEIGHT
+    score += _term_for_lengths([part.text for part in split.commands])
+    odds = math.exp(score + _term_for_whole(whole))
     share = odds / (1 + odds)
     readings = [Alternative(meaning, sureness * share)]
     readings += [

@@ -74,7 +74,8 @@ def _assign(roles: Ints, forms: Ints, offsets: Ints, first: int, last: int) -> N
         stutters = end < last and forms[WORD, word] == forms[WORD, end] and end == word + 1
         is_polite = classes & (lexicon.OPENING | lexicon.COURTESY)
         is_filler = classes & lexicon.HESITATION or (stutters and classes & lexicon.FUNCTION)
-        leads_in = opening and (is_polite or classes & lexicon.CONNECTIVE)
+        answers = classes & lexicon.DENIAL and end < last and follows_pause(offsets, end)
+        leads_in = opening and (is_polite or answers or classes & lexicon.CONNECTIVE)
 
         if is_filler or leads_in or (is_polite and set_off) or (word >= closing and not mentioned):
             role = HARMLESS
