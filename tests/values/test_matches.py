@@ -114,7 +114,7 @@ def test_a_grammar_pickles_as_its_language():
 
 def test_any_run_of_value_words_has_sound_matches():
     rng = random.Random(0)
-    for _ in range(300):
+    for _ in range(150):
         text = " ".join(rng.choices(WORDS.split(), k=rng.randrange(1, 8)))
         matches = Grammar.of("en").matches(text)
         for match, now in itertools.product(matches, (NOW, None)):

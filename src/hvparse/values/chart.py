@@ -46,11 +46,13 @@ _Agenda = list[tuple[str, int, Any]]
 
 
 class _Node:
-    __slots__ = ("categories", "completed", "words")
+    __slots__ = ("categories", "completed", "constants", "words")
 
     def __init__(self) -> None:
         self.words: dict[str, _Node] = {}
         self.categories: dict[str, _Node] = {}
+        self.constants: list[tuple[str, Any]] = []
+        """The category and value of each rule of words alone that stops here."""
         self.completed: list[tuple[str, Action, Any, tuple[str, ...]]] = []
 
 
@@ -75,6 +77,10 @@ class ChartParser:
             if label not in edges:
                 edges[label] = _Node()
             node = edges[label]
+        if not names:
+            if (value := rule.action(rule.constant)) is not None:
+                node.constants.append((rule.category, value))
+            return
         completion = (rule.category, rule.action, rule.constant, tuple(names))
         if completion not in node.completed:
             node.completed.append(completion)
@@ -108,6 +114,8 @@ def _extend(
     agenda: _Agenda,
 ) -> None:
     """Completes the rules that stop at this node, and follows those that go on from `end`."""
+    for category, value in node.constants:
+        agenda.append((category, end, value))
     for category, action, constant, names in node.completed:
         value = action(constant, **dict(zip(names, children, strict=False)))
         if value is not None:

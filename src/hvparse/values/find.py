@@ -91,8 +91,6 @@ def _checked_types(types: Iterable[str]) -> tuple[str, ...]:
 def _as_whole_text(text: str, matches: list[Match], wanted: tuple[str, ...]) -> list[Match]:
     """A text that is one value and nothing else ("sat", "7") is meant as one, latent or not."""
     start = len(text) - len(text.lstrip(_AROUND_A_TEXT))
-    if min(match.extent[0] for match in matches) > start:
-        return []
     end = len(text.rstrip(_AROUND_A_TEXT))
     whole = [
         match
@@ -100,7 +98,7 @@ def _as_whole_text(text: str, matches: list[Match], wanted: tuple[str, ...]) -> 
         if match.extent[0] <= start and match.extent[1] >= end
         if match.type in wanted or not set(match.types).isdisjoint(wanted)
     ]
-    return longest(whole) or longest(whole, latent=True)
+    return whole and (longest(whole) or longest(whole, latent=True))
 
 
 def _type_to_read(match: Match, wanted: tuple[str, ...], text: str, is_whole: bool) -> str | None:

@@ -8,7 +8,7 @@ import functools
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.memo import Memo
@@ -20,7 +20,7 @@ from hvparse.values.matches import Expressions, Match, Role, longest
 from hvparse.values.parts import is_impossible
 from hvparse.values.ranges import find_ranges
 from hvparse.values.rules import Rules
-from hvparse.values.spans import PLAIN, TEMPORAL, Sense, Span, senses_by_span
+from hvparse.values.spans import BARE, PLAIN, TEMPORAL, Sense, Span, senses_by_span
 from hvparse.values.vocabulary import KNOWN, NEVER_LAST, TRIGGER, Vocabulary
 
 _LONGEST_VALUE = 80  # Tokens; a large number in Thai takes that many.
@@ -30,13 +30,8 @@ _LETTER_AND_DIGIT = re.compile(r"[a-zA-Z]\d")
 _LETTERS_IN_A_MATCH = 20  # About what the matches of one letter weigh in memory.
 
 
-class _Found(NamedTuple):
-    """The senses of a span of tokens."""
-
-    span: Span
-    role: Role | None
-    extent: Span
-    senses: list[Sense]
+_Found = dict[tuple[Span, Role | None], tuple[Span, list[Sense]]]
+"""For each span of tokens and its role in a range: the extent of that, and the span's senses."""
 
 
 class Grammar:
@@ -89,44 +84,49 @@ class Grammar:
 
     def _phrase_matches(self, phrase: str) -> list[Match]:
         tokens = self._vocabulary.tokens(phrase)
+        defaults = self._rules.defaults
         own_mark = self._rules.formats.decimal_mark
         other_mark = "," if own_mark == "." else "."
         under_other_mark = {}
         if EITHER_MARK.search(phrase):
             under_other_mark = self._found(phrase, tokens, other_mark)
         matches = []
-        for key, ((first, last), role, extent, senses) in self._found(phrase, tokens).items():
+        has_impossible = False
+        for key, (extent, senses) in self._found(phrase, tokens).items():
+            (first, last), role = key
             start = tokens[first].start
             end = tokens[last - 1].end
             by_mark = {"": senses}
             if key in under_other_mark and EITHER_MARK.search(phrase, start, end):
-                by_mark = {own_mark: senses, other_mark: under_other_mark[key].senses}
-            expressions = Expressions(by_mark, self._rules.defaults)
-            is_latent = senses[0].strength != PLAIN or _is_inside_a_word(phrase, start, end)
+                by_mark = {own_mark: senses, other_mark: under_other_mark[key][1]}
+            strength, kind, value = senses[0]
+            is_latent = strength != PLAIN or (
+                kind in BARE and _is_inside_a_word(phrase, start, end)
+            )
+            has_impossible |= kind in TEMPORAL and is_impossible(value)
             extent = (tokens[extent[0]].start, tokens[extent[1] - 1].end)
-            matches.append(Match(start, end, senses[0].type, is_latent, role, extent, expressions))
+            fields = (start, end, kind, is_latent, role, extent, Expressions(by_mark, defaults))
+            matches.append(tuple.__new__(Match, fields))
         matches.sort(key=lambda match: (match.start, -match.end))
-        return _without_parts_of_impossible(matches)
+        return _without_parts_of_impossible(matches) if has_impossible else matches
 
-    def _found(
-        self, phrase: str, tokens: list[Token], decimal_mark: str | None = None
-    ) -> dict[tuple[Span, Role | None], _Found]:
+    def _found(self, phrase: str, tokens: list[Token], decimal_mark: str | None = None) -> _Found:
         chart = self._chart(phrase, tokens, decimal_mark)
         spans = {
             span: senses
             for span, senses in senses_by_span(chart).items()
             if _is_whole(span, senses[0], tokens)
         }
-        found = [_Found(span, None, span, senses) for span, senses in spans.items()]
+        found: _Found = {(span, None): (span, senses) for span, senses in spans.items()}
         if len(spans) > 1:
             hyphens = [at for at, token in enumerate(tokens) if token.after_hyphen]
             ranges = list(find_ranges(chart, spans, hyphens))
             # An end belongs to the plainest, and then the longest, of the ranges that have it.
             ranges.sort(key=lambda one: (-one.senses[0][0].strength, one.extent[1] - one.extent[0]))
             for extent, first, last, pairs in ranges:
-                found.append(_Found(first, "from", extent, [pair[0] for pair in pairs]))
-                found.append(_Found(last, "to", extent, [pair[1] for pair in pairs]))
-        return {(one.span, one.role): one for one in found}
+                found[first, "from"] = (extent, [pair[0] for pair in pairs])
+                found[last, "to"] = (extent, [pair[1] for pair in pairs])
+        return found
 
     def _chart(self, phrase: str, tokens: list[Token], decimal_mark: str | None) -> list[Cell]:
         """Digits and number words are read first, and seed the chart."""
@@ -196,8 +196,6 @@ def _without_parts_of_impossible(matches: list[Match]) -> list[Match]:
     def says_impossible(match: Match) -> bool:
         return match.type in TEMPORAL and is_impossible(match.expressions.likeliest.value)
 
-    if not any(map(says_impossible, matches)):
-        return matches
     impossible = filter(says_impossible, longest(matches))
     spoilt = {at for match in impossible for at in range(match.start, match.end)}
     return [

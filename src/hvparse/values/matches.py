@@ -1,7 +1,6 @@
 """A span of text that says a value."""
 
 import bisect
-import functools
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
@@ -21,20 +20,25 @@ class Expressions:
     Few matches are ever read, so a type is worked out when it is first asked for.
     """
 
+    __slots__ = ("_by_mark", "_by_type", "_defaults", "_types")
+
     def __init__(self, by_mark: dict[str, list[Sense]], defaults: Mapping[str, str]) -> None:
         """The senses are listed by decimal mark, or under "" if that makes no difference."""
         self._by_mark = by_mark
         self._defaults = defaults
         self._by_type: dict[str, list[Expression]] = {}
+        self._types: tuple[str, ...] = ()
 
     @property
     def likeliest(self) -> Sense:
         return next(iter(self._by_mark.values()))[0]
 
-    @functools.cached_property
+    @property
     def types(self) -> tuple[str, ...]:
-        every = (_with_coerced(senses) for senses in self._by_mark.values())
-        return tuple(dict.fromkeys(sense.type for senses in every for sense in senses))
+        if not self._types:
+            every = map(_with_coerced, self._by_mark.values())
+            self._types = tuple(dict.fromkeys(sense.type for senses in every for sense in senses))
+        return self._types
 
     def of_type(self, kind: str) -> list[Expression]:
         if kind in self._by_type:
@@ -116,6 +120,8 @@ def longest(matches: Iterable[Match], latent: bool = False) -> list[Match]:
         best[i] = max(best[i - 1], length[i] + best[the last that ends before i starts]).
     """
     candidates = sorted(_candidates(matches, latent), key=lambda some: some[0].extent[::-1])
+    if len(candidates) == 1:
+        return list(candidates[0])
     ends = [some[0].extent[1] for some in candidates]
     best = [_Cover(0, 0, (), None)]
     for candidate in candidates:

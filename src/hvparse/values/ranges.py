@@ -6,10 +6,19 @@ from typing import NamedTuple
 from hvparse.values.chart import Cell
 from hvparse.values.constructions import Amount
 from hvparse.values.parts import DATE, Parts, has_clock, picked, unify
-from hvparse.values.spans import COERCED, LATENT, PLAIN, TEMPORAL, Sense, Span, coerced, type_of
+from hvparse.values.spans import (
+    BARE,
+    COERCED,
+    LATENT,
+    PLAIN,
+    TEMPORAL,
+    Sense,
+    Span,
+    coerced,
+    type_of,
+)
 from hvparse.values.times import candidate_times
 
-_BARE = ("number", "ordinal")
 _DAY = 24 * 3600
 
 Ends = tuple[Sense, Sense]
@@ -46,6 +55,8 @@ def find_ranges(
             elif category in ("range_from", "range_between"):
                 for end, expects in items:
                     openers.setdefault((end, category), (start, expects))
+    starts = {start for start, _ in spans}
+    joiners = [joiner for joiner in joiners if joiner[0] > 0 and joiner[1] in starts]
     if not joiners:
         return
     ending_at: dict[int, list[Span]] = {}
@@ -97,7 +108,7 @@ def _paired(firsts: list[Sense], lasts: list[Sense], frame: _Frame, scale: int) 
             if ends := _inherit(first, last, frame.is_announced, scale):
                 is_plain = frame.is_announced or _is_plain(first, last)
                 pairs.append((PLAIN if is_plain else LATENT, ends))
-    if pairs and firsts[0].type in _BARE and lasts[0].type in _BARE:
+    if pairs and firsts[0].type in BARE and lasts[0].type in BARE:
         as_last = {sense.type: sense for sense in coerced(lasts[0])}
         for first in coerced(firsts[0]):
             if first.type in as_last and (ends := _inherit(first, as_last[first.type], True, 1)):
@@ -117,7 +128,7 @@ def _is_plain(first: Sense, last: Sense) -> bool:
     """A latent end needs a plain one beside it that is more than a number: not "2 to sat"."""
     if first.strength == last.strength:
         return first.strength == PLAIN or (first.type == last.type == "date")
-    return (first if first.strength == PLAIN else last).type not in _BARE
+    return (first if first.strength == PLAIN else last).type not in BARE
 
 
 def _inherit(first: Sense, last: Sense, is_announced: bool, scale: int) -> Ends | None:
@@ -135,7 +146,7 @@ def _inherit(first: Sense, last: Sense, is_announced: bool, scale: int) -> Ends 
         return None
     if start.type == "number" and 0 < start.value * scale < end.value:  # 2 to 3 million
         start = start._replace(value=start.value * scale)
-    if start.type in _BARE and not is_announced and start.value >= end.value:
+    if start.type in BARE and not is_announced and start.value >= end.value:
         return None
     if first.type == "duration" != last.type and not is_announced:  # "5 minutes to 7" is a time.
         return None
@@ -144,11 +155,11 @@ def _inherit(first: Sense, last: Sense, is_announced: bool, scale: int) -> Ends 
 
 def _like(bare: Sense, other: Sense) -> Sense | None:
     """A bare number or ordinal in the unit of the other end; anything else as it is."""
-    if bare.type not in _BARE or other.type == bare.type:
+    if bare.type not in BARE or other.type == bare.type:
         return bare
     number = bare.value
     is_count = number % 1 == 0 and number >= 0
-    if other.type in _BARE:
+    if other.type in BARE:
         return Sense(PLAIN, "ordinal", number) if is_count else None
     if other.type in TEMPORAL:
         parts = _like_date_or_time(number, bare.type, other.value) if is_count else None

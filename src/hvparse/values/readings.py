@@ -6,8 +6,18 @@ from typing import Any, NamedTuple
 
 from hvparse.trees.utterance import Now
 from hvparse.values.conventions import Choose, outcomes
-from hvparse.values.parts import DATE, INTERNAL, Number, Parts, has_clock, is_impossible, picked
-from hvparse.values.times import Moment, moment_of
+from hvparse.values.parts import (
+    CLOCK,
+    DATE,
+    DAY_PERIOD,
+    INTERNAL,
+    Number,
+    Parts,
+    has_clock,
+    is_impossible,
+    picked,
+)
+from hvparse.values.times import Moment, moment_of, time_of
 
 _DAY = 24 * 3600
 SECONDS_IN = {
@@ -19,6 +29,7 @@ SECONDS_IN = {
     "minute": 60,
     "second": 1,
 }
+_TIME_OF_DAY = (CLOCK - {"zone"}) | DAY_PERIOD | {"latent"}
 _ANY_DAY = datetime.datetime(2000, 1, 1)  # With no `now`, it still shows the grain and conventions.
 
 
@@ -104,6 +115,11 @@ def _as_said(part: Any) -> Any:
 
 
 def _resolved(parts: Parts, kind: str, now: Now | None, choose: Choose) -> Reading | None:
+    if kind == "time" and parts.keys() <= _TIME_OF_DAY:
+        start, grain, _ = time_of(
+            parts, now if isinstance(now, datetime.datetime) else None, choose
+        )
+        return Reading(start.time(), grain, _said(parts), {})
     knows_clock = isinstance(now, datetime.datetime)
     if isinstance(now, datetime.datetime):
         reference = now.replace(microsecond=0)

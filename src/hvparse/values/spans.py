@@ -22,6 +22,7 @@ _TYPE_OF = {
 _DATES_AND_TIMES = frozenset(["date", "time", "datetime", "period"])
 _PRECEDENCE = ("datetime", "time", "money", "number", "date", "ordinal", "duration")
 TEMPORAL = frozenset(["date", "time", "datetime"])
+BARE = frozenset(["number", "ordinal"])
 PLAIN = 0
 LATENT = 1
 COERCED = 2

@@ -71,11 +71,12 @@ class SpelledNumbers:
         rules = {rule: None for engine in engines for rule in self._rules_of(engine)}
         self._parser = ChartParser(rules, _LONGEST_NUMBER)
         self._longest_morph = max(map(len, self._morphs), default=0)
+        self._openings = tuple({morph[:3] for morph in self._morphs})
         self._numbers = Memo(self._parse, letters_in)
 
     def may_be_part(self, word: str) -> bool:
         """Whether the word is made of the pieces that numbers are made of."""
-        if len(word) > _LONGEST_NUMBER:
+        if len(word) > _LONGEST_NUMBER or not word.startswith(self._openings):
             return False
         reached = {0}
         for start in range(len(word)):

@@ -56,6 +56,12 @@ def moment_of(parts: Parts, now: Datetime, knows_clock: bool, choose: Choose) ->
     return Moment(midnight, days.grain, midnight + (days.end - days.start) if is_stretch else None)
 
 
+def time_of(parts: Parts, now: Datetime | None, choose: Choose) -> Moment:
+    """A time of day with no date or zone, on whichever day. Most are, and need no calendar."""
+    seconds = _time_of_day(parts, None if now is None else _seconds_of(now), choose) % _DAY
+    return Moment(Datetime.min + datetime.timedelta(seconds=seconds), _clock_grain(parts))
+
+
 def _counted(parts: Parts, now: Datetime, knows_clock: bool, choose: Choose) -> Moment | None:
     amounts = parts.get("shift") or parts.get("stretch")
     anchor = Moment(now, "second")

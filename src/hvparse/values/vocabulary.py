@@ -31,6 +31,9 @@ class Vocabulary:
         self._prefixes = folded("prefixes")
         self._suffixes = folded("suffixes")
         self._endings = folded("endings")
+        self._has_morphology = any(
+            [self._prefixes, self._suffixes, self._endings, rules.settings["has_compounds"]]
+        )
         self._by_stem = {
             stem: word for word in sorted(rules.words, reverse=True) for stem in self._stems(word)
         }
@@ -75,7 +78,7 @@ class Vocabulary:
 
     def _word(self, word: str) -> Word:
         plain = self._as_it_is(word)
-        if plain.kind == TRIGGER or word in self._rules.words:
+        if plain.kind == TRIGGER or word in self._rules.words or not self._has_morphology:
             return plain
         return self._inflected(word) or self._compound(word) or plain
 
