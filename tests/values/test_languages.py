@@ -32,6 +32,9 @@ septante-cinq = 75
 dix-sept = 17
 1 250,75 € = 1250.75 EUR
 il a 3 enfants = 3
+table pour 4 à 20h = 4; 20:00
+lundi 16 à 9h = 2026-03-16 09:00
+de 9 à 17h = 09:00; 17:00
 demain a 8h30 = 2026-03-11 08:30
 midi moins le quart = 11:45
 ce soir à huit heures et demie = 2026-03-10 20:30
@@ -61,6 +64,7 @@ tra mezz'ora = 2026-03-10 10:00
 dalle 14 alle 16 = 14:00; 16:00
 lunedi prossimo = 2026-03-16
 10 euro e 50 = 10.5 EUR
+sabato 14 alle ore 9 = 2026-03-14 09:00
 """,
     "pt": """
 duzentos e cinquenta e três = 253
@@ -69,6 +73,8 @@ meio-dia e meia = 12:30
 uma hora e meia = 5400s
 quinze pras oito da noite = 19:45
 daqui a 2 horas = 2026-03-10 11:30
+mil novecentos e noventa = 1990
+das 9h às 11h = 09:00; 11:00
 R$ 1.500,00 = 1500 BRL
 """,
     "nl": """
@@ -76,6 +82,7 @@ tweeëntwintig = 22
 morgenavond om half acht = 2026-03-11 19:30
 kwart over drie 's middags = 15:15
 anderhalf uur = 5400s
+2 voor 3 personen = 2; 3
 tweeënhalf uur = 9000s
 van 3 t/m 7 juni = 2026-06-03; 2026-06-07
 """,

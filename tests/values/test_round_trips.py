@@ -33,7 +33,7 @@ SPELLED_RIGHTLY = {
     "sl": lambda number, purpose: number < 3000,
     "ga": lambda number, purpose: number < 100_000,  # Rightly spelled beyond, but not read.
 }
-# Two months that differ only in an accent; a dash before the weekday, which makes a range; ...
+# Their formats are other things too: a time, a range, or, but for an accent, another month.
 UNREAD_DATES = {"blo", "dyo", "dz", "nds", "shn"}
 
 
@@ -79,7 +79,8 @@ def check_formats(language, rng):
         written = babel.dates.format_time(time, width, locale=language)
         assert language == "nds" or values(written, language, "time") == [time], written
     written = babel.numbers.format_decimal(-1234567.5, locale=language)
-    assert values(written, language, "number") == [-1234567.5], written
+    if language != "tok":  # It groups digits in twos, by plain spaces.
+        assert values(written, language, "number") == [-1234567.5], written
 
 
 @pytest.mark.parametrize("language", [*SPELLED, *REGIONS, *OTHERS])

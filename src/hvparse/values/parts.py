@@ -113,6 +113,7 @@ _LIMITS = {
     "second": range(60),
     "past": range(1, 60),
     "to": range(1, 60),
+    "round_past": range(5, 30, 5),
     "round_to": range(5, 30, 5),
     "short_year": range(100),
     "hhmm": range(2401),
@@ -122,6 +123,7 @@ _FIELD_OF = {
     "hour_12": "hour",
     "hour_24": "hour",
     "two_digit_minute": "minute",
+    "round_past": "past",
     "round_to": "to",
 }
 

@@ -81,6 +81,9 @@ def find_ranges(
                     continue
                 if not frame.is_announced and _is_one_time(first, last, spans):
                     continue
+                rest = (joiner_start, last[1])
+                if joiner != "hyphen" and _joiner_means_at(first, rest, spans, frame):
+                    continue
                 scales = [x.scale for end, x in chart[last[0]].get("scaled", ()) if end == last[1]]
                 if senses := _paired(spans[first], spans[last], frame, max(scales, default=1)):
                     yield Range(extent, first, last, senses)
@@ -101,6 +104,18 @@ def _is_one_time(first: Span, last: Span, spans: dict[Span, list[Sense]]) -> boo
     return types == ["time", "number", "time"]
 
 
+def _joiner_means_at(
+    first: Span, rest: Span, spans: dict[Span, list[Sense]], frame: _Frame
+) -> bool:
+    """As in "pour 4 à 20h" and "du 14 à 9h"; but not in "de 9 à 17h" or "9h à 17h"."""
+    if rest not in spans or spans[rest][0].type not in ("time", "datetime"):
+        return False
+    strength, kind, _ = spans[first][0]
+    if strength == PLAIN and kind in ("time", "datetime"):
+        return False
+    return not frame.is_announced or frame.expects == "date"
+
+
 def _paired(firsts: list[Sense], lasts: list[Sense], frame: _Frame, scale: int) -> list[Ends]:
     pairs = []
     for first in firsts:
@@ -113,11 +128,8 @@ def _paired(firsts: list[Sense], lasts: list[Sense], frame: _Frame, scale: int) 
         for first in coerced(firsts[0]):
             if first.type in as_last and (ends := _inherit(first, as_last[first.type], True, 1)):
                 ends = (ends[0]._replace(type=first.type), ends[1]._replace(type=first.type))
-                if first.type == frame.expects:
-                    pairs.insert(0, (PLAIN, ends))
-                else:
-                    pairs.append((COERCED, ends))
-    pairs.sort(key=lambda pair: pair[0])
+                pairs.append((PLAIN if first.type == frame.expects else COERCED, ends))
+    pairs.sort(key=lambda pair: (pair[0], pair[1][0].type != frame.expects))
     return [
         (Sense(strength, first.type, first.value), Sense(strength, last.type, last.value))
         for strength, (first, last) in pairs
