@@ -3,7 +3,7 @@
     python benchmarks/values.py DATA [--split test]
 
 Duckling is the package pyduckling-native-phihos. Neither system is trained: each gives its default
-reading. Speed is CPU time for one pass over the sentences, none of which hvparse has seen before;
+reading. Speed is CPU time for one pass over the sentences, with nothing remembered at the start;
 loading a language is timed apart.
 """
 
