@@ -242,7 +242,8 @@ def test_a_slot_that_has_a_root_of_its_own_gets_a_new_one():
     }
     parser = train([(Utterance(text, NOW), given) for text, given in seen.items()])
     found = parser.parse("tomorrow for 5", now=NOW).meaning
-    assert found.matches(hvparse.parse_meaning('inform(people=5), inform(day="2026-03-12")')), found
+    informed = {str(root) for root in found if root.label == "inform"}
+    assert informed == {"inform(people=5)", 'inform(day="2026-03-12")'}
 
 
 def test_a_type_cannot_be_declared_after_training(restaurant):

@@ -11,8 +11,8 @@ from hvparse.runtime.kernel import Floats, Ints
 from hvparse.semantic.crf.loss import Cells, weigh_cells
 from hvparse.semantic.data.annotation import Annotator, Spoken
 from hvparse.semantic.data.mentions import Mention
+from hvparse.semantic.data.pinning import wanted_of
 from hvparse.semantic.data.preparation import Alignable, Unaligned, known_to, node_stacks, prepare
-from hvparse.semantic.data.slot_types import wanted_of
 from hvparse.semantic.dialogue.arguments import with_spans_of
 from hvparse.semantic.dialogue.spoken import SpokenFinder
 from hvparse.semantic.dialogue.turns import without_carried

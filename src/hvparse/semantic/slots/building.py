@@ -5,6 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from hvparse.lattice.parses import BRACKET_STACK
 from hvparse.lattice.stacks import EMPTY
 from hvparse.runtime.kernel import Ints
 from hvparse.semantic.data.annotation import Defaults
@@ -15,7 +16,14 @@ from hvparse.semantic.data.symbols import Inventory, Kind, Path, Symbol
 from hvparse.semantic.slots.edges import enclosing
 from hvparse.semantic.slots.offsets import clear_of, parts_as_concepts
 from hvparse.semantic.slots.repair import Repairer
-from hvparse.semantic.slots.resolvers import UNREADABLE, Bracket, OtherSlots, Resolver, TextResolver
+from hvparse.semantic.slots.resolvers import (
+    UNREADABLE,
+    Bracket,
+    OtherSlots,
+    Resolver,
+    TextResolver,
+    offsets_of,
+)
 from hvparse.semantic.slots.typed import TypedResolver
 from hvparse.semantic.slots.unclaimed import type_key, unclaimed, wording
 from hvparse.semantic.slots.values import Values
@@ -99,7 +107,11 @@ class MeaningBuilder:
         dropped = self._dropped(mentions, taken, text)
         for mention in dropped:
             # A slot that could not read it gives it up.
-            kept = [b for b in brackets if (b[3], b[4]) not in unread or not self._resolvers[b[0]]]
+            kept = [
+                b
+                for b in brackets
+                if offsets_of(b) not in unread or not self._resolvers[b[BRACKET_STACK]]
+            ]
             tokens = sentences.tokens_of(number)
             repaired = self._repairer.with_range(kept, mention, mentions, tokens)
             repaired = repaired or self._repairer.with_mention(kept, mention, tokens)

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from hvparse.semantic.data.annotation import Annotation, Node
 from hvparse.semantic.data.forms import is_same
 from hvparse.semantic.data.mentions import RANGE, Mention, Recogniser, fullest, overlaps
+from hvparse.semantic.data.pinning import wanted_of
 from hvparse.semantic.data.preprocessing import Preprocessor
-from hvparse.semantic.data.slot_types import wanted_of
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.data.value_types import TEMPORAL
 from hvparse.semantic.slots.conventions import (

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from hvparse.lattice.parses import BRACKET_STACK, END, FIRST_WORD, START
 from hvparse.lattice.stacks import EMPTY
 from hvparse.semantic.data.annotation import Defaults
 from hvparse.semantic.data.forms import Form
@@ -14,7 +15,7 @@ from hvparse.semantic.data.mentions import JOINED, Mention, fullest, is_within, 
 from hvparse.semantic.data.symbols import Inventory, Kind
 from hvparse.semantic.data.value_types import BARE
 from hvparse.semantic.slots.conventions import inside_kind, mention_around
-from hvparse.semantic.slots.resolvers import Bracket, Resolver, TextResolver
+from hvparse.semantic.slots.resolvers import Bracket, Resolver, TextResolver, offsets_of
 from hvparse.semantic.slots.typed import TypedResolver
 from hvparse.text.tokens import Tokens
 
@@ -39,6 +40,8 @@ class Repairer:
         self._tops = inventory.tops
         self._parents: list[int] = inventory.stacks.parents.tolist()
         self._has_default = [path in defaults for path in inventory.label_paths]
+        # Typed stacks with their forms: by parent; by parent and the end of a range that they
+        # take; and those that are always the only child of a root.
         self._typed_children: dict[int, list[tuple[int, Form]]] = defaultdict(list)
         self._ends: dict[tuple[int, str], list[tuple[int, Form]]] = defaultdict(list)
         self._with_own_root: list[tuple[int, Form]] = []
@@ -52,13 +55,16 @@ class Repairer:
                     self._with_own_root.append((stack, resolver.form))
                 if not resolver.conventions.repeats:
                     single.add(inventory.label_paths[stack])
+        # [stack]: its path, if that is typed and never repeats.
         self._single = [path if path in single else None for path in inventory.label_paths]
+        # [stack]: the kinds of mention that it has taken, if it holds bare numbers.
         self._kinds_taken = [
             resolver.conventions.mentions
             if isinstance(resolver, TypedResolver) and resolver.form.type in BARE
             else None
             for resolver in resolvers
         ]
+        # [stack]: whether it copies text that has never held a typed value.
         self._is_only_text = [
             isinstance(resolver, TextResolver) and not resolver.slot.holds_values
             for resolver in resolvers
@@ -90,7 +96,7 @@ class Repairer:
                         suspects.append(Suspect(bracket, mention))
                         break
             elif earlier and stack in self._typed_children:  # A parent closes.
-                earlier = {path: b for path, b in earlier.items() if b[1] < first}
+                earlier = {path: b for path, b in earlier.items() if b[FIRST_WORD] < first}
         return suspects
 
     def _siblings_mention(
@@ -110,7 +116,7 @@ class Repairer:
         if len(evoked) == 1:
             yield Suspect(evoked[0], None)
         elif not evoked:
-            own = [[m for m in mentions if overlaps(m, (b[3], b[4]))] for b in (one, other)]
+            own = [[m for m in mentions if overlaps(m, offsets_of(b))] for b in (one, other)]
             if not all(own):
                 return
             first, second = (fullest(some, "") for some in own)
@@ -127,18 +133,23 @@ class Repairer:
         bracket, mention = suspect
         at = list(brackets).index(bracket)
         rest = []
-        if mention and self._is_only_text[bracket[0]]:
+        if mention and self._is_only_text[bracket[BRACKET_STACK]]:
             stack, first, last, start, _ = bracket
             left, right = tokens.covering(mention.start, mention.end)
-            first, last = (right, last) if mention.start == start else (first, left)
+            first = right if mention.start == start else first
+            last = last if mention.start == start else left
             if first >= last:
                 return None
             rest = [(stack, first, last, tokens.starts[first], tokens.ends[last - 1])]
         kept = [*brackets[:at], *rest, *brackets[at + 1 :]]
         if mention is None:
             return kept
-        typed = (b for b in kept if self._tops[b[0]].is_typed and self._kinds_taken[b[0]] is None)
-        if any(overlaps(mention, (b[3], b[4])) for b in typed):  # That one will take in the rest.
+        typed = (
+            b
+            for b in kept
+            if self._tops[b[BRACKET_STACK]].is_typed and self._kinds_taken[b[BRACKET_STACK]] is None
+        )
+        if any(overlaps(mention, offsets_of(b)) for b in typed):  # That one will take in the rest.
             return kept
         return self.with_mention(kept, mention, tokens)
 
@@ -154,14 +165,16 @@ class Repairer:
         extents = (m.extent for m in mentions if m.role in _ENDS and overlaps(m, span))
         if (extent := next(extents, None)) is None:
             return None
-        inside = [b for b in brackets if b[3] < extent[1] and extent[0] < b[4]]
-        typed = [bracket for bracket in inside if self._tops[bracket[0]].is_typed]
+        inside = [b for b in brackets if b[START] < extent[1] and extent[0] < b[END]]
+        typed = [bracket for bracket in inside if self._tops[bracket[BRACKET_STACK]].is_typed]
         added = []
         for role in _ENDS if typed else ():
             ends = [m for m in mentions if m.role == role and m.extent == extent]
-            slots = self._ends.get((self._parents[typed[0][0]], role), ())
+            slots = self._ends.get((self._parents[typed[0][BRACKET_STACK]], role), ())
             stacks = [stack for stack, form in slots if ends and form.type_to_read(ends[0])]
-            if len(stacks) != 1 or any(b[0] == stacks[0] and b not in typed for b in brackets):
+            if len(stacks) != 1 or any(
+                b[BRACKET_STACK] == stacks[0] and b not in typed for b in brackets
+            ):
                 return None
             end = fullest(ends, "")
             added.append((stacks[0], *tokens.covering(end.start, end.end), end.start, end.end))
@@ -184,14 +197,20 @@ class Repairer:
             ),
             (len(brackets), EMPTY),
         )
-        first = brackets[place][1] if parent != EMPTY else 0
-        siblings = [b for b in brackets[:place] if self._parents[b[0]] == parent and b[1] >= first]
+        first = brackets[place][FIRST_WORD] if parent != EMPTY else 0
+        siblings = [
+            b
+            for b in brackets[:place]
+            if self._parents[b[BRACKET_STACK]] == parent and b[FIRST_WORD] >= first
+        ]
         claims = defaultdict(list)
         for stack, form in self._typed_children.get(parent, ()):
-            alike = [b for b in siblings if self._tops[b[0]].label == self._tops[stack].label]
+            alike = [
+                b for b in siblings if self._tops[b[BRACKET_STACK]].label == self._tops[stack].label
+            ]
             if not form.type_to_read(mention) or not all(map(self._is_evoked, alike)):
                 continue
-            if any(overlaps(mention, (b[3], b[4])) for b in alike):
+            if any(overlaps(mention, offsets_of(b)) for b in alike):
                 claims[_GUESSED_FROM_IT].append((stack, alike))
             elif alike or self._has_default[stack]:
                 claims[_GUESSED].append((stack, alike))
@@ -200,27 +219,27 @@ class Repairer:
         best = claims[max(claims)] if claims else []
         if len({self._tops[stack].label for stack, _ in best}) == 1:  # One slot, in several forms.
             types = {stack: form.type for stack, form in self._typed_children[parent]}
-            best = [claim for claim in best if types[claim[0]] == mention.type] or best
+            best = [(stack, alike) for stack, alike in best if types[stack] == mention.type] or best
         if len(best) != 1:
             return None if best else self._with_new_root(brackets, mention, tokens)
         ((stack, replaced),) = best
         kept = [bracket for bracket in brackets[:place] if bracket not in replaced]
         added = (stack, *tokens.covering(*span), *span)
         # Siblings stay in the order of the text.
-        at = next((at for at, b in enumerate(kept) if b[3] >= span[0]), len(kept))
+        at = next((at for at, b in enumerate(kept) if b[START] >= span[0]), len(kept))
         return [*kept[:at], added, *kept[at:], *brackets[place:]]
 
     def _with_new_root(
         self, brackets: Sequence[Bracket], mention: Mention, tokens: Tokens
     ) -> list[Bracket] | None:
         stacks = [stack for stack, form in self._with_own_root if form.type == mention.type]
-        if len(stacks) != 1 or any(bracket[0] == stacks[0] for bracket in brackets):
+        if len(stacks) != 1 or any(bracket[BRACKET_STACK] == stacks[0] for bracket in brackets):
             return None
         place = *tokens.covering(mention.start, mention.end), mention.start, mention.end
         return [*brackets, (stacks[0], *place), (self._parents[stacks[0]], *place)]
 
     def _is_evoked(self, bracket: Bracket) -> bool:
-        return self._tops[bracket[0]].kind == Kind.EVOKED
+        return self._tops[bracket[BRACKET_STACK]].kind == Kind.EVOKED
 
 
 def _is_own(mention: Mention, form: Form) -> bool:

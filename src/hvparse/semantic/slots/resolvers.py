@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Protocol
 
+from hvparse.lattice.parses import END, START
 from hvparse.semantic.data.forms import Written
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.sentences import Sentences
@@ -53,6 +54,10 @@ class OtherSlots:
             for stack, _, _, start, end in self._brackets
             if (resolver := self._resolvers[stack])
         ]
+
+
+def offsets_of(bracket: Bracket) -> Span:
+    return bracket[START], bracket[END]
 
 
 def room_around(span: Span, taken: Sequence[Span], length: int) -> Span:
