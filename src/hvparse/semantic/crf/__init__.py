@@ -1,1 +1,1 @@
-"""The conditional random field: its features, its two scorers, and their training."""
+"""The conditional random field: its linear scorer, network and root classifier, and their training."""

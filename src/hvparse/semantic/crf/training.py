@@ -112,8 +112,8 @@ class CrfTrainer:
     def _classifier(self) -> RootClassifier | None:
         training_set = self._training_set
         has_labels = bool(training_set.output_constraints.utterance_labels)
-        if training_set.is_multi_label and not has_labels:  # It was measured to add nothing.
-            return None
+        if training_set.is_multi_label and not has_labels and self._config.network.layers:
+            return None  # Where several roots have words of their own, it adds nothing.
         meanings = [training_set.spoken[at].annotation.example.meaning for at in self._chosen]
         return train_classifier(training_set, self.features, meanings)
 

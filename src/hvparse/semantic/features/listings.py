@@ -48,6 +48,7 @@ class Listings:
 
     @functools.cached_property
     def _classes(self) -> Ints:
-        labels, trained = self.catalog.labels, set(self.trained)
+        labels = self.catalog.labels
+        trained = set(self.trained)
         sources = (LISTED if label in trained else KNOWN + GRADES - 1 for label in labels)
         return np.array(list(map(class_of, labels, sources)), np.int64)
