@@ -10,7 +10,7 @@ from tasks import print_header, print_row, read_tasks, task_arguments
 import hvparse
 from hvparse.semantic.crf import linear_training, network_training
 from hvparse.semantic.crf import training as fitting
-from hvparse.semantic.data import annotation, symbols
+from hvparse.semantic.data import annotation, symbols, training_set
 from hvparse.semantic.features import training_features
 from hvparse.semantic.rescore.reranking import COLUMNS, FIRST_STAGE
 from hvparse.semantic.training import crf as training
@@ -57,6 +57,8 @@ _VARIANTS = {
     "no reranker": with_rescorer(weights=np.eye(COLUMNS)[FIRST_STAGE]),
     "no network": untrained(network_training.NetworkLearner),
     "no linear scorer": untrained(linear_training.LinearLearner),
+    "no root classifier": [patch.object(fitting, "train_classifier", lambda *_: None)],
+    "no word vectors": [patch.object(training_set, "default_vectors", lambda _: None)],
     "no known values": [patch.object(training_features, "known_values", no_known_values)],
     "no feature dropout": [
         patch.object(training_features.TrainingFeatures, "with_dropout", without_dropout)

@@ -6,10 +6,15 @@ import numpy as np
 import pytest
 
 import hvparse
+from hvparse.lattice.parses import BeamSettings, Parses
 from hvparse.ml.linear_classifier import SparseRows, class_scores, fit_classifier
 from hvparse.semantic.data.roots import name_in_words, utterance_labels
 from hvparse.semantic.data.sentences import Sentences
-from hvparse.semantic.decode.utterance_labels import likeliest_sets
+from hvparse.semantic.decode.utterance_labels import (
+    UtteranceLabels,
+    likeliest_sets,
+    with_utterance_labels,
+)
 from hvparse.semantic.features.extra import NO_EXTRAS
 from hvparse.semantic.features.utterance_features import Vocabulary, bags_of, vectorise
 from hvparse.trees.notation import parse_meaning
@@ -93,6 +98,39 @@ def test_the_likeliest_sets_are_those_of_enumeration(labels):
     assert probabilities == pytest.approx([probability for probability, _ in every])
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_labels_join_the_parses_as_enumeration_would(seed):
+    """Stacks 1 to 3 are parses, of which 1 means nothing; 4 to 7 are labels, and 7 is ruled out."""
+    random = np.random.default_rng(seed)
+    chances = random.random((1, 4), np.float32)
+    of_parses = random.dirichlet(np.ones(3))
+    brackets = np.array([[stack, 0, 1, 0, 2] for stack in (1, 2, 3)], np.int32)
+    keys = np.arange(6).reshape(3, 2)
+    each = np.arange(4)
+    parses = Parses(np.array([0, 3]), of_parses, keys, each, brackets[:, 0].copy(), each, brackets)
+    table = UtteranceLabels(np.column_stack([each + 4, each, each]), needless_stack=1)
+    transitions = np.array([[0, 0, 0, -np.inf]] * 2, np.float32)
+    words = np.array([0, 1]), np.array([[0], [2]])
+    found = with_utterance_labels(
+        parses, table, np.log(chances), transitions, *words, BeamSettings(99.0, 99.0, 8)
+    )
+    every = [
+        (
+            probability * np.where(own, chances[0, :3], 1 - chances[0, :3]).prod(),
+            [*(4 + np.flatnonzero(own)), stack],
+        )
+        for stack, probability in enumerate(of_parses, start=1)
+        for own in itertools.product([False, True], repeat=3)
+        if stack != 1 or any(own)
+    ]
+    expected = sorted(every, reverse=True)[:8]
+    stacks = np.split(found.brackets[:, 0], found.bracket_starts[1:-1])
+    assert [own.tolist() for own in stacks] == [own for _, own in expected]
+    assert found.probabilities == pytest.approx([joint for joint, _ in expected], rel=1e-4)
+    assert found.paths.tolist() == [own[-1] for _, own in expected]
+    assert len(set(found.keys[:, 0])) == 8
+
+
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     path = tmp_path_factory.mktemp("shop") / "shop.hvp"
@@ -128,7 +166,9 @@ def test_letters_serve_a_language_with_no_vectors():
 
 def test_a_tools_description_counts_as_an_example():
     schema = Schema({"t1": {"description": "Dim the lamp"}, "t2": {"description": "Play a song"}})
-    parser = hvparse.train([("the lamp please", "t1"), ("a song please", "t2")], schema=schema, jobs=1)
+    parser = hvparse.train(
+        [("the lamp please", "t1"), ("a song please", "t2")], schema=schema, jobs=1
+    )
     assert str(parser.parse("play please").meaning) == "t2"
     assert str(parser.parse("dim please").meaning) == "t1"
 

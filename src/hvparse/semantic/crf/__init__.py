@@ -1,1 +1,1 @@
-"""The conditional random field: its linear scorer, network and root classifier, and their training."""
+"""The CRF: its linear scorer, network and root classifier, and their training."""
