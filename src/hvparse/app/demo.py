@@ -17,7 +17,7 @@ CONVERSATIONS = {
         "book three seats on the night train to Ghent on Friday",
         "actually, make it four",
     ),
-    "A request that it doubts": ("book any train to Rome except the sleeper",),
+    "A request that it doubts": ("do not book the sleeper to Rome",),
     "One that it refuses": ("who won the cup final",),
 }
 TEXTS = [text for turns in CONVERSATIONS.values() for text in turns]
