@@ -1,4 +1,4 @@
-"""Questions in the context, such as `request(time)`, and the prior that a bare value answers them.
+"""Questions in the context, such as `request(time)`, and the prior that a bare number answers them.
 
 Features cannot teach this alone: a corpus may never give a bare "seven" as a time, though after
 "What time?" it can hardly be anything else.
@@ -16,7 +16,7 @@ from hvparse.text.tokens import words_of
 from hvparse.trees.examples import Example, Result
 from hvparse.trees.meaning import Concept, Meaning
 
-_LOG_ODDS = 16.0  # In favour of the slot that was asked for, if it can take the value at all.
+_LOG_ODDS = 25.0  # In favour of the slot that was asked for, if it can take the value at all.
 _FEWEST_ANSWERS = 2
 
 
@@ -39,13 +39,24 @@ def asked_slots(context: Meaning, asking_roots: Collection[str]) -> frozenset[st
     return frozenset(leaf.label for leaf in named if leaf.value is None)
 
 
-def slot_of_bare_value(result: Result) -> str | None:
-    """If the text is one value, with no other word to say what it is: the slot that it went to."""
+def _bare_value(result: Result) -> Concept | None:
+    """If the text is one value, with no other word to say what it is: its concept."""
     text = result.spanned_text
     for leaf in _values(result.meaning):
         if leaf.start is not None and not words_of(f"{text[: leaf.start]} {text[leaf.end :]}"):
-            return leaf.label
+            return leaf
     return None
+
+
+def is_stray_number(result: Result, asked: Collection[str]) -> bool:
+    """Whether the text is only a number, which went to a slot that was not asked for."""
+    value = _bare_value(result)
+    return value is not None and type(value.value) in (int, float) and value.label not in asked
+
+
+def is_answer(result: Result, asked: Collection[str]) -> bool:
+    value = _bare_value(result)
+    return value is not None and value.label in asked
 
 
 def favouring(asked: Collection[str], transitions: Floats, inventory: Inventory) -> Floats:

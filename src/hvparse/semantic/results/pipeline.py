@@ -86,14 +86,14 @@ class Pipeline:
         request: Request,
         results: list[Result],
     ) -> None:
-        """Where a bare value went to a slot that was not asked for, try it as the answer."""
+        """Where a bare number went to a slot that was not asked for, try it as the answer."""
         asking_roots = self.model.dialogue.asking_roots
         for number, utterance in enumerate(utterances):
             asked = questions.asked_slots(utterance.context or Meaning(), asking_roots)
-            if asked and questions.slot_of_bare_value(results[number]) not in {None, *asked}:
+            if asked and questions.is_stray_number(results[number], asked):
                 transitions = questions.favouring(asked, request.transitions, self.model.inventory)
                 (other,) = parser.results([utterance], request._replace(transitions=transitions))
-                if questions.slot_of_bare_value(other) in asked:
+                if questions.is_answer(other, asked):
                     results[number] = other
 
 
