@@ -8,7 +8,7 @@ from tasks import print_header, print_row, read_tasks, task_arguments, timed
 
 import hvparse
 
-_TASKS = ["top-weather-25", "top-reminder-25", "snips", "top-reminder"]
+_TASKS = ["clinc-10", "hint3-mattress", "top-weather-25", "top-reminder-25", "snips"]
 
 
 def measure(task, given, path):
@@ -21,11 +21,13 @@ def measure(task, given, path):
     parser.save(path)
     parser = hvparse.load(path)
     evaluation = hvparse.evaluate(parser, task.test, jobs=given.jobs)
+    in_scope = [example for example in task.test if example.meaning]
+    exact_match = hvparse.evaluate(parser, in_scope, jobs=given.jobs)["exact_match"]
     texts = [example.text for example in task.test[:200]]
     _, parsing = timed(lambda: [parser.parse(text) for text in texts])
     print_row(
         task.name,
-        evaluation["exact_match"],
+        exact_match,
         f"{evaluation.calibration_error / 100:.3f}",
         f"{seconds:.0f} ({wall:.0f})",
         1000 * parsing / len(texts),
@@ -46,8 +48,8 @@ def main():
     arguments.add_argument("--keep", type=Path, help="a folder to keep the models in")
     given = arguments.parse_args()
     print_header(
-        "task", "exact match", "calibration error", "training, CPU (wall) s", "one text, ms", "MB",
-        "encoder; reranker",
+        "task", "in-scope exact match", "calibration error", "training, CPU (wall) s",
+        "one text, ms", "MB", "encoder; reranker",
     )  # fmt: skip
     with tempfile.TemporaryDirectory() as folder:
         for task in read_tasks(given.data, given.tasks or _TASKS):
