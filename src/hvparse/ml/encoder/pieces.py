@@ -115,5 +115,5 @@ class PieceCutter:
         """In the tokenizer's own letters."""
         if piece in self._special_ids:
             return 1
-        spelling: str = self._tokenizer.id_to_token(piece)
+        spelling = str(self._tokenizer.id_to_token(piece))
         return len(spelling.removeprefix(self._continuation).lstrip(WORD_START_MARKS))

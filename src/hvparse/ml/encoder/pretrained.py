@@ -16,7 +16,6 @@ from hvparse.errors import InputError, excerpt
 from hvparse.ml.encoder.pieces import LONGEST_WINDOW, WORD_START_MARKS, PieceCutter
 from hvparse.ml.vectors.table import CONTINUATION
 from hvparse.runtime.kernel import Floats
-from hvparse.runtime.progress import QUIET, Progress
 
 _PIECES_PER_BATCH = 1024
 
@@ -67,12 +66,12 @@ class Pretrained:
     def input_embeddings(self, pieces: Sequence[int]) -> Floats:
         return np.asarray(self.model.get_input_embeddings().weight.detach()[pieces].cpu().numpy())
 
-    def sentence_vectors(self, windows: Sequence[list[int]], progress: Progress = QUIET) -> Floats:
+    def sentence_vectors(self, windows: Sequence[list[int]]) -> Floats:
         """[window, width], with no fine-tuning."""
         pooled = MeanPooled(self.model).eval()
         vectors = np.empty((len(windows), self.width), np.float32)
         with torch.inference_mode():
-            for batch in progress.track(batches_of_one_length(windows), "Running the encoder"):
+            for batch in batches_of_one_length(windows):
                 pieces = torch.tensor([windows[at] for at in batch], device=self.device)
                 vectors[batch] = pooled(pieces).cpu().numpy()
         return vectors

@@ -127,7 +127,7 @@ def _imprinted(
     targets = np.stack([each.targets for each in examples]) > 0
     used = np.flatnonzero((targets & (targets.cumsum(axis=0) <= _MOST_FOR_PROTOTYPE)).any(axis=1))
     targets = targets[used]
-    windows = [examples[at].pieces.windows[0] for at in used]
+    windows = [examples[at].pieces.windows[0] for at in used.tolist()]
     vectors = unit_rows(pretrained.sentence_vectors(windows))
     inside = targets.T @ vectors / np.maximum(targets.sum(axis=0), 1)[:, None]
     if exclusive:
