@@ -17,6 +17,7 @@ from hvparse.semantic.decode.scored_parses import (
 from hvparse.semantic.doubt import marks as marking
 from hvparse.semantic.doubt.completeness import FEATURES, ROOT_ODDS, SUPPORT, write_features
 from hvparse.semantic.doubt.cues import weigh_cues
+from hvparse.semantic.doubt.cuts import mark_cuts
 from hvparse.semantic.doubt.marks import DETAIL
 from hvparse.semantic.doubt.roles import HARMLESS, PHRASE_END, ROLE, find_roles
 from hvparse.semantic.doubt.rows import COPIES, TYPED_IN, find_roots
@@ -53,7 +54,7 @@ def account(
     """Each sentence's verdict and features, and the marks."""
     roles = find_roles(tables.phrases, forms, starts, offsets)
     tops, wordless = _tops(best, brackets, starts)
-    _uncover_unread(tables.stacks, matches, tops)
+    _uncover_unread(tables.stacks, matches, starts, tops)
     _cover_values(tables.stacks, values, starts, offsets, tops, roles)
     all_roots = find_roots(tables.stacks, tops, starts, wordless)
     text = Text(
@@ -110,7 +111,7 @@ def account(
             tables, text, weights, confidence, keeps_keywords, sentence, marks, count
         )
         count = marking.mark_new_words(tables, text, confidence, sentence, marks, count)
-        count = marking.mark_cuts(tables, text, confidence, all_explained, sentence, marks, count)
+        count = mark_cuts(tables, text, confidence, all_explained, sentence, marks, count)
     return verdicts, features, marks[:count]
 
 
@@ -137,20 +138,25 @@ def _tops(best: Floats, brackets: Ints, starts: Ints) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _uncover_unread(stacks: Ints, matches: Ints, tops: Ints) -> None:
+def _uncover_unread(stacks: Ints, matches: Ints, starts: Ints, tops: Ints) -> None:
     """A typed value is read only from its match, so the rest of its bracket goes to its parent."""
     matched = np.zeros(len(tops), np.bool_)
     for match in range(len(matches)):
         for word in range(matches[match, FIRST], matches[match, LAST]):
             matched[word] = True
-    for match in range(len(matches)):
-        for word, step in ((matches[match, FIRST], -1), (matches[match, LAST] - 1, 1)):
-            stack = tops[word]
-            outer = word + step
-            while stacks[stack, TYPED_IN] > 0 and 0 <= outer < len(tops) and tops[outer] == stack:
-                if not matched[outer]:
-                    tops[outer] = stacks[stack, TYPED_IN]
-                outer += step
+    for sentence in range(len(starts) - 1):
+        first = starts[sentence]
+        while first < starts[sentence + 1]:
+            last = first
+            has_match = False
+            while last < starts[sentence + 1] and tops[last] == tops[first]:
+                has_match |= matched[last]
+                last += 1
+            parent = stacks[tops[first], TYPED_IN]
+            for word in range(first, last):
+                if has_match and parent > 0 and not matched[word]:
+                    tops[word] = parent
+            first = last
 
 
 @subroutine

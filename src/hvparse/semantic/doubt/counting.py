@@ -8,7 +8,7 @@ aligned with. How often a row meets something new is estimated from what it met 
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -92,16 +92,7 @@ def count_usage(
     _, first, counts = np.unique(events[:, _CONTEXT], return_index=True, return_counts=True)
     distinct = events[first]
 
-    by_row: list[Counter[str]] = [Counter() for _ in range(rows)]
-    is_word = distinct[:, _KIND] == CONTENT
-    for row, at, count in zip(
-        distinct[is_word, _ROW].tolist(),
-        distinct[is_word, _WORD].tolist(),
-        counts[is_word].tolist(),
-        strict=True,
-    ):
-        if spelling[at] not in training_set.unstored_words:  # They may be secrets.
-            by_row[row][spelling[at]] = count
+    by_row = _words_by_row(distinct, counts, spelling, rows, training_set.unstored_words)
     opposites = _opposites(by_row, examples, lexicon)
     _add_descriptions(training_set, stacks, by_row)
     words = sorted(set().union(*by_row))
@@ -133,6 +124,17 @@ def count_usage(
         openings,
         lexicon.entries,
     )
+
+
+def _words_by_row(
+    distinct: Ints, counts: Ints, spelling: list[str], rows: int, secrets: Collection[str]
+) -> list[Counter[str]]:
+    by_row: list[Counter[str]] = [Counter() for _ in range(rows)]
+    events = np.column_stack([distinct[:, _ROW], distinct[:, _WORD], counts])
+    for row, at, count in events[distinct[:, _KIND] == CONTENT].tolist():
+        if spelling[at] not in secrets:
+            by_row[row][spelling[at]] = count
+    return by_row
 
 
 def _add_descriptions(training_set: TrainingSet, stacks: Ints, by_row: list[Counter[str]]) -> None:
@@ -173,7 +175,7 @@ def _events(
     for sentence in range(len(starts) - 1):
         words = starts[sentence + 1] - starts[sentence]
         room += (4 * (roots.starts[sentence + 1] - roots.starts[sentence]) + 2) * (words + 1)
-    events = np.empty((room, 5), np.int64)
+    events = np.empty((room, _CONTEXT + 1), np.int64)
     places = np.full(len(keys), -1)
     count = 0
     for sentence in range(len(starts) - 1):
@@ -240,7 +242,7 @@ def _rates(
     kinds = distinct[:, _KIND]
 
     def row_sums(chosen: Flags, amounts: NDArray[Any]) -> Floats:
-        return np.bincount(distinct[chosen, _ROW], amounts[chosen], len(examples))
+        return np.bincount(distinct[chosen, _ROW], amounts[chosen], len(examples)).astype(float)
 
     def smoothed(
         once: Floats, size: NDArray[Any], prior: float, weights: tuple[int, int]
@@ -250,7 +252,8 @@ def _rates(
         corpus = (np.bincount(copies, once, 2) + prior_weight * prior) / (
             np.bincount(copies, size, 2) + prior_weight
         )
-        return (once + corpus_weight * corpus[copies.astype(int)]) / (size + corpus_weight)
+        rate = (once + corpus_weight * corpus[copies.astype(int)]) / (size + corpus_weight)
+        return np.asarray(rate)
 
     rates = np.ones((len(examples), ROLES))
     for kind, chosen, prior in (

@@ -148,7 +148,7 @@ def _lexicon(language: str) -> Lexicon:
             classes[word] |= POLAR
     for phrase, bits in list(classes.items()):
         classes.setdefault(without_accents(phrase), bits)  # People often leave them out.
-    entries = np.empty((0, 2), np.int64)
+    entries: Ints = np.empty((0, 2), np.int64)
     if classes:
         entries = entries_of(Sentences.of(list(classes)), np.array(list(classes.values())))
     affixes = source.get("negating_prefixes", []), source.get("negating_suffixes", [])

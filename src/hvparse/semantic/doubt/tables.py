@@ -40,7 +40,9 @@ class Tables(NamedTuple):
     further_clauses: float
     """How many a request has on average, up to one."""
     word_index: Ints
+    """By a word's key: its number in `Usage.words`."""
     word_counts: Floats
+    """[word]: how many examples have it."""
     specificity: Floats
     """[word]: 1 for a word of a single root, and towards 0 for one that every root has."""
     letters: Ints
@@ -160,4 +162,4 @@ def _surprisal(rows: Ints, counts: Ints, rates: Floats) -> Floats:
     before = np.cumsum(counts) - counts
     commoner = before[first_alike] - before[np.searchsorted(rows, rows)]
     as_rare = 1 - commoner / np.bincount(rows, counts)[rows]
-    return -np.log(np.clip(as_rare + rates[rows, CONTENT], 1e-9, 1.0))
+    return np.asarray(-np.log(np.clip(as_rare + rates[rows, CONTENT], 1e-9, 1.0)))

@@ -49,6 +49,7 @@ class Usage:
         entries = require(arrays["entries"], np.int32, (len(arrays["entries"]), 3), 2**30)
         require(entries[:, ENTRY_ROW], np.int32, (len(entries),), rows - 1)
         require(entries[:, ENTRY_WORD], np.int32, (len(entries),), len(words) - 1)
+        require(entries[:, ENTRY_COUNT] - 1, np.int32, (len(entries),), 2**30)
         if (np.diff(entries[:, ENTRY_ROW]) < 0).any() or not (arrays["rates"] > 0).all():
             raise ValueError("the words of the concepts are out of order, or a rate is zero")
         return cls(

@@ -56,7 +56,7 @@ def _weigh(
     role = text.roles[ROLE, word]
     stack = tables.stacks[text.tops[word]]
     root = roots[0] if stack[MEANS_NOTHING] else stack[ROOT_ROW]
-    known = position_of(tables.word_index, short_key(text.keys[word]))
+    known = int(position_of(tables.word_index, short_key(text.keys[word])))
     importance = _IMPORTANCES[role]
     if known >= 0:
         importance *= _LEAST_SPREAD + (1 - _LEAST_SPREAD) * tables.specificity[known]
