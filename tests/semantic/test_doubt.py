@@ -9,8 +9,8 @@ import pytest
 import hvparse
 from hvparse.semantic.doubt import lexicon
 from hvparse.semantic.doubt.accountant import Mark
+from hvparse.semantic.doubt.commands import _parts, _splits
 from hvparse.semantic.doubt.marks import CUT
-from hvparse.semantic.doubt.rewording import _parts, _splits
 from hvparse.semantic.doubt.tables import code_points
 from hvparse.semantic.doubt.words import is_spelt_alike
 from hvparse.trees.notation import parse_meaning
@@ -108,6 +108,11 @@ def test_joined_commands_are_several_roots(parser, joint):
     assert str(result.meaning) == f'{ON}, lock(room="study")'
     rooms = [text[root.children[0].start : root.children[0].end] for root in result.meaning]
     assert rooms == ["attic", "study"]
+
+
+def test_a_command_among_others_is_not_cut_up(parser):
+    result = parser.parse("remind me to lock the shed and set the fan to 2")
+    assert str(result.meaning) == 'note(it="lock the shed"), fan(speed=2)'
 
 
 def test_an_and_inside_one_command_does_not_split_it(parser):

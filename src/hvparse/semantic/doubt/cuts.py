@@ -1,6 +1,6 @@
 """Where a text may be cut into commands: at a connective, at a pause, or before an opening word.
 
-A cut's weight is its term in the log-odds of a split. `rewording` adds the other terms.
+A cut's weight is its term in the log-odds of a split. `commands` adds the other terms.
 """
 
 import numpy as np

@@ -24,7 +24,7 @@ from hvparse.semantic.doubt.tables import Tables, Text, has_context
 UNEXPLAINED = 0
 HARMLESS_WORDS = 1  # Its weight is 1 if the parse took them for part of a value.
 NEW_WORD = 2  # It may be a typo. Its detail is its number in the batch.
-CUT = 3  # Its weight is its term in the log-odds of a split, which `rewording` sums.
+CUT = 3  # Its weight is its term in the log-odds of a split, which `commands` sums.
 # Columns of a mark. It starts and ends at offsets in its text.
 SENTENCE, KIND, START, END, DETAIL = range(5)
 WEIGHT_UNITS = 1000  # A weight is kept as a detail, times this.

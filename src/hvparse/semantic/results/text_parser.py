@@ -14,9 +14,9 @@ from hvparse.semantic.decode.crf_decoder import CrfDecoder
 from hvparse.semantic.decode.decoder import Decoder, SearchSpace
 from hvparse.semantic.decode.hvs_decoder import HvsDecoder
 from hvparse.semantic.doubt.accountant import Accountant, Readings
+from hvparse.semantic.doubt.commands import with_several_commands
 from hvparse.semantic.doubt.reporting import limited, stretches
 from hvparse.semantic.doubt.rewording import (
-    with_several_commands,
     with_typos_corrected,
     without_harmless_words,
 )

@@ -1,0 +1,192 @@
+"""Reading a text as several commands, where its parts are clearly better than the whole.
+
+The text before a part is overwritten with spaces, so that the part's offsets hold for the text.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from hvparse.semantic.doubt.accountant import Mark
+from hvparse.semantic.doubt.marks import CUT
+from hvparse.semantic.doubt.reporting import capped, stretches
+from hvparse.semantic.doubt.rewording import Read
+from hvparse.text.tokens import Span, words_of
+from hvparse.trees.examples import Alternative, Result
+from hvparse.trees.meaning import Meaning, outline
+from hvparse.trees.utterance import Utterance
+
+_MOST_CUTS = 6
+_LONGEST_PART = 4  # In pieces between cuts.
+_LEAST_PART = 0.3  # The confidence that each command needs.
+# The log-odds of a split against the whole text sum its cuts' weights and these terms.
+# All come from a logistic regression on eight corpora, with 3% of the texts made by joining two.
+_PART_WEIGHT = 3.0  # On the log of each command's confidence.
+_WHOLE_WEIGHT = -0.6  # On the log-odds of the whole text's confidence.
+_SAME_LABEL = -1.1  # One command is often said in two clauses,
+_MERGEABLE = -0.6  # and then they fill different slots.
+_SHORTNESS = -5.5  # Over the number of words of the shortest command.
+_CLEARLY_BETTER = 3.0  # At lower odds, the whole stands, though in doubt.
+_LEAST_WHOLE, _MOST_WHOLE = 0.02, 0.98
+
+
+def with_several_commands(read: Read, utterances: Sequence[Utterance], nbest: int) -> list[Result]:
+    """Each text as a whole, or as the commands between some of its cuts if that is likelier."""
+    results, marks, _ = read(utterances)
+    cuts = {
+        number: found
+        for number, own in marks.items()
+        if (found := _likeliest_cuts(own, results[number]))
+    }
+    if not cuts:
+        return results
+    spans = {number: _parts(own, len(results[number].text)) for number, own in cuts.items()}
+    parts = [
+        utterances[number]._replace(text=" " * start + utterances[number].text[start:end])
+        for number, own in spans.items()
+        for start, end in own
+    ]
+    parsed = iter(read(parts).results)
+    for number, own in cuts.items():
+        by_span = dict(zip(spans[number], parsed, strict=False))
+        whole = results[number]
+        splits = _splits(own, by_span, len(whole.text))
+        needed = [split for split in splits if _needs_every_cut(split, by_span, len(whole.text))]
+        if needed:
+            best = max(needed, key=functools.partial(_log_odds, whole=whole))
+            results[number] = _weighed_against(whole, best, nbest)
+    return results
+
+
+class _Split(NamedTuple):
+    cuts: tuple[Mark, ...]
+    commands: tuple[Result, ...]
+
+    @property
+    def meaning(self) -> Meaning:
+        return Meaning(itertools.chain.from_iterable(part.meaning for part in self.commands))
+
+
+def _likeliest_cuts(marks: list[Mark], whole: Result) -> list[Mark]:
+    """Parsing the parts is slow, so there are none unless one of them could win."""
+
+    def at_best(cut: Mark) -> float:
+        sides = whole.text[: cut.start], whole.text[cut.end :]
+        return cut.weight + _term_for_lengths(sides) + _term_for_whole(whole)
+
+    cuts = [mark for mark in marks if mark.kind == CUT]
+    if not any(at_best(cut) > 0 for cut in cuts):
+        return []
+    if len(cuts) > _MOST_CUTS:
+        cuts = sorted(cuts, key=lambda cut: cut.weight)[-_MOST_CUTS:]
+    return sorted(cuts, key=lambda cut: (cut.end, cut.start))
+
+
+def _term_for_lengths(parts: Sequence[str]) -> float:
+    return _SHORTNESS / max(min(len(words_of(part)) for part in parts), 1)
+
+
+def _term_for_whole(whole: Result) -> float:
+    confidence = min(max(whole.confidence, _LEAST_WHOLE), _MOST_WHOLE)
+    return _WHOLE_WEIGHT * math.log(confidence / (1 - confidence))
+
+
+def _parts(cuts: list[Mark], length: int) -> list[Span]:
+    """The spans from one cut to a later one, where the ends of the text count as cuts."""
+    starts = [0, *(cut.end for cut in cuts)]
+    ends = [*(cut.start for cut in cuts), length]
+    spans = (
+        (start, end)
+        for number, start in enumerate(starts)
+        for end in ends[number : number + _LONGEST_PART]
+        if start < end and (start, end) != (0, length)
+    )
+    return list(dict.fromkeys(spans))
+
+
+def _splits(cuts: list[Mark], parts: Mapping[Span, Result], length: int) -> Iterator[_Split]:
+    """Every choice of cuts between which there are only commands, each unlike the one before."""
+    commands = {
+        span: result
+        for span, result in parts.items()
+        if result.meaning and result.confidence >= _LEAST_PART
+    }
+
+    def extended(split: _Split, start: int) -> Iterator[_Split]:
+        for cut in [*cuts, None]:
+            command = commands.get((start, cut.start if cut else length))
+            if command and not (split.commands and _repeats(split.commands[-1], command)):
+                if cut:
+                    longer = _Split((*split.cuts, cut), (*split.commands, command))
+                    yield from extended(longer, cut.end)
+                else:
+                    yield _Split(split.cuts, (*split.commands, command))
+
+    return extended(_Split((), ()), 0)
+
+
+def _log_odds(split: _Split, whole: Result) -> float:
+    meaning = split.meaning
+    return (
+        sum(cut.weight for cut in split.cuts)
+        + _PART_WEIGHT * sum(math.log(part.confidence) for part in split.commands)
+        + _SAME_LABEL * (len({root.label for root in meaning}) < len(meaning))
+        + _MERGEABLE * _is_mergeable(meaning)
+        + _term_for_lengths([part.text for part in split.commands])
+        + _term_for_whole(whole)
+    )
+
+
+def _needs_every_cut(split: _Split, parts: Mapping[Span, Result], length: int) -> bool:
+    """Whether each two neighbouring commands are clearly better than their text read as one."""
+    starts = [0, *(cut.end for cut in split.cuts)]
+    ends = [*(cut.start for cut in split.cuts), length]
+    for at, cut in enumerate(split.cuts):
+        both = parts.get((starts[at], ends[at + 1]))
+        pair = _Split((cut,), split.commands[at : at + 2])
+        if both and math.exp(_log_odds(pair, both)) < _CLEARLY_BETTER:
+            return False
+    return True
+
+
+def _repeats(one: Result, other: Result) -> bool:
+    return not set(outline(one.meaning)).isdisjoint(outline(other.meaning))
+
+
+def _is_mergeable(meaning: Meaning) -> bool:
+    """Whether these could be one command: "open the radio and play jazz" fills two of its slots."""
+    slots = [label for root in meaning for label in {child.label for child in root.children}]
+    return len({root.label for root in meaning}) == 1 and len(set(slots)) == len(slots)
+
+
+def _weighed_against(whole: Result, split: _Split, nbest: int) -> Result:
+    """The likelier of the two, with a confidence that allows for the other."""
+    meaning = split.meaning
+    sureness = math.prod(part.confidence for part in split.commands)
+    if meaning.matches(whole.meaning):
+        whole.confidence = max(whole.confidence, sureness)
+        return whole
+    odds = math.exp(_log_odds(split, whole))
+    share = odds / (1 + odds)
+    readings = [Alternative(meaning, sureness * share)]
+    readings += [
+        Alternative(own, confidence * (1 - share))
+        for own, confidence in [(whole.meaning, whole.confidence), *whole.alternatives]
+        if not own.matches(meaning) and (own or confidence)
+    ]
+    if odds < _CLEARLY_BETTER:
+        whole.confidence *= 1 - share
+        others = (other for other in readings if other.meaning is not whole.meaning)
+        ranked = sorted(others, key=lambda other: -other.confidence)[: nbest - 1]
+        whole.alternatives = capped(ranked, whole.confidence)
+        return whole
+    spans = [(start, end) for part in split.commands for start, end, _ in part.unexplained]
+    return Result(
+        whole.text,
+        meaning,
+        readings[0].confidence,
+        capped(readings[1:nbest], readings[0].confidence),
+        unexplained=stretches(whole.text, spans),
+    )
