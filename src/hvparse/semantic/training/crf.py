@@ -1,9 +1,14 @@
-"""Training the default parser: a CRF, and a judge that learns from the CRF's held-out parses."""
+"""Training the default parser: a CRF, and a rescorer that is fitted on its held-out parses.
+
+The held-out parses are of the dev set. If that is small, the CRF is also trained without each of a
+few folds (jackknifing), and parses them.
+"""
 
 import dataclasses
 import functools
 from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,10 +30,11 @@ from hvparse.semantic.slots.learning import learn_values
 from hvparse.semantic.training.held_out import parse_held_out, tune_doubt
 
 _FOLDS = 4
-_HELD_OUT, _MOST_HELD_OUT = 600, 3000
+_HELD_OUT = 600
+_MOST_HELD_OUT = 3000
 _FEWEST_FOR_FOLDS = 60  # Examples. With fewer, held-out parses would teach only noise.
 _HVS_SHARE = 0.2
-_REHEARSED = 50  # Examples.
+_FEW_EXAMPLES = 50  # Enough for an untrained model to have the array types of a real one.
 
 
 def train_crf(
@@ -39,33 +45,40 @@ def train_crf(
     executor: Executor | None,
     progress: Progress,
 ) -> Model:
-    splits = training_set.splits(_FOLDS, _HELD_OUT, _HELD_OUT, _MOST_HELD_OUT)
-    whole = Split(
-        training_set.training,
-        ~training_set.training,
-        splits.pop(0).examples if training_set.dev else [],
-    )
+    folds = training_set.splits(_FOLDS, _HELD_OUT, _HELD_OUT, _MOST_HELD_OUT)
+    dev = folds.pop(0).examples if training_set.dev else []
+    whole = Split(training_set.training, ~training_set.training, dev)
     if len(training_set.spoken) < _FEWEST_FOR_FOLDS:
-        splits = []
-    smoothing = hvs.fit(targets, training_set.training)[2] if splits and hvs.scores_words else None
+        folds = []
+    smoothing = None
+    if folds and hvs.scores_words:  # Fitted once, for all the folds.
+        _, _, smoothing = hvs.fit(targets, training_set.training)
+
     fit = functools.partial(_fit, training_set, hvs, targets, smoothing)
-    with compiling_ahead(functools.partial(_rehearse, training_set, hvs, smoothing), jobs):
-        if splits:
-            fit = functools.partial(fit, jobs=max(thread_count(jobs) // (len(splits) + 1), 1))
-            parts = parallel_map(fit, [whole, *splits], jobs, executor, mode="processes")
-            fitted = list(progress.track(parts, "Training on all and on folds", len(splits) + 1))
+    with compiling_ahead(functools.partial(_compile_decoder, training_set, hvs, smoothing), jobs):
+        if folds:
+            splits = [whole, *folds]
+            fit = functools.partial(fit, jobs=max(thread_count(jobs) // len(splits), 1))
+            runs = parallel_map(fit, splits, jobs, executor, mode="processes")
+            fitted = list(progress.track(runs, "Training on all and on folds", len(splits)))
         else:
             fitted = [fit(whole, thread_count(jobs), progress)]
-    model = fitted[0][0]
+
+    model = fitted[0].model
     assert model
-    fold_lists = [
-        list(own) for own in zip(*(parsed for _, parsed in fitted if parsed), strict=True)
-    ]
-    model, fold_lists = tune_doubt(model, fold_lists)
+    by_split = [each.held_out for each in fitted if each.held_out]
+    by_hvs_share = [list(lists) for lists in zip(*by_split, strict=True)]
+    model, by_hvs_share = tune_doubt(model, by_hvs_share)
     assert model.rescorer
-    return dataclasses.replace(
-        model, rescorer=tune(model.rescorer, fold_lists, training_set.seed, progress)
-    )
+    rescorer = tune(model.rescorer, by_hvs_share, training_set.seed, progress)
+    return dataclasses.replace(model, rescorer=rescorer)
+
+
+class _Fitted(NamedTuple):
+    model: Model | None
+    """None for a fold, whose model is of no more use."""
+    held_out: list[HeldOutLists]
+    """The parses of its held-out examples: without, and then with, the HVS model mixed in."""
 
 
 def _fit(
@@ -76,18 +89,17 @@ def _fit(
     split: Split,
     jobs: int,
     progress: Progress = QUIET,
-) -> tuple[Model | None, list[HeldOutLists]]:
-    """A model, unless it is a fold's; and its held-out parses, without and with the HVS model."""
+) -> _Fitted:
     model, _ = fit_crf(training_set, hvs, targets, split.training, smoothing, jobs, progress)
-    rescorer = model.rescorer
-    assert rescorer is not None
-    rescorers = [rescorer, dataclasses.replace(rescorer, hvs_share=_HVS_SHARE)][
-        : 1 + hvs.scores_words
-    ]
-    models = [dataclasses.replace(model, rescorer=each) for each in rescorers if split.examples]
+    assert model.rescorer
     is_fold = bool((split.held_out & training_set.training).any())
-    parsed = [parse_held_out(each, split.examples, is_fold) for each in models]
-    return None if is_fold else model, parsed
+    hvs_shares = [0.0, _HVS_SHARE] if hvs.scores_words else [0.0]
+    held_out = []
+    for share in hvs_shares if split.examples else ():
+        rescorer = dataclasses.replace(model.rescorer, hvs_share=share)
+        mixed = dataclasses.replace(model, rescorer=rescorer)
+        held_out.append(parse_held_out(mixed, split.examples, is_fold))
+    return _Fitted(None if is_fold else model, held_out)
 
 
 class _IdleTrainer(CrfTrainer):
@@ -95,11 +107,11 @@ class _IdleTrainer(CrfTrainer):
         """Leave the weights as they start."""
 
 
-def _rehearse(
+def _compile_decoder(
     training_set: TrainingSet, hvs: HvsTraining, smoothing: Sequence[Floats] | None
 ) -> HeldOutLists:
-    """Parse with an untrained model, which takes the kernels of parsing and none of training."""
-    few = training_set.training & (np.cumsum(training_set.training) <= _REHEARSED)
+    """Parse with an untrained model, which compiles the kernels of parsing and none of training."""
+    few = training_set.training & (np.cumsum(training_set.training) <= _FEW_EXAMPLES)
     model, _ = fit_crf(training_set, hvs, [], few, smoothing, 1, QUIET, _IdleTrainer)
     examples = [annotation.example for annotation in training_set.annotations(few)]
     return parse_held_out(model, [min(examples, key=lambda example: len(example.text))])
@@ -115,13 +127,11 @@ def fit_crf(
     progress: Progress,
     trainer_class: type[CrfTrainer] = CrfTrainer,
 ) -> tuple[Model, CrfTrainer]:
-    """A model whose judge has the usual weights."""
+    """A model of the `training` examples, whose rescorer still has its prior weights."""
     generative, expectation, _ = hvs.fit(targets, training, smoothing, progress)
     trainer = trainer_class(training_set, training, expectation.cells, jobs, progress)
-    crf, model = (
-        trainer.crf(),
-        Model.of_training_set(training_set, learn_values(training_set, training), generative),
-    )
+    crf = trainer.crf()
+    model = Model.of_training_set(training_set, learn_values(training_set, training), generative)
     paths = _viterbi_paths(training_set, training, trainer)
     rescorer = Rescorer(_count_features(training_set, training, trainer, paths))
     tops = np.where(paths < 0, -1, training_set.inventory.stacks.stack_of_state[paths])
@@ -144,7 +154,8 @@ def _count_features(
     stacks = describe_stacks(
         training_set.inventory, (training_set.spoken[at] for at in np.flatnonzero(chosen))
     )
-    sentences, matches = trainer.features.sentences, trainer.features.matches
+    sentences = trainer.features.sentences
+    matches = trainer.features.matches
     return count_events(
         stacks, training_set.lattice.states, paths, sentences.forms[WORD], sentences.starts, matches
     )
