@@ -16,7 +16,7 @@ _FEWEST_RIGHT = 30
 # usual score. That is lower for bare intents, which have no values to tell near requests apart.
 _DOUBTED_SHARE = 0.1
 _USUAL_SCORE = 2.4
-_USUAL_SCORE_OF_INTENTS = 0.3
+_USUAL_SCORE_OF_INTENTS = 0.4
 _LEAST_SHIFT = -0.25
 _MOST_SHIFT = 3.0
 # Refusal is set to cost this share of the right held-out parses, and then made safer by a margin.
