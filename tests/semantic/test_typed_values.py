@@ -246,6 +246,25 @@ def test_a_slot_that_has_a_root_of_its_own_gets_a_new_one():
     assert informed == {"inform(people=5)", 'inform(day="2026-03-12")'}
 
 
+def test_a_number_that_a_parse_cut_up_is_taken_whole():
+    parser = train(
+        [(f"tip {who} {n}", f'tip(who="{who}", n={n})') for who, n in [("Al", 3), ("Bo", 8)]]
+    )
+    model = parser._model
+    stacks = {top.label: stack for stack, top in enumerate(model.inventory.tops)}
+    sentences = model.values.preprocessor(["tip Cy two hundred and six"])
+    _, starts, ends = sentences.tokens_of(0)
+    for spans in (
+        [("who", 1, 5), ("n", 5, 6)],
+        [("who", 1, 2), ("n", 2, 4), ("who", 4, 5), ("n", 5, 6)],
+    ):
+        brackets = [
+            (stacks[s], a, b, starts[a], ends[b - 1]) for s, a, b in [*spans, ("tip", 0, 6)]
+        ]
+        meaning, trust, _ = parser._pipeline.text_parser.builder.build(sentences, 0, brackets)
+        assert (str(meaning), trust < 1) == ('tip(who="Cy", n=206)', True)
+
+
 def test_a_type_cannot_be_declared_after_training(restaurant):
     with pytest.raises(InputError, match="'name' the type 'date', which it lacked in training"):
         restaurant.with_catalog({"name": {"$type": "date"}})

@@ -165,11 +165,6 @@ class Gazetteer:
         """Every value, of every label."""
         return [value.decode(errors="replace") for value in self.values.split(_END)[:-1]]
 
-    @property
-    def has_long_names(self) -> bool:
-        """Whether any has several words."""
-        return bool((self.names == ONLY_A_BEGINNING).any())
-
     def to_stored(self) -> tuple[Fields, Arrays]:
         words = _ended("\n".join(self.words[label]) for label in self.labels)
         return {"labels": self.labels, "patterns": self.patterns}, {

@@ -1,4 +1,4 @@
-"""Hides the words of a listed name that training never had, so that it is taken as a whole.
+"""Hides the words of a listed name that training never had, so that the catalog decides.
 
 In "turn on the night light", the scorers would otherwise go by "light", and not by the catalog.
 """
@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from hvparse.semantic.data.annotation import Annotation
 from hvparse.semantic.data.gazetteer import Gazetteer
-from hvparse.semantic.data.phrases import FIRST, LAST
 from hvparse.semantic.data.sentences import Sentences
 
 HIDDEN_WORD = "…"
@@ -20,7 +19,7 @@ _TRUSTED = 0.95
 def learn_trusted_names(
     annotations: Sequence[Annotation], catalog: Gazetteer
 ) -> dict[str, list[str]]:
-    """For each label whose names are trusted: those of several words that training has."""
+    """For each label whose names are trusted: those that training has."""
     uses: Counter[str] = Counter()
     taken: Counter[str] = Counter()
     seen: dict[str, set[str]] = {label: set() for label in catalog.labels}
@@ -31,8 +30,7 @@ def learn_trusted_names(
             for label in catalog.meanings[tuple(words[first:last])]:
                 uses[label] += 1
                 taken[label] += any(start < last and first < end for start, end in copies)
-                if last - first > 1:
-                    seen[label].add(" ".join(words[first:last]))
+                seen[label].add(" ".join(words[first:last]))
     trusted = (label for label, count in uses.items() if taken[label] >= _TRUSTED * count)
     return {label: sorted(seen[label]) for label in sorted(trusted)}
 
@@ -44,13 +42,12 @@ class NewNames:
         self._seen = {name for names in trusted.values() for name in names}
 
     def places(self, sentences: Sentences) -> list[int]:
-        """The words of a batch that belong to new names of several words."""
-        matches = self._catalog.find_names(sentences)
-        long = matches[matches[:, LAST] - matches[:, FIRST] > 1].tolist()
-        words = sentences.literal_spelling.split("\n") if long else []
+        """The words of a batch that belong to new names."""
+        matches = self._catalog.find_names(sentences).tolist()
+        words = sentences.literal_spelling.split("\n") if matches else []
         return [
             place
-            for first, last, label in long
+            for first, last, label in matches
             if label in self._labels and " ".join(words[first:last]) not in self._seen
             for place in range(first, last)
         ]

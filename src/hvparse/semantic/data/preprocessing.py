@@ -43,7 +43,7 @@ class Preprocessor:
         self._cased_words = {word for cased in self._cased for word in words_of(cased)}
         self._lexical = frozenset(tokenisation.lexical_numerals)
         self._new_names = None
-        if tokenisation.trusted_names and catalog.has_long_names:
+        if tokenisation.trusted_names:
             self._new_names = NewNames(tokenisation.trusted_names, catalog)
         self.recognise = None
         if slot_types.forms:

@@ -64,9 +64,9 @@ class Repairer:
             else None
             for resolver in resolvers
         ]
-        # [stack]: whether it copies text that has never held a typed value.
-        self._is_only_text = [
-            isinstance(resolver, TextResolver) and not resolver.slot.holds_values
+        # [stack]: whether its text has ever held a typed value; None unless it copies text.
+        self._holds_values = [
+            resolver.slot.holds_values if isinstance(resolver, TextResolver) else None
             for resolver in resolvers
         ]
 
@@ -74,12 +74,12 @@ class Repairer:
         """The brackets that do what their slots never did in training.
 
         That is to repeat; to take the number of a sibling's mention, such as "at 8"; or to have
-        text that starts or ends with a value.
+        text that starts or ends with a value, or with a part of another slot's number.
         """
         suspects: list[Suspect] = []
         earlier: dict[object, Bracket] = {}
         for bracket in brackets:
-            stack, first, _, start, end = bracket
+            stack, first, _, _, _ = bracket
             if (kinds := self._kinds_taken[stack]) is not None and (
                 whole := self._siblings_mention(bracket, kinds, mentions)
             ):
@@ -88,16 +88,29 @@ class Repairer:
                 if path in earlier:
                     suspects += self._repeat(earlier[path], bracket, mentions)
                 earlier[path] = bracket
-            elif self._is_only_text[stack]:
-                for mention in mentions:
-                    is_at_edge = (mention.start == start) != (mention.end == end)
-                    is_sure = is_at_edge and not mention.latent and mention.type not in BARE
-                    if is_sure and is_within(mention, (start, end)):
-                        suspects.append(Suspect(bracket, mention))
-                        break
+            elif self._holds_values[stack] is not None:
+                if stray := self._mention_in_text(bracket, brackets, mentions):
+                    suspects.append(Suspect(bracket, stray))
             elif earlier and stack in self._typed_children:  # A parent closes.
                 earlier = {path: b for path, b in earlier.items() if b[FIRST_WORD] < first}
         return suspects
+
+    def _mention_in_text(
+        self, bracket: Bracket, brackets: Sequence[Bracket], mentions: Sequence[Mention]
+    ) -> Mention | None:
+        stack, _, _, start, end = bracket
+        for mention in mentions:
+            if mention.latent or not overlaps(mention, (start, end)):
+                continue
+            if mention.type in BARE:
+                typed = (b for b in brackets if self._tops[b[BRACKET_STACK]].is_typed)
+                if any(overlaps(mention, offsets_of(b)) for b in typed):
+                    return mention
+                continue
+            is_at_edge = (mention.start == start) != (mention.end == end)
+            if is_at_edge and not self._holds_values[stack] and is_within(mention, (start, end)):
+                return mention
+        return None
 
     def _siblings_mention(
         self, bracket: Bracket, kinds: Sequence[str], mentions: Sequence[Mention]
@@ -133,22 +146,17 @@ class Repairer:
         bracket, mention = suspect
         at = list(brackets).index(bracket)
         rest = []
-        if mention and self._is_only_text[bracket[BRACKET_STACK]]:
+        if mention and self._holds_values[bracket[BRACKET_STACK]] is not None:
             stack, first, last, start, _ = bracket
             left, right = tokens.covering(mention.start, mention.end)
-            first = right if mention.start == start else first
-            last = last if mention.start == start else left
-            if first >= last:
-                return None
-            rest = [(stack, first, last, tokens.starts[first], tokens.ends[last - 1])]
+            first = right if mention.start <= start else first
+            last = last if mention.start <= start else left
+            if first < last:
+                rest = [(stack, first, last, tokens.starts[first], tokens.ends[last - 1])]
         kept = [*brackets[:at], *rest, *brackets[at + 1 :]]
         if mention is None:
             return kept
-        typed = (
-            b
-            for b in kept
-            if self._tops[b[BRACKET_STACK]].is_typed and self._kinds_taken[b[BRACKET_STACK]] is None
-        )
+        typed = (b for b in kept if self._tops[b[BRACKET_STACK]].is_typed)
         if any(overlaps(mention, offsets_of(b)) for b in typed):  # That one will take in the rest.
             return kept
         return self.with_mention(kept, mention, tokens)
