@@ -97,14 +97,15 @@ class Retokeniser:
         )
 
     def _changes(self, spelling: str) -> dict[str, tuple[str, str]]:
-        if not self._known:
+        is_plain = spelling.isascii()
+        if not self._known or (is_plain and not self._may_split and not self._accented):
             return {}
-        if self._may_split or not spelling.isascii():
-            unknown = set(spelling.split("\n")) - self._known
-        elif self._accented:
-            unknown = self._accented.keys() & spelling.split("\n")
+        words = spelling.split("\n")
+        if self._may_split:
+            unknown = set(words) - self._known
         else:
-            return {}
+            unknown = self._accented.keys() & words
+            unknown.update(() if is_plain else itertools.filterfalse(str.isascii, words))
         return {word: pieces for word in unknown if (pieces := self._pieces[word])}
 
     def _marks_in(self, sentences: Sentences) -> Iterator[_Insertion]:
