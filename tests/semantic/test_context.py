@@ -196,3 +196,14 @@ def test_a_bare_number_answers_the_question_that_was_asked():
     assert_means(parser.parse("7"), "book(people=7)")
     assert_means(parser.parse("7", context="request(time)"), 'book(time="19:00")')
     assert_means(parser.parse("for 7 people", context="request(time)"), "book(people=7)")
+
+
+def test_a_follow_up_with_nothing_to_follow_is_doubted(parser):
+    assert parser.parse("sounds good").confidence < 0.5
+    assert parser.parse("make it 10 instead").confidence < 0.5
+    assert parser.parse("i want a table at Lotus").confidence > 0.8
+
+
+def test_with_no_context_the_prompt_says_what_was_offered(parser):
+    result = parser.parse("yes", prompt="Book Lotus for 3 people at 8?")
+    assert_means(result, 'book(place="Lotus", people=3, hour=8)')

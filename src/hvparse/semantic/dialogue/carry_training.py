@@ -15,7 +15,7 @@ from hvparse.semantic.dialogue.arguments import (
     arguments_of,
     without_spans,
 )
-from hvparse.semantic.dialogue.carrying import CarryModel, Decision
+from hvparse.semantic.dialogue.carrying import CarryModel, Decision, follow_up_features
 from hvparse.semantic.dialogue.turns import (
     Defaults,
     FindSpoken,
@@ -34,6 +34,10 @@ _L2 = 0.3
 _STEPS = 80
 _ADAM = AdamConfig(rate=0.15, beta1=0.8, epsilon=0.5, warm_up=1)
 _WEAKEST = 0.005
+_FEWEST_FOLLOW_UPS = 50  # Fewer are repeated, or the penalty would leave nothing of them.
+
+_Choice = tuple[list[list[tuple[int, ...]]], list[bool]]
+"""Each candidate's groups of features, and whether it is right."""
 
 
 def train_carrying(
@@ -58,7 +62,23 @@ def train_carrying(
     ]
     for turn in _fresh_starts(turns, untrained, defaults, seed):
         labelled += _labelled(untrained, turn, turn.example.meaning, defaults)
-    return CarryModel(layout, _fit(labelled)), stripped
+    choices = [(decision.features, right) for decision, right in labelled]
+    choices += _follow_ups(examples, stripped, seed)
+    return CarryModel(layout, _fit(choices)), stripped
+
+
+def _follow_ups(
+    examples: Sequence[Example], stripped: Sequence[Example], seed: int
+) -> list[_Choice]:
+    """As many turns that carried something as that did not, so that neither is the default."""
+    random = np.random.default_rng(seed)
+    carried = np.array([one is not other for one, other in zip(examples, stripped, strict=True)])
+    kinds = np.flatnonzero(carried), np.flatnonzero(~carried)
+    if not all(map(len, kinds)):
+        return []
+    count = max(min(map(len, kinds)), _FEWEST_FOLLOW_UPS)
+    chosen = np.concatenate([np.resize(random.permutation(kind), count) for kind in kinds])
+    return [([[follow_up_features(examples[at].text)]], [bool(carried[at])]) for at in chosen]
 
 
 def _labelled(
@@ -117,15 +137,15 @@ def _fresh_starts(
                 return
 
 
-def _fit(labelled: Sequence[tuple[Decision, list[bool]]]) -> dict[int, float]:
+def _fit(labelled: Sequence[_Choice]) -> dict[int, float]:
     """Maximise the log-probability of each decision's right candidates, with an L2 penalty."""
     groups: dict[tuple[int, ...], int] = {}
     candidate_of_use: list[int] = []
     group_of_use: list[int] = []
     right: list[bool] = []
-    for decision, own_right in labelled:
+    for features, own_right in labelled:
         right.append(not any(own_right))  # The candidate that carries nothing has no features.
-        for own_groups, is_right in zip(decision.features, own_right, strict=True):
+        for own_groups, is_right in zip(features, own_right, strict=True):
             candidate_of_use += [len(right)] * len(own_groups)
             group_of_use += [groups.setdefault(group, len(groups)) for group in own_groups]
             right.append(is_right)

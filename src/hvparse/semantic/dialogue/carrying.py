@@ -35,6 +35,8 @@ from hvparse.trees.examples import Alternative, Result
 from hvparse.trees.meaning import Concept, Meaning, Outline, outline
 
 _LARGEST_LOGIT = 50.0
+# A wording is doubted with no context only if it is about this much likelier in a follow-up.
+_FOLLOW_UP_ODDS = 6.0
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,11 @@ class CarryModel:
         if others:
             others.pop(outline(result.meaning, ordered=ordered), None)
             result.alternatives = tuple(sorted(others.values(), key=lambda each: -each.confidence))
+
+    def stands_alone(self, text: str) -> float:
+        """A factor on the confidence of a text with no context. It is low for "yes"."""
+        logit = sum(map(self._weights.get, follow_up_features(text), itertools.repeat(0.0)))
+        return min(1.0, _FOLLOW_UP_ODDS / (1 + math.exp(min(logit, _LARGEST_LOGIT))))
 
     def carry(self, text: str, meaning: Meaning, context: Meaning) -> tuple[Meaning, float]:
         """The meaning with its carried values, and the probability that they are the right ones."""
@@ -206,6 +213,11 @@ def target_roots(meaning: Meaning, one_slot_roots: Sequence[str]) -> Iterator[st
             yield label
     if meaning:
         yield TOP_LEVEL
+
+
+def follow_up_features(text: str) -> tuple[int, ...]:
+    """For a second classifier: whether a turn with these words takes anything from its context."""
+    return tuple(map(text_key("follow-up").__xor__, map(text_key, _cues(text, [], Meaning()))))
 
 
 def _is_spoken(argument: Argument) -> bool:

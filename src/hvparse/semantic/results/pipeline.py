@@ -8,6 +8,7 @@ from typing import Any
 from hvparse.errors import InputError
 from hvparse.runtime.parallel import batches, parallel_map
 from hvparse.semantic.dialogue import questions
+from hvparse.semantic.dialogue.carrying import CarryModel
 from hvparse.semantic.doubt.reporting import scale_confidences
 from hvparse.semantic.model import Model
 from hvparse.semantic.results.speech import SpeechParser
@@ -67,8 +68,7 @@ class Pipeline:
             self._prefer_answers(parser, utterances, request, results)
         if carrying := self.model.dialogue.carrying:
             for utterance, result in zip(utterances, results, strict=True):
-                if utterance.context:
-                    carrying.complete(result, utterance.context, self.model.settings.ordered)
+                self._carry(carrying, utterance, result)
         if self.model.schema.shapes:
             for result in results:
                 result.missing = self.model.schema.missing(result.meaning)
@@ -78,6 +78,19 @@ class Pipeline:
         if request.min_confidence:
             results = [_refused_if_unsure(result, request) for result in results]
         return results
+
+    def _carry(self, carrying: CarryModel, utterance: Utterance, result: Result) -> None:
+        context = utterance.context
+        if not context and (trust := carrying.stands_alone(result.spanned_text)) < 1:
+            # What "yes" agrees to may have been offered only in words.
+            if utterance.prompt:
+                prompt = Utterance(utterance.prompt, utterance.now)
+                (offer,) = self.text_parser.results([prompt], self.request())
+                context = offer.meaning
+                trust = max(trust, offer.confidence)
+            scale_confidences(result, trust)
+        if context:
+            carrying.complete(result, context, self.model.settings.ordered)
 
     def _prefer_answers(
         self,
