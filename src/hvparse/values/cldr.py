@@ -21,6 +21,10 @@ from hvparse.values.templates import Entry, literal
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _WIDTHS = ("", "-short", "-narrow")
 _COUNTS = {"one": 1, "two": 2}  # Patterns for these may leave the number out, as Arabic's dual.
+_MEASURES = (
+    *("concentr-percent", "angle-degree", "length-kilometer", "length-meter", "length-mile"),
+    *("mass-kilogram", "mass-gram", "volume-liter"),
+)
 _MAJOR_CURRENCIES = ("USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "RUB", "MXN")
 
 
@@ -67,10 +71,13 @@ def entries(
                 section, literal(name), {section: number} | ({"latent": True} if is_weak else {})
             )
     yield from _units(data["unit_patterns"])
+    yield from _measures(data["unit_patterns"])
     yield from _relative_dates(data["date_fields"])
     yield from _inflected_weekdays(locale, data["date_fields"])
     yield from _day_periods(locale, data["date_fields"]["day"].get("relative", {}).values())
     yield from _quarters(locale)
+    disjunction = re.sub(r"\{.\}", " ", locale.list_patterns["or"].get("2", ""))
+    yield Entry("either_or", literal(disjunction), True)
     yield from _spaced_dates(digit_formats(locale))
     yield from entries_of_patterns(locale)
     yield from _currencies(locale, data["currency_names_plural"])
@@ -151,6 +158,18 @@ def _units(units: Mapping[str, Any]) -> Iterator[Entry]:
                     yield Entry("duration", _with_number(pattern), {unit: 1})
                 elif count in _COUNTS and width == "long":
                     yield Entry("duration", literal(pattern), {unit: _COUNTS[count]})
+
+
+def _measures(units: Mapping[str, Any]) -> Iterator[Entry]:
+    for name in (*_MEASURES, "duration-night"):
+        for count, pattern in units.get(name, {}).get("long", {}).items():
+            word = pattern.removeprefix("{0}").strip()
+            if count == "per" or "{0}" not in pattern or "{0}" in word:
+                continue
+            if name == "duration-night":
+                yield Entry("nights", _with_number(pattern), {"day": 1})
+            elif len(word) > 1 or not word.isascii():
+                yield Entry("measure", literal(word), True)
 
 
 def _relative_dates(fields: Mapping[str, Any]) -> Iterator[Entry]:

@@ -62,9 +62,9 @@ def _fraction(count: float | str, integer: int = 1, denominator: int = 1) -> Num
 
 def _mixed_number(constant: float, integer: int, fraction: Number = 0) -> Number | None:
     """The half of "two million and a half" is half a million, which `_scaled_sum` adds."""
-    return (
-        None if integer >= 1000 and integer % 1000 == 0 else integer + fraction + _exact(constant)
-    )
+    if integer > 0 and integer % (1000 if fraction else 100) == 0:
+        return None
+    return integer + fraction + _exact(constant)
 
 
 def _decimal(_: bool, digits: int | str, integer: int = 0, decimal: str = "") -> str | None:
@@ -88,7 +88,7 @@ def _scaled_by_symbol(_: bool, number: Number, scale: int) -> Scaled | None:
 
 
 def _weakly_scaled(_: bool, number: Number, scale: int) -> Number | None:
-    return number * scale if number > 0 else None
+    return number * scale if 0 < number < 1000 else None
 
 
 def _scaled_sum(style: str, scaled: Scaled, integer: int = 0, fraction: Number = 0) -> int | None:
@@ -96,6 +96,8 @@ def _scaled_sum(style: str, scaled: Scaled, integer: int = 0, fraction: Number =
     rest = integer + fraction * scaled.scale
     if style == "next place" and 0 < integer < 10:
         rest *= scaled.scale // 10
+    elif style == "and a half":
+        rest = scaled.scale // 2
     total = scaled.amount + rest
     is_whole = total % 1 == 0 and (not rest or scaled.amount % scaled.scale == 0)
     return int(total) if is_whole and rest < scaled.scale else None
@@ -130,22 +132,24 @@ def _duration(
     return {name: number * amount for name, amount in amounts.items()} if number >= 0 else None
 
 
-def _half_more(half: float, number: int, unit: dict[str, int]) -> Duration | None:
-    return _duration(1, number + _exact(half), unit)
+def _half_more(
+    half: float, unit: dict[str, int], number: int = 1, fraction: Number = 0
+) -> Duration | None:
+    return _duration(1, number + fraction + _exact(half), unit)
 
 
-def _framed_duration(_: bool, duration: Duration) -> Duration:
+def _framed_duration(_: bool, duration: Duration, **_frame: Any) -> Duration:
     """A word such as "pendant" tells a duration from the time that is written alike."""
     return duration
 
 
 def _duration_sum(_: bool, duration: Duration, rest: Duration) -> Duration | None:
-    """Units must fall, and only the last may have a fraction."""
+    """Units must fall, unless the rest is a fraction of the same one."""
     if len(duration) > 1:  # One bracketing is enough.
         return None
     ((unit, amount),) = duration.items()
     following = next(iter(rest))
-    if amount % 1 == 0 and UNITS.index(unit) < UNITS.index(following):
+    if UNITS.index(unit) < UNITS.index(following):
         return duration | rest
     if amount % 1 == 0 and rest.keys() == {unit} and 0 < rest[unit] < 1:
         return {unit: amount + rest[unit]}
@@ -160,12 +164,15 @@ def _duration_and_fraction(
 
 
 def _duration_and_number(unit: str, duration: Duration, number: int | str) -> Duration | None:
-    """Two digits of the next smaller unit, which goes unsaid: "2 hours 10"."""
-    if duration.keys() != {unit} or len(str(number)) != 2:
-        return None
-    if duration[unit] % 1 or not 0 < int(number) < 60:
+    """A number of the next smaller unit, which goes unsaid: "2 hours 5"."""
+    if duration.keys() != {unit} or duration[unit] % 1 or not 0 < int(number) < 60:
         return None
     return duration | {UNITS[UNITS.index(unit) + 1]: int(number)}
+
+
+def _duration_and_digits(unit: str, duration: Duration, number: int | str) -> Duration | None:
+    """One digit is as often something else: "20 minutes 3 times"."""
+    return _duration_and_number(unit, duration, number) if len(str(number)) == 2 else None
 
 
 def _stopwatch(largest: str, stopwatch: Parts) -> Duration | None:
@@ -188,6 +195,15 @@ def _counted_stretch(sign: int, number: Number, unit: dict[str, int]) -> Parts |
 def _relative_unit(offset: int, unit: dict[str, int]) -> dict[str, Any] | None:
     ((name, amount),) = unit.items()
     return {f"{name}_offset": offset} if amount == 1 and name in UNITS[:4] else None
+
+
+def _utc_offset(sign: int, hours: int | str = 0, stopwatch: Parts | None = None) -> float | None:
+    """As in "+2", "+0530" or "+05:30"."""
+    if stopwatch:
+        size = stopwatch["hour"] + stopwatch["minute"] / 60
+    else:
+        size = int(hours) // 100 + int(hours) % 100 / 60 if len(str(hours)) == 4 else int(hours)
+    return sign * size if size <= 14 else None
 
 
 def _money(
@@ -222,8 +238,9 @@ def _money_and_tenths(_: bool, money: Amount, tenths: int) -> Amount | None:
 
 
 _WORD_CATEGORIES = """
-    scale scale_symbol weak_scale denominator ordinal_mark unit unit_symbol currency currency_symbol
-    zone range_from range_to range_between range_and range_end
+    scale scale_symbol kilo_symbol weak_scale denominator ordinal_mark unit unit_symbol currency
+    currency_symbol zone measure no_value either_or range_from range_to range_between range_and
+    range_end
 """
 _UNIFIED_CATEGORIES = "month weekday weekdays holiday date period time datetime"
 
@@ -231,6 +248,7 @@ CONSTRUCTIONS = {
     **{name: Construction(name, _constant) for name in _WORD_CATEGORIES.split()},
     **{name: Construction(name, unify) for name in _UNIFIED_CATEGORIES.split()},
     "integer": Construction("integer", _constant),
+    "round_integer": Construction("round_integer", _constant),
     "count": Construction("integer", _count),
     "integer_sum": Construction("integer", _integer_sum),
     "ordinal_sum": Construction("ordinal", _integer_sum),
@@ -258,13 +276,15 @@ CONSTRUCTIONS = {
     "half_more_duration": Construction("duration", _half_more),
     "duration_sum": Construction("duration", _duration_sum),
     "duration_and_fraction": Construction("duration", _duration_and_fraction),
-    "duration_and_number": Construction("duration", _duration_and_number),
+    "duration_and_number": Construction("duration", _duration_and_digits),
     "weak_duration_and_number": Construction("weak_duration", _duration_and_number),
     "stopwatch": Construction("duration", _stopwatch),
     "weak_stopwatch": Construction("weak_duration", _stopwatch),
     "counted_shift": Construction("date", _counted_shift),
     "counted_stretch": Construction("date", _counted_stretch),
     "relative_unit": Construction("date", _relative_unit),
+    "utc_offset": Construction("zone", _utc_offset),
+    "western_offset": Construction("western_offset", _utc_offset),
     "money": Construction("money", _money),
     "money_from_money": Construction("money", _money_from_money),
     "money_and_cents": Construction("money", _money_and_cents),

@@ -15,7 +15,7 @@ _NUMBER = {
     mark: re.compile(rf"({_WHOLE.format(group)}|\d*)(?:[{mark}](\d+))?")
     for mark, group in ((".", ",' "), (",", ".' "))
 }
-_CLOCK = re.compile(r"(\d\d?)([:.])(\d\d|(?<=:)\d)(?:\2(\d\d?)(?:[.,]\d+)?)?")
+_CLOCK = re.compile(r"(\d\d?)([:.,])(\d\d|(?<=:)\d)(?:\2(\d\d?)(?:[.,]\d+)?)?")
 _DATE = re.compile(r"(\d{1,4})([-/.]) ?(\d{1,4})(?:\2 ?(\d{1,4}))?")
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first", "ydm": "day first"}
 EITHER_MARK = re.compile(r"(?<![\d.,])(?!0)\d{1,3}[.,]\d{3}(?![.,]?\d)")

@@ -98,7 +98,14 @@ def _as_whole_text(text: str, matches: list[Match], wanted: tuple[str, ...]) -> 
         if match.extent[0] <= start and match.extent[1] >= end
         if match.type in wanted or not set(match.types).isdisjoint(wanted)
     ]
-    return whole and (longest(whole) or longest(whole, latent=True))
+    if not whole:
+        return []
+    ends_in_a_unit = any(  # "About 100 hours" is no time.
+        match.type in ("duration", "money") and match.type in wanted and not match.latent
+        for match in matches
+        if match.end >= end
+    )
+    return longest(whole) or longest(whole, latent=not ends_in_a_unit)
 
 
 def _type_to_read(match: Match, wanted: tuple[str, ...], text: str, is_whole: bool) -> str | None:

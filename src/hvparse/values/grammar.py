@@ -10,6 +10,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from babel.numbers import get_currency_precision
+
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.memo import Memo
 from hvparse.text.locales import locale_of
@@ -18,9 +20,18 @@ from hvparse.values.digits import EITHER_MARK, Seed, read_digits
 from hvparse.values.lexer import MINUS, Token
 from hvparse.values.matches import Expressions, Match, Role, longest
 from hvparse.values.parts import is_impossible
-from hvparse.values.ranges import find_ranges
+from hvparse.values.ranges import find_alternatives, find_ranges
 from hvparse.values.rules import Rules
-from hvparse.values.spans import BARE, PLAIN, TEMPORAL, Sense, Span, senses_by_span
+from hvparse.values.spans import (
+    BARE,
+    PLAIN,
+    TEMPORAL,
+    Sense,
+    Span,
+    counted_ends,
+    senses_by_span,
+    without_false_values,
+)
 from hvparse.values.vocabulary import KNOWN, NEVER_LAST, TRIGGER, Vocabulary
 
 _LONGEST_VALUE = 80  # Tokens; a large number in Thai takes that many.
@@ -99,6 +110,8 @@ class Grammar:
             by_mark = {"": senses}
             if key in under_other_mark and EITHER_MARK.search(phrase, start, end):
                 by_mark = {own_mark: senses, other_mark: under_other_mark[key][1]}
+                if _has_a_needless_decimal(senses[0], by_mark[other_mark][0]):
+                    by_mark = dict(reversed(by_mark.items()))
             strength, kind, value = senses[0]
             is_latent = strength != PLAIN or (
                 kind in BARE and _is_inside_a_word(phrase, start, end)
@@ -117,10 +130,24 @@ class Grammar:
             for span, senses in senses_by_span(chart).items()
             if _is_whole(span, senses[0], tokens)
         }
+        number_ends = {
+            end
+            for (_, end), senses in spans.items()
+            if end < len(tokens) and senses[0].type == "number" and _stands_apart(end, tokens)
+        }
+        counted = counted_ends(chart, number_ends)
+        spans = without_false_values(spans, chart, counted)
         found: _Found = {(span, None): (span, senses) for span, senses in spans.items()}
         if len(spans) > 1:
             hyphens = [at for at, token in enumerate(tokens) if token.after_hyphen]
-            ranges = list(find_ranges(chart, spans, hyphens))
+            for span, sense in find_alternatives(chart, spans):
+                if span[1] not in counted:
+                    found[span, None] = (span, [sense, *spans[span]])
+            ranges = [
+                one
+                for one in find_ranges(chart, spans, hyphens)
+                if one.last[1] not in counted or one.senses[0][1].type in BARE
+            ]
             # An end belongs to the plainest, and then the longest, of the ranges that have it.
             ranges.sort(key=lambda one: (-one.senses[0][0].strength, one.extent[1] - one.extent[0]))
             for extent, first, last, pairs in ranges:
@@ -178,6 +205,20 @@ def _is_whole(span: Span, sense: Sense, tokens: list[Token]) -> bool:
         if before.word == MINUS and sense.type in ("number", "money"):
             return False
     return last == len(tokens) or tokens[last].start != tokens[last - 1].start
+
+
+def _has_a_needless_decimal(own: Sense, other: Sense) -> bool:
+    """As "1.200 euros" has in English: whoever writes it means thousands."""
+    if not own.type == other.type == "money":
+        return False
+    amount, currency = own.value
+    is_in_cents = (100 * amount) % 1 == 0 and get_currency_precision(currency or "") < 3
+    return bool(is_in_cents and amount < 1000 <= other.value.amount)
+
+
+def _stands_apart(end: int, tokens: list[Token]) -> bool:
+    """Whether the number before `end` is more than a syllable, as is the 三 of 周三人多."""
+    return tokens[end - 1].is_digits or tokens[end - 1].end < tokens[end].start
 
 
 def _is_inside_a_word(phrase: str, start: int, end: int) -> bool:

@@ -123,14 +123,14 @@ def longest(matches: Iterable[Match], latent: bool = False) -> list[Match]:
     if len(candidates) == 1:
         return list(candidates[0])
     ends = [some[0].extent[1] for some in candidates]
-    best = [_Cover(0, 0, (), None)]
+    best = [_Cover(0, 0, 0, (), None)]
     for candidate in candidates:
         first = candidate[0]
         start, end = first.extent
         before = best[bisect.bisect_right(ends, start)]
         merit = before.merit + (first.role is not None) - 2 * first.latent
-        cover = _Cover(before.letters + end - start, merit, candidate, before)
-        best.append(cover if cover[:2] >= best[-1][:2] else best[-1])
+        cover = _Cover(before.letters + end - start, merit, before.fewness - 1, candidate, before)
+        best.append(cover if cover[:3] >= best[-1][:3] else best[-1])
     chosen: list[Match] = []
     last: _Cover | None = best[-1]
     while last is not None:
@@ -143,6 +143,8 @@ class _Cover(NamedTuple):
     letters: int
     merit: int
     """Between equals, a range wins and a latent match loses."""
+    fewness: int
+    """Minus the number of candidates, since "1h" and "30m" cover as much as "1h30m"."""
     matches: tuple[Match, ...]
     before: "_Cover | None"
 

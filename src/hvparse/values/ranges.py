@@ -77,6 +77,8 @@ def find_ranges(
                 frame = _Frame(extent, bool(opener or closers), expects)
                 if joiner == "range_and" and not frame.is_announced:
                     continue
+                if joiner == "range_and" and extent in spans:  # "Tra un'ora e mezza" is a time.
+                    continue
                 if joiner == "hyphen" and _is_one_word(first, last, spans):
                     continue
                 if not frame.is_announced and _is_one_time(first, last, spans):
@@ -84,12 +86,78 @@ def find_ranges(
                 rest = (joiner_start, last[1])
                 if joiner != "hyphen" and _joiner_means_at(first, rest, spans, frame):
                     continue
-                scales = [x.scale for end, x in chart[last[0]].get("scaled", ()) if end == last[1]]
-                if senses := _paired(spans[first], spans[last], frame, max(scales, default=1)):
+                if senses := _paired(spans[first], spans[last], frame, _scale_in(last, chart)):
                     yield Range(extent, first, last, senses)
                     for day in ending_at.get(start, ()):
                         if dated := _on_day(spans[day][0], senses, frame):
                             yield Range((day[0], extent[1]), first, last, dated)
+
+
+def find_alternatives(
+    chart: list[Cell], spans: dict[Span, list[Sense]]
+) -> Iterator[tuple[Span, Sense]]:
+    """What each of two alternatives means with the other's help: the 3 of "3 or 4 May"."""
+    joiners = [
+        (start, end, category)
+        for start, cell in enumerate(chart)
+        for category in ("either_or", "range_and")
+        for end, _ in cell.get(category, ())
+    ]
+    if not joiners:
+        return
+    ending_at: dict[int, list[Span]] = {}
+    longest_from: dict[int, Span] = {}
+    for span in sorted(spans):
+        ending_at.setdefault(span[1], []).append(span)
+        if spans[span][0].strength == PLAIN:
+            longest_from[span[0]] = span
+    for joiner_start, joiner_end, joiner in joiners:
+        last = longest_from.get(joiner_end)
+        firsts = ending_at.get(joiner_start)
+        if last is None or firsts is None:
+            continue
+        is_number = "number" in chart[last[0]] or "ordinal" in chart[last[0]]
+        said_last = spans[last][0]
+        has_helped = False
+        for first in firsts:
+            said_first = spans[first][0]
+            ends = _inherit(said_first, said_last, False, _scale_in(last, chart))
+            if ends is None or not _is_rising(*ends):
+                continue
+            # "And" also joins what has nothing in common, and the parts of one value.
+            if joiner == "range_and" and (
+                ends[0].type != "date" or not is_number or said_last.type == "number"
+            ):
+                continue
+            if ends[0] != said_first and (is_number or said_first.type not in BARE):
+                yield first, ends[0]._replace(strength=PLAIN)
+            if said_last.type in BARE and said_first.type not in BARE and not has_helped:
+                has_helped = True
+                yield last, ends[1]
+
+
+def _is_rising(first: Sense, last: Sense) -> bool:
+    """Whether they are a smaller and a larger amount, day or hour."""
+    if first.type in TEMPORAL:
+        if "hour" in first.value and "hour" in last.value:
+            return bool(first.value["hour"] % 12 <= last.value["hour"] % 12)
+        if "shift" in first.value:
+            return "not_before" in last.value and "shift" in last.value
+        return bool(first.value.get("day", 32) < last.value.get("day", 0))
+    if first.type == "duration":
+        return first.value.keys() == last.value.keys() and all(
+            amount < last.value[unit] for unit, amount in first.value.items()
+        )
+    return bool(
+        first.value[0] < last.value[0] if first.type == "money" else first.value < last.value
+    )
+
+
+def _scale_in(span: Span, chart: list[Cell]) -> int:
+    """The scale word of the span's number, which may follow a currency's symbol."""
+    start, end = span
+    items = [item for cell in chart[start : start + 2] for item in cell.get("scaled", ())]
+    return max((scaled.scale for last, scaled in items if last <= end), default=1)
 
 
 def _is_one_word(first: Span, last: Span, spans: dict[Span, list[Sense]]) -> bool:
@@ -98,8 +166,10 @@ def _is_one_word(first: Span, last: Span, spans: dict[Span, list[Sense]]) -> boo
 
 
 def _is_one_time(first: Span, last: Span, spans: dict[Span, list[Sense]]) -> bool:
-    """As is "at five to ten"."""
+    """As are "at five to ten" and "2026-03-14T15:00-05:00"."""
     whole = spans.get((first[0], last[1]))
+    if whole and whole[0].type == "datetime" and "zone" in whole[0].value:
+        return spans[last][0].type == "time" and "zone" not in spans[last][0].value
     types = [senses[0].type for senses in (spans[first], spans[last], whole) if senses]
     return types == ["time", "number", "time"]
 
@@ -118,8 +188,8 @@ def _joiner_means_at(
 
 def _paired(firsts: list[Sense], lasts: list[Sense], frame: _Frame, scale: int) -> list[Ends]:
     pairs = []
-    for first in firsts:
-        for last in lasts:
+    for last in lasts:
+        for first in firsts:
             if ends := _inherit(first, last, frame.is_announced, scale):
                 is_plain = frame.is_announced or _is_plain(first, last)
                 pairs.append((PLAIN if is_plain else LATENT, ends))
@@ -158,6 +228,8 @@ def _inherit(first: Sense, last: Sense, is_announced: bool, scale: int) -> Ends 
         return None
     if start.type == "number" and 0 < start.value * scale < end.value:  # 2 to 3 million
         start = start._replace(value=start.value * scale)
+    if start.type == "money" and 0 < start.value.amount * scale < end.value.amount:
+        start = start._replace(value=start.value._replace(amount=start.value.amount * scale))
     if start.type in BARE and not is_announced and start.value >= end.value:
         return None
     if first.type == "duration" != last.type and not is_announced:  # "5 minutes to 7" is a time.

@@ -18,7 +18,7 @@ from hvparse.values.templates import Entry, Templates
 
 _NAMES = {"month", "weekday", "period", "currency", "unit", "scale"}
 """The categories in which the first rule for some words shuts out any later one."""
-_NEVER_ALONE = ("_symbol", "_mark", "weak_scale", "denominator", "zone")
+_NEVER_ALONE = ("_symbol", "_mark", "weak_scale", "denominator", "zone", "measure", "no_value")
 """The endings of the categories that are part of a value only beside a trigger."""
 
 
@@ -106,7 +106,7 @@ class Rules:
 
 def _can_stand_alone(rule: Rule) -> bool:
     is_meridiem = rule.category == "period" and "meridiem" in rule.constant
-    is_joiner = rule.category.startswith("range_")
+    is_joiner = rule.category.startswith("range_") or rule.category == "either_or"
     return not (is_meridiem or is_joiner or rule.category.endswith(_NEVER_ALONE))
 
 

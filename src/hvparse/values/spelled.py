@@ -127,7 +127,8 @@ class SpelledNumbers:
                 if base > 0 or not ruleset.is_private:
                     self._note_trigger(rule)
                 options = [
-                    self._options(part, name, categories, numbers, engine) for part in rule.parts
+                    self._options(part, name, categories, numbers, engine, is_first=at == 0)
+                    for at, part in enumerate(rule.parts)
                 ]
                 for pieces in itertools.product(*options):
                     symbols = _one_whole(itertools.chain.from_iterable(pieces))
@@ -145,6 +146,7 @@ class SpelledNumbers:
         categories: dict[str, str],
         numbers: _Range,
         engine: rbnf.RbnfEngine,
+        is_first: bool,
     ) -> list[tuple[Symbol, ...]]:
         """The sequences of symbols that one part of a rule can be."""
         if isinstance(part, rbnf.ReplaceRulePart):
@@ -167,7 +169,8 @@ class SpelledNumbers:
             # People drop what CLDR adds in a rule set of its own: "quatre-vingt", "soixante onze".
             if part.is_optional or not part.ruleset_name or is_silent or is_cardinal:
                 options.append(())
-            if is_cardinal and numbers.divisor <= 20:
+            # Units before the tens need their "and": Dutch "zeven dertig" is not 37.
+            if is_cardinal and numbers.divisor <= 20 and not is_first:
                 options.append((*before, Slot("integer", "remainder"), *after))
         return options
 

@@ -40,7 +40,7 @@ class Vocabulary:
         self._last_words = {
             rule.symbols[-1]
             for rule in rules.phrasal
-            if rule.category == "range_end" or not rule.category.startswith("range")
+            if rule.category == "range_end" or not rule.category.startswith(("range", "either"))
         }
         self.words = Memo(self._word, len)
 
