@@ -1,5 +1,6 @@
 """Kernels are compiled once, and never run stale. Each `load` stands for a new process."""
 
+import copy
 import importlib
 import logging
 import multiprocessing
@@ -114,6 +115,25 @@ def test_other_edits_compile_nothing(load, edit):
     assert fingerprint(load(*edit).steps, None) == fingerprint(load().steps, None)
 
 
+@kernel.kernel
+def _weighed(tables, flag, scale, row):
+    matrix, (marks, offset) = tables
+    total = 0.0
+    for column in range(matrix.shape[1]):
+        total += matrix[row, column] * marks[column]
+    return total * scale + offset * flag + matrix.size
+
+
+def test_a_pinned_kernel_reads_its_tables_as_a_plain_call_does():
+    matrix = np.arange(24, dtype=np.int16).reshape(4, 6)[:, ::2]
+    tables = (matrix, (np.array([True, False, True]), -7)), True, np.float32(0.5)
+    pinned = kernel.Pinned(_weighed, *tables)
+    assert [pinned(0), pinned(3)] == [0.5 * (0 + 4) - 7 + 12, 0.5 * (18 + 22) - 7 + 12]
+    copied = copy.deepcopy(pinned)
+    matrix[:] = 0
+    assert (pinned(3), copied(3)) == (5, 25)
+
+
 def test_a_callee_can_print(load, capsys):
     assert load("    return total", "    print('at', total)\n    return total").answer() == 113
     assert capsys.readouterr().out == "at 2\nat 11\n"
@@ -133,7 +153,7 @@ def test_a_numba_with_other_internals_costs_only_time(load, notices, monkeypatch
     else:
         monkeypatch.setattr("hvparse.runtime.numba_internals.serialize", None)
     toy = load()
-    assert kernel.Pinned(toy.steps)(toy.Pair(1, 2))[0] == toy.answer() == 113
+    assert kernel.Pinned(toy.steps, toy.Pair(1, 2))()[0] == toy.answer() == 113
     assert notices.text.count("This release of Numba differs") == 1
     assert load("number + STEP", "number - STEP").answer() == 109  # Numba's cache is not stale.
 

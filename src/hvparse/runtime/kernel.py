@@ -8,7 +8,7 @@ this Numba's internals differ; or as plain Python, through `interpreted.py`, if 
 import functools
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -111,19 +111,50 @@ def _give_up_internals(error: NumbaInternalsError) -> None:
 
 
 class Pinned:
-    """Calls a kernel whose arguments have the same types every time, and checks them only once.
+    """A kernel with its first arguments bound, as by `functools.partial`, and quicker to call.
 
-    Checking many arrays takes Numba as long as parsing a short text.
+    Checking and unpacking many arrays takes Numba as long as parsing a short text. So the `tables`
+    are only lent to the kernel, which must return no view of them; and the other arguments are
+    checked only once, and must have the same types every time.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], *tables: Any) -> None:
         self._kernel = cast(_Kernel, function)
+        self._tables = tables
+        self._buffer = b"".join(_laid_out(tables))
         self._entry_point: Callable[..., Any] | None = None
 
     def __call__(self, *arguments: Any) -> Any:
         if self._entry_point is None and self._kernel.uses_internals:
             try:
-                self._entry_point = self._kernel.dispatcher.entry_point(arguments)
+                self._entry_point = self._compile(arguments)
             except NumbaInternalsError as error:
                 _give_up_internals(error)
-        return (self._entry_point or self._kernel)(*arguments)
+        if self._entry_point is None:
+            return self._kernel(*self._tables, *arguments)
+        return self._entry_point(self._buffer, arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pinned, (self._kernel, *self._tables)
+
+    def _compile(self, arguments: tuple[Any, ...]) -> Any:
+        dispatcher = _borrowing(self._kernel).dispatcher
+        return dispatcher.entry_point(self._tables, arguments)
+
+
+def _laid_out(value: Any) -> Iterator[bytes]:
+    """Nested tuples of arrays and numbers, as `borrowed.py` reads them."""
+    if isinstance(value, np.ndarray):
+        value = value.ctypes.data, value.size, value.shape, value.strides, value.itemsize
+    if isinstance(value, tuple):
+        for part in value:
+            yield from _laid_out(part)
+    else:
+        yield np.asarray(value).tobytes().ljust(8, b"\0")
+
+
+@functools.cache
+def _borrowing(function: _Kernel) -> _Kernel:
+    from hvparse.runtime.borrowed import borrowing
+
+    return _Kernel(borrowing(function))

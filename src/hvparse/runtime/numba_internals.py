@@ -28,6 +28,7 @@ from numba.core.errors import NumbaError
 
 from hvparse.errors import NumbaInternalsError
 from hvparse.runtime import kernel_store
+from hvparse.runtime.borrowed import Borrowed
 from hvparse.runtime.fingerprint import fingerprint
 from hvparse.runtime.garbage import collector_paused
 
@@ -53,9 +54,9 @@ class Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
         except Exception as error:
             raise NumbaInternalsError(repr(error)) from error
 
-    def entry_point(self, arguments: tuple[Any, ...]) -> Any:
-        """The machine code for these arguments. It does not check the types of later ones."""
-        return self.compile(tuple(map(numba.typeof, arguments)))
+    def entry_point(self, tables: tuple[Any, ...], arguments: tuple[Any, ...]) -> Any:
+        """The machine code of a function from `borrowing`. It checks no later call's types."""
+        return self.compile((Borrowed(tables), numba.typeof(arguments)))
 
     @functools.cached_property
     def callee(self) -> "_Callee":
@@ -109,6 +110,8 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
 
 def _layout(kind: Any) -> object:
     """A named tuple's type is printed without its fields."""
+    if isinstance(kind, Borrowed):
+        return _layout(kind.contents)
     parts = kind if isinstance(kind, numba.types.BaseTuple) else ()
     return str(kind), getattr(kind, "fields", ()), list(map(_layout, parts))
 

@@ -48,15 +48,15 @@ def build_indexes(letters: Ints, count: int) -> Indexes:
 
 @kernel
 def embed_lines(
-    letters: Ints,
     pieces: Ints,
     deletions: Ints,
     deletion_rows: Ints,
     codes: Ints,
     piece_scales: Floats,
     dimension_scales: Floats,
+    letters: Ints,
 ) -> Floats:
-    """[word, dimension], from the code points of a word on each line, and the `Indexes`."""
+    """[word, dimension], from the `Indexes`, and the code points of a word on each line."""
     count = signed(len(letters) > 0)
     for letter in letters:
         count += letter == _NEW_LINE

@@ -18,11 +18,10 @@ from numpy.typing import NDArray
 from hvparse.ml.vectors.lookup import (
     LONGEST_PIECE,
     MIDDLE_CODE,
-    Indexes,
     build_indexes,
     embed_lines,
 )
-from hvparse.runtime.kernel import Floats, Ints, kernel
+from hvparse.runtime.kernel import Floats, Ints, Pinned, kernel
 
 CONTINUATION = "##"
 """Starts a piece that can only follow another one of the same word."""
@@ -49,17 +48,16 @@ class WordVectors:
 
     def embed(self, spelling: str) -> Floats:
         """[word, dimension], from a folded word on each line. A word with no piece gets zeros."""
-        letters = _code_points(spelling)
-        return embed_lines(
-            letters, *self._indexes, self.codes, self.piece_scales, self.dimension_scales
-        )
+        vectors: Floats = self._embed_lines(_code_points(spelling))
+        return vectors
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @functools.cached_property
-    def _indexes(self) -> Indexes:
-        return build_indexes(_code_points(self.pieces), len(self.codes))
+    def _embed_lines(self) -> Pinned:
+        indexes = build_indexes(_code_points(self.pieces), len(self.codes))
+        return Pinned(embed_lines, *indexes, self.codes, self.piece_scales, self.dimension_scales)
 
     @classmethod
     def quantised(cls, name: str, pieces: Sequence[str], vectors: Floats) -> "WordVectors":

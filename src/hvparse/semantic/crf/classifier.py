@@ -11,6 +11,7 @@ rises if some word is close to the label's name:
     logit = slope * (x · w + name weight * max(0, max_t cos(word t, name) - floor) - threshold)
 """
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,10 +27,16 @@ from hvparse.ml.linear_classifier import (
     log_softmax,
 )
 from hvparse.ml.vectors.table import sentence_vectors
-from hvparse.runtime.kernel import Floats, Ints, kernel
+from hvparse.runtime.kernel import Floats, Ints, Pinned, kernel
 from hvparse.runtime.matmul import add_product
 from hvparse.semantic.data.sentences import Sentences
-from hvparse.semantic.features.utterance_features import Bags, Vocabulary, bags_of, vectorise
+from hvparse.semantic.features.utterance_features import (
+    Bags,
+    Vocabulary,
+    bounded_letters,
+    find_bags,
+    vectorise,
+)
 
 _POOLED_LENGTH = 1.5  # Beside the TF-IDF blocks, whose length is 1.
 _USUAL_WORDS = 10
@@ -57,16 +64,14 @@ class RootClassifier:
 
     def log_probabilities(self, sentences: Sentences, extras: Ints, words: Floats) -> Floats:
         """[sentence, class]. `words` [word, dimension] are their pretrained vectors."""
-        return _log_probabilities(
-            self.vocabulary,
-            self.weights,
-            self.names,
-            len(self.labels),
-            self.exclusive,
-            bags_of(sentences, extras),
-            words,
-            sentences.starts,
-        )
+        letters = bounded_letters(sentences)
+        found: Floats = self._classify(letters, sentences.forms, sentences.starts, extras, words)
+        return found
+
+    @functools.cached_property
+    def _classify(self) -> Pinned:
+        tables = self.vocabulary, self.weights, self.names, len(self.labels), self.exclusive
+        return Pinned(_log_probabilities, *tables)
 
     def to_stored(self) -> tuple[Fields, Arrays]:
         arrays = {
@@ -144,10 +149,13 @@ def _log_probabilities(
     names: Floats,
     classes: int,
     exclusive: bool,
-    bags: Bags,
-    words: Floats,
+    letters: Ints,
+    forms: Ints,
     starts: Ints,
+    extras: Ints,
+    words: Floats,
 ) -> Floats:
+    bags = find_bags(letters, forms, starts, extras)
     scores = class_scores(weights, utterance_rows(vocabulary, bags, words, starts, exclusive))
     found = np.empty((len(scores), classes), np.float32)
     for sentence in range(len(found)):

@@ -58,13 +58,11 @@ class Accountant:
     def __init__(
         self, doubt: Doubt, inventory: Inventory, vectors: WordVectors | None, schema: Schema
     ) -> None:
-        self._tables = tables_of(doubt.usage, inventory, vectors)
-        self._weights = doubt.weights.copy()
-        self._least_probability = doubt.least_probability
         self._schema = schema
         self._may_have_values = has_values(inventory) or bool(schema.duckling)
         self._speller = Speller(doubt.usage, vectors)
-        self._account = Pinned(account)
+        tables = tables_of(doubt.usage, inventory, vectors)
+        self._account = Pinned(account, tables, doubt.weights.copy(), doubt.least_probability)
 
     def judge(
         self, sentences: Sentences, inputs: CrfInputs, scored: ScoredParses, results: list[Result]
@@ -73,15 +71,17 @@ class Accountant:
         accounts = self.account(sentences, inputs, scored)
         if self._may_have_values and (values := self._values_over_marks(results, accounts.marks)):
             accounts = self.account(sentences, inputs, scored, np.array(values, np.int64))
+        with_unread = []
         for result, factor in zip(results, accounts.verdicts[:, FACTOR].tolist(), strict=True):
             scale_confidences(result, factor)
+            if result.unexplained:
+                with_unread.append(result)
             if not factor and result.meaning:
                 result.meaning = Meaning()
                 result.alternatives = ()
                 result.refused = "out_of_scope"
 
         readings = Readings(results, defaultdict(list), defaultdict(dict))
-        with_unread = [result for result in results if result.unexplained]
         words: list[str] = []
         for number, kind, start, end, detail in accounts.marks.tolist():
             if kind == UNEXPLAINED:
@@ -92,7 +92,7 @@ class Accountant:
                 if meant := self._speller.corrections[words[detail]]:
                     readings.typos[number][words[detail]] = meant
             else:
-                readings.marks[number].append(Mark(kind, start, end, detail / WEIGHT_UNITS))
+                readings.marks[number].append(_new(Mark, (kind, start, end, detail / WEIGHT_UNITS)))
         for result in with_unread:
             result.unexplained = stretches(result.text, [own[:2] for own in result.unexplained])
         return readings
@@ -106,9 +106,6 @@ class Accountant:
     ) -> Accounts:
         """`values` are as `_values_over_marks` gives them."""
         found = self._account(
-            self._tables,
-            self._weights,
-            self._least_probability,
             scored.best,
             scored.brackets,
             sentences.matches,

@@ -61,9 +61,13 @@ class Vocabulary(NamedTuple):
 
 
 def bags_of(sentences: Sentences, extras: Ints) -> Bags:
+    return find_bags(bounded_letters(sentences), sentences.forms, sentences.starts, extras)
+
+
+def bounded_letters(sentences: Sentences) -> Ints:
+    """The code points of the words, each with a boundary on both sides."""
     lines = f"\n{sentences.spelling}\n".encode("utf-32-le", "surrogatepass")
-    letters = np.frombuffer(lines, np.uint32)
-    return Bags._make(_find_keys(letters, sentences.forms[WORD], sentences.starts, extras))
+    return np.frombuffer(lines, np.uint32)
 
 
 @subroutine
@@ -72,8 +76,9 @@ def _key(block: int, value: Whole) -> np.int32:
 
 
 @kernel
-def _find_keys(letters: Ints, words: Ints, starts: Ints, extras: Ints) -> tuple[Ints, Ints]:
-    """`letters` has the words, each with a boundary on both sides."""
+def find_bags(letters: Ints, forms: Ints, starts: Ints, extras: Ints) -> Bags:
+    """From `bounded_letters`."""
+    words = forms[WORD]
     keys = np.empty(2 * len(words) + len(starts) + len(letters) + len(extras), np.int32)
     key_starts = np.zeros(len(starts), np.int64)
     count = 0
@@ -102,7 +107,7 @@ def _find_keys(letters: Ints, words: Ints, starts: Ints, extras: Ints) -> tuple[
             keys[count] = _key(_EXTRAS, own[extra, KEY])
             count += 1
         key_starts[sentence + 1] = count
-    return key_starts, keys[:count]
+    return Bags(key_starts, keys[:count])
 
 
 @kernel

@@ -46,7 +46,7 @@ class RescoringDecoder(Decoder[Observed]):
             rescorer.weights,
             rescorer.calibrator,
         )
-        self._decode_and_rescore = Pinned(_decode_and_rescore)
+        self._decode_and_rescore = Pinned(_decode_and_rescore, first_stage.tables, self._tables)
 
     def observe(self, sentences: Sentences) -> Observed:
         return self._first_stage.observe(sentences)
@@ -63,8 +63,6 @@ class RescoringDecoder(Decoder[Observed]):
     ) -> ScoredParses:
         tables = self._tables
         best, brackets, probabilities, features, found = self._decode_and_rescore(
-            self._first_stage.tables,
-            tables,
             sentences.starts,
             sentences.offsets,
             sentences.forms,
