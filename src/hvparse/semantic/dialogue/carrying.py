@@ -9,6 +9,7 @@ Its features pair the place that a candidate comes from with the words and the p
 utterance, so that "yes" takes what was offered and "something else" does not.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +20,10 @@ import numpy as np
 
 from hvparse.formats.model_file import Arrays, Fields, require
 from hvparse.formats.typed_json import typed
+from hvparse.ml.hash_table import index_of, positions_of
 from hvparse.ml.hashing import text_key
+from hvparse.runtime.kernel import Floats, Ints
+from hvparse.runtime.memo import Memo, letters_in
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.dialogue.arguments import (
     TOP_LEVEL,
@@ -37,6 +41,11 @@ from hvparse.trees.meaning import Concept, Meaning, Outline, outline
 _LARGEST_LOGIT = 50.0
 # A wording is doubted with no context only if it is about this much likelier in a follow-up.
 _FOLLOW_UP_ODDS = 6.0
+
+_Places = tuple[int, ...]
+"""Keys for where a candidate comes from and goes to, from coarse to fine."""
+_Source = tuple[str, str, Path]
+"""A root to be filled, and the root and path of an argument of the context."""
 
 
 @dataclass(frozen=True)
@@ -73,18 +82,30 @@ class Decision(NamedTuple):
     parsed: list[Argument]
     """What the parse has in that slot: spoken values, a default, or nothing."""
     candidates: list[Argument]
-    features: list[list[tuple[int, ...]]]
-    """[candidate, group]: keys. Candidates share groups, so each need be summed only once."""
+    places: list[_Places]
+    """[candidate]"""
+    cues: list[int]
+    """Keys for what the utterance shows."""
+
+    @property
+    def features(self) -> list[list[tuple[int, ...]]]:
+        """[candidate, place]: the keys of that place with each cue."""
+        return [[tuple(place ^ cue for cue in self.cues) for place in own] for own in self.places]
+
+
+class _Route(NamedTuple):
+    """A link that takes some argument, with the places if its slot is free, and if it is spoken."""
+
+    link: Link
+    if_free: _Places
+    if_taken: _Places
 
 
 class CarryModel:
     def __init__(self, layout: Layout, weights: Mapping[int, float]) -> None:
         self.layout = layout
         self._weights = weights
-        self._links: dict[tuple[str, str], list[Link]] = {}
-        for link in layout.links:
-            for label in dict.fromkeys([link.path[-1], *(label for _, label in link.renamed)]):
-                self._links.setdefault((link.root, label), []).append(link)
+        self._routes = Memo(self._find_routes, _letters_in)
 
     def complete(self, result: Result, context: Meaning, ordered: bool) -> None:
         """Carry values to a result and to its alternatives, in place."""
@@ -103,21 +124,19 @@ class CarryModel:
 
     def stands_alone(self, text: str) -> float:
         """A factor on the confidence of a text with no context. It is low for "yes"."""
-        logit = sum(map(self._weights.get, follow_up_features(text), itertools.repeat(0.0)))
+        logit = float(self._weights_of(np.array(follow_up_features(text), np.int64)).sum())
         return min(1.0, _FOLLOW_UP_ODDS / (1 + math.exp(min(logit, _LARGEST_LOGIT))))
 
     def carry(self, text: str, meaning: Meaning, context: Meaning) -> tuple[Meaning, float]:
         """The meaning with its carried values, and the probability that they are the right ones."""
-        sums: dict[int, float] = {}
+        decisions = self.decisions(text, meaning, context)
+        logits = self._logits(decisions)
         least_sure: dict[str, float] = {}
-        for link, parsed, candidates, features in self.decisions(text, meaning, context):
+        for link, parsed, candidates, _, _ in decisions:
             odds: dict[tuple[Outline, ...] | None, float] = {None: 1.0}
             likeliest: dict[tuple[Outline, ...], Argument] = {}
-            for candidate, groups in zip(candidates, features, strict=True):
-                for group in groups:
-                    if id(group) not in sums:
-                        sums[id(group)] = sum(map(self._weights.get, group, itertools.repeat(0.0)))
-                logit = min(sum(sums[id(group)] for group in groups), _LARGEST_LOGIT)
+            for candidate in candidates:
+                logit = min(next(logits), _LARGEST_LOGIT)
                 values = candidate.values if len(candidates) > 1 else ()
                 odds[values] = odds.get(values, 0.0) + math.exp(logit)
                 likeliest[values] = candidate
@@ -134,32 +153,53 @@ class CarryModel:
         """One for each slot of `meaning` that the context could fill."""
         arguments = arguments_of(meaning)
         spoken = [argument for argument in arguments if _is_spoken(argument)]
-        taken = {(argument.root, argument.path) for argument in spoken}
         offered = [argument for argument in arguments_of(context) if argument.has_value]
-        cues = list(map(text_key, _cues(text, spoken, context)))
+        cues: list[int] = []
         decisions: list[Decision] = []
         for root in target_roots(meaning, self.layout.one_slot_roots):
             slots: dict[Path, Decision] = {}
-            paired: dict[str, tuple[int, ...]] = {}
-            cue_keys = [text_key(f"root {root}"), *cues]
+            taken = {argument.path for argument in spoken if argument.root == root}
             for candidate in offered:
-                for link in self._links.get((root, candidate.path[-1]), ()):
-                    is_taken = any((root, part) in taken for part in link.parts)
-                    if not link.takes(candidate) or (is_taken and not link.accumulates):
+                for link, if_free, if_taken in self._routes[root, candidate.root, candidate.path]:
+                    is_taken = not taken.isdisjoint(link.parts)
+                    if is_taken and not link.accumulates:
                         continue
-                    groups = []
-                    for place in _places(link, candidate, is_taken):
-                        if place not in paired:
-                            paired[place] = tuple(map(text_key(place).__xor__, cue_keys))
-                        groups.append(paired[place])
                     if link.path not in slots:
                         own = [a for a in arguments if a.root == root and a.path == link.path]
-                        slots[link.path] = Decision(link, own, [], [])
+                        cues = cues or list(map(text_key, _cues(text, spoken, context)))
+                        own_cues = [text_key(f"root {root}"), *cues]
+                        slots[link.path] = Decision(link, own, [], [], own_cues)
                     decision = slots[link.path]
                     decision.candidates.append(candidate)
-                    decision.features.append(groups)
+                    decision.places.append(if_taken if is_taken else if_free)
             decisions += slots.values()
         return decisions
+
+    def _find_routes(self, source: _Source) -> list[_Route]:
+        root, source_root, path = source
+        argument = Argument(source_root, path, ())
+        return [
+            _Route(link, _places(link, argument, False), _places(link, argument, True))
+            for link in self.layout.links
+            if link.root == root and link.takes(argument)
+        ]
+
+    def _logits(self, decisions: Sequence[Decision]) -> Iterator[float]:
+        """For each candidate in turn. The decisions of one root share their cues."""
+        for cues, own in itertools.groupby(decisions, lambda decision: decision.cues):
+            places = np.array([places for decision in own for places in decision.places])
+            weights = self._weights_of(places[:, :, None] ^ np.array(cues))
+            yield from weights.sum(axis=(1, 2)).tolist()
+
+    def _weights_of(self, keys: Ints) -> Floats:
+        index, weights = self._table
+        return weights.take(positions_of(index, keys))
+
+    @functools.cached_property
+    def _table(self) -> tuple[Ints, Floats]:
+        """An index of the keys; and their weights, and then zero for the position -1."""
+        keys = np.array(list(self._weights), np.int64)
+        return index_of(keys), np.array([*self._weights.values(), 0.0])
 
     def _with_argument(
         self, meaning: Meaning, link: Link, parsed: Sequence[Argument], argument: Argument
@@ -229,15 +269,19 @@ def _cues(text: str, spoken: Sequence[Argument], context: Meaning) -> list[str]:
     """What the utterance shows, whichever slot is in question."""
     words = ["0" if word[-1].isdecimal() else word for word in words_of(text)]
     cues = ["bias", f"spoken slots {min(len(spoken), 2)}"]
-    cues += (f"word {word}" for word in words)
-    cues += (f"opens {' '.join(words[:length])}" for length in (1, 2))
-    cues += (f"spoken {argument.path[-1]}" for argument in spoken)
-    cues += (f"context {root.label}" for root in context)
+    cues += [f"word {word}" for word in words]
+    cues += [f"opens {' '.join(words[:length])}" for length in (1, 2)]
+    cues += [f"spoken {argument.path[-1]}" for argument in spoken]
+    cues += [f"context {root.label}" for root in context]
     return list(dict.fromkeys(cues))
 
 
-def _places(link: Link, candidate: Argument, is_taken: bool) -> tuple[str, ...]:
-    """Where a candidate comes from and goes to, from coarse to fine."""
+def _letters_in(source: _Source) -> int:
+    root, source_root, path = source
+    return letters_in((root, source_root, *path))
+
+
+def _places(link: Link, candidate: Argument, is_taken: bool) -> _Places:
     relation = (
         candidate.root == link.root,
         candidate.path[-1] == link.path[-1],
@@ -245,4 +289,5 @@ def _places(link: Link, candidate: Argument, is_taken: bool) -> tuple[str, ...]:
     )
     coarse = "".join("ny"[holds] for holds in relation)
     by_root = f"{coarse}\t{candidate.root}"
-    return coarse, by_root, "\t".join((by_root, *candidate.path, "to", *link.path))
+    fine = "\t".join((by_root, *candidate.path, "to", *link.path))
+    return text_key(coarse), text_key(by_root), text_key(fine)
