@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -116,3 +118,10 @@ def test_a_catalog_declares_types_apart_from_its_entries():
     assert merged.types == {"when": "datetime", "level": "number"}
     with pytest.raises(InputError, match="'when' has 2 types"):
         Catalog({"when": {"$type": ["date", "time"]}})
+
+
+def test_the_quick_ways_to_words_agree_with_the_tokeniser():
+    generator = random.Random(0)
+    for _ in range(2000):
+        text = "".join(generator.choices("abZ  .,!?'\";:-5%é", k=generator.randrange(8)))
+        assert words_of(text) == tokenize(text).words

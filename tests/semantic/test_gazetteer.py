@@ -13,6 +13,7 @@ import hvparse
 from hvparse.runtime.memo import Memo
 from hvparse.semantic.crf.listed import charge_unlisted
 from hvparse.semantic.data.gazetteer import Gazetteer
+from hvparse.semantic.data.phrases import in_order, merged_matches
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.hvs.classes import NONE, SILENT, UNKNOWN, longest
 from hvparse.semantic.hvs.lexicon import Lexicon, Stream
@@ -135,3 +136,10 @@ def test_the_first_format_can_still_be_inspected():
     parser = hvparse.load(Path(__file__).with_name("format-1.hvp"))
     assert parser.likeliest_words(1)["TO"] == [("to", pytest.approx(0.94, abs=0.01))]
     assert parser.negative_examples()["to=1"] == ["to", "dim", "2"]
+
+
+def test_merging_two_lists_of_matches_is_sorting_them():
+    generator = np.random.default_rng(0)
+    for _ in range(100):
+        parts = [in_order([generator.integers(3, size=(generator.integers(6), 3))]) for _ in "ab"]
+        assert merged_matches(*parts).tolist() == in_order(parts).tolist()

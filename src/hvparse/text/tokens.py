@@ -3,6 +3,7 @@
 import bisect
 import functools
 import itertools
+import re
 from typing import NamedTuple
 
 import regex
@@ -29,6 +30,10 @@ _WORD, _RUN_OR_WORD = (
     regex.compile(rf"( {plain} (?![^\x00-\x7f]) | {_ANY_WORD} )", regex.VERBOSE | regex.V1)
     for plain in ("[a-zA-Z]++", r"[a-zA-Z] [a-zA-Z\x20]* (?<!\x20) (?![a-zA-Z])")
 )
+# In ASCII letters and punctuation alone, the words are the runs of letters. Python's own `re` is
+# several times as fast on those.
+_PLAIN_TEXT = re.compile(r"""[a-zA-Z\x20.,!?'";:-]*""")
+_PLAIN_WORD = re.compile("[a-z]+")
 # Folding İ leaves a dot over the i, which would set it apart from the same word in lower case.
 _RESPELT = {"−": "-", "–": "-"} | dict.fromkeys(_HIDDEN + "\ufe0f", "") | {"i̇": "i"}
 
@@ -54,6 +59,8 @@ def tokenize(text: str) -> Tokens:
 def words_of(text: str) -> list[str]:
     if text.isascii() and text.replace(" ", "").isalpha():  # Most values; this takes a fifth.
         return text.lower().split()
+    if _PLAIN_TEXT.fullmatch(text):
+        return _PLAIN_WORD.findall(text.lower())
     return list(map(_fold, _WORD.findall(text)))
 
 

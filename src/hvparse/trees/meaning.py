@@ -96,21 +96,22 @@ class Outline(NamedTuple):
 def outline(
     concepts: tuple[Concept, ...], *, ordered: bool = False, values: bool = True
 ) -> tuple[Outline, ...]:
-    outlines = [
-        Outline(
-            label,
-            (comparable(value),) if values and value is not None else (),
-            outline(children, ordered=ordered, values=values) if children else (),
-        )
-        for label, value, _, _, children in concepts
-    ]
-    return tuple(outlines if ordered else sorted(outlines))
+    outlines = []
+    for label, value, _, _, children in concepts:
+        own = (comparable(value),) if values and value is not None else ()
+        below = outline(children, ordered=ordered, values=values) if children else ()
+        outlines.append(tuple.__new__(Outline, (label, own, below)))  # Its constructor is slower.
+    if not ordered:
+        outlines.sort()
+    return tuple(outlines)
 
 
 def literal(value: Value) -> str:
     """A value as the notation writes it."""
     if isinstance(value, str):
         return encode_basestring(value)
+    if type(value) is int:  # `json.dumps` takes five times as long.
+        return str(value)
     return "null" if value is NULL else json.dumps(value)
 
 
@@ -146,4 +147,5 @@ def as_text(value: Value) -> str:
 
 def comparable(value: Value) -> str:
     """A value as text, after NFKC, case folding and removal of white space."""
-    return "".join(normalised("NFKC", as_text(value)).casefold().split())
+    text = value if isinstance(value, str) else literal(value)
+    return "".join((text if text.isascii() else normalised("NFKC", text)).casefold().split())

@@ -11,9 +11,9 @@ from hvparse.semantic.crf.linear import Linear, add_linear_scores
 from hvparse.semantic.crf.listed import charge_unlisted
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network import EMBEDDING_STEP, Network, batch_of, embed, forward
-from hvparse.semantic.data.phrases import Phrases, find_phrases
+from hvparse.semantic.data.phrases import Phrases, find_phrases, merged_matches
 from hvparse.semantic.data.roots import root_stacks
-from hvparse.semantic.data.sentences import NO_MATCHES, Sentences
+from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.data.units import Units
 from hvparse.semantic.features.dense import dense_inputs, word_vectors
@@ -70,7 +70,7 @@ class CrfInputs(NamedTuple):
     """What Python works out for a batch. Each is empty unless the model needs it."""
 
     matches: Ints
-    """If there are typed values, or the catalog has regular expressions."""
+    """Of typed values, and of the catalog's regular expressions."""
     extras: Ints
     word_vectors: Floats
     """[word, dimension], from the pretrained table."""
@@ -78,10 +78,8 @@ class CrfInputs(NamedTuple):
     """[sentence, class], from the root classifier."""
 
 
-def find_inputs(crf: Crf, scorer: Scorer, sentences: Sentences) -> CrfInputs:
-    matches = NO_MATCHES
-    if crf.listings.catalog.has_patterns or len(sentences.matches):
-        matches = crf.listings.matches(scorer.phrases, sentences)
+def find_inputs(crf: Crf, sentences: Sentences) -> CrfInputs:
+    matches = crf.listings.other_matches(sentences)
     extras = find_extras(crf.extra_sources, sentences, crf.listings)
     words = word_vectors(crf.vectors, sentences)
     roots = _NO_CLASSES
@@ -98,9 +96,9 @@ def score_words(
 
     An encoder's emissions are mixed in, if `encoded` has any.
     """
-    matches = inputs.matches
-    if not len(matches):
-        matches = find_phrases(scorer.phrases, forms, starts)[0]
+    matches = find_phrases(scorer.phrases, forms, starts)[0]
+    if len(inputs.matches):
+        matches = merged_matches(matches, inputs.matches)
     features, new = known_features(
         scorer.feature_index, scorer.kinds, forms, starts, matches, inputs.extras
     )

@@ -103,6 +103,24 @@ def in_order(parts: Sequence[Ints]) -> Ints:
     return matches[np.lexsort(matches.T[::-1])]
 
 
+@kernel
+def merged_matches(some: Ints, others: Ints) -> Ints:
+    """`in_order` for two lists that are each in order."""
+    matches = np.empty((len(some) + len(others), 3), np.int64)
+    one = 0
+    for match in range(len(matches)):
+        other = match - one
+        takes_one = other == len(others) or (
+            one < len(some)
+            and (some[one, FIRST], some[one, LAST], some[one, CLASS])
+            <= (others[other, FIRST], others[other, LAST], others[other, CLASS])
+        )
+        for column in range(3):
+            matches[match, column] = some[one, column] if takes_one else others[other, column]
+        one += takes_one
+    return matches
+
+
 def _row_keys(spans: Ints) -> Ints:
     first, last, classes = spans.T
     return np.asarray((first * 1024 + last - first) * 0x9E3779B1 + classes)

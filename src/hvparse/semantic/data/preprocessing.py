@@ -4,8 +4,10 @@ In a model with typed slots, numerals are delexicalised: scorers see one placeho
 so that the unit and the context choose the slot, and never which number it is.
 """
 
+import bisect
 import dataclasses
 import functools
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +20,7 @@ from hvparse.semantic.data.annotation import Annotation
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.mentions import Mention, Recogniser
 from hvparse.semantic.data.new_names import HIDDEN_WORD, NewNames
-from hvparse.semantic.data.phrases import NUMBER, class_of, in_order
+from hvparse.semantic.data.phrases import NUMBER, class_of
 from hvparse.semantic.data.sentences import NO_MATCHES, Sentences
 from hvparse.semantic.data.slot_types import SlotTypes
 from hvparse.semantic.data.tokenisation import Retokeniser, Tokenisation
@@ -29,7 +31,6 @@ _PLACEHOLDERS = {"number": "0", "ordinal": "0th"}
 _DIGITS = re.compile(r"\d+")
 # A numeral keeps its identity if this share of its uses are no value, as "one" in "the red one".
 _NO_VALUE = 0.25
-_TEXT_BITS = 32  # A place in a batch is a sentence's number, and then an offset in its text.
 
 
 class Preprocessor:
@@ -109,20 +110,18 @@ class Preprocessor:
 
 def _as_phrase_matches(sentences: Sentences) -> Ints:
     """The mentions that are no part of a longer one of their type."""
-    rows = []
-    for number, mentions in enumerate(sentences.mentions):
-        origin = number << _TEXT_BITS
-        for mention in outermost(mentions):
-            own = _class_of(mention.type, mention.latent)
-            rows.append((origin + mention.start, origin + mention.end, own))
-    if not rows:
+    if not any(sentences.mentions):
         return NO_MATCHES
-    matches = np.array(rows, np.int64)
-    numbers = np.repeat(np.arange(len(sentences.utterances)), np.diff(sentences.starts))
-    starts, ends = sentences.offsets + (numbers << _TEXT_BITS)
-    matches[:, 0] = ends.searchsorted(matches[:, 0], "right")
-    matches[:, 1] = starts.searchsorted(matches[:, 1])
-    return in_order([matches[matches[:, 0] < matches[:, 1]]])
+    starts, ends = sentences.offsets.tolist()
+    own_words = itertools.pairwise(sentences.starts.tolist())
+    rows = []
+    for mentions, (low, high) in zip(sentences.mentions, own_words, strict=True):
+        for mention in outermost(mentions) if len(mentions) > 1 else mentions:
+            first = bisect.bisect_right(ends, mention.start, low, high)
+            last = bisect.bisect_left(starts, mention.end, low, high)
+            if first < last:
+                rows.append((first, last, _class_of(mention.type, mention.latent)))
+    return np.array(sorted(rows), np.int64) if rows else NO_MATCHES
 
 
 def outermost(mentions: Sequence[Mention]) -> list[Mention]:

@@ -1,6 +1,5 @@
 """A batch of texts as arrays: where the words are, and hash keys of their forms."""
 
-import dataclasses
 import datetime
 import functools
 import itertools
@@ -99,7 +98,16 @@ class Sentences:
         """With these `words` [word] shown to scorers in place of the literal ones."""
         forms = forms_of(words)
         forms[LITERAL] = self.forms[LITERAL]
-        return dataclasses.replace(self, forms=forms, spelling="\n".join(words))
+        return Sentences(
+            starts=self.starts,
+            offsets=self.offsets,
+            forms=forms,
+            spelling="\n".join(words),
+            utterances=self.utterances,
+            literal_spelling=self.literal_spelling,
+            matches=self.matches,
+            mentions=self.mentions,
+        )
 
     def only(self, chosen: Flags) -> "Sentences":
         """Those that are `chosen` [sentence]."""

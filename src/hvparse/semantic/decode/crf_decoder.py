@@ -78,8 +78,7 @@ class CrfDecoder:
         self.tables = CrfTables(scorer, space.lattice, space.wordings, space.ordered, labels)
 
     def observe(self, sentences: Sentences) -> Observed:
-        scorer = self.tables.scorer
-        inputs = find_inputs(self._crf, scorer, sentences)
+        inputs = find_inputs(self._crf, sentences)
         encoded = _NOT_ENCODED
         if self._encoder:
             encoded, root_logits = self._encoder.score(sentences, self._crf)

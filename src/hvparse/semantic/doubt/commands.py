@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from hvparse.semantic.doubt.accountant import Mark
+from hvparse.semantic.doubt.accountant import Mark, Readings
 from hvparse.semantic.doubt.marks import CUT
 from hvparse.semantic.doubt.reporting import capped, stretches
 from hvparse.semantic.doubt.rewording import Read
@@ -32,16 +32,18 @@ _CLEARLY_BETTER = 3.0  # At lower odds, the whole stands, though in doubt.
 _LEAST_WHOLE, _MOST_WHOLE = 0.02, 0.98
 
 
-def with_several_commands(read: Read, utterances: Sequence[Utterance], nbest: int) -> list[Result]:
-    """Each text as a whole, or as the commands between some of its cuts if that is likelier."""
-    results, marks, _ = read(utterances)
+def split_commands(
+    read: Read, utterances: Sequence[Utterance], readings: Readings, nbest: int
+) -> None:
+    """Replace a text's result by the commands between some of its cuts, if that is likelier."""
+    results, marks, _ = readings
     cuts = {
         number: found
         for number, own in marks.items()
         if (found := _likeliest_cuts(own, results[number]))
     }
     if not cuts:
-        return results
+        return
     spans = {number: _parts(own, len(results[number].text)) for number, own in cuts.items()}
     parts = [
         utterances[number]._replace(text=" " * start + utterances[number].text[start:end])
@@ -57,7 +59,6 @@ def with_several_commands(read: Read, utterances: Sequence[Utterance], nbest: in
         if needed:
             best = max(needed, key=functools.partial(_log_odds, whole=whole))
             results[number] = _weighed_against(whole, best, nbest)
-    return results
 
 
 class _Split(NamedTuple):
@@ -71,13 +72,16 @@ class _Split(NamedTuple):
 
 def _likeliest_cuts(marks: list[Mark], whole: Result) -> list[Mark]:
     """Parsing the parts is slow, so there are none unless one of them could win."""
-
-    def at_best(cut: Mark) -> float:
-        sides = whole.text[: cut.start], whole.text[cut.end :]
-        return cut.weight + _term_for_lengths(sides) + _term_for_whole(whole)
-
     cuts = [mark for mark in marks if mark.kind == CUT]
-    if not any(at_best(cut) > 0 for cut in cuts):
+    for_whole = _term_for_whole(whole)
+
+    def could_win(cut: Mark) -> bool:
+        if cut.weight + for_whole <= 0:  # The lengths can only lower it.
+            return False
+        sides = whole.text[: cut.start], whole.text[cut.end :]
+        return cut.weight + _term_for_lengths(sides) + for_whole > 0
+
+    if not any(map(could_win, cuts)):
         return []
     if len(cuts) > _MOST_CUTS:
         cuts = sorted(cuts, key=lambda cut: cut.weight)[-_MOST_CUTS:]

@@ -25,29 +25,27 @@ Read = Callable[[Sequence[Utterance]], Readings]
 ReadCorrected = Callable[[Sequence[Utterance], Sequence[Mapping[str, str]]], Readings]
 
 
-def with_typos_corrected(read: ReadCorrected, utterances: Sequence[Utterance]) -> Readings:
-    """Where an unsure text has a probable typo, the better of its parses as typed and as meant."""
-    readings = results, _, typos = read(utterances, ())
-    if typos:
-        corrected = read([utterances[number] for number in typos], list(typos.values()))
-        for position, (number, result) in enumerate(zip(typos, corrected.results, strict=True)):
-            scale_confidences(result, _CORRECTED)
-            if result.confidence > results[number].confidence:
-                results[number] = result
-            readings.marks[number] = corrected.marks.get(position, [])
-    return readings
+def correct_typos(read: ReadCorrected, utterances: Sequence[Utterance], readings: Readings) -> None:
+    """Where an unsure text has a probable typo, keep the better parse: as typed or as meant."""
+    results, marks, typos = readings
+    corrected = read([utterances[number] for number in typos], list(typos.values()))
+    for position, (number, result) in enumerate(zip(typos, corrected.results, strict=True)):
+        scale_confidences(result, _CORRECTED)
+        if result.confidence > results[number].confidence:
+            results[number] = result
+        marks[number] = corrected.marks.get(position, [])
 
 
-def without_harmless_words(read: Read, utterances: Sequence[Utterance]) -> Readings:
-    """Where harmless words may have swayed a parse, the better of those with and without them."""
-    readings = results, marks, _ = read(utterances)
+def drop_harmless_words(read: Read, utterances: Sequence[Utterance], readings: Readings) -> None:
+    """Where harmless words may have swayed a parse, keep the better one: with or without them."""
+    results, marks, _ = readings
     harmless = {
         number: found
         for number, own in marks.items()
         if (found := [mark for mark in own if mark.kind == HARMLESS_WORDS])
     }
     if not harmless:
-        return readings
+        return
     plain = [
         utterances[number]._replace(text=_blanked(utterances[number].text, own))
         for number, own in harmless.items()
@@ -57,7 +55,6 @@ def without_harmless_words(read: Read, utterances: Sequence[Utterance]) -> Readi
         margin = _SWALLOWED_MARGIN if any(mark.weight for mark in own) else 1.0
         if result.meaning and result.confidence * margin > first.confidence:
             results[number] = _restored(result, first.text)
-    return readings
 
 
 def _blanked(text: str, marks: list[Mark]) -> str:

@@ -40,11 +40,15 @@ class Listings:
     def matches(self, phrases: Phrases, sentences: Sentences) -> Ints:
         """Of these `phrases`, of typed values, and of the catalog's regular expressions."""
         matches = find_phrases(phrases, sentences.forms, sentences.starts)[0]
+        return in_order([matches, self.other_matches(sentences)])
+
+    def other_matches(self, sentences: Sentences) -> Ints:
+        """Those that are no phrases: of typed values, and of the regular expressions."""
         if not self.catalog.has_patterns:
-            return in_order([matches, sentences.matches]) if len(sentences.matches) else matches
+            return sentences.matches
         found = self.catalog.find_patterns(sentences)
         found[:, CLASS] = self._classes[found[:, CLASS]]
-        return in_order([matches, sentences.matches, found])
+        return in_order([sentences.matches, found])
 
     @functools.cached_property
     def _classes(self) -> Ints:

@@ -98,7 +98,7 @@ class Lexicon:
 
     def observe(self, sentences: Sentences) -> tuple[Ints, Flags]:
         """The outcomes [word, stream]; and the words that are not known, listed or numbers."""
-        words = itertools.chain.from_iterable(sentences.words())
+        words = sentences.spelling.split("\n") if sentences.spelling else []
         described = bytearray().join(map(self._descriptions.__getitem__, words))
         outcomes = np.frombuffer(described, np.int64).reshape(-1, len(Stream))
         self.catalog.mark(sentences, outcomes, Stream.CATALOG)

@@ -18,7 +18,11 @@ from hvparse.trees.meaning import Meaning
 from hvparse.trees.notation import as_labels
 from hvparse.trees.utterance import Utterance, as_utterance
 
-_LETTERS_A_BATCH = 12_000
+# Each batch has a fixed cost, mostly for its second readings. But its emissions take memory in
+# proportion to letters times stacks, and an encoder's threads need several batches to share.
+_FEWEST_LETTERS = 12_000
+_MOST_LETTERS = 50_000
+_LETTERS_BY_STACKS = 12_000_000
 _INVALID = 0.25  # On the confidence of a call that breaks its schema.
 
 
@@ -29,6 +33,8 @@ class Pipeline:
         self.model = model
         self.text_parser = TextParser(model)
         self._speech_parser = SpeechParser(self.text_parser)
+        fitting = 0 if model.encoder else _LETTERS_BY_STACKS // len(model.inventory.stacks)
+        self._batch_size = min(max(fitting, _FEWEST_LETTERS), _MOST_LETTERS)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pipeline, (self.model,)
@@ -56,7 +62,7 @@ class Pipeline:
         self, inputs: Iterable[str | Utterance], request: Request, jobs: int | None
     ) -> Iterator[Result]:
         results = functools.partial(self.results, request=request)
-        parsed = parallel_map(results, batches(inputs, _LETTERS_A_BATCH, weight_of), jobs)
+        parsed = parallel_map(results, batches(inputs, self._batch_size, weight_of), jobs)
         return itertools.chain.from_iterable(parsed)
 
     def results(self, inputs: Sequence[str | Utterance], request: Request) -> list[Result]:

@@ -8,18 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hvparse.runtime.kernel import Floats
-from hvparse.semantic.data.settings import excess
+from hvparse.semantic.data.settings import MAX_WORDS, excess
 from hvparse.semantic.data.units import Units
 from hvparse.semantic.decode.crf_decoder import CrfDecoder
 from hvparse.semantic.decode.decoder import Decoder, SearchSpace
 from hvparse.semantic.decode.hvs_decoder import HvsDecoder
 from hvparse.semantic.doubt.accountant import Accountant, Readings
-from hvparse.semantic.doubt.commands import with_several_commands
+from hvparse.semantic.doubt.commands import split_commands
 from hvparse.semantic.doubt.reporting import limited, stretches
-from hvparse.semantic.doubt.rewording import (
-    with_typos_corrected,
-    without_harmless_words,
-)
+from hvparse.semantic.doubt.rewording import correct_typos, drop_harmless_words
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.rescoring_decoder import RescoringDecoder
 from hvparse.semantic.results.candidates import Candidates
@@ -58,13 +55,29 @@ class TextParser:
             )
 
     def results(self, utterances: Sequence[Utterance], request: Request) -> list[Result]:
-        as_said = functools.partial(self._readings, request=request)
-        as_meant = functools.partial(with_typos_corrected, as_said)
-        plainly = functools.partial(without_harmless_words, as_meant)
-        results = with_several_commands(plainly, utterances, request.nbest)
+        readings = self._without_harmless_words(utterances, request)
+        results = readings.results
+        if readings.marks:
+            read = functools.partial(self._without_harmless_words, request=request)
+            split_commands(read, utterances, readings, request.nbest)
         if request.max_roots:
             return [limited(result, request.max_roots) for result in results]
         return results
+
+    def _without_harmless_words(
+        self, utterances: Sequence[Utterance], request: Request
+    ) -> Readings:
+        readings = self._as_meant(utterances, request)
+        if readings.marks:
+            read = functools.partial(self._as_meant, request=request)
+            drop_harmless_words(read, utterances, readings)
+        return readings
+
+    def _as_meant(self, utterances: Sequence[Utterance], request: Request) -> Readings:
+        readings = self._readings(utterances, (), request)
+        if readings.typos:
+            correct_typos(functools.partial(self._readings, request=request), utterances, readings)
+        return readings
 
     def _readings(
         self,
@@ -75,7 +88,7 @@ class TextParser:
         """`corrections` [utterance], if there are any, are words for the scorers to see instead."""
         decoder = self.decoder
         nbest = request.nbest
-        sentences = self.model.values.preprocessor(list(map(within_limits, utterances)))
+        sentences = self.model.values.preprocessor(within_limits(utterances))
         if corrections:
             by_sentence = zip(sentences.words(), corrections, strict=True)
             sentences = sentences.seen_as(
@@ -83,7 +96,6 @@ class TextParser:
             )
         observed = decoder.observe(sentences)
         scored = decoder.decode(sentences, observed, request.transitions, decoder.beam_settings)
-        found = Candidates(self.builder, decoder.space.ordered, sentences, scored)
         if nbest > 1:  # A search of its own, so that asking for alternatives changes no answer.
             wide_beam = decoder.beam_settings_for(nbest - 1)
             wider = decoder.decode(sentences, observed, request.transitions, wide_beam)
@@ -104,6 +116,7 @@ class TextParser:
                 continue
             meaning, trust, unread = build(sentences, number, brackets)
             if near_duplicates:
+                found = Candidates(self.builder, decoder.space.ordered, sentences, scored)
                 meaning, probability = found.best_after_merging(number, meaning)
                 confidence = decoder.confidence(probability, novelty)
             result = Result(text, meaning, confidence * trust)
@@ -132,12 +145,15 @@ class TextParser:
         )
 
 
-def within_limits(utterance: Utterance) -> Utterance:
-    """The utterance, with no text if that is too long."""
-    if reason := excess(utterance.text):
-        _log.warning(f"refused a text of {len(utterance.text):,} characters: {reason}")
-        return utterance._replace(text="")
-    return utterance
+def within_limits(utterances: Sequence[Utterance]) -> Sequence[Utterance]:
+    """The utterances, with no text where that is too long."""
+    kept = list(utterances)
+    for number, utterance in enumerate(utterances):
+        # A text has no more words than letters, and the quick test spares most texts a call.
+        if len(utterance.text) > MAX_WORDS and (reason := excess(utterance.text)):
+            _log.warning(f"refused a text of {len(utterance.text):,} characters: {reason}")
+            kept[number] = utterance._replace(text="")
+    return kept
 
 
 def _builder_for(model: Model) -> MeaningBuilder:

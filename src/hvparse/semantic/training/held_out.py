@@ -58,7 +58,7 @@ def _parse_batch(parser: TextParser, examples: Sequence[Example], jackknifed: bo
     decoder = parser.decoder
     ordered = model.settings.ordered
     sentences = model.values.preprocessor(
-        [within_limits(example.utterance) for example in examples]
+        within_limits([example.utterance for example in examples])
     )
     observed = decoder.observe(sentences)
     scored = decoder.decode(sentences, observed, decoder.transitions, decoder.beam_settings)
