@@ -204,3 +204,4 @@ def test_a_labels_name_is_read_as_words():
     names = ["IN:GET_WEATHER", "getURLPath", "faq/ask-name", "zapni_světlo"]
     expected = ["GET WEATHER", "get URL Path", "faq ask name", "zapni světlo"]
     assert list(map(name_in_words, names)) == expected
+    assert name_in_words("मौसम_बताओ") == "मौसम बताओ"

@@ -1,8 +1,9 @@
 """What a corpus says of its roots: which are labels of the whole utterance, and what they mean."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
+
+import regex
 
 from hvparse.lattice.stacks import EMPTY
 from hvparse.semantic.data.symbols import Inventory, Kind, Symbol
@@ -14,7 +15,8 @@ from hvparse.trees.schema import Schema
 _MULTI_LABEL_SHARE = 0.1
 _SEVERAL_BARE_SHARE = 0.2
 _MOST_ENUM_VALUES = 20
-_NAME_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+# `re` would take the vowel signs of Hindi and Thai for breaks.
+_NAME_BREAK = regex.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
 def is_multi_label(meanings: Sequence[Meaning]) -> bool:

@@ -1,7 +1,6 @@
 """What a model keeps of its training texts: enough to recognise one, but not to show one."""
 
 import itertools
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from hvparse.formats.marked import is_one_intent, with_found_spans
 from hvparse.formats.model_file import StoredModel, require
 from hvparse.formats.typed_json import typed
 from hvparse.ml.hashing import text_key
+from hvparse.semantic.data.roots import name_in_words
 from hvparse.text.tokens import tokenize, words_of
 from hvparse.trees.examples import Example
 
@@ -134,5 +134,4 @@ def _openings(example: Example, texts: set[tuple[str, ...]]) -> Iterator[_Openin
 
 def as_words(label: str) -> str:
     """`IN:SET_TIMER`, `faq/set_timer` and `SetTimer` all give "set timer"."""
-    name = re.split("[:/]", label)[-1]
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_.\[\]-]+", " ", name).lower()
+    return name_in_words(label.rpartition("/")[2]).lower()
