@@ -289,3 +289,6 @@ def test_a_new_type_is_one_entry(monkeypatch, tmp_path):
     parser = hvparse.load(tmp_path / "model.hvp")
     assert answer(parser, "paint it teal") == 'do(it="#008080")'
     assert parser.slot_types == {"do.it": "colour (hex)"}
+    monkeypatch.delitem(VALUE_TYPES, "colour")
+    with pytest.raises(InputError, match="the type 'colour', which this hvparse lacks"):
+        hvparse.load(tmp_path / "model.hvp")

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from hvparse.errors import InputError, excerpt
 from hvparse.formats.model_file import Fields
 from hvparse.formats.typed_json import typed
 from hvparse.semantic.data.forms import Form
@@ -74,6 +75,11 @@ def from_stored(
         raise ValueError("a mark is empty, or a word holds a line break")
     types = typed(_Types, fields.get("types", {}))
     forms = dict(types.forms)
+    if unknown := {form.type for own in forms.values() for form in own} - set(VALUE_TYPES):
+        raise InputError(
+            f"a slot has the type {excerpt(min(unknown))}, which this hvparse lacks; "
+            "load the model with the code that trained it"
+        )
     _check_types(forms, types.conventions, symbols)
     if not set(types.worded.values()) <= set(VALUE_TYPES):
         raise ValueError("a declared type is unknown")
@@ -92,7 +98,7 @@ def _check_types(
     symbols: Sequence[Symbol],
 ) -> None:
     if () in forms or not all(form.is_valid() for own in forms.values() for form in own):
-        raise ValueError("a slot has no label, or a type or written form that is unknown")
+        raise ValueError("a slot has no label, or a written form that is unknown")
     written = {(path[-1], form.literal) for path, own in forms.items() for form in own}
     if any(s.is_typed and (s.label, s.literal) not in written for s in symbols):
         raise ValueError("a typed concept has no written form")
