@@ -25,8 +25,8 @@ class Style(NamedTuple):
     write: Callable[[Any], Value | None]
     """From a reading's value. It gives None if this style cannot say that value."""
     pattern: str
-    """A regular expression for what it writes, in which any digit matches as 0 does. Training
-    need not try the style on other values."""
+    """A regular expression for what it writes, so that training need not try it on other values.
+    It is matched against a value whose digits have all been replaced by 0."""
 
 
 class ValueType(NamedTuple):
