@@ -22,7 +22,7 @@ from hvparse.semantic.data.phrases import KNOWN, Phrases, entries_of, find_phras
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.training_set import TrainingSet
-from hvparse.semantic.features.dense import NO_DENSE_INPUTS, DenseInputs
+from hvparse.semantic.features.dense import DenseInputs
 from hvparse.semantic.features.training_features import Epoch
 from hvparse.semantic.features.word_features import KINDS, Features
 from hvparse.text.catalog import Catalog
@@ -30,7 +30,9 @@ from hvparse.text.numbers import Numbers
 from hvparse.text.tokens import tokenize
 from hvparse.trees.examples import as_examples
 
-FEATURES, UNITS = 7, 4
+FEATURES = 7
+UNITS = 4
+NO_DENSE_INPUTS = DenseInputs(np.empty((0, 0), np.float32), np.empty((0, 0), np.float32))
 
 
 def random_features(random):
@@ -246,10 +248,10 @@ def test_the_gradients_are_those_of_log_z_free_minus_log_z_constrained():
                 lattice, steps, own, np.empty((len(own), 0), np.float32), np.inf, np.zeros(0)
             )
             node, total = trellis.last, total + forward_scores(trellis)[0]
-            for (source, target, state, step), regret in zip(
+            for (source, target, state, step), slack in zip(
                 trellis.arcs[::-1].tolist(), trellis.slacks[::-1], strict=True
             ):
-                if target == node and regret == 0:  # Back along the best path.
+                if target == node and slack == 0:  # Back along the best path.
                     node = source
                     total += steps[step % 2, state] + move_score(
                         lattice.states, own, step // 2, state, step % 2 == 1

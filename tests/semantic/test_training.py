@@ -11,7 +11,7 @@ from corpora import lamps, spans, trips, write_examples
 
 import hvparse
 from hvparse import Concept, Example, InputError, Meaning, train
-from hvparse.semantic.crf import configs as recipes
+from hvparse.semantic.crf import configs
 
 
 def meaning(parser, text, **options):
@@ -19,7 +19,7 @@ def meaning(parser, text, **options):
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "hvs"}, {"ordered": True}, {"paper": True}])
-def test_abstract_trees_teach_concepts_and_their_words(options):
+def test_concepts_and_their_words_are_learnt_from_abstract_trees(options):
     result = train(trips(), **options).parse("a train from riga to bern at dusk")
     assert str(result.meaning) == "GO(FROM(CITY), TO(CITY), TIME)"
     assert spans(result)["CITY"] == "bern"
@@ -146,7 +146,7 @@ def test_model_bytes_depend_on_neither_jobs_nor_the_hash_seed(tmp_path):
 
 
 def test_threads_that_share_a_batch_give_the_same_model(tmp_path, monkeypatch):
-    monkeypatch.setattr(recipes, "LARGE", 1)  # Only a large corpus has batches of several shards.
+    monkeypatch.setattr(configs, "LARGE", 1)  # Only a large corpus has batches of several shards.
     for jobs in (1, 2):
         train(trips(), jobs=jobs).save(tmp_path / str(jobs))
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()

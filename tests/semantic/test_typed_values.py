@@ -103,7 +103,7 @@ def test_a_convention_that_no_example_shows_lowers_the_confidence():
     assert unsure.confidence < 0.75 * sure.confidence
 
 
-def test_examples_with_no_now_teach_type_and_form():
+def test_examples_with_no_now_still_give_type_and_form():
     seen = {
         "tomorrow": 'd="2019-07-02"',
         "on Friday": 'd="2021-10-15"',

@@ -63,34 +63,41 @@ BY_EXTENSION = {
 }
 """The syntax of each extension that is for data alone. `.md`, `.txt` and `.zip` hold anything."""
 
+
+class UnreadFormat(NamedTuple):
+    name: str
+    cure: str
+
+
 _EXPORT_IT = "export its examples as CSV, with the columns `text` and `intent`"
 _SAVE_IT = "save it as .xlsx or CSV"
+_AGENT_FILE = UnreadFormat("one file of a Dialogflow agent", "give the agent's zip file or folder")
 UNREAD_FILES = {
-    "xls": ("an Excel 97 workbook", _SAVE_IT),
-    "xlsb": ("a binary Excel workbook", _SAVE_IT),
-    "ods": ("an OpenDocument spreadsheet", _SAVE_IT),
-    "numbers": ("a Numbers spreadsheet", _SAVE_IT),
-    "parquet": ("a Parquet file", "write it as JSON Lines"),
-    "arrow": ("an Arrow file", "write it as JSON Lines"),
-    "spacy": ("a spaCy DocBin", "write it as CoNLL"),
-    "lu": ("LUIS's .lu format", _EXPORT_IT),
-    "ini": ("Rhasspy's sentences.ini", "write the templates in hassil's syntax"),
-    "blob": ("a Dialogflow CX agent in its binary form", "export it as a JSON package"),
+    "xls": UnreadFormat("an Excel 97 workbook", _SAVE_IT),
+    "xlsb": UnreadFormat("a binary Excel workbook", _SAVE_IT),
+    "ods": UnreadFormat("an OpenDocument spreadsheet", _SAVE_IT),
+    "numbers": UnreadFormat("a Numbers spreadsheet", _SAVE_IT),
+    "parquet": UnreadFormat("a Parquet file", "write it as JSON Lines"),
+    "arrow": UnreadFormat("an Arrow file", "write it as JSON Lines"),
+    "spacy": UnreadFormat("a spaCy DocBin", "write it as CoNLL"),
+    "lu": UnreadFormat("LUIS's .lu format", _EXPORT_IT),
+    "ini": UnreadFormat("Rhasspy's sentences.ini", "write the templates in hassil's syntax"),
+    "blob": UnreadFormat("a Dialogflow CX agent in its binary form", "export it as a JSON package"),
 }
-"""Known formats that are not read, by extension: each one's name, and the cure."""
+"""Known formats that are not read, by extension."""
 UNREAD_RECORDS = {
-    "luis_schema_version": ("a LUIS application", _EXPORT_IT),
-    "projectFileVersion": ("an Azure CLU project", _EXPORT_IT),
-    "dialog_nodes": ("a Watson Assistant skill", _EXPORT_IT),
-    "workspace_id": ("a Watson Assistant skill", _EXPORT_IT),
-    "interactionModel": ("an Alexa interaction model", _EXPORT_IT),
-    "sampleUtterances": ("an Amazon Lex intent", _EXPORT_IT),
-    "importType": ("an Amazon Lex bot", _EXPORT_IT),
-    "isTemplate": ("one file of a Dialogflow agent", "give the agent's zip file or folder"),
-    "trainingPhrases": ("one file of a Dialogflow agent", "give the agent's zip file or folder"),
-    "mlMinConfidence": ("one file of a Dialogflow agent", "give the agent's zip file or folder"),
-    "openapi": ("an OpenAPI document", "give its operations as a list of tools"),
-    "stories": ("a file of Rasa's stories, with no `nlu` key", "give the bot's folder"),
+    "luis_schema_version": UnreadFormat("a LUIS application", _EXPORT_IT),
+    "projectFileVersion": UnreadFormat("an Azure CLU project", _EXPORT_IT),
+    "dialog_nodes": UnreadFormat("a Watson Assistant skill", _EXPORT_IT),
+    "workspace_id": UnreadFormat("a Watson Assistant skill", _EXPORT_IT),
+    "interactionModel": UnreadFormat("an Alexa interaction model", _EXPORT_IT),
+    "sampleUtterances": UnreadFormat("an Amazon Lex intent", _EXPORT_IT),
+    "importType": UnreadFormat("an Amazon Lex bot", _EXPORT_IT),
+    "isTemplate": _AGENT_FILE,
+    "trainingPhrases": _AGENT_FILE,
+    "mlMinConfidence": _AGENT_FILE,
+    "openapi": UnreadFormat("an OpenAPI document", "give its operations as a list of tools"),
+    "stories": UnreadFormat("a file of Rasa's stories, with no `nlu` key", "give the bot's folder"),
 }
 """The same, by a key that gives a record away."""
 
@@ -140,8 +147,8 @@ def format_of(record: Any) -> str:
     return next((name for name, kind in RECORD_FORMATS.items() if kind.recognises(record)), "")
 
 
-def unread_kind(record: Any) -> tuple[str, str] | None:
-    """The name of the record's format and the cure, if it is known but not read."""
+def unread_kind(record: Any) -> UnreadFormat | None:
+    """The record's format, if it is known but not read."""
     if not isinstance(record, dict) or "text" in record:
         return None
     metadata = record.get("metadata")

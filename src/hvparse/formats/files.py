@@ -89,7 +89,7 @@ def _opened(path: PathLike, mode: Literal["rt", "rb"], **options: Any) -> Iterat
 
 
 def streamed_lines(path: PathLike) -> Lines:
-    """Lines without their ends, for `checked` to judge. Of an overlong one, only the start."""
+    """Lines without their ends, to be passed to `checked`. Of an overlong one, only the start."""
     opening = [line for _, line in opening_lines(path, 10)]
     if sum("\0" in line for line in opening) > max(len(opening) / 2, 1):  # UTF-16, or no text.
         raise InputError(f"{place(path, 1)}: {NOT_TEXT}")

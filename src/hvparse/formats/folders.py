@@ -84,10 +84,11 @@ def holds_data(path: Path, format: str | None, found: Collector) -> bool:
 def _look_into(path: Path) -> tuple[str, str]:
     """A file's format, if it holds data; and else why it is passed over, if that needs saying."""
     if unread := UNREAD_FILES.get(extension_of(path)):
-        return "", f"passed over, as it is {unread[0]}; {unread[1]}"
+        return "", f"passed over, as it is {unread.name}; {unread.cure}"
     if extension_of(path) == "zip":
         with opened_archive(path) as archive:
-            return "dialogflow" * any(Path(name).name == AGENT for name in archive.namelist()), ""
+            has_agent = any(Path(name).name == AGENT for name in archive.namelist())
+        return "dialogflow" if has_agent else "", ""
     if archive_format := archive_format_of(path):
         try:
             if archive_format == "xlsx":
@@ -117,9 +118,9 @@ def _look_into(path: Path) -> tuple[str, str]:
     if kind := format_of(record):
         return kind, ""
     if (unread := unread_kind(record)) and syntax == "json":
-        return "", f"passed over, as it is {unread[0]}; {unread[1]}"
+        return "", f"passed over, as it is {unread.name}; {unread.cure}"
     has_texts = isinstance(record, dict) and isinstance(record.get("text"), str)
-    return "", "passed over, as its texts have no meanings" * has_texts
+    return "", "passed over, as its texts have no meanings" if has_texts else ""
 
 
 def holds_results(path: Path) -> bool:

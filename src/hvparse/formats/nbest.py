@@ -68,7 +68,7 @@ def read_nbest(path: PathLike, on_fault: OnFault = stop) -> Iterator[NBestList]:
 
 def unread_lists(path: PathLike) -> Iterator[UnreadList]:
     opening, lines = peek(streamed_lines(path), 2)  # Two, as the first may be the bad one.
-    first, second, *_ = *opening, "", ""
+    first, second = [*opening, "", ""][:2]
     if "{" in (first.lstrip()[:1], second.lstrip()[:1]):
         cut: _Cut = ((number, (number, line)) for number, line in lines if line.strip())
         candidates = _json_candidates

@@ -37,16 +37,16 @@ def read(
     """
     if format is not None and format not in READERS:
         raise InputError(f"there is no format {excerpt(format)}; use {', '.join(READERS)}")
-    reading = _Reading(detection.OTHER_NAMES.get(format or "", format), without, progress, on_fault)
+    reader = _Reader(detection.OTHER_NAMES.get(format or "", format), without, progress, on_fault)
     for path in paths:
         if Path(path).is_dir():
-            reading.read_folder(Path(path))
+            reader.read_folder(Path(path))
         elif not _is_within(path, without):
-            reading.read_named(path)
-    return _of_split(reading.finish(), split)
+            reader.read_named(path)
+    return _of_split(reader.finish(), split)
 
 
-class _Reading:
+class _Reader:
     def __init__(
         self, format: str | None, without: PathLike | None, progress: Progress, on_fault: OnFault
     ) -> None:
@@ -129,7 +129,7 @@ def _of_split(found: list[Example], split: str | None) -> list[Example]:
 def _read_path(path: PathLike, format: str | None, found: Collector) -> None:
     found.path = path
     if format is None and (unread := detection.UNREAD_FILES.get(extension_of(path))):
-        raise InputError(f"{place(path)}: this is {unread[0]}, which is not read; {unread[1]}")
+        raise InputError(f"{place(path)}: this is {unread.name}, which is not read; {unread.cure}")
     archive = format if format in ARCHIVE_FORMATS else detection.archive_format_of(path)
     if archive == "bio":
         bio.read_bio_folder(Path(path), found)

@@ -33,7 +33,7 @@ def read_record(record: Any, source: str, format: str | None, found: Collector) 
     with found.at(source):
         kind = detection.format_of(record)
         if not (kind or format) and (unread := detection.unread_kind(record)):
-            raise InputError(f"this is {unread[0]}, which is not read; {unread[1]}")
+            raise InputError(f"this is {unread.name}, which is not read; {unread.cure}")
         if not (kind or format) and hasattr(record, "source"):
             raise InputError(
                 "it has no `nlu` key, as Rasa's data does, nor Snips' `type` or hassil's "

@@ -118,7 +118,7 @@ class Analysis(Scores):
         return [Confusion(*pair, times) for pair, times in ranked]
 
     @functools.cached_property
-    def _judged(self) -> list[tuple[Result, Answer]]:
+    def _answers(self) -> list[tuple[Result, Answer]]:
         return [
             (result, Answer(result.confidence, is_right))
             for (_, result), is_right in zip(self.pairs, self._is_right, strict=True)
@@ -127,7 +127,7 @@ class Analysis(Scores):
     @functools.cached_property
     def calibration(self) -> list[Bin]:
         """The answers in tenths of confidence. A refusal with no confidence is no answer."""
-        stated = [answer for result, answer in self._judged if result.meaning or result.confidence]
+        stated = [answer for result, answer in self._answers if result.meaning or result.confidence]
         return confidence.calibration_bins(stated)
 
     @property
@@ -139,13 +139,13 @@ class Analysis(Scores):
     def confidence_auroc(self) -> float | None:
         """How well confidence tells the texts to act on from the rest, out-of-scope ones too."""
         return confidence.area_under_roc(
-            [answer if result.meaning else Answer(0.0, False) for result, answer in self._judged]
+            [answer if result.meaning else Answer(0.0, False) for result, answer in self._answers]
         )
 
     @functools.cached_property
     def coverage(self) -> list[Cutoff]:
         """What each `min_confidence` would give, from the strictest."""
-        answers = [answer for result, answer in self._judged if result.meaning]
+        answers = [answer for result, answer in self._answers if result.meaning]
         return confidence.coverage_curve(answers, self.sentences)
 
     def threshold(self, precision: float) -> Cutoff | None:

@@ -84,7 +84,7 @@ def train(
         Settings(ordered, paper, depth),
         seed,
         progress,
-        compose=method == "crf",
+        for_crf=method == "crf",
         schema=material.schema,
         language=language,
     )

@@ -112,10 +112,12 @@ class Numbers:
                 grouped = self.decimal_mark == "," and re.match(r"\d{3}(?!\d)", right)  # 2 500
                 if left[-1].isdecimal() and right[-1].isdecimal() and not grouped:
                     return None
-        spelling, sign = _BRITISH_AND.sub("", "".join(words)), 1
+        spelling = _BRITISH_AND.sub("", "".join(words))
+        sign = 1
         for minus in self.minus:
             if spelling.startswith(minus):
-                spelling, sign = spelling.removeprefix(minus), -1
+                spelling = spelling.removeprefix(minus)
+                sign = -1
                 break
         size = self._read(spelling, math.inf) if len(spelling) <= _LONGEST_SPELLING else None
         return None if size is None else sign * (int(size) if size == int(size) else float(size))

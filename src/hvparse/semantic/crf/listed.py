@@ -1,6 +1,6 @@
 """Penalties that keep a slot to the entries of its catalog.
 
-Training cannot teach them: it never meets one label's unseen entries in another's place.
+They are fixed, not learnt: training never meets one label's unseen entries in another's place.
 """
 
 import numpy as np

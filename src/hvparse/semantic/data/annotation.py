@@ -27,7 +27,7 @@ from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, literal
 
 _MOST_RETRIES = 40
-_USUALLY_COPIED = 5  # Times.
+_USUALLY_COPIED = 5  # A slot that was copied this many times is expected to have a value.
 
 
 class Default(NamedTuple):
@@ -179,7 +179,10 @@ class Annotator:
 
 
 def mark_missing_values(annotations: Sequence[Annotation]) -> None:
-    """Take a slot's only bare use for an oversight, or its wording would lose every new value."""
+    """If just one example gives a slot no value, assume that its author forgot the value.
+
+    Otherwise the model would learn to drop the value of any text that is worded like that one.
+    """
     copied: Counter[Path] = Counter()
     bare = defaultdict(list)
     for annotation in annotations:

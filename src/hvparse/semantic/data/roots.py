@@ -67,8 +67,7 @@ def schema_texts(label: str, schema: Schema) -> list[str]:
     words: list[str] = []
     for path, inner in walk_shape((), shape):
         words += path[-1:]
-        words += [value for value in inner.get("enum", ()) if isinstance(value, str)][
-            :_MOST_ENUM_VALUES
-        ]
+        names = [value for value in inner.get("enum", ()) if isinstance(value, str)]
+        words += names[:_MOST_ENUM_VALUES]
     arguments = " ".join(map(name_in_words, dict.fromkeys(words)))
     return [text for text in (shape.get("description", ""), arguments) if text.strip()]

@@ -16,7 +16,7 @@ from hvparse.text.spelling import plain_spellings, without_accents
 
 SHORTEST_STEM = 3
 SHORTEST_REST = 2
-_SHORTEST_UNTAUGHT_STEM = 4
+_SHORTEST_UNSEEN_STEM = 4
 _LONGEST_COMPOUND = 60
 
 
@@ -142,7 +142,7 @@ class Retokeniser:
             if word[-size:] in suffixes:
                 return word[:-size], word[-size:]
             # Where training had no such compound, only a known word may follow the name.
-            is_long = size >= _SHORTEST_UNTAUGHT_STEM and len(rest) >= SHORTEST_STEM
+            is_long = size >= _SHORTEST_UNSEEN_STEM and len(rest) >= SHORTEST_STEM
             if is_long and rest in self._known and self.catalog.meanings[stem,]:
                 return stem, rest
         return None

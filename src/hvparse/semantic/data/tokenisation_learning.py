@@ -98,7 +98,8 @@ def _compounds(
             for word in filter(str.isalpha, words):
                 for size in range(SHORTEST_STEM, len(word) - SHORTEST_REST + 1):
                     for at_start, stem in ((True, word[:size]), (False, word[-size:])):
-                        if stem == spelling[-at_start] or _is_listed([stem], value, catalog):
+                        edge_word = spelling[-1] if at_start else spelling[0]
+                        if stem == edge_word or _is_listed([stem], value, catalog):
                             compound = _Compound(node.concept.label, word, stem)
                             found[node.concept.label, at_start].append(compound)
     return found
@@ -138,9 +139,8 @@ def _distinctive_cues(annotations: Sequence[Annotation]) -> list[str]:
     alike: dict[Hashable, list[Annotation]] = defaultdict(list)
     for annotation in annotations:
         if annotation.tokens.words:
-            alike[
-                _carrier_words(annotation), annotation.example.prompt, annotation.example.context
-            ].append(annotation)
+            example = annotation.example
+            alike[_carrier_words(annotation), example.prompt, example.context].append(annotation)
     varied: Counter[str] = Counter()
     distinctive: dict[str, list[list[Annotation]]] = defaultdict(list)
     for group in alike.values():
@@ -152,14 +152,14 @@ def _distinctive_cues(annotations: Sequence[Annotation]) -> list[str]:
                 if having.isdisjoint(lacking):
                     distinctive[cue].append(group)
 
-    def is_no_chance(cue: str, groups: list[list[Annotation]]) -> bool:
+    def has_support(cue: str, groups: list[list[Annotation]]) -> bool:
         """A large corpus has a stray pair for any common cue, so that takes several."""
         uses = sum(cue in each.example.text for each in annotations)
         in_pairs = sum(cue in each.example.text for group in groups for each in group)
         is_supported = len(groups) >= _SEVERAL_PAIRS or in_pairs >= _IN_PAIRS * uses
         return is_supported and len(groups) >= _CONSISTENT * varied[cue]
 
-    return sorted(cue for cue, groups in distinctive.items() if is_no_chance(cue, groups))
+    return sorted(cue for cue, groups in distinctive.items() if has_support(cue, groups))
 
 
 def _carrier_words(annotation: Annotation) -> tuple[str, ...]:

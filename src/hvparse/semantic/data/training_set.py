@@ -59,10 +59,11 @@ class TrainingSet:
         settings: Settings,
         seed: int,
         progress: Progress,
-        compose: bool = False,
+        for_crf: bool = False,
         language: str = "en",
         schema: Schema | None = None,
     ) -> None:
+        """`for_crf` adds what only a CRF can use: unseen stacks, utterance labels and vectors."""
         if not examples:
             raise InputError("there are no examples to train on; give some, apart from any for dev")
         self.language = language
@@ -77,7 +78,7 @@ class TrainingSet:
         self.schema = schema or Schema()
         meanings = [example.meaning for example in examples]
         self.is_multi_label = is_multi_label(meanings)
-        labels = utterance_labels(meanings) if compose and not settings.ordered else []
+        labels = utterance_labels(meanings) if for_crf and not settings.ordered else []
         annotator = Annotator(self.catalog, self.numbers, utterance_labels=labels)
         annotations, tokenisation = self._annotate(annotator, examples, progress)
         slot_types = infer_slot_types(annotations, catalog.types, worded, language)
@@ -103,7 +104,7 @@ class TrainingSet:
         for warning in idle_types(catalog.types, self.inventory):
             progress.warn(warning)
         self._node_stacks = node_stacks(usable, self.inventory)
-        if compose:
+        if for_crf:
             self.inventory = self.inventory.composed(np.bincount(self._node_stacks))
         self.inventory = with_roots(self.inventory, labels)
         self.output_constraints = OutputConstraints.learn(
@@ -122,7 +123,7 @@ class TrainingSet:
         self.examples = usable + usable_dev
         self.training: Flags = np.arange(len(self.examples)) < len(usable)
         self.sentences = sentences.only(np.array([isinstance(i, Alignable) for i in prepared]))
-        self.vectors = default_vectors(sentences.spelling.split("\n")) if compose else None
+        self.vectors = default_vectors(sentences.spelling.split("\n")) if for_crf else None
         """The table of pretrained word vectors, if one suits the corpus."""
         self.corpus = Corpus([example.constraint for example in self.examples])
         self._node_stacks = np.concatenate(
@@ -140,7 +141,7 @@ class TrainingSet:
         accented_numbers = sorted(word for word in self.numbers.parts if not word.isascii())
         tokenisation = learn_tokenisation(annotations, self.catalog, accented_numbers)
         retokenised = Retokeniser(tokenisation, self.catalog)(sentences)
-        for number, tokens in enumerate(retokenised.tokens() if retokenised != sentences else ()):
+        for number, tokens in enumerate(() if retokenised is sentences else retokenised.tokens()):
             if tokens != annotations[number].tokens:
                 annotations[number] = annotator.annotate(examples[number], tokens)
         return annotations, tokenisation

@@ -27,7 +27,7 @@ from hvparse.trees.meaning import Value, literal
 
 SAMPLE = 150  # Values of a slot; more would change nothing.
 MAJORITY = 0.6
-_WITH_UNITS = 0.3
+_WITH_UNITS = 0.3  # The least share of a form's mentions that must be more than a bare number.
 _REWRITTEN = 0.1  # The least ratio of a typed slot's rewritten strings to those that are copied.
 # Text that is in these forms is taken for a date or a time even where it is copied as it stands.
 _STANDARD = re.compile(r"\d\d?:\d\d(:\d\d)?|\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
@@ -83,7 +83,10 @@ def infer_forms(
     for path, own in nodes.items():
         # Every distinct value gets its turn before any has a second, so that rare forms are seen.
         turns: Counter[Value] = Counter()
-        ranks = [turns.update([value]) or turns[value] for _, value in own]
+        ranks = []
+        for _, value in own:
+            turns[value] += 1
+            ranks.append(turns[value])
         sample = sorted(range(len(own)), key=ranks.__getitem__)[:SAMPLE]
         occurrences = [_Occurrence(of(own[at][0]), own[at][1]) for at in sample]
         if found := _cover(occurrences, declared.get(path[-1])):
@@ -105,7 +108,7 @@ def _cover(occurrences: Sequence[_Occurrence], declared: str | None) -> list[For
     left = set(range(len(occurrences)))
     chosen: list[Form] = []
 
-    def merit(form: Form) -> tuple[int, ...]:
+    def preference(form: Form) -> tuple[int, ...]:
         """Between equals, the longer mentions win: "5 minutes" is a duration, and no number."""
         mentions = [mention for number, mention in explained[form].items() if number in left]
         return (
@@ -117,17 +120,15 @@ def _cover(occurrences: Sequence[_Occurrence], declared: str | None) -> list[For
         )
 
     while explained:
-        form = max(explained, key=merit)
+        form = max(explained, key=preference)
         gained = left & explained.pop(form).keys()
-        if gained and _is_no_chance(form, gained, left, occurrences):
+        if gained and _has_support(form, gained, left, occurrences):
             left -= gained
             values = [occurrences[number].value for number in gained]
             chosen.append(form._replace(cast=cast_of(values)))
     for form in chosen[:1]:
-        if (
-            sum(typed.is_now(form, value) for typed, value in map(occurrences.__getitem__, left))
-            > 1
-        ):
+        unexplained = (occurrences[number] for number in left)
+        if sum(typed.is_now(form, value) for typed, value in unexplained) > 1:
             chosen.append(form._replace(unspoken=True))
     return chosen
 
@@ -147,7 +148,7 @@ def _has_units(
     return with_units >= max(_WITH_UNITS * len(explained), MAJORITY * chances)
 
 
-def _is_no_chance(
+def _has_support(
     form: Form, gained: set[int], left: set[int], occurrences: Sequence[_Occurrence]
 ) -> bool:
     """Whether it explains enough of the values that are left, of those that it could."""

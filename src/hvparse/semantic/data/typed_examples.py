@@ -34,7 +34,7 @@ class TypedExample:
 
     @functools.cached_property
     def now(self) -> Now:
-        """Its own; or, since it still teaches types and forms, one that gives its dates."""
+        """Its own. If it has none, a guess at which its mentions give its dates."""
         now = self.example.now
         concepts = [concept for _, concept in self.example.meaning.walk()]
         moments = [m for c in concepts if c.value is not None for m in _moments_in(c.value)]
@@ -56,13 +56,13 @@ class TypedExample:
         found = []
         for mention in self.mentions:
             kind = form.type_to_read(mention)
-            if kind and not (kind in TEMPORAL and self._is_far_fetched(mention, kind, wanted)):
+            if kind and not (kind in TEMPORAL and self._fits_by_chance(mention, kind, wanted)):
                 readings = {reading.value: reading for reading in self.readings(mention, kind)}
                 if any(is_same(form.write(own, kind), wanted) for own in readings.values()):
                     found.append(mention)
         return found
 
-    def _is_far_fetched(self, mention: Mention, kind: str, wanted: Written) -> bool:
+    def _fits_by_chance(self, mention: Mention, kind: str, wanted: Written) -> bool:
         """Whether reading it as a date or a time would explain the value only by chance."""
         if mention.type in BARE and not isinstance(wanted, str):
             return True

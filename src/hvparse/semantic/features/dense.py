@@ -30,9 +30,6 @@ class DenseInputs(NamedTuple):
         )
 
 
-NO_DENSE_INPUTS = DenseInputs(np.empty((0, 0), np.float32), np.empty((0, 0), np.float32))
-
-
 def word_vectors(table: WordVectors | None, sentences: Sentences) -> Floats:
     """[word, dimension], with no dimensions if there is no table."""
     if table is None:

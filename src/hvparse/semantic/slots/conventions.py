@@ -26,11 +26,11 @@ _SETTLED = 0.9
 _ROUNDS = 2
 
 WITHOUT_NOW = frozenset(["meridiem", "meridiem_of_digits", "date_order", "decimal_mark", RANGE])
-"""The conventions that an example can teach without saying when it was said."""
+"""The conventions that an example can decide without saying when it was said."""
 BY_THE_CLOCK = frozenset(
     itertools.product(["meridiem", "meridiem_of_digits"], ["soonest", "latest"])
 )
-"""The choices that an example cannot bear out unless its `now` has a time of day."""
+"""The choices that an example cannot confirm unless its `now` has a time of day."""
 
 Observation = Sequence[tuple[Mapping[str, str], bool]]
 """For each reading of a mention, the default first: its choices, and whether it was right."""
@@ -40,10 +40,10 @@ class Conventions(NamedTuple):
     """How training has used a typed slot."""
 
     choices: Mapping[str, str] = {}
-    """Those that examples have borne on."""
+    """The choice for each convention that mattered to some example."""
     rivals: Mapping[str, Mapping[str, float]] = {}
     """For each unsettled convention and choice: the probability that it is not what is meant."""
-    taught: Sequence[str] = ()
+    decided: Sequence[str] = ()
     """The conventions that the slot's own examples have decided."""
     mentions: Sequence[str] = ()
     """The kinds of mention that it has taken, as `kind_of` and `inside_kind` name them."""
@@ -96,19 +96,19 @@ def learn_conventions(
             choices[name] = max(options, key=lambda choice: list(map(sum, outcomes(name, choice))))
 
     rivals: dict[str, dict[str, float]] = defaultdict(dict)
-    taught = set()
+    decided = set()
     for name in _CHOICES:
         chosen = outcomes(name, None)
         prior = _PRIOR_WEIGHT * _PRIORS.get(name, _USUAL_PRIOR)
         for option in _CHOICES[name]:
             rival = outcomes(name, option)
             if rival[:2] != chosen[:2]:
-                taught.add(name)
+                decided.add(name)
             wins, losses = _wins_and_losses(chosen, rival)
             probability = (wins + prior) / (wins + losses + _PRIOR_WEIGHT)
             if probability < _SETTLED and option != choices.get(name):
                 rivals[name][option] = round(probability, 3)
-    return Conventions(choices, dict(rivals), sorted(taught))
+    return Conventions(choices, dict(rivals), sorted(decided))
 
 
 def _by_convention(observations: Sequence[Observation]) -> Mapping[str, list[Observation]]:

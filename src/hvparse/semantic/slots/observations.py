@@ -87,7 +87,7 @@ def _hints(
     if isinstance(value, datetime.time | datetime.datetime) and "hour" in reading.said:
         for hour in recognise.grammar.matches(str(value.hour % 12 or 12))[:1]:
             yield [
-                (own.conventions, own.value == datetime.time(value.hour) and _is_borne_out(own))
+                (own.conventions, own.value == datetime.time(value.hour) and _needs_no_clock(own))
                 for own in hour.readings(None, "time")
             ]
     now = None if annotation.has_guessed_now else annotation.example.now
@@ -98,8 +98,8 @@ def _hints(
             yield [({"direction": "future"}, not is_past), ({"direction": "past"}, is_past)]
 
 
-def _is_borne_out(reading: Reading) -> bool:
-    """By an example whose `now` has no time of day."""
+def _needs_no_clock(reading: Reading) -> bool:
+    """Whether an example whose `now` has no time of day can confirm it."""
     return BY_THE_CLOCK.isdisjoint(reading.conventions.items())
 
 
@@ -147,6 +147,6 @@ def _observation(
             choices = reading.conventions | ({RANGE: way} if ways[1:] else {})
             if annotation.has_guessed_now:
                 choices = {name: choices[name] for name in WITHOUT_NOW.intersection(choices)}
-            is_right = reading.value in right and (knows_clock or _is_borne_out(reading))
+            is_right = reading.value in right and (knows_clock or _needs_no_clock(reading))
             observation.append((choices, is_right))
     return observation, next(iter(right.values()), None)

@@ -30,7 +30,7 @@ from hvparse.trees.utterance import Now
 _MOST_REMEMBERED = 4096
 # The factor on the confidence for a mention that leaves something to guess, such as a bare number
 # for a duration, if training had no such mention.
-_UNTAUGHT = 0.7
+_UNSEEN_GUESS = 0.7
 
 
 class TypedResolver:
@@ -133,7 +133,7 @@ class TypedResolver:
             or (mention.role == JOINED and form.type == "datetime")
         )
         certainty = (
-            _UNTAUGHT if is_guess and kind_of(mention) not in self.conventions.mentions else 1.0
+            _UNSEEN_GUESS if is_guess and kind_of(mention) not in self.conventions.mentions else 1.0
         )
         for name, chosen in reading.conventions.items():
             least = 1.0

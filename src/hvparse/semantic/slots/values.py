@@ -128,7 +128,7 @@ class Values:
         described = {}
         for path, forms in sorted(self.preprocessor.slot_types.forms.items()):
             own = self.conventions.get(path, Conventions())
-            choices = sorted(pair for pair in own.choices.items() if pair[0] in own.taught)
+            choices = sorted(pair for pair in own.choices.items() if pair[0] in own.decided)
             assumed = [f"{name.replace('_', ' ')}: {choice}" for name, choice in choices]
             described[".".join(path)] = "; ".join([" or ".join(map(str, forms)), *assumed])
         return described

@@ -32,7 +32,7 @@ from hvparse.semantic.training.held_out import parse_held_out, tune_doubt
 _FOLDS = 4
 _HELD_OUT = 600
 _MOST_HELD_OUT = 3000
-_FEWEST_FOR_FOLDS = 60  # Examples. With fewer, held-out parses would teach only noise.
+_FEWEST_FOR_FOLDS = 60  # Examples. With fewer, a fit to held-out parses is only noise.
 _HVS_SHARE = 0.2
 _FEW_EXAMPLES = 50  # Enough for an untrained model to have the array types of a real one.
 
