@@ -46,7 +46,7 @@ def test_a_numeric_slot_never_holds_text():
     assert meaning(parser, "rate it many stars") == "rate"
 
 
-def test_value_forms_are_kept_for_each_stack_apart():
+def test_how_values_are_written_is_kept_for_each_stack_apart():
     areas = ["Karlín", "Letná", "Vršovice"]
     parser = train(
         [(f"it is in {area}", f'inform(area="{area}")') for area in areas]
