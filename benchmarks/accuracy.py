@@ -34,12 +34,14 @@ def main():
         "other tasks doubted % (least)", "training, CPU s", "stages",
     )  # fmt: skip
     for task in read_tasks(given.data, given.tasks):
-        gold, options = task.dev if given.on_dev else task.test, task.options | {"jobs": 1}
+        gold = task.dev if given.on_dev else task.test
+        options = task.options | {"jobs": 1}
         if gold is None:
             continue
         options["dev"] = None if given.on_dev else task.dev
         parser, seconds = timed(lambda t=task, o=options: hvparse.train(t.train, **o), 1)
-        evaluation, foreign = hvparse.evaluate(parser, gold), doubted(parser, task, others)
+        evaluation = hvparse.evaluate(parser, gold)
+        foreign = doubted(parser, task, others)
         results = parser.parse_many(example.text for example in gold)
         print_row(
             task.name,

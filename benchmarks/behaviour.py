@@ -84,7 +84,8 @@ def behaviour_row(task, parser, folds):
 def confidence_row(name, parser, test):
     in_scope = [example for example in test if example.meaning]
     others = [example.utterance for example in test if not example.meaning]
-    own, every = answers(parser, in_scope), answers(parser, test)
+    own = answers(parser, in_scope)
+    every = answers(parser, test)
     precise = [point for point in coverage_curve(every, len(in_scope)) if point.accuracy >= 95]
     return [
         name,

@@ -86,7 +86,8 @@ def with_added_words(example, foreign, chance):
 
 def parsed(parser, examples):
     """The best parses' features, with word vectors and without; and whether each is right."""
-    model, text_parser = parser._model, parser._pipeline.text_parser
+    model = parser._model
+    text_parser = parser._pipeline.text_parser
     decoder = text_parser.decoder
     sentences = model.values.preprocessor([example.utterance for example in examples])
     observed = decoder.observe(sentences)

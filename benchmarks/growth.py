@@ -20,7 +20,8 @@ from tasks import print_header, print_row
 import hvparse
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfghklmnprstvz" for vowel in "aeiou"]
-_SHARED_SLOTS, _SLOTS_AN_INTENT = 20, 3
+_SHARED_SLOTS = 20
+_SLOTS_AN_INTENT = 3
 _TESTS = 1000
 
 
@@ -47,7 +48,8 @@ class Language:
     """An intent has two verbs, and a slot has a preposition and values that follow Zipf's law."""
 
     def __init__(self, case):
-        self.case, self.random = case, random.Random(0)
+        self.case = case
+        self.random = random.Random(0)
         slots = _SLOTS_AN_INTENT * case.intents if case.own_slots else _SHARED_SLOTS
         self.fillers = [self.word(2) for _ in range(200)]
         self.prepositions = [self.word(3) for _ in range(slots)]
@@ -69,8 +71,10 @@ class Language:
         return [" ".join(map(self.word, own)) for own in sizes]
 
     def example(self, misspelt=0.0):
-        random, intent = self.random, self.random.randrange(self.case.intents)
-        phrases, slots = [], []
+        random = self.random
+        intent = self.random.randrange(self.case.intents)
+        phrases = []
+        slots = []
         for slot in random.sample(self.slots[intent], random.randint(1, _SLOTS_AN_INTENT)):
             said = value = self.values[slot][int(len(self.values[slot]) ** random.random()) - 1]
             if self.case.catalog and slot == 0 and random.random() < misspelt:
@@ -97,12 +101,14 @@ def cost(work):
     """The result; and its CPU seconds, with the most memory that the process has held so far."""
     started = time.process_time()
     result = work()
-    seconds, usage = time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF)
+    seconds = time.process_time() - started
+    usage = resource.getrusage(resource.RUSAGE_SELF)
     return result, f"{seconds:.2f} s, {usage.ru_maxrss // 1024:,} MiB"
 
 
 def train_and_save(folder):
-    examples, model = hvparse.read(folder / "train.jsonl"), folder / "model.hvp"
+    examples = hvparse.read(folder / "train.jsonl")
+    model = folder / "model.hvp"
     catalog = folder / "catalog.json"
     parser, training = cost(lambda: hvparse.train(examples, catalog=catalog, jobs=1))
     return training, cost(lambda: parser.save(model))[1], f"{model.stat().st_size / 1e6:.1f} MB"

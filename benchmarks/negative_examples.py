@@ -17,7 +17,8 @@ _TARGETS_TRIED = 4  # As in the paper's Table 2.
 
 class Experiment:
     def __init__(self, train, dev, test):
-        self.train, self.gold = train, {"test": test, "dev": dev}
+        self.train = train
+        self.gold = {"test": test, "dev": dev}
         self.leaves = [
             (concept.label, example.text[concept.start : concept.end])
             for example in train
@@ -43,7 +44,8 @@ class Experiment:
 
     def print_tables(self):
         both = ("test", "dev")
-        baseline, auto = self.run(both, negatives="none"), self.run(both)
+        baseline = self.run(both, negatives="none")
+        auto = self.run(both)
         print("\nTable 2: dev, by the target of the negative examples\n")
         print_header("", "LP", "LR", "LF", "p")
         _print_scores("baseline", ["dev"], baseline)
@@ -68,7 +70,8 @@ class Experiment:
 def _print_scores(name, parts, found, baseline=None):
     cells = []
     for part in parts:
-        ours, p_value = found[part], ""
+        ours = found[part]
+        p_value = ""
         if baseline:
             p_value = shuffling_test(baseline[part].f, ours.f)
             p_value = "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"

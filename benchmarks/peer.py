@@ -45,7 +45,8 @@ class Peer:
     def parse_many(self, texts):
         meanings = []
         for text, root in zip(texts, self.classifier.predict(texts), strict=True):
-            words, leaves = _WORD.findall(text), []
+            words = _WORD.findall(text)
+            leaves = []
             for word, tag in zip(words, self.tagger.tag(_features(words, root)), strict=True):
                 if tag[0] == "I" and leaves and leaves[-1][0] == tag[1:]:
                     leaves[-1][1].append(word)
@@ -73,10 +74,12 @@ def _features(words, root):
 
 
 def _tags(words, meaning):
-    lower, tags = [word.lower() for word in words], ["O"] * len(words)
+    lower = [word.lower() for word in words]
+    tags = ["O"] * len(words)
     leaves = [(path, c.value) for path, c in meaning.walk() if c.value is not None]
     for path, value in sorted(leaves, key=lambda leaf: -len(str(leaf[1]))):
-        wanted, name = _WORD.findall(str(value).lower()), "\t".join(path[1:])
+        wanted = _WORD.findall(str(value).lower())
+        name = "\t".join(path[1:])
         for start in range(len(words)):
             span = slice(start, start + len(wanted))
             if lower[span] == wanted and set(tags[span]) == {"O"}:

@@ -60,7 +60,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(given, given.keep or Path(scratch))
         for part in given.parts or USUAL:
-            started, run = time.perf_counter(), importlib.import_module(f"timing.{part}").run
+            started = time.perf_counter()
+            run = importlib.import_module(f"timing.{part}").run
             gc.freeze()  # Or each timing would pay to walk the benchmark's own objects.
             print(f"## {part.capitalize()}\n")
             run(bench)

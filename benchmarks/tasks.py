@@ -34,7 +34,8 @@ def task_arguments(description):
 
 def read_tasks(data, names):
     for name in names or sorted(folder.name for folder in (data / "tasks").iterdir()):
-        folder, options = data / "tasks" / name, dict(_FACTS.get(name, {}))
+        folder = data / "tasks" / name
+        options = dict(_FACTS.get(name, {}))
         if (folder / "catalog.json").exists():
             options["catalog"] = folder / "catalog.json"
         parts = ("train", "dev", "test", "tune")

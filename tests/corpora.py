@@ -22,7 +22,8 @@ def lamps():
 
 def trips():
     """Abstract trees, as in the paper."""
-    cities, times = ["oslo", "bern", "riga", "kyiv", "nice"], ["noon", "dawn", "dusk"]
+    cities = ["oslo", "bern", "riga", "kyiv", "nice"]
+    times = ["noon", "dawn", "dusk"]
     examples = [(f"a train at {time}", "GO(TIME)") for time in times]
     examples += [("a train", "GO"), ("a train to where", "GO(TO)")] * 2
     for city, time in itertools.product(cities, times):

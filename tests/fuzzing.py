@@ -23,7 +23,9 @@ def mutate_json(content, chance):
         return _replacement(content, chance)
     copy = content.copy()
     keys = list(copy) if isinstance(copy, dict) else range(len(copy))
-    key, other, roll = chance.choice(keys), chance.choice(keys), chance.random()
+    key = chance.choice(keys)
+    other = chance.choice(keys)
+    roll = chance.random()
     if roll < 0.06:
         del copy[key]
     elif roll < 0.12:

@@ -16,7 +16,8 @@ def make_trees(count, seed):
 
     def sentence():
         subject = random.choice(["(NP-SBJ (PRP She))", "(NP-SBJ-1 (NNP Noor))", "(NP (-NONE- *))"])
-        thing, nouns = noun_phrase(THINGS), random.choice([TOOLS, MARKS, ()])
+        thing = noun_phrase(THINGS)
+        nouns = random.choice([TOOLS, MARKS, ()])
         phrase = f"(PP (IN with) {noun_phrase(nouns)})" if nouns else ""
         objects = f"(NP {thing} {phrase})" if nouns == MARKS else f"{thing} {phrase}"
         return f"(S {subject} (VP (VBD {random.choice(VERBS)}) {objects}))"

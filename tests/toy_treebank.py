@@ -16,7 +16,8 @@ def make_sentences(count, seed):
     for _ in range(count):
         verb, thing, other = map(random.choice, (VERBS, THINGS, TOOLS + MARKS))
         start = f"(S1 (S (NP (PRP She)) (VP (VBD {verb})"
-        noun, phrase = f"(NP (DT the) (NN {thing}))", f"(PP (IN with) (NP (DT a) (NN {other})))"
+        noun = f"(NP (DT the) (NN {thing}))"
+        phrase = f"(PP (IN with) (NP (DT a) (NN {other})))"
         high = f"{start} {noun} {phrase}) (. .)))"
         low = f"{start} (NP {noun} {phrase})) (. .)))"
         odd = f"{start} (ADJP (DT the) (JJ {thing})) {phrase}) (. .)))"

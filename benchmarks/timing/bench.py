@@ -14,7 +14,8 @@ from timing.costs import HVPARSE, command
 
 class Bench:
     def __init__(self, given, folder):
-        self.given, self.folder = given, folder
+        self.given = given
+        self.folder = folder
         self.treebank = given.data / "nbest" / given.treebank
         self.sizes = {"reranker": given.lists, "treebank parser": given.trees}
         folder.mkdir(exist_ok=True)

@@ -36,7 +36,8 @@ def _train(bench, task):
 
 
 def _use(bench, task, peer):
-    texts, model = [example.text for example in task.test], bench.model(task)
+    texts = [example.text for example in task.test]
+    model = bench.model(task)
     found = hvparse.load(model).parse_many(texts), zip(texts, peer.parse_many(texts), strict=True)
     exact = (hvparse.score(task.test, own)["exact_match"] for own in found)
     print_row("exact match", task.name, "%", *exact, "")
@@ -73,18 +74,17 @@ def _on_new_texts(model, task, use):
         for value in vars(module).values() if name.startswith("hvparse.") else ():
             if hasattr(value, "cache_clear"):
                 value.cache_clear()
-    parser, others = hvparse.load(model), task.train[:_WARMING]
+    parser = hvparse.load(model)
+    others = task.train[:_WARMING]
     parser.parse_many((example.text for example in others), jobs=1)
     parser.align(others[:5])
     return timed(lambda: use(parser), 1)[1]
 
 
 def _use_commands(bench, task):
-    model, lines, test = (
-        bench.model(task),
-        bench.texts(task, len(task.texts)),
-        bench.file(task, "test"),
-    )
+    model = bench.model(task)
+    lines = bench.texts(task, len(task.texts))
+    test = bench.file(task, "test")
     ours = command(*HVPARSE, "parse", model, "-i", lines, "--jobs", 1)
     theirs = command(*PEER, "parse", bench.peer_model(task), lines)
     print_race(

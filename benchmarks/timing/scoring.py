@@ -22,16 +22,12 @@ def run(bench):
     ratios = [hvparse.score(gold, own).measures["labelled_f"] for own in (first, second)]
     given = f"{len(ratios[0].numerators):,} trees"
     # PYEVALB cannot drop traces, so both score one parser's trees against the other's.
-    ours, theirs = (
-        seconds(lambda: hvparse.score(first, second)),
-        seconds(lambda: _pyevalb(first, second)),
-    )
+    ours = seconds(lambda: hvparse.score(first, second))
+    theirs = seconds(lambda: _pyevalb(first, second))
     print_race("`score`", f"{given}; PYEVALB", ours, theirs)
     print_race("`hvparse score`", given, command(*HVPARSE, "score", gold, first).cpu)
-    ours, theirs = (
-        seconds(lambda: shuffling_test(*ratios, _TRIALS)),
-        seconds(lambda: _scipy(*ratios)),
-    )
+    ours = seconds(lambda: shuffling_test(*ratios, _TRIALS))
+    theirs = seconds(lambda: _scipy(*ratios))
     print_race(
         "the shuffling test of F1", f"{given}; SciPy", ours, theirs, count=_TRIALS, unit="trials"
     )
@@ -43,7 +39,8 @@ def _meanings(bench, task):
     parser = hvparse.load(bench.model(task))
     for part, examples in (("test", task.test), ("train", task.train)):
         results = parser.parse_many(example.text for example in examples)
-        given, gold = f"{task.name}, {len(results):,} results", bench.file(task, part)
+        given = f"{task.name}, {len(results):,} results"
+        gold = bench.file(task, part)
         cost = seconds(lambda pair=(examples, results): hvparse.score(*pair))
         print_race("`score`", given, cost, count=len(results), unit="results")
         found = bench.written(f"{task.name}-{part}-results.jsonl", map(hvparse.to_json, results))

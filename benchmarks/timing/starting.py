@@ -12,7 +12,9 @@ _IN_PYTHON = "import sys, {0}; {0}.load(sys.argv[1]){1}(sys.argv[2])"
 
 def run(bench):
     task = bench.task
-    model, text, one = bench.model(task), task.test[0].text, bench.texts(task, 1)
+    model = bench.model(task)
+    text = task.test[0].text
+    one = bench.texts(task, 1)
     print_race_header()
     helps = [_cpu(*HVPARSE, name, "--help") for name in main.commands]
     print_race(
@@ -21,10 +23,8 @@ def run(bench):
         max(helps),
         _cpu(sys.executable, "-m", "spacy", "--help"),
     )
-    ours, theirs = (
-        _cpu(*HVPARSE, "parse", model, text),
-        _cpu(*PEER, "parse", bench.peer_model(task), one),
-    )
+    ours = _cpu(*HVPARSE, "parse", model, text)
+    theirs = _cpu(*PEER, "parse", bench.peer_model(task), one)
     print_race("`hvparse parse`", f"{task.name}; CRFsuite", ours, theirs)
     ours = _cpu(sys.executable, "-c", _IN_PYTHON.format("hvparse", ".parse"), model, text)
     pipeline = bench.made(f"{task.name}.spacy", lambda path: _save_pipeline(task, path))
@@ -39,7 +39,8 @@ def _cpu(*arguments):
 def _save_pipeline(task, path):
     """Its default classifier and entity recogniser. Untrained weights load as fast as any."""
     pipeline = spacy.blank("en")
-    roots, slots = pipeline.add_pipe("textcat"), pipeline.add_pipe("ner")
+    roots = pipeline.add_pipe("textcat")
+    slots = pipeline.add_pipe("ner")
     for labels in {labels for example in task.train for labels, _ in example.meaning.walk()}:
         (roots if len(labels) == 1 else slots).add_label(labels[-1])
     pipeline.initialize()

@@ -18,7 +18,8 @@ def run(bench):
 def _reranker(bench):
     model = _trained(bench, "reranker", "`hvparse rerank train`")
     test = bench.treebank / "test.nbest.gz"
-    reranker, lists = hvparse.load(model), list(hvparse.rerank.read_nbest(test))
+    reranker = hvparse.load(model)
+    lists = list(hvparse.rerank.read_nbest(test))
     for count, path in ((1, bench.first_trees(1)[0]), (len(lists), test)):
         cost = command(*HVPARSE, "rerank", "apply", model, path, "--jobs", 1)
         _print_command("`hvparse rerank apply`", f"lists: {count:,}", cost)
@@ -40,7 +41,8 @@ def _treebank_parser(bench):
     }.items():
         cost = command(*HVPARSE, "parse", model, *arguments, "--jobs", 1)
         _print_command("`hvparse parse`", given, cost)
-    parser, few = hvparse.load(model), sentences[:_FEW]
+    parser = hvparse.load(model)
+    few = sentences[:_FEW]
     _print_call("first stage, 50-best", few, lambda: parser.parse_many(few, rerank=False, jobs=1))
     _print_call("both stages, `parse_many`", few, lambda: parser.parse_many(few, jobs=1))
     _print_call("both stages, one at a time", few, lambda: list(map(parser.parse, few)))

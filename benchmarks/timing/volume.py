@@ -20,7 +20,8 @@ for result in hvparse.load(sys.argv[1]).parse_stream(lines, jobs=2):
 
 
 def run(bench):
-    model, count = bench.model(bench.task), 4 * bench.given.lines
+    model = bench.model(bench.task)
+    count = 4 * bench.given.lines
     few, many = (bench.texts(bench.task, own) for own in (_FEW, count))
     parse = [*HVPARSE, "parse", model, "-i"]
     print_header("run", "lines", "seconds", "peak MiB", "SHA-256 of the output")

@@ -27,7 +27,8 @@ class Forgetful(Executor):
 
 
 def test_a_function_is_sent_once_and_again_to_a_new_worker():
-    table, executor = list(range(10_000, 0, -1)), Forgetful()
+    table = list(range(10_000, 0, -1))
+    executor = Forgetful()
     assert list(parallel_map(table.__getitem__, range(50), 1, executor)) == table[:50]
     assert 2 <= sum(size > 10_000 for size in executor.sizes) <= 4
 

@@ -90,7 +90,8 @@ def test_a_later_process_loads_the_kernel_without_the_compiler(load, notices, tm
 
 
 def test_python_can_call_a_callee_before_or_after_its_caller(load):
-    first, second = load(), load("100 *", "200 *")
+    first = load()
+    second = load("100 *", "200 *")
     assert (first.step(5), first.answer(), second.answer(), second.step(5)) == (6, 113, 213, 6)
 
 

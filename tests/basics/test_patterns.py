@@ -9,7 +9,8 @@ from hvparse.text.tokens import tokenize
 
 
 def found(pattern, text):
-    catalog, tokens = Catalog({"code": {"$regex": [pattern]}}), tokenize(text)
+    catalog = Catalog({"code": {"$regex": [pattern]}})
+    tokens = tokenize(text)
     matches = longest(Gazetteer.of(catalog).find(Sentences.of([text])))
     return [text[tokens.starts[first] : tokens.ends[last - 1]] for first, last, _ in matches]
 

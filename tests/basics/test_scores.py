@@ -60,7 +60,8 @@ def test_meaning_scores_by_hand():
 
 @pytest.mark.parametrize("label", ["b", "z"])
 def test_concept_accuracy_does_not_depend_on_spelling(label):
-    gold, test = "R(a(p, q), m(s, t), n)", f"R(n, {label}(q, p), m(s, t))"
+    gold = "R(a(p, q), m(s, t), n)"
+    test = f"R(n, {label}(q, p), m(s, t))"
     assert hvparse.score([("x", gold)], [("x", test)])["concept_accuracy"] == 100 * 7 / 8
 
 
@@ -105,7 +106,8 @@ def test_shuffling_agrees_with_every_possible_swap(seed):
 
 
 def test_shuffling_at_the_extremes():
-    right, wrong = Ratio.share([True] * 60), Ratio.share([False] * 60)
+    right = Ratio.share([True] * 60)
+    wrong = Ratio.share([False] * 60)
     assert shuffling_test(right, right, 999) == 1
     assert shuffling_test(right, wrong, 999) == 1 / 1000
 

@@ -83,7 +83,8 @@ def test_numbers(language, text, number):
 
 @pytest.mark.parametrize("language", ["en", "de", "cs", "es", "fr", "zh", "ja", "hi", "tr"])
 def test_spelt_numbers_are_read_back(language):
-    numbers, engine = Numbers.of_language(language), RbnfEngine.for_language(language)
+    numbers = Numbers.of_language(language)
+    engine = RbnfEngine.for_language(language)
     for number in [0, 7, 21, 99, 100, 345, 1000, 1234, 2500, 42_137, 1005, 120_000, 3_400_007]:
         assert numbers.read(words_of(engine.format_number(number).text)) == number
 

@@ -32,7 +32,8 @@ def test_every_example_is_read(data, paths, counted, example):
     [("snips-bio/valid", "snips"), ("top/navigation_eval.tsv", "top-navigation")],
 )
 def test_meanings_agree_with_the_task_files(data, native, task):
-    ours, theirs = data / "native" / native, data / "tasks" / task / "dev.jsonl"
+    ours = data / "native" / native
+    theirs = data / "tasks" / task / "dev.jsonl"
     assert hvparse.score(theirs, ours)["exact_match"] == 100
 
 

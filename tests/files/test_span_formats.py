@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import hvparse
 from hvparse import Concept, Example, InputError, Meaning
 
-TEXT, MEANING = "Wake Noor's house at 6 am!", 'wake(who="Noor", time="6 am")'
+TEXT = "Wake Noor's house at 6 am!"
+MEANING = 'wake(who="Noor", time="6 am")'
 CONLL = (
     f"# id = 1\n# text = {TEXT}\n# intent = wake\n1\tWake\tO\n2\tNoor\tI-who\n3\t's\tO\n"
     "4\thouse\tO\n5\tat\tO\n6\t6\tB-time\n7\tam\tI-time\n8\t!\tO\n"
@@ -184,7 +185,8 @@ _WORDS = [
 
 @st.composite
 def marked_examples(draw):
-    text, slots = "so", []
+    text = "so"
+    slots = []
     for word, gap, is_slot in draw(
         st.lists(
             st.tuples(st.sampled_from(_WORDS), st.sampled_from(["", " ", "  "]), st.booleans())

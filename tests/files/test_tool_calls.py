@@ -82,7 +82,9 @@ def test_a_log_trains_a_parser_that_makes_typed_calls(saved, tmp_path, run):
     for level, (room, other) in enumerate(
         zip(ROOMS * 2, ROOMS[1:] + ROOMS[::-1], strict=False), 10
     ):
-        one, two, light = room.replace(" ", "_"), other.replace(" ", "_"), {"level": level}
+        one = room.replace(" ", "_")
+        two = other.replace(" ", "_")
+        light = {"level": level}
         chats += [
             [user(f"dim the {room} to {level}"), calling("dim", rooms=[one], light=light)],
             [user(f"dim the {room} and the {other}"), calling("dim", rooms=[one, two])],

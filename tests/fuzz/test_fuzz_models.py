@@ -43,7 +43,8 @@ TYPES = [np.bool_, np.uint8, np.int8, np.uint32, np.int32, np.int64, np.float16,
 
 
 def mutate_array(array, chance):
-    array, roll = array.copy(), chance.random()
+    array = array.copy()
+    roll = chance.random()
     if array.tobytes().startswith(b'{"'):  # An encoder's tokenizer.
         content = mutate_json(json.loads(array.tobytes()), chance)
         return np.frombuffer(json.dumps(content).encode(), np.uint8)
@@ -65,8 +66,10 @@ def mutate_array(array, chance):
 
 
 def mutated(stored, chance):
-    fields, arrays = stored.fields, dict(stored.arrays)
-    name, roll = chance.choice(sorted(arrays)), chance.random()
+    fields = stored.fields
+    arrays = dict(stored.arrays)
+    name = chance.choice(sorted(arrays))
+    roll = chance.random()
     with np.errstate(all="ignore"):
         if roll < 0.5:
             fields = mutate_json(fields, chance)
@@ -127,7 +130,8 @@ def test_a_mutated_table_of_contents_is_refused(tmp_path):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("source", MODELS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_mutated_model_is_refused_or_works(source, tmp_path, run):
-    stored, path = read_model(source, dict.fromkeys(KINDS, lambda s: s)), tmp_path / "model.hvp"
+    stored = read_model(source, dict.fromkeys(KINDS, lambda s: s))
+    path = tmp_path / "model.hvp"
     if "encoder" in stored.fields:
         pytest.importorskip("onnxruntime")
     use(hvparse.load(source))

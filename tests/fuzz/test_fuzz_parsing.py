@@ -54,7 +54,8 @@ def test_any_sentence_gets_a_tree_over_its_words():
     parser = hvparse.load(TESTS / "syntax" / "format-1.hvp")
     for seed, chance in rounds(15):
         print("round", seed)
-        given, raw = texts(chance), chance.random() < 0.5
+        given = texts(chance)
+        raw = chance.random() < 0.5
         for text, parse in zip(given, parser.parse_many(given, raw=raw, jobs=1), strict=True):
             assert parse.tree.words == parser.tokens(text, raw=raw)
 

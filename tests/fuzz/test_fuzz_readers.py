@@ -180,7 +180,8 @@ def as_bytes(content):
 def mutate_bytes(content, chance):
     start = chance.randrange(len(content) + 1)
     end = start + chance.choice([0, 0, 1, 1, 2, 5, 20])
-    piece, elsewhere = chance.choice(PIECES), content[chance.randrange(len(content) + 1) :][:20]
+    piece = chance.choice(PIECES)
+    elsewhere = content[chance.randrange(len(content) + 1) :][:20]
     (times,) = chance.choices([2, 150, 5000], weights=[30, 10, 1])
     many = chance.choice([piece, content[start:end]]) * times
     return content[:start] + chance.choice([b"", piece, piece, elsewhere, many]) + content[end:]
@@ -197,7 +198,8 @@ def mutated(content, chance):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_mutated_file_is_read_or_refused(name, tmp_path):
-    (content, read), path = SAMPLES[name], tmp_path / name
+    content, read = SAMPLES[name]
+    path = tmp_path / name
     (tmp_path / "seq.out").write_text("O B-to I-to\nO\n")
     path.write_bytes(as_bytes(content))
     read(path)

@@ -13,15 +13,19 @@ def random_case(seed):
     """An annotation read off a random parse, with some pins right, some doubled and some wrong."""
     random = np.random.default_rng(seed)
     model = random_parents(random, random.integers(2, 5))
-    length, max_pushes = int(random.integers(2, 6)), int(random.choice([1, 9]))
+    length = int(random.integers(2, 6))
+    max_pushes = int(random.choice([1, 9]))
     fillers, ordered = (bool(flag) for flag in random.integers(2, size=2))
     parses = every_parse(model, length, max_pushes, fillers)
-    parents, symbols, pins = [0], [0], [()]
+    parents = [0]
+    symbols = [0]
+    pins = [()]
 
     def add(forest, parent):
         for node in forest if ordered else random.permutation(np.array(forest, dtype=object)):
             start = int(random.integers(length))
-            true, other = (node.start, node.end), (start, start + 1)
+            true = (node.start, node.end)
+            other = (start, start + 1)
             apart = not node.start <= start < node.end
             choices = [(), (), (), (true,), (true,), (true, other) if apart else (), (other,)]
             parents.append(parent)
@@ -81,7 +85,8 @@ def test_constrained_sums_and_best_path_equal_enumeration(seed):
         return
     cells = 2 * corpus.cell_words + corpus.cell_pops, corpus.cell_states(stacks, node_stacks)
     log_z, probabilities = corpus.posteriors(weights[cells], 1)
-    found, expected = np.zeros_like(weights), np.zeros_like(weights)
+    found = np.zeros_like(weights)
+    expected = np.zeros_like(weights)
     np.add.at(found, cells, probabilities)
     for moves, count in agreeing:
         expected[np.arange(len(moves)), moves] += count * weight_of(moves, weights)

@@ -33,7 +33,8 @@ SEEDS = range(60)
 def random_lattice(seed, longest=4):
     random = np.random.default_rng(seed)
     parents = random_parents(random, random.integers(2, 6))
-    length, max_pushes = int(random.integers(1, longest + 1)), int(random.choice([1, 2, 9]))
+    length = int(random.integers(1, longest + 1))
+    max_pushes = int(random.choice([1, 2, 9]))
     several_roots, fillers = (bool(flag) for flag in random.integers(2, size=2))
     needs_child = [stack in parents[1:] and random.random() < 0.4 for stack in range(len(parents))]
     stacks = Stacks(parents)
@@ -55,7 +56,8 @@ def random_lattice(seed, longest=4):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_marginals_equal_enumeration(seed):
     _, parents, _, graph, parses, weights = random_lattice(seed)
-    expected, total = np.zeros_like(weights), 0.0
+    expected = np.zeros_like(weights)
+    total = 0.0
     for parse in parses:
         moves = moves_of(parents, parse)
         expected[np.arange(len(moves)), moves] += weight_of(moves, weights)
@@ -68,7 +70,8 @@ def test_marginals_equal_enumeration(seed):
 def scored_lattice(seed, longest=4, ties=False):
     """The kernels' arguments, and each parse's score by the definition."""
     random, parents, stacks, graph, parses, weights = random_lattice(seed, longest)
-    length, units = len(weights) // 2, random.integers(3, size=len(parents))
+    length = len(weights) // 2
+    units = random.integers(3, size=len(parents))
     transitions, emissions, columns = (
         (random.integers(2, size=shape) if ties else random.normal(size=shape)).astype(np.float32)
         for shape in [(2, stacks.state_count), (length, 3, 4), (length, 2 * len(parents))]
@@ -96,7 +99,9 @@ def test_a_move_scores_the_parts_that_its_concepts_play(seed):
     parents, stacks, (lattice, _, emissions, _), scores = scored_lattice(seed)
     units = lattice.states[stacks.first_states[:-1], 2]
     for parse in list(scores)[:20]:
-        expected, credited, total = np.zeros_like(emissions), np.zeros_like(emissions), 0
+        expected = np.zeros_like(emissions)
+        credited = np.zeros_like(emissions)
+        total = 0
         for word, stack, part in concept_parts(parents, parse):
             expected[word, units[stack], part] += 1
         for step, state in enumerate(moves_of(parents, parse)):
@@ -120,8 +125,10 @@ def test_a_trellis_with_no_beam_has_the_enumerated_marginals(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_an_arc_lags_by_what_the_best_way_through_it_lacks(seed):
     _, _, scored, _ = scored_lattice(seed)
-    (lattice, transitions, emissions, columns), trellis = scored, beam_search(*scored, 3.0, NO_GOLD)
-    best, scores = {0: 0.0}, []
+    lattice, transitions, emissions, columns = scored
+    trellis = beam_search(*scored, 3.0, NO_GOLD)
+    best = {0: 0.0}
+    scores = []
     for source, target, state, step in trellis.arcs.tolist():
         own = move_score(lattice.states, emissions, step // 2, state, step % 2 == 1)
         own += 0 if step % 2 else columns[step // 2, lattice.states[state, COLUMN]]
@@ -161,13 +168,12 @@ def test_a_narrow_beam_still_finds_true_paths(seed):
 
 
 def long_sentence(scale):
-    stacks, random = Stacks([0, 0, 1, 0]), np.random.default_rng(0)
+    stacks = Stacks([0, 0, 1, 0])
+    random = np.random.default_rng(0)
     graph = free_graph(stacks, [False] * 4, max_pushes=9, several_roots=True, fillers=True)
     emissions = (scale * random.normal(size=(1000, 4, 4))).astype(np.float32)
-    transitions, columns = (
-        np.zeros((2, stacks.state_count), np.float32),
-        np.empty((1000, 0), np.float32),
-    )
+    transitions = np.zeros((2, stacks.state_count), np.float32)
+    columns = np.empty((1000, 0), np.float32)
     return Lattice.of_graph(graph, stacks, np.arange(4)), transitions, emissions, columns
 
 
@@ -188,8 +194,11 @@ def test_a_trellis_ends_where_the_right_path_leaves_the_beam():
 @pytest.mark.parametrize("seed", range(150))
 def test_decoding_sums_the_paths_of_each_meaning(seed):
     parents, stacks, scored, scores = scored_lattice(seed, longest=3)
-    (lattice, transitions, emissions, columns), random = scored, np.random.default_rng(seed)
-    words, size, ordered = random.integers(2, size=len(emissions)), len(parents), bool(seed % 2)
+    lattice, transitions, emissions, columns = scored
+    random = np.random.default_rng(seed)
+    words = random.integers(2, size=len(emissions))
+    size = len(parents)
+    ordered = bool(seed % 2)
     copies = [stack not in parents and random.random() < 0.5 for stack in range(size)]
     repeat_weights = random.choice([0.5, 1.0], size)
 
@@ -205,7 +214,9 @@ def test_decoding_sums_the_paths_of_each_meaning(seed):
         own = [repeat_weights[s] for at, s in enumerate(stacks) if s in stacks[:at]]
         return np.prod(own) * np.prod([repeats(node.children) for node in forest])
 
-    sums, charged, spans = {}, {}, {}
+    sums = {}
+    charged = {}
+    spans = {}
     for parse, score in sorted(scores.items(), key=lambda item: -item[1]):
         forest = forest_of(parents, parse)
         sums[meaning(forest)] = sums.get(meaning(forest), 0) + np.exp(score)
@@ -214,7 +225,8 @@ def test_decoding_sums_the_paths_of_each_meaning(seed):
             meaning(forest), sorted([n.stack, n.start, n.end] for n in nodes_of(forest))
         )
 
-    wordings, starts = np.column_stack([copies, [0] * size]), np.array([0, len(words)])
+    wordings = np.column_stack([copies, [0] * size])
+    starts = np.array([0, len(words)])
     offsets = np.arange(len(words)) * 5 + [[0], [4]]
     found = decode(
         *scored,

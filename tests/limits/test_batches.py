@@ -55,7 +55,8 @@ def save(path, text):
 )
 def test_parse(run, tmp_path, monkeypatch, name, bad, fault, position):
     monkeypatch.setattr(files, "MAX_LINE", 100)
-    (heading, layout), texts = LAYOUTS[name], ["dim", "lamp", "train"]
+    heading, layout = LAYOUTS[name]
+    texts = ["dim", "lamp", "train"]
     items = [layout.format(text) for text in texts]
     items.insert(position, bad)
     texts.insert(position, "")
@@ -102,7 +103,8 @@ def test_parse_a_treebanks_sentences(run, tmp_path):
     ],
 )
 def test_a_bad_list_spoils_only_itself(tmp_path, writer, position, spoil):
-    texts, faults = [writer([sentence]) for sentence in SENTENCES], []
+    texts = [writer([sentence]) for sentence in SENTENCES]
+    faults = []
     texts[position] = spoil(texts[position])
     lists = list(read_nbest(save(tmp_path / "lists", "".join(texts)), faults.append))
     sizes = [len(parses) * (at != position) for at, (_, parses) in enumerate(SENTENCES)]
@@ -121,7 +123,8 @@ def test_rerank_apply_with_a_wrong_count(run, tmp_path, count):
 
 
 def test_a_blank_line_splits_no_berkeley_list_and_a_repeated_sentence_stays_two(tmp_path, caplog):
-    whole, size = berkeley_text(SENTENCES[:1]), len(SENTENCES[0][1])
+    whole = berkeley_text(SENTENCES[:1])
+    size = len(SENTENCES[0][1])
     lists = read_nbest(save(tmp_path / "lists", whole.replace("\n", "\n\n", 1) + whole))
     assert list(map(len, lists)) == [size, size]
     assert "lists:2: passed over a blank line" in caplog.text

@@ -26,12 +26,14 @@ def in_a_process(prepare, *arguments):
     reading, writing = context.Pipe(duplex=False)
 
     def command():
-        sys.argv, sys.stderr = ["hvparse", *map(str, arguments)], os.fdopen(writing.fileno(), "w")
+        sys.argv = ["hvparse", *map(str, arguments)]
+        sys.stderr = os.fdopen(writing.fileno(), "w")
         signal.signal(signal.SIGINT, signal.default_int_handler)
         prepare()
         program.run()
 
-    process, messages = context.Process(target=command), b""
+    process = context.Process(target=command)
+    messages = b""
     with writing:
         process.start()
     while reading.poll(PATIENCE):
@@ -46,7 +48,8 @@ def in_a_process(prepare, *arguments):
 @pytest.fixture(scope="module", params=["train", "rerank train"])
 def training(request, tmp_path_factory, run):
     """A command's arguments, and the model that an earlier run of it saved."""
-    data, model = tmp_path_factory.mktemp("data"), tmp_path_factory.mktemp("models") / "m.hvp"
+    data = tmp_path_factory.mktemp("data")
+    model = tmp_path_factory.mktemp("models") / "m.hvp"
     if request.param == "train":
         given = [write_examples(data / "examples.jsonl", lamps()), "--method", "hvs"]
     else:
@@ -74,7 +77,8 @@ def test_an_end_while_saving_changes_nothing(training, name, status):
         else:
             os.fsync = lambda descriptor: signal.raise_signal(getattr(signal, name))
 
-    (arguments, model), before = training, left_beside(training[1])
+    arguments, model = training
+    before = left_beside(training[1])
     found, messages = in_a_process(prepare, *arguments)
     assert (found, left_beside(model)) == (status, before)
     assert "Traceback" not in messages

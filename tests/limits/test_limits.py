@@ -111,7 +111,8 @@ FILES_OF_SIZE = {
 
 @pytest.mark.parametrize("what", FILES_OF_SIZE)
 def test_a_file_is_read_at_the_limit_and_refused_past_it(what, tmp_path):
-    (name, read, of_size), most = FILES_OF_SIZE[what], LIMITS[what]
+    name, read, of_size = FILES_OF_SIZE[what]
+    most = LIMITS[what]
     (path := tmp_path / name).write_text(of_size(most))
     assert read(path)
     path.write_text(of_size(most + 1))
@@ -140,7 +141,8 @@ def test_an_example_with_too_many_concepts_is_not_trained_on():
 
 
 def test_texts_at_the_limit_are_parsed_and_longer_ones_refused(caplog):
-    parser, most = hvparse.load(PARSER), utterance.MAX_LETTERS
+    parser = hvparse.load(PARSER)
+    most = utterance.MAX_LETTERS
     texts = ["dim to seven".ljust(most), "dim to seven".ljust(most + 1)]
     assert [str(result.meaning) for result in parser.parse_many(texts)] == ["set(to=7)", ""]
     assert "over 20,000 characters" in caplog.text

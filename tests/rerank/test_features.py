@@ -65,7 +65,8 @@ def test_what_a_context_sees(attribute, expected):
 
 def count_features(contexts, candidate):
     """Every template at every context of one candidate, with nothing shared or left out."""
-    families, counts = compile_families(TREE_FEATURES), Counter()
+    families = compile_families(TREE_FEATURES)
+    counts = Counter()
     pending = [(len(contexts.links) + candidate, contexts.roots[candidate])]
     for context, node in pending:
         arity, first = contexts.nodes[node, [2, 6]]
@@ -81,16 +82,15 @@ def count_features(contexts, candidate):
     ("seed", "length", "count"), [(0, 1, 3), (1, 4, 5), (2, 7, 9), (3, 8, 150)]
 )
 def test_linear_scores_and_gradients_equal_plain_counts(seed, length, count):
-    random, numbers = Random(seed), np.random.default_rng(seed)
+    random = Random(seed)
+    numbers = np.random.default_rng(seed)
     words = random.choices(["a", "b", ","], k=length)
     contexts = contexts_of([random_tree(random, words) for _ in range(count)])
     counts = [count_features(contexts, candidate) for candidate in range(count)]
     keys = sorted(set().union(*counts))[::2]
     matrix = np.array([[own[key] for key in keys] for own in counts])
-    weights, score_gradients = (
-        numbers.standard_normal(len(keys), np.float32),
-        numbers.standard_normal(count),
-    )
+    weights = numbers.standard_normal(len(keys), np.float32)
+    score_gradients = numbers.standard_normal(count)
     score_gradients -= score_gradients.mean()
 
     model = LinearModel(TREE_FEATURES)
@@ -108,8 +108,10 @@ def test_linear_scores_and_gradients_equal_plain_counts(seed, length, count):
 @pytest.mark.parametrize("count", [0, 1, 5, 300])
 def test_the_vocabulary_finds_what_a_dictionary_finds(spread, count):
     asked = np.random.default_rng(count).integers(-spread, spread, 2 * count + 9, np.int32)
-    keys, widths = np.unique(asked[:count]), [1, 2, 3, 4]
-    addresses, size = {}, 0
+    keys = np.unique(asked[:count])
+    widths = [1, 2, 3, 4]
+    addresses = {}
+    size = 0
     for key in keys.tolist():
         addresses[key] = 4 * size + key % 4
         size += widths[key % 4]

@@ -45,7 +45,8 @@ def dependencies(tree, start=0):
     """The head word's position, and each (governor, modifier) in the order of the tree's links."""
     if tree.word is not None:
         return start, []
-    heads, arcs = [], []
+    heads = []
+    arcs = []
     for child in tree.children:
         head, below = dependencies(child, start)
         heads.append(head)
@@ -116,11 +117,13 @@ def test_belief_propagation_equals_enumeration(domain, seed):
 def test_the_gradient_equals_finite_differences(domain, seed):
     trees = random_list(seed)
     expert = random_expert(domain, trees, seed)
-    factors, errors = expert.encode(contexts_of(trees)), np.array([1.0, 0, 0, 2])
+    factors = expert.encode(contexts_of(trees))
+    errors = np.array([1.0, 0, 0, 2])
 
     def loss(weights):
         scores, _ = expert.model.score(factors, weights)
-        rivals, targets = scores + errors, scores - PREFERENCE * errors
+        rivals = scores + errors
+        targets = scores - PREFERENCE * errors
         return np.logaddexp.reduce(rivals) - np.logaddexp.reduce(targets)
 
     scores, backward = expert.model.score(factors, expert.weights)
@@ -135,10 +138,12 @@ def test_the_gradient_equals_finite_differences(domain, seed):
 
 
 def test_each_supersense_and_each_pair_of_them_has_its_own_features():
-    verb, noun = Tree("VB", word="run"), Tree("NN", word="chair")
+    verb = Tree("VB", word="run")
+    noun = Tree("NN", word="chair")
     factors = HiddenModel(DOMAINS["supersense"]).encode(contexts_of([Tree("VP", (verb, noun))]))
     features = factors.features[factors.tiles[:, 0] == factors.steps[0, 2]]
-    of_verb, of_noun = len(supersenses("run", "VB")), len(supersenses("chair", "NN"))
+    of_verb = len(supersenses("run", "VB"))
+    of_noun = len(supersenses("chair", "NN"))
     assert min(of_verb, of_noun) > 1
     for keys in features.T:
         assert len(set(keys)) == {1: of_noun, 2: of_verb, 3: of_verb * of_noun}[keys[0] % 4]

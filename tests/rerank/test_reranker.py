@@ -155,7 +155,8 @@ def test_a_example_that_does_not_fit_its_list_is_refused(corpus):
 
 
 def test_empty_lists_are_counted_and_too_few_are_refused(corpus, caplog):
-    lists, golds = list(read_nbest(corpus["dev"][0]))[:3], read_trees(corpus["dev"][1])[:3]
+    lists = list(read_nbest(corpus["dev"][0]))[:3]
+    golds = read_trees(corpus["dev"][1])[:3]
     lists[1] = NBestList.of([], origin="the second")
     assert rerank.train(lists, golds).rerank(lists[1]).choice is None
     assert "no parse: 1, first at the second" in caplog.text

@@ -51,7 +51,8 @@ def test_processes_and_dask_print_what_a_series_does(run, request):
 
 
 def test_folds_and_training_on_dask(run, cluster, folder):
-    command, on_dask = ("eval", "--folds", 2, "data.jsonl", "--json"), cluster.scheduler_address
+    command = ("eval", "--folds", 2, "data.jsonl", "--json")
+    on_dask = cluster.scheduler_address
     assert run(*command, "--scheduler", on_dask).stdout == run(*command).stdout != ""
     assert run("train", "data.jsonl", "-o", "again", "--scheduler", on_dask).exit_code == 0
     assert (folder / "again").read_bytes() == (folder / "model").read_bytes()
@@ -68,7 +69,8 @@ def test_a_worker_may_die_midway(cluster):
 
 
 def test_input_is_read_only_a_little_ahead():
-    printer, numbers = bulk.Printer(hvparse.load("model"), "meaning", False, {}), itertools.count()
+    printer = bulk.Printer(hvparse.load("model"), "meaning", False, {})
+    numbers = itertools.count()
     lines = printer.stream((f"open the blinds {number}" for number in numbers), 2, None)
     assert len(list(itertools.islice(lines, 1000))) == 1000 and next(numbers) <= 2200
 

@@ -132,7 +132,8 @@ def test_commands_past_max_roots_are_unexplained(parser):
     "text", ["lock the study door and set the fan to 2", "never lock the study door", "uh, hi"]
 )
 def test_alternatives_change_no_answer_and_share_what_is_left(parser, text):
-    alone, result = parser.parse(text), parser.parse(text, nbest=4)
+    alone = parser.parse(text)
+    result = parser.parse(text, nbest=4)
     assert (result.meaning, result.confidence) == (alone.meaning, alone.confidence)
     confidences = [result.confidence, *(other.confidence for other in result.alternatives)]
     assert confidences == sorted(confidences, reverse=True) and sum(confidences) <= 1

@@ -43,7 +43,8 @@ def test_unsmoothed_em_never_lowers_the_likelihood(settings):
     ]
     estimator = training(mixed, **settings).estimator
     everything = np.ones(len(estimator.examples), dtype=bool)
-    expectation, likelihoods = estimator.start(), []
+    expectation = estimator.start()
+    likelihoods = []
     for _ in range(15):
         expectation = estimator.iterate(expectation, everything, smoothing=0.0)
         likelihoods.append(expectation.log_likelihoods.sum())
@@ -114,7 +115,8 @@ def test_interpolation_by_hand():
 
 @pytest.mark.parametrize(("variety", "low", "high"), [(0.02, 0.3, 2), (1.0, 2, 10)])
 def test_fitted_weights_predict_held_out_counts_best(variety, low, high):
-    random, table = np.random.default_rng(0), distribution(20, 50)
+    random = np.random.default_rng(0)
+    table = distribution(20, 50)
     truth = random.dirichlet(np.full(50, variety), 20)
     seen, held_out = (random.multinomial(30, truth).ravel().astype(float) for _ in range(2))
     smoothing = table.fit_smoothing([(seen, held_out)])
@@ -155,7 +157,8 @@ def test_auto_drops_the_targets_that_hurt_and_keeps_the_rest():
     gold = as_examples([("x", "R(A)"), ("x", "R(A)"), ("x", "R(B)"), ("x", "R(C)")])
 
     def scores(targets):
-        a, b = "R(A)" if "A" in targets else "R", "R" if "B" in targets else "R(B)"
+        a = "R(A)" if "A" in targets else "R"
+        b = "R" if "B" in targets else "R(B)"
         return MeaningScores(gold, as_examples([("x", a), ("x", a), ("x", b), ("x", "R(C)")]))
 
     assert choose_targets(["A", "B", "C"], scores, Progress()) == ["A", "C"]

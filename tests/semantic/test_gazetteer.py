@@ -50,11 +50,14 @@ def listed(catalog, words):
 def test_a_merged_and_stored_gazetteer_says_what_its_catalogs_do(seed, monkeypatch):
     monkeypatch.setattr("hvparse.semantic.data.gazetteer._NAMES_AT_ONCE", 4)
     draw = random.Random(seed)
-    old, new = random_catalog(draw), random_catalog(draw)
+    old = random_catalog(draw)
+    new = random_catalog(draw)
     merged = Gazetteer.of(old).merged_with(Gazetteer.of(new))
-    gazetteer, catalog = Gazetteer.from_stored(*merged.to_stored()), old.merged_with(new)
+    gazetteer = Gazetteer.from_stored(*merged.to_stored())
+    catalog = old.merged_with(new)
     text = " ".join(draw.choices(PIECES, k=25))
-    words, expected = words_of(text), []
+    words = words_of(text)
+    expected = []
     for first, last in itertools.combinations(range(len(words) + 1), 2):
         meant = listed(catalog, words[first:last]) if last - first < 6 else {}
         found = gazetteer.meanings[tuple(words[first:last])]
@@ -78,12 +81,14 @@ def test_a_word_is_observed_with_its_class_and_its_neighbours():
         return Gazetteer.of(Catalog(entries))
 
     catalog = gazetteer(X=["a", "b c"], Y=["a"], Z=["z"])
-    training, numbers = Sentences.of(["a b c"]), Numbers.of_language("en")
+    training = Sentences.of(["a b c"])
+    numbers = Numbers.of_language("en")
     lexicon = Lexicon.learn(training, numbers, catalog, gazetteer(), neighbours=True)
     added = gazetteer(Y=["y"])
     lexicon = lexicon.with_catalog(catalog.merged_with(added), added)
     outcomes, new = lexicon.observe(Sentences.of(["b c a b", "c y z q 7"]))
-    (x, in_x, x_and_y), (a, b, c) = (2, 3, 4), (2, 3, 4)
+    x, in_x, x_and_y = (2, 3, 4)
+    a, b, c = (2, 3, 4)
     classes = [x, in_x, x_and_y, NONE, NONE, x_and_y, SILENT, NONE, NONE]
     assert outcomes[:, Stream.CATALOG].tolist() == classes
     assert outcomes[:, Stream.WORD].tolist() == [b, c, a, b, c, SILENT, *[UNKNOWN] * 3]
@@ -103,7 +108,8 @@ def test_a_memo_is_bounded_and_travels_empty():
 
 @pytest.mark.parametrize("alike", [is_typo, is_variant])
 def test_the_vocabulary_finds_every_word_that_is_near(alike):
-    draw, found = random.Random(0), 0
+    draw = random.Random(0)
+    found = 0
     words = ["".join(draw.choices("abé", k=draw.randint(1, 9))) for _ in range(400)]
     vocabulary = Vocabulary(words[:100], words[100:300])
     for word in words[250:]:
@@ -114,14 +120,18 @@ def test_the_vocabulary_finds_every_word_that_is_near(alike):
 
 
 def test_the_rest_of_a_misspelt_entry_is_not_charged():
-    concepts, new = np.zeros((7, 1, 4), np.float32), np.arange(7) == 3
-    matches, starts, listed = np.array([[6, 7, 9]]), np.array([0, 4, 7]), np.array([[0, 8, 0]])
+    concepts = np.zeros((7, 1, 4), np.float32)
+    new = np.arange(7) == 3
+    matches = np.array([[6, 7, 9]])
+    starts = np.array([0, 4, 7])
+    listed = np.array([[0, 8, 0]])
     charge_unlisted(concepts, matches, new, starts, listed)
     assert concepts.any(axis=(1, 2)).nonzero()[0].tolist() == [0, 1, 4, 5]
 
 
 def test_a_word_model_that_is_not_mixed_in_is_not_kept(tmp_path, monkeypatch):
-    examples, catalog = lamps()[:20], {"room": {"hall": ["lobby"]}}
+    examples = lamps()[:20]
+    catalog = {"room": {"hall": ["lobby"]}}
     whole = hvparse.train(examples, catalog=catalog)
     monkeypatch.setattr("hvparse.semantic.hvs.training._MOST_WORDS_TO_MIX", 0)
     for parser in (whole, hvparse.train(examples, catalog=catalog)):

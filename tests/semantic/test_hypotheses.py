@@ -37,7 +37,11 @@ def test_a_value_that_only_a_later_hypothesis_has_is_learnt_as_copied(parser):
 
 
 def test_a_later_hypothesis_can_win_and_the_offsets_are_then_its_own(parser):
-    texts = ["tern of thee at tech clamp", "please turn off the attic lamp", "turn off the attic lamp"]
+    texts = [
+        "tern of thee at tech clamp",
+        "please turn off the attic lamp",
+        "turn off the attic lamp",
+    ]
     result = parser.parse(hypotheses=texts)
     (room,) = result.meaning[0].children
     assert (result.text, str(result.meaning)) == (texts[0], 'off(room="attic")')

@@ -30,7 +30,8 @@ def path(parser, tmp_path):
 
 
 def test_a_saved_model_opens_whole(parser, path):
-    opened, saved = hvparse.load(path), path.read_bytes()
+    opened = hvparse.load(path)
+    saved = path.read_bytes()
     assert opened.parse_many(TEXTS, nbest=3) == parser.parse_many(TEXTS, nbest=3)
     assert opened.negative_examples() == parser.negative_examples()
     opened.save(path)

@@ -26,7 +26,8 @@ def name(chance):
 
 def coin_tosses(count, seed):
     """A text's verb makes its intent right 95, 75 or 55 times in a hundred."""
-    chance, odds = random.Random(seed), {"spin": 0.95, "play": 0.75, "start": 0.55}
+    chance = random.Random(seed)
+    odds = {"spin": 0.95, "play": 0.75, "start": 0.55}
     picks = [(chance.choice(list(odds)), name(chance)) for _ in range(count)]
     return [
         (
@@ -49,7 +50,8 @@ def test_confidence_is_calibrated_and_in_scope_text_is_kept(caplog):
 
 
 def test_fitted_weights_are_those_that_made_the_choices():
-    chance, truth = np.random.default_rng(0), np.array([1.5, -0.5, 0.0])
+    chance = np.random.default_rng(0)
+    truth = np.array([1.5, -0.5, 0.0])
     evidence = chance.normal(size=(3000, 4, 3))
     chosen = (evidence @ truth + chance.gumbel(size=(3000, 4))).argmax(axis=1)
     lists = Lists(np.full(3000, 4), evidence.reshape(-1, 3), np.eye(4, dtype=bool)[chosen].ravel())

@@ -33,7 +33,8 @@ def answers(parser):
 
 def test_a_model_with_an_encoder_still_gives_the_same_answers():
     pytest.importorskip("onnxruntime")
-    found, saved = answers(hvparse.load(MODEL)), json.loads(ANSWERS.read_text())
+    found = answers(hvparse.load(MODEL))
+    saved = json.loads(ANSWERS.read_text())
     for name in ("confidences", "scores"):
         assert found.pop(name) == pytest.approx(saved.pop(name), abs=0.01)
     assert found == saved

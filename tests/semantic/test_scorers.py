@@ -36,7 +36,8 @@ NO_DENSE_INPUTS = DenseInputs(np.empty((0, 0), np.float32), np.empty((0, 0), np.
 
 
 def random_features(random):
-    lengths, counts = random.integers(1, 6, 3), random.integers(4, 9, 3)
+    lengths = random.integers(1, 6, 3)
+    counts = random.integers(4, 9, 3)
     words = np.concatenate(
         [random.integers(-1, n, size=k) for n, k in zip(lengths, counts, strict=True)]
     )
@@ -75,8 +76,10 @@ def test_the_product_takes_any_strides(rows):
 def test_the_rounded_product_is_close_and_does_not_wrap_around():
     random = np.random.default_rng(0)
     left, right = (random.standard_normal(shape, np.float32) for shape in [(7, 10), (10, 32)])
-    left[0, :2], right[4, 0] = (900, -900), 20
-    paired, out = np.empty((5, 32), np.int32), np.ones((7, 32), np.float32)
+    left[0, :2] = (900, -900)
+    right[4, 0] = 20
+    paired = np.empty((5, 32), np.int32)
+    out = np.ones((7, 32), np.float32)
     pair_up(right, paired)
     add_rounded_product(out, left, paired)
     assert out == pytest.approx(1 + left.clip(-128, 128) @ right.clip(-8, 8), abs=0.05)
@@ -85,8 +88,10 @@ def test_the_rounded_product_is_close_and_does_not_wrap_around():
 @pytest.mark.parametrize("scopes", [2, 4])
 @pytest.mark.parametrize("seed", range(10))
 def test_linear_scores_equal_the_definition(seed, scopes):
-    random, groups = np.random.default_rng(seed), 6
-    features, shared = random_features(random), random.integers(UNITS, groups, (UNITS, 2))
+    random = np.random.default_rng(seed)
+    groups = 6
+    features = random_features(random)
+    shared = random.integers(UNITS, groups, (UNITS, 2))
     rows = (np.arange(FEATURES)[:, None] * 9 + [0, 9]).astype(np.uint32)
     places = random.integers(cell_count(groups, scopes), size=9 * FEATURES).astype(np.uint32)
     weights = random.normal(size=(len(places), 4)).astype(np.float32)
@@ -131,14 +136,16 @@ def test_the_linear_scorer_learns_what_its_features_can_tell(scopes):
 
 def network_by_definition(vectors, network, features, dense, masks, errors):
     """`errors` keeps what rounding first added to each product's input, so that gradients exist."""
-    scores, channels = [], vectors.shape[1]
+    scores = []
+    channels = vectors.shape[1]
     reach = (network.layers.shape[1] - channels) // 2
 
     def product(left, right, *place):
         return (left + errors.setdefault(place, (left * 256).round() / 256 - left)) @ right
 
     for number, (first, length, pairs) in enumerate(sentences_of(features)):
-        words, pairs = slice(first, first + length), list(pairs)
+        words = slice(first, first + length)
+        pairs = list(pairs)
         stream = product(dense.words[words], network.word_projection, first, "dense")
         stream += product(dense.utterances[number], network.utterance_projection, first, "whole")
         of_utterance = sum(word < 0 for word, _ in pairs)
@@ -181,7 +188,8 @@ def test_the_network_and_its_gradients_equal_the_definition(seed, reach, dropout
     for array in learner.weights:
         array[:] = ((array + random.normal(0, 0.1, array.shape)) * 4096).round() / 4096
     learner.network = rounded(learner.weights)
-    vectors, words = learner.embeddings.astype(float), features.word_starts[-1]
+    vectors = learner.embeddings.astype(float)
+    words = features.word_starts[-1]
     exact = learner.weights._make(array.astype(float) for array in learner.weights)
     masks = [np.ones((words, width), np.float32) for width in (48 + 2 * reach,) * 2 + (48,)]
     for layer, mask in enumerate(masks):
@@ -201,7 +209,8 @@ def test_the_network_and_its_gradients_equal_the_definition(seed, reach, dropout
     np.add.at(of_vectors, shard.numbers, shard.of_rows[shard.rows])
     found = of_vectors[:-1], *learner.laid_out(shard.of_matrices)
     for weights, own in zip((vectors, *exact), found, strict=True):
-        direction, losses = random.normal(0, 1e-7, weights.shape), []
+        direction = random.normal(0, 1e-7, weights.shape)
+        losses = []
         for step in (1, -2):
             weights += step * direction
             losses.append((by_definition() * gradients).sum())
@@ -228,11 +237,13 @@ def test_the_gradients_are_those_of_log_z_free_minus_log_z_constrained():
     training_set = TrainingSet(
         examples, [], Catalog(), Numbers.of_language("en"), Settings(), 0, Progress()
     )
-    corpus, lattice, random = training_set.corpus, training_set.lattice, np.random.default_rng(0)
-    cells, every = (
-        Cells(corpus.word_starts, corpus.cell_starts, corpus.cell_steps, training_set.cell_states),
-        np.arange(3),
+    corpus = training_set.corpus
+    lattice = training_set.lattice
+    random = np.random.default_rng(0)
+    cells = Cells(
+        corpus.word_starts, corpus.cell_starts, corpus.cell_steps, training_set.cell_states
     )
+    every = np.arange(3)
     shapes = (2, len(lattice.states)), (corpus.word_starts[-1], training_set.units.count, 4)
     steps, concepts = (random.normal(size=shape).astype(np.float32) for shape in shapes)
 
@@ -247,7 +258,8 @@ def test_the_gradients_are_those_of_log_z_free_minus_log_z_constrained():
             trellis = beam_search(
                 lattice, steps, own, np.empty((len(own), 0), np.float32), np.inf, np.zeros(0)
             )
-            node, total = trellis.last, total + forward_scores(trellis)[0]
+            node = trellis.last
+            total = total + forward_scores(trellis)[0]
             for (source, target, state, step), slack in zip(
                 trellis.arcs[::-1].tolist(), trellis.slacks[::-1], strict=True
             ):
@@ -258,7 +270,8 @@ def test_the_gradients_are_those_of_log_z_free_minus_log_z_constrained():
                     )
         return total
 
-    step_gradients, wanted = np.zeros_like(steps), constrained(steps, concepts)[1]
+    step_gradients = np.zeros_like(steps)
+    wanted = constrained(steps, concepts)[1]
     gradients = loss_gradients(
         lattice,
         cells,
@@ -283,7 +296,8 @@ def test_a_batch_has_the_words_that_each_text_has_alone():
         "x\ud800 y",
         "ab c\u0301",
     ]
-    sentences, alone = Sentences.of(texts), list(map(tokenize, texts))
+    sentences = Sentences.of(texts)
+    alone = list(map(tokenize, texts))
     assert sentences.words() == [tokens.words for tokens in alone]
     assert sentences.offsets.tolist() == [[at for t in alone for at in t[side]] for side in (1, 2)]
     assert sentences.tokens() == alone

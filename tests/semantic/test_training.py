@@ -100,7 +100,8 @@ def test_25_unordered_unpinned_siblings_train_and_align():
 
 
 def test_aligned_examples_and_results_can_be_trained_on(tmp_path):
-    parser, path = train(trips()), tmp_path / "marked.jsonl"
+    parser = train(trips())
+    path = tmp_path / "marked.jsonl"
     for items in (parser.align(trips()), parser.parse_many(text for text, _ in trips())):
         path.write_text("".join(hvparse.to_json(item) + "\n" for item in items))
         marked = hvparse.read(path)

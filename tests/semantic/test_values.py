@@ -338,7 +338,8 @@ def test_a_frame_around_numbers_is_filled_with_new_ones(seen, said, value):
 
 
 def test_an_unseen_entry_goes_to_the_slot_that_lists_it():
-    toppings, styles = ["ham", "egg", "kale", "tuna", "leek", "corn"], ["thin", "deep"]
+    toppings = ["ham", "egg", "kale", "tuna", "leek", "corn"]
+    styles = ["thin", "deep"]
     examples = [(f"a {word} pie", f'pie(topping="{word}")') for word in toppings] * 4
     examples += [(f"a {word} pie", f'pie(style="{word}")') for word in styles]
     parser = train(examples, catalog={"topping": toppings, "style": [*styles, "rustic"]})

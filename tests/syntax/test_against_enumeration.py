@@ -25,7 +25,8 @@ class Case:
     """A small random grammar, and a sentence in which each word may have either tag."""
 
     def __init__(self, seed):
-        draw, random = Random(seed), np.random.default_rng(seed)
+        draw = Random(seed)
+        random = np.random.default_rng(seed)
         trees = [random_tree(draw, WORDS, ("A", "B"), ("x", "y")) for _ in range(3)]
         self.rules = rules = binarise([Tree("TOP", (tree,)) for tree in trees])[0]
         self.size = len(rules.labels)
@@ -115,7 +116,8 @@ class Case:
 
     def posteriors(self, weigh):
         """Of each edge, as `steps` names it."""
-        found, weights = Counter(), list(map(weigh, self.derivations))
+        found = Counter()
+        weights = list(map(weigh, self.derivations))
         for derivation, weight in zip(self.derivations, weights, strict=True):
             found.update(dict.fromkeys(steps(derivation), weight / sum(weights)))
         return found
@@ -182,7 +184,8 @@ def test_expected_counts_are_those_of_the_annotations(case):
 
 
 def test_pruning_keeps_the_likely_parses_and_no_unlikely_edge(case):
-    least, weights = 0.02, list(map(case.plain_weight, case.derivations))
+    least = 0.02
+    weights = list(map(case.plain_weight, case.derivations))
     likely = {
         step
         for derivation, weight in zip(case.derivations, weights, strict=True)
@@ -200,7 +203,8 @@ def test_a_forest_that_outgrows_its_room_says_so(case):
 
 @pytest.mark.parametrize("count", [1, 7, 100_000])
 def test_the_k_best_are_the_best_trees_in_order(case, count):
-    shares, of_items = case.posteriors(case.weight), Counter()
+    shares = case.posteriors(case.weight)
+    of_items = Counter()
     for (item, _, _), share in shares.items():
         of_items[item] += share
     expected = {
@@ -225,7 +229,8 @@ def test_binarising_loses_nothing(seed):
     words = [f"w{number}" for number in range(random.randint(1, 12))]
     tree = random_tree(random, words, phrases=("S", "NP", "NN", "TOP"))
     rules, derivations = binarise([tree])
-    edges, is_leaf = derivations.edges, derivations.edges[:, RULE] == LEAF
+    edges = derivations.edges
+    is_leaf = derivations.edges[:, RULE] == LEAF
     edges[is_leaf, RIGHT] = range(len(words))
     columns = len(rules.counts)
     grammar = Grammar(

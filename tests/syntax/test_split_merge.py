@@ -59,7 +59,8 @@ def test_states_never_outgrow_a_row_and_counts_are_conserved(corpus):
 def test_refining_raises_the_likelihood_and_keeps_distributions(corpus):
     counts, derivations = corpus
     rounds = split_merge(counts, derivations, np.random.default_rng(0))
-    first, second = next(rounds), next(rounds)
+    first = next(rounds)
+    second = next(rounds)
     before, middle, after = (log_likelihood(own, derivations) for own in (counts, first, second))
     assert before + 50 < middle < after - 10
     sums = np.zeros((len(second.sizes), MAX_STATES))

@@ -129,7 +129,8 @@ def test_inspect_shows_both_stages(run, model):
 
 
 def test_mistakes_are_named(run, model, treebank, tmp_path):
-    examples, meanings = tmp_path / "examples.jsonl", tmp_path / "meanings.hvp"
+    examples = tmp_path / "examples.jsonl"
+    meanings = tmp_path / "meanings.hvp"
     examples.write_text('{"text": "stop", "meaning": "stop"}\n')
     shutil.copy(Path(__file__).parents[1] / "semantic" / "format-1.hvp", meanings)
     (tmp_path / "bad.mrg").write_text("(S (NN a))\n(S (NN ) (VB go))\n")

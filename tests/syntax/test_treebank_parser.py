@@ -76,7 +76,8 @@ def test_any_token_is_written_and_read_back_unchanged(parser, word):
 @pytest.mark.parametrize("quotes", ['""', "“”"])
 def test_quotes_as_people_type_them_parse_as_the_treebanks_do(parser, quotes):
     words = [quotes[0], "She", "lifted", "a", "kite", quotes[1], "."]
-    typed, usual = parser.parse(words), parser.parse("`` She lifted a kite '' .")
+    typed = parser.parse(words)
+    usual = parser.parse("`` She lifted a kite '' .")
     assert typed.tree.words == words and typed.score == usual.score
     assert [node.label for node in typed.tree.nodes()] == [n.label for n in usual.tree.nodes()]
 

@@ -40,7 +40,8 @@ def test_a_root_that_is_not_deleted_counts_and_labels_can_be_ignored(report):
 
 
 def test_a_quote_that_one_side_deletes_is_put_back(report):
-    gold, test = "(S (NP (NNS bees) (POS ')) (NN hum))", "(S (NP (NNS bees)) ('' ') (NN hum))"
+    gold = "(S (NP (NNS bees) (POS ')) (NN hum))"
+    test = "(S (NP (NNS bees)) ('' ') (NN hum))"
     params = ["DELETE_LABEL ''", "QUOTE_LABEL ''", "QUOTE_LABEL POS"]
     assert numbers(report([gold], [test], params[:1]), 1).startswith("1 3 1")
     assert numbers(report([gold], [test], params), 1) == "1 3 0 50.00 50.00 1 2 2 0 3 2 66.67"

@@ -78,7 +78,8 @@ def test_counts_equal_a_plain_recursive_count():
     for _ in range(40):
         gold, *tests = (random_tree(random, words, "AB", ["NN", "NN", ","]) for _ in range(8))
         kept = {leaf.word for leaf in gold.leaves() if leaf.label != ","}
-        wanted, found = brackets(gold, kept), [brackets(test, kept) for test in tests]
+        wanted = brackets(gold, kept)
+        found = [brackets(test, kept) for test in tests]
         expected = [((wanted & bag).total(), wanted.total(), bag.total()) for bag in found]
         assert counts(match_brackets(Forest.of([gold]), Forest.of(tests))) == expected
 

@@ -126,7 +126,8 @@ def test_the_report_is_whole_and_its_text_stays_text(page, run, lamp_model, tmp_
         ("turn on the hall lamp", f'"{markup}"(where="hall")'),
         (f"</table></style>{markup}", f'on(room="{markup}")'),
     ]
-    data, report = write_examples(tmp_path / "a&amp;b.jsonl", examples), tmp_path / "report.html"
+    data = write_examples(tmp_path / "a&amp;b.jsonl", examples)
+    report = tmp_path / "report.html"
     assert run("eval", lamp_model, data, "--html", report).exit_code == 0
     fetched = []
     page.on("request", lambda request: fetched.append(request.url))
