@@ -229,9 +229,50 @@ def test_an_answer_carries_what_was_settled_before_it(read):
     ]
     offer = [user("I am cold"), reply("Shall I brew 2 cups?"), user("yes"), calling("brew", cups=2)]
     assert [(e.text, str(e.context), e.prompt) for e in read(chat, offer)] == [
+        ("some mint tea", "None", None),
         ("4", 'brew(leaf="mint")', "How many cups?"),
         ("yes", "brew(cups=2)", "Shall I brew 2 cups?"),
     ]
+
+
+@pytest.mark.parametrize("timestamp", [None, "2031-05-06T09:30"])
+@pytest.mark.parametrize(
+    ("request_", "settled"),
+    [
+        ("tea tomorrow at 4:30 pm", {"day": "2031-05-07", "time": "16:30"}),
+        ("tea on Friday at 4:30 pm", {"at": "2031-05-09T16:30:00+02:00"}),
+        ("tea, steeped for five minutes", {"seconds": 300}),
+        ("tea for $2.50", {"cents": 250, "currency": "USD"}),
+    ],
+)
+def test_values_that_are_worked_out_are_settled_too(read, timestamp, request_, settled):
+    asked = [user(request_, timestamp=timestamp), reply("How many cups?")]
+    first, answer = read([*asked, user("seven"), calling("brew", cups=7, **settled)])
+    assert {slot.label: slot.value for slot in first.meaning[0].children} == settled
+    assert answer.context == first.meaning
+
+
+@pytest.mark.parametrize(
+    ("answer", "arguments", "is_learnt"),
+    [
+        ("yes", {"cups": 2, "leaf": "mint"}, True),
+        ("no, three", {"cups": 3, "leaf": "mint"}, False),
+        ("no, assam", {"cups": 2, "leaf": "assam"}, False),
+        ("yes, big ones", {"cups": 2, "leaf": "mint", "size": "L"}, False),
+    ],
+)
+def test_a_request_is_learnt_if_it_is_confirmed(read, answer, arguments, is_learnt):
+    asked = [user("two cups of mint"), reply("Shall I brew 2 cups of mint?")]
+    examples = read([*asked, user(answer), calling("brew", **arguments)])
+    request = [("two cups of mint", 'brew(cups=2, leaf="mint")')]
+    assert pairs(examples[:-1]) == request * is_learnt
+
+
+def test_a_request_that_is_declined_or_dropped_is_not_out_of_scope(read):
+    declined = [user("two cups"), reply("Shall I make 2?"), user("no"), reply("Fine.")]
+    dropped = {"messages": [user("brew something"), reply("How many?")], "tools": [FUNCTION]}
+    greeting = [user("hello"), reply("Hello! How can I help?")]
+    assert pairs(read(declined, dropped, greeting)) == [("no", ""), ("hello", "")]
 
 
 def test_a_history_that_each_request_repeats_is_read_once(read):

@@ -2,24 +2,29 @@
 
 import dataclasses
 import datetime
+import functools
 import hashlib
+import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hvparse.errors import InputError
 from hvparse.formats.chat.messages import ASSISTANT, SYSTEM, USER, Message, exchange_of
+from hvparse.formats.chat.wording import Wording
 from hvparse.formats.collector import Collector
 from hvparse.formats.json_meanings import arguments_of, call
 from hvparse.formats.json_text import require_unicode
-from hvparse.formats.marked import is_said
 from hvparse.formats.tool_calls import declare_tools
+from hvparse.text.tokens import words_of
 from hvparse.trees.examples import Example
-from hvparse.trees.meaning import Concept, Meaning, outline
+from hvparse.trees.meaning import Concept, Meaning, Value, outline
 from hvparse.trees.schema import Background
 from hvparse.trees.utterance import MAX_LETTERS, Now, Utterance
 
 _QUESTION_MARK = re.compile("[?？؟\u037e]")
+_MOST_QUESTIONS = 20  # Before one call. Each turn is compared with all of them.
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]{4,}")
 _STATED_DATE = re.compile(
     r"\b(?:today|now|current (?:date|time))\b[^\d\n.]{0,40}"
     r"(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?(?:Z|[+-]\d\d:\d\d)?)?)",
@@ -35,6 +40,16 @@ class _Turn:
     replies: list[Message]
     calls: list[Concept] = dataclasses.field(default_factory=list)
     """Those to learn or, if all have `"weight": 0`, those that were made."""
+    now: Now | None = None
+    language: str = ""
+
+    @functools.cached_property
+    def request(self) -> Wording:
+        return Wording(self.text, self.now, self.language)
+
+    @functools.cached_property
+    def response(self) -> Wording:
+        return Wording(self.last_words, self.now, self.language)
 
     @property
     def text(self) -> str:
@@ -101,29 +116,39 @@ def read_chat(record: dict[str, Any], found: Collector) -> None:
 
 def _add_turns(messages: Sequence[Message], found: Collector) -> None:
     turns = list(_turns(messages))
+    stated = _stated_date(messages)
+    now = _first_time(messages, found)
     for turn in turns:
         learnt = [message for message in turn.replies if message.is_learnt]
         turn.calls = _calls(learnt, found.background) or _calls(turn.replies, Background())
-    is_pending = [False] * len(turns)  # Whether questions lead from a turn to a later call.
+        now = _first_time(turn.said, found) or now
+        turn.now = stated or now
+        turn.language = found.background.schema.language
+    ends = list(range(len(turns)))  # For each turn, the one whose call its questions lead to.
     for at in reversed(range(len(turns) - 1)):
-        is_pending[at] = turns[at].asks_back and bool(turns[at + 1].calls or is_pending[at + 1])
-    stated = _stated_date(messages)
-    now = _first_time(messages, found)
+        if turns[at].asks_back and turns[ends[at + 1]].calls:
+            ends[at] = ends[at + 1]
     previous: list[Concept] = []
     prompt = ""
-    agreed = ""  # The words of the pending turns, and of the questions that they got.
-    for turn, pending in zip(turns, is_pending, strict=True):
-        now = _first_time(turn.said, found) or now
-        if reason := _reason_to_pass_over(turn, pending):
+    agreed: list[Wording] = []  # The pending turns, and the questions that they got.
+    for at, turn in enumerate(turns):
+        is_pending = ends[at] > at
+        calls = turn.calls
+        if is_pending and ends[at] - at <= _MOST_QUESTIONS:
+            calls = _said_so_far(turn, turns[at + 1 : ends[at] + 1], agreed, previous)
+        if reason := _reason_to_pass_over(turn, is_pending, calls, found.background):
             found.remark(f"passed over {reason}")
         elif turn.said:
-            context = _under_way(turn.calls, turn.text, agreed, previous) or previous
+            context = _under_way(calls, turn.request, agreed, previous) or previous
             require_unicode(prompt)
-            said = Utterance(turn.text, stated or now, Meaning(context) or None, prompt or None)
-            found.add(said, turn.calls)
+            said = Utterance(turn.text, turn.now, Meaning(context) or None, prompt or None)
+            found.add(said, calls)
         previous = turn.calls or previous
         prompt = turn.last_words
-        agreed = f"{agreed}\n{turn.text}\n{prompt}"[-MAX_LETTERS:] if pending else prompt
+        if is_pending:
+            agreed = [*agreed[-2 * _MOST_QUESTIONS :], turn.request, turn.response]
+        else:
+            agreed = [turn.response] if prompt else []
 
 
 def _turns(messages: Sequence[Message]) -> Iterator[_Turn]:
@@ -161,7 +186,9 @@ def _calls(replies: Sequence[Message], background: Background) -> list[Concept]:
     return roots
 
 
-def _reason_to_pass_over(turn: _Turn, is_pending: bool) -> str:
+def _reason_to_pass_over(
+    turn: _Turn, is_pending: bool, calls: Sequence[Concept], background: Background
+) -> str:
     """Only a reply in plain words shows that a text is out of scope."""
     answers = [message for message in turn.replies if message.role == ASSISTANT]
     if not turn.text:
@@ -172,37 +199,91 @@ def _reason_to_pass_over(turn: _Turn, is_pending: bool) -> str:
         return ""
     if turn.calls or (answers and not any(message.is_learnt for message in answers)):
         return 'a turn whose reply has "weight": 0'
+    if is_pending and calls:
+        return ""
     if is_pending:
         return "a request that got a question back; the answer to that is learnt with the call"
+    if turn.asks_back and _seems_a_request(turn, background):
+        return "a request that got a question back, and never a call"
     if not turn.last_words or any(m.has_result or not m.is_understood for m in turn.replies):
         return "a turn whose reply is cut short, or holds a kind of call that is not read"
     return ""
 
 
+def _seems_a_request(turn: _Turn, background: Background) -> bool:
+    """A request that was dropped or declined is in scope, unlike a greeting that got a question."""
+    names = " ".join(background.schema.shapes)
+    name_words = {word.lower() for word in _NAME_WORD.findall(names)}
+    has_name_word = not name_words.isdisjoint(words_of(turn.text))
+    return has_name_word or bool(turn.request.mentions)
+
+
+def _said_so_far(
+    turn: _Turn, later: Sequence[_Turn], agreed: Sequence[Wording], previous: Sequence[Concept]
+) -> list[Concept]:
+    """What a turn that got a question back means: the call, less what the `later` turns add.
+
+    It is empty unless every argument can be traced to its turn, and none was corrected.
+    """
+    calls = later[-1].calls
+    if len(calls) > 1 or not all(m.is_learnt for m in later[-1].replies if m.calls):
+        return []
+    values = [leaf.value for leaf in _leaves(calls) if leaf.value is not None]
+    added = [value for value in values if any(each.request.says(value) for each in later)]
+    own = [value for value in values if value not in added and turn.request.says(value)]
+    if not own:
+        return []
+    earlier = [leaf.value for leaf in _leaves(previous)]
+    is_traced = all(
+        value in (*added, *own, *earlier) or any(each.says(value) for each in agreed)
+        for value in values
+    )
+    is_all_used = all(
+        any(turn.request.gives(mention, value) for value in own)
+        for mention in turn.request.mentions
+    )
+    # After "Shall I send 5 to Ann?", an answer that names a value replaces one.
+    is_corrected = any(
+        any(map(asked.response.says, own)) and any(map(answer.request.says, added))
+        for asked, answer in itertools.pairwise([turn, *later])
+    )
+    if not is_traced or not is_all_used or is_corrected:
+        return []
+    return _part(calls, lambda concept, value: value not in added)
+
+
 def _under_way(
-    calls: Sequence[Concept], text: str, agreed: str, previous: Sequence[Concept]
+    calls: Sequence[Concept], text: Wording, agreed: Sequence[Wording], previous: Sequence[Concept]
 ) -> list[Concept]:
     """The part of the calls that was settled before this text, as by "Shall I ring at 7?".
 
     It is what a parser's earlier answers would have been, so "yes" carries its values from there.
     """
-    known = set(outline(tuple(c for _, c in Meaning(previous).walk() if c.value is not None)))
+    known = set(outline(_leaves(previous)))
 
-    def settled(concepts: Sequence[Concept]) -> list[Concept]:
-        kept = []
-        for concept in concepts:
-            if concept.value is None:
-                if children := settled(concept.children):
-                    kept.append(concept._replace(children=tuple(children)))
-            elif outline((concept,))[0] in known or (
-                is_said(concept.value, agreed) and not is_said(concept.value, text)
-            ):
-                kept.append(concept)
-        return kept
+    def is_settled(concept: Concept, value: Value) -> bool:
+        return outline((concept,))[0] in known or (
+            any(each.says(value) for each in agreed) and not text.says(value)
+        )
 
-    parts = settled(calls) if agreed else []
-    leaves = tuple(concept for _, concept in Meaning(parts).walk() if concept.value is not None)
-    return [] if known.issuperset(outline(leaves)) else parts
+    parts = _part(calls, is_settled) if agreed else []
+    return [] if known.issuperset(outline(_leaves(parts))) else parts
+
+
+def _leaves(calls: Sequence[Concept]) -> tuple[Concept, ...]:
+    return tuple(concept for _, concept in Meaning(calls).walk() if concept.value is not None)
+
+
+def _part(concepts: Sequence[Concept], keeps: Callable[[Concept, Value], bool]) -> list[Concept]:
+    """The concepts with only some of their values. One that has none left goes too."""
+    kept = []
+    for concept in concepts:
+        if concept.value is None:
+            if children := _part(concept.children, keeps):
+                kept.append(concept._replace(children=tuple(children)))
+        elif keeps(concept, concept.value):
+            kept.append(concept)
+    return kept
 
 
 def _first_time(messages: Sequence[Message], found: Collector) -> Now | None:
