@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hvparse.runtime.kernel import kernel
+from hvparse.runtime.kernel import Ints, kernel
 
 Whole = int | np.integer[Any]
 
@@ -18,6 +18,11 @@ Whole = int | np.integer[Any]
 def text_key(text: str) -> int:
     digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
     return int.from_bytes(digest, "little", signed=True)
+
+
+def code_points(text: str) -> Ints:
+    """A text as kernels read and hash it."""
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 @kernel

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hvparse.ml.hashing import code_points
 from hvparse.ml.vectors.lookup import (
     LONGEST_PIECE,
     MIDDLE_CODE,
@@ -48,7 +49,7 @@ class WordVectors:
 
     def embed(self, spelling: str) -> Floats:
         """[word, dimension], from a folded word on each line. A word with no piece gets zeros."""
-        vectors: Floats = self._embed_lines(_code_points(spelling))
+        vectors: Floats = self._embed_lines(code_points(spelling))
         return vectors
 
     def __getstate__(self) -> dict[str, Any]:
@@ -56,7 +57,7 @@ class WordVectors:
 
     @functools.cached_property
     def _embed_lines(self) -> Pinned:
-        indexes = build_indexes(_code_points(self.pieces), len(self.codes))
+        indexes = build_indexes(code_points(self.pieces), len(self.codes))
         return Pinned(embed_lines, *indexes, self.codes, self.piece_scales, self.dimension_scales)
 
     @classmethod
@@ -130,7 +131,3 @@ def sentence_vectors(word_vectors: Floats, starts: Ints) -> Floats:
 
 def _root_mean_square(vectors: Floats, axis: int) -> Floats:
     return np.asarray(np.sqrt(np.square(vectors).mean(axis=axis)))
-
-
-def _code_points(text: str) -> Ints:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hvparse.ml.hashing import mix
+from hvparse.ml.hashing import code_points, mix
 from hvparse.runtime.kernel import Flags, Ints, kernel, signed, subroutine
 from hvparse.text.tokens import Tokens, split_joined
 from hvparse.trees.utterance import Now, Utterance, as_utterance
@@ -61,7 +61,7 @@ class Sentences:
         joined = " ".join(texts)
         runs, spelling = split_joined(joined)
         lengths = np.array([*map(len, texts), *runs], np.int64)
-        letters = _code_points(joined + spelling)
+        letters = code_points(joined + spelling)
         starts, offsets, forms = _locate_words(lengths, len(texts), letters, len(joined))
         return cls(starts, offsets, forms, spelling, utterances, spelling, NO_MATCHES)
 
@@ -142,11 +142,7 @@ class Sentences:
 
 def forms_of(words: Sequence[str]) -> Ints:
     """[7, word]: `Sentences.forms`, for folded words."""
-    return _forms_of_lines(_code_points("\n".join(words)), len(words))
-
-
-def _code_points(text: str) -> Ints:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    return _forms_of_lines(code_points("\n".join(words)), len(words))
 
 
 @kernel

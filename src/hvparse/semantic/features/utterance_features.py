@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.ml.hash_table import index_of, position_of, prefetch_key, short_key
-from hvparse.ml.hashing import Whole, mix
+from hvparse.ml.hashing import Whole, code_points, mix
 from hvparse.ml.linear_classifier import SparseRows
 from hvparse.runtime.kernel import Floats, Ints, kernel, signed, subroutine
 from hvparse.semantic.data.phrases import matches_between
@@ -66,8 +66,7 @@ def bags_of(sentences: Sentences, extras: Ints) -> Bags:
 
 def bounded_letters(sentences: Sentences) -> Ints:
     """The code points of the words, each with a boundary on both sides."""
-    lines = f"\n{sentences.spelling}\n".encode("utf-32-le", "surrogatepass")
-    return np.frombuffer(lines, np.uint32)
+    return code_points(f"\n{sentences.spelling}\n")
 
 
 @subroutine
