@@ -76,6 +76,7 @@ def read(
     format: str | None = None,
     split: str | None = None,
     without: PathLike | None = None,
+    language: str | None = None,
     progress: Progress = QUIET,
     on_fault: OnFault = stop,
 ) -> list[Any]:
@@ -86,6 +87,7 @@ def read(
         format: The name of a reader, where the choice should not be left to the files.
         split: The partition to take, or "all", of data that holds several.
         without: A file or folder to pass over, such as the dev file inside a folder.
+        language: Replaces what the files declare. A chat log's dates and numbers are read in it.
         progress: Receives notes and warnings. By default they go to the `hvparse` logger.
         on_fault: Is called with the error of each bad item. By default it is raised.
     """
@@ -97,6 +99,7 @@ def read(
             format=format,
             split=split,
             without=without,
+            language=language,
             progress=progress,
             on_fault=on_fault,
         )
@@ -305,8 +308,11 @@ def cross_validate(
     for warning in kinds.values():
         progress.warn(f"in a fold, {warning}")
     results = {at: result for fold in done for at, result in fold.results.items()}
+    answers = {at: answer for fold in done for at, answer in fold.answers.items()}
     evaluation = hvparse.Evaluation(
-        gold, [results[at] for at in range(len(gold))], ordered=done[0].ordered
+        [answers[at] for at in range(len(gold))],
+        [results[at] for at in range(len(gold))],
+        ordered=done[0].ordered,
     )
     evaluation.trained_on = sum(fold.trained_on for fold in done)
     if behaviour:
@@ -315,8 +321,9 @@ def cross_validate(
 
 
 class _Fold(NamedTuple):
+    answers: dict[int, Example]
+    """By the position of the example: it, with its values as the fold's parser would give them."""
     results: dict[int, Result]
-    """By the position of the example."""
     warnings: list[str]
     ordered: bool
     trained_on: int
@@ -329,7 +336,7 @@ def _run_fold(
     training, held_out = split
     warnings = Warnings()
     parser = train([gold[at] for at in training], progress=warnings, **options)
-    examples = [gold[at] for at in held_out]
+    examples = parser.as_answers([gold[at] for at in held_out])
     parse = functools.partial(parser.parse_many, jobs=options.get("jobs"))
     results = parse(example.utterance for example in examples)
     behaviour = Behaviour()
@@ -338,6 +345,7 @@ def _run_fold(
             parse, examples, parser.language, samples=samples, ordered=parser.ordered
         )
     return _Fold(
+        dict(zip(held_out, examples, strict=True)),
         dict(zip(held_out, results, strict=True)),
         warnings.messages,
         parser.ordered,

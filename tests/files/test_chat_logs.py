@@ -268,6 +268,13 @@ def test_a_request_is_learnt_if_it_is_confirmed(read, answer, arguments, is_lear
     assert pairs(examples[:-1]) == request * is_learnt
 
 
+def test_what_was_settled_is_read_in_the_given_language(saved):
+    chat = [user("Tee für übermorgen"), reply("Wie viele?"), user("drei")]
+    record = {"messages": [*chat, calling("brew", cups=3, day="2031-05-08")]}
+    examples = hvparse.read(saved("log.jsonl", json.dumps(record)), language="de")
+    assert str(examples[-1].context) == 'brew(day="2031-05-08")'
+
+
 def test_a_request_that_is_declined_or_dropped_is_not_out_of_scope(read):
     declined = [user("two cups"), reply("Shall I make 2?"), user("no"), reply("Fine.")]
     dropped = {"messages": [user("brew something"), reply("How many?")], "tools": [FUNCTION]}

@@ -121,6 +121,14 @@ def test_the_catalog_fills_open_lists(samples, caplog):
     assert "leave the lists room open" in caplog.text
 
 
+def test_open_lists_are_filled_for_scoring_and_aligning_too(saved):
+    intents = {"air": {"data": [{"sentences": ["(air|open up) the {room} [now]"]}]}}
+    samples = hvparse.read(saved("a.json", json.dumps({"intents": intents})))
+    parser = hvparse.train(samples, catalog=ROOMS, jobs=1)
+    assert hvparse.evaluate(parser, samples)["exact_match"] > 80
+    assert {e.meaning[0].children[0].value for e in parser.align(samples)} == {"den", "shed"}
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -207,3 +207,20 @@ def test_a_follow_up_with_nothing_to_follow_is_doubted(parser):
 def test_with_no_context_the_prompt_says_what_was_offered(parser):
     result = parser.parse("yes", prompt="Book Lotus for 3 people at 8?")
     assert_means(result, 'book(place="Lotus", people=3, hour=8)')
+
+
+def test_a_context_about_something_else_does_not_support_a_yes(parser):
+    result = parser.parse("yes", context="timer(minutes=14)")
+    assert result.confidence < 0.5, result
+
+
+def test_a_day_of_the_month_does_not_hide_a_carried_number():
+    def moved(people, weekday, day):
+        meaning = f'book(people={people}, day="2026-03-{day}")'
+        context = f'book(people={people}, day="2026-03-30")'
+        return Utterance(f"change it to {weekday}", "2026-03-09", context), meaning
+
+    # Friday is the 13th.
+    turns = [moved(13, "Friday", 13), moved(2, "Sunday", 15), moved(5, "Tuesday", 10)]
+    (aligned,) = hvparse.train(turns, jobs=1).align(turns[:1])
+    assert [slot.label for slot in aligned.meaning[0].children if slot.start is None] == ["people"]

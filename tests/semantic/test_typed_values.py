@@ -196,6 +196,22 @@ def test_a_declared_type_works_out_values_that_examples_give_as_words():
         trained("remind me {}", seen, catalog={"when": {"$type": "day"}})
 
 
+def test_folds_and_suspects_also_work_out_a_declared_type():
+    days = ["tomorrow", "today", "Friday", "Monday", "June 3", "May 5", "April 9", "July 1"]
+    gold = [(Utterance(f"remind me {day}", NOW), f'do(when="{day}")') for day in days]
+    catalog = {"when": {"$type": "date"}}
+    assert hvparse.cross_validate(gold, 2, catalog=catalog, jobs=1)["exact_match"] == 100
+    assert not train(gold, catalog=catalog, jobs=1).suspects(gold)
+
+
+def test_an_amount_in_another_currency_is_doubted(tmp_path):
+    seen = {f"{amount} euros": f"amount={amount}" for amount in (5, 12, 40)}
+    trained("pay {}", seen).save(tmp_path / "model.hvp")
+    parser = hvparse.load(tmp_path / "model.hvp")
+    assert parser.parse("pay €20").confidence > 0.7
+    assert parser.parse("pay 20 dollars").confidence < 0.5
+
+
 def test_text_that_is_copied_gets_no_type():
     parser = trained(
         "note {}", {said: f'when="{said}"' for said in ("tomorrow", "at 5 pm", "12", "6:30")}

@@ -100,7 +100,8 @@ def evaluate(
             parser = parser.with_catalog(settings.pop("catalog"))
     treebank.refuse_options()
     data = paths if folds else paths[1:]
-    examples = read(*data, format=source_format, split=split, progress=progress)
+    language = settings.get("language") or (None if folds else parser.language)
+    examples = read(*data, format=source_format, split=split, language=language, progress=progress)
     with cluster(scheduler) as (executor, workers):
         settings |= {"jobs": jobs or workers, "executor": executor, "progress": progress}
         settings["behaviour"] = behaviour

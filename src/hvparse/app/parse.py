@@ -1,6 +1,5 @@
 """`hvparse parse` and `hvparse align`."""
 
-import dataclasses
 import itertools
 import sys
 from collections.abc import Iterable
@@ -150,15 +149,16 @@ def align(
     treebank.refuse_options()
     parser = api.load_parser(model)
     progress = TerminalProgress()
-    examples = read(*data, format=source_format, split=split, progress=progress)
+    examples = read(
+        *data, format=source_format, split=split, language=parser.language, progress=progress
+    )
     doubted = parser.suspects(examples, progress=progress)
     if suspects:
         for suspect in doubted:
             print(suspect.as_json() if form == "jsonl" else printable(str(suspect)))
         return
     printer = Printer(parser, form, alternatives=False, options={})
-    for given, found in zip(examples, parser.align(examples, progress=progress), strict=True):
-        example = dataclasses.replace(given, meaning=found.meaning)
+    for example in parser.align(examples, progress=progress):
         if form == "tree":
             print_tree(example)
         else:

@@ -1,5 +1,6 @@
 """`hvparse train`."""
 
+import functools
 import time
 from pathlib import Path
 from typing import Any
@@ -105,8 +106,11 @@ def train(
     treebank.refuse_options()
     started = time.perf_counter()
     progress = TerminalProgress()
-    held_out = None if dev is None else read(dev, format=source_format, progress=progress)
-    examples = read(*data, format=source_format, split=split, without=dev, progress=progress)
+    read_data = functools.partial(
+        read, format=source_format, language=settings["language"], progress=progress
+    )
+    held_out = None if dev is None else read_data(dev)
+    examples = read_data(*data, split=split, without=dev)
     checked = api.check(examples, held_out, ordered=settings["ordered"])
     checked.report(progress)
     with cluster(scheduler) as (executor, _):

@@ -26,6 +26,7 @@ def read(
     format: str | None = None,
     split: str | None = None,
     without: PathLike | None = None,
+    language: str | None = None,
     progress: Progress = QUIET,
     on_fault: OnFault = stop,
 ) -> list[Example]:
@@ -33,11 +34,13 @@ def read(
 
     `format` names a reader, where the choice should not be left to the files. `split` takes one
     partition, or "all", of a file or folder that holds several. `without` is a file or folder to
-    pass over, such as the dev file inside a folder.
+    pass over, such as the dev file inside a folder. `language` replaces what the files declare.
     """
     if format is not None and format not in READERS:
         raise InputError(f"there is no format {excerpt(format)}; use {', '.join(READERS)}")
     reader = _Reader(detection.OTHER_NAMES.get(format or "", format), without, progress, on_fault)
+    if language:
+        reader.declare_language(language)
     for path in paths:
         if Path(path).is_dir():
             reader.read_folder(Path(path))
@@ -57,6 +60,10 @@ class _Reader:
         self._found = Collector(on_fault)
         self._held_out = {"dev": Collector(on_fault), "test": Collector(on_fault)}
         self._bots: list[Path] = []
+
+    def declare_language(self, code: str) -> None:
+        for found in (self._found, *self._held_out.values()):
+            found.background.declare_language(code)
 
     def read_named(self, path: PathLike) -> None:
         if Path(path).name in bio.FOLDER_FILES and self._format in (None, "bio"):

@@ -34,8 +34,9 @@ def convert(
     value that differs from its words gives way to them.
     """
     given = as_examples(examples)
-    if names := sorted({n for e in given if e.background for n in e.background.open_lists}):
-        progress.warn(f"{{{names[0]}}} and the like stand for open lists, which only `train` fills")
+    unfilled = (e.background.open_lists for e in given if e.background and "{" in e.text)
+    if name := min((name for lists in unfilled for name in lists), default=None):
+        progress.warn(f"{{{name}}} and the like stand for open lists; add --catalog to fill them")
     if to == "jsonl":
         return "".join(to_json(example) + "\n" for example in given)
     if to == "rasa":

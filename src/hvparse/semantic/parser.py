@@ -9,6 +9,7 @@ from typing import Any
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.material import as_catalog, resolved
 from hvparse.formats.model_file import StoredModel, write_model
+from hvparse.formats.templates.filling import filled, is_sample
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.parallel import batches, parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress
@@ -177,7 +178,7 @@ class Parser:
 
     def align(self, examples: Examples, *, progress: Progress = QUIET) -> list[Example]:
         """Mark each concept's span. An example that cannot be aligned is kept, with a warning."""
-        given = as_examples(examples)
+        given = self._filled(examples)
         aligned = []
         items = align(self._pipeline.text_parser, given)
         for item in progress.track(items, "Aligning", len(given)):
@@ -187,14 +188,23 @@ class Parser:
         return aligned
 
     def as_answers(self, examples: Examples) -> list[Example]:
-        """The examples with their values as it would give them: by synonyms and declared types."""
+        """The examples with their values as it would give them: by synonyms and declared types.
+
+        The open lists of templates are filled from its catalog.
+        """
         types = self._model.values.preprocessor.slot_types
-        given = resolved(as_examples(examples), self.schema)
+        given = resolved(self._filled(examples), self.schema)
         return with_worded_values(given, types.worded, types.language)
+
+    def _filled(self, examples: Examples) -> list[Example]:
+        given = as_examples(examples)
+        if not any(map(is_sample, given)):
+            return given
+        return filled(given, Catalog(self._model.values.catalog.values_by_label()), QUIET)
 
     def suspects(self, examples: Examples, *, progress: Progress = QUIET) -> list[Suspect]:
         """The examples whose meanings it doubts, the likeliest to be mislabelled first."""
-        given = as_examples(examples)
+        given = self.as_answers(examples)
         results = self.parse_stream(example.utterance for example in given)
         return find_suspects(self._pipeline, given, progress.track(results, "Checking", len(given)))
 

@@ -1,4 +1,4 @@
-"""Finishing the samples of templates for training, once the catalog is known.
+"""Finishing the samples of templates once the catalog is known.
 
 A sample holds `{name}` for a list that was left open. A list that the catalog has gives its names
 in turn. A wildcard gets random words, so that the model learns its place and not its content. Some
@@ -30,11 +30,11 @@ _DICTIONARY_WORD_RATE = 0.8
 
 
 def filled(examples: list[Example], catalog: Catalog, progress: Progress) -> list[Example]:
-    samples = list(filter(_is_sample, examples))
+    samples = list(filter(is_sample, examples))
     if not samples:
         return examples
     filler = _Filler(samples, catalog)
-    examples = [filler.fill(example) if _is_sample(example) else example for example in examples]
+    examples = [filler.fill(example) if is_sample(example) else example for example in examples]
     if names := ", ".join(filler.unlisted):
         progress.warn(
             f"the templates leave the lists {names} open, so any words will do for them; "
@@ -43,7 +43,7 @@ def filled(examples: list[Example], catalog: Catalog, progress: Progress) -> lis
     return examples
 
 
-def _is_sample(example: Example) -> bool:
+def is_sample(example: Example) -> bool:
     return example.background is not None and example.text in example.background.sampled
 
 

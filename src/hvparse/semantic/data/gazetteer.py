@@ -165,6 +165,12 @@ class Gazetteer:
         """Every value, of every label."""
         return [value.decode(errors="replace") for value in self.values.split(_END)[:-1]]
 
+    def values_by_label(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {label: [] for label in self.labels}
+        for value, label in zip(self.value_names(), self.label_of_value.tolist(), strict=True):
+            found[self.labels[label]].append(value)
+        return found
+
     def to_stored(self) -> tuple[Fields, Arrays]:
         words = _ended("\n".join(self.words[label]) for label in self.labels)
         return {"labels": self.labels, "patterns": self.patterns}, {

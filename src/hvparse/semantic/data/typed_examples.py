@@ -85,10 +85,14 @@ class TypedExample:
         return reading is not None and is_same(form.write(reading, form.type), wanted)
 
     def says(self, value: Value | None) -> bool:
-        """Whether some mention gives the value. A bare number gives only itself, or an hour."""
+        """Whether some mention gives the value. A bare number gives only itself, or an hour.
+
+        "Sunday" does not say 8, though it may fall on the 8th.
+        """
         return value is not None and any(
             mention.type not in BARE or form == PLAIN_NUMBER or form.type == "time"
             for form in forms_that_fit(value)
+            if form.style not in ("day", "month")
             for mention in self.giving(form, value)
         )
 

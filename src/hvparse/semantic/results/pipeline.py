@@ -95,8 +95,14 @@ class Pipeline:
                 context = offer.meaning
                 trust = max(trust, offer.confidence)
             scale_confidences(result, trust)
+        spoken = result.meaning
         if context:
             carrying.complete(result, context, self.model.settings.ordered)
+        # A context about something else supports "yes" no more than none does.
+        if utterance.context and spoken and result.meaning == spoken:
+            topics = {concept.label for _, concept in utterance.context.walk()}
+            if topics.isdisjoint(concept.label for _, concept in spoken.walk()):
+                scale_confidences(result, carrying.stands_alone(result.spanned_text))
 
     def _prefer_answers(
         self,

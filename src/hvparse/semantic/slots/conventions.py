@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from hvparse.semantic.data.forms import Form
 from hvparse.semantic.data.mentions import JOINED, RANGE, Mention
 from hvparse.semantic.data.value_types import BARE
 from hvparse.text.tokens import Span
@@ -53,12 +54,21 @@ class Conventions(NamedTuple):
     """Whether one parent has had it twice."""
     own_root: bool = False
     """Whether it is always the only child of a root among others, as in `inform(time=…)`."""
+    currency: str | None = None
+    """The currency of all its amounts, if they had one that its values leave out."""
 
 
 def kind_of(mention: Mention) -> str:
     if mention.role == JOINED:
         return str(JOINED)
     return f"latent {mention.type}" if mention.latent else mention.type
+
+
+def dropped_currency(form: Form, mention: Mention) -> str | None:
+    """The currency that a mention says, if the form writes only the amount."""
+    is_amount_alone = form.type == "money" and form.style in ("amount", "cents")
+    reading = mention.reading(None, "money", {}) if is_amount_alone else None
+    return reading.said.get("currency") if reading else None
 
 
 def mention_around(span: Span, mentions: Sequence[Mention]) -> Mention | None:

@@ -16,6 +16,7 @@ from hvparse.semantic.slots.conventions import (
     WITHOUT_NOW,
     Conventions,
     Observation,
+    dropped_currency,
     inside_kind,
     kind_of,
     learn_conventions,
@@ -38,6 +39,7 @@ def learn_slot_conventions(
     seen: Counter[Path] = Counter()
     kinds: dict[str, set[str]] = defaultdict(set)
     ends: dict[Path, set[str]] = defaultdict(set)
+    currencies: dict[Path, set[str]] = defaultdict(set)
     repeating: set[Path] = set()
     with_siblings: set[Path] = set()
     among_roots: set[Path] = set()
@@ -56,6 +58,8 @@ def learn_slot_conventions(
             ways = _mentions_of(annotation, node, mentions)
             kinds[node.concept.label].update(map(kind_of, ways))
             ends[node.path].update(way.role for way in ways if way.role in ("from", "to"))
+            dropped = (dropped_currency(node.form, way) for way in ways)
+            currencies[node.path].update(filter(None, dropped))
             if whole := mention_around(annotation.offsets(node.copies[0]), mentions):
                 kinds[node.concept.label].add(inside_kind(whole))
             observation, right = _observation(annotation, node, ways)
@@ -75,6 +79,7 @@ def learn_slot_conventions(
             ends=sorted(ends[path]),
             repeats=path in repeating,
             own_root=path in among_roots - with_siblings,
+            currency=min(currencies[path]) if len(currencies[path]) == 1 else None,
         )
     return conventions
 

@@ -15,7 +15,7 @@ from hvparse.semantic.data.mentions import (
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.typed_examples import mention_of_now
 from hvparse.semantic.data.value_types import BARE, TEMPORAL
-from hvparse.semantic.slots.conventions import Conventions, kind_of
+from hvparse.semantic.slots.conventions import Conventions, dropped_currency, kind_of
 from hvparse.semantic.slots.resolvers import (
     UNREADABLE,
     Bracket,
@@ -31,6 +31,7 @@ _MOST_REMEMBERED = 4096
 # The factor on the confidence for a mention that leaves something to guess, such as a bare number
 # for a duration, if training had no such mention.
 _UNSEEN_GUESS = 0.7
+_OTHER_CURRENCY = 0.4  # For "20 dollars", where an amount of 20 has always meant euros.
 
 
 class TypedResolver:
@@ -135,6 +136,9 @@ class TypedResolver:
         certainty = (
             _UNSEEN_GUESS if is_guess and kind_of(mention) not in self.conventions.mentions else 1.0
         )
+        usual = self.conventions.currency
+        if usual and dropped_currency(form, mention) not in (None, usual):
+            certainty *= _OTHER_CURRENCY
         for name, chosen in reading.conventions.items():
             least = 1.0
             for choice, probability in self.conventions.rivals.get(name, {}).items():
