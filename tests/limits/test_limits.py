@@ -33,7 +33,7 @@ PARSER = TESTS / "semantic" / "format-2.hvp"
 LIMITS = {
     "words in a text": MAX_WORDS,
     "characters in a text": utterance.MAX_LETTERS,
-    "readings asked for with `nbest`": examples.MAX_NBEST,
+    "meanings asked for with `nbest`": examples.MAX_NBEST,
     "characters in a streamed line, or in an n-best list": files.MAX_LINE,
     "characters in a table's cell": csv.field_size_limit(),
     "lines in a table's row": delimited.MAX_ROW_LINES,

@@ -245,18 +245,18 @@ def test_the_gradients_are_those_of_log_z_free_minus_log_z_constrained():
     )
     every = np.arange(3)
     shapes = (2, len(lattice.states)), (corpus.word_starts[-1], training_set.units.count, 4)
-    steps, concepts = (random.normal(size=shape).astype(np.float32) for shape in shapes)
+    transitions, emissions = (random.normal(size=shape).astype(np.float32) for shape in shapes)
 
-    def constrained(steps, concepts):
+    def constrained(transitions, emissions):
         weights = np.zeros(len(cells.steps))
-        weigh_cells(lattice.states, cells, every, steps, concepts, weights)
+        weigh_cells(lattice.states, cells, every, transitions, emissions, weights)
         return corpus.posteriors(weights, 1)
 
-    def loss(steps, concepts):
-        total = -constrained(steps, concepts)[0].sum()
-        for own in np.split(concepts, corpus.word_starts[1:-1]):
+    def loss(transitions, emissions):
+        total = -constrained(transitions, emissions)[0].sum()
+        for own in np.split(emissions, corpus.word_starts[1:-1]):
             trellis = beam_search(
-                lattice, steps, own, np.empty((len(own), 0), np.float32), np.inf, np.zeros(0)
+                lattice, transitions, own, np.empty((len(own), 0), np.float32), np.inf, np.zeros(0)
             )
             node = trellis.last
             total = total + forward_scores(trellis)[0]
@@ -265,26 +265,28 @@ def test_the_gradients_are_those_of_log_z_free_minus_log_z_constrained():
             ):
                 if target == node and slack == 0:  # Back along the best path.
                     node = source
-                    total += steps[step % 2, state] + move_score(
+                    total += transitions[step % 2, state] + move_score(
                         lattice.states, own, step // 2, state, step % 2 == 1
                     )
         return total
 
-    step_gradients = np.zeros_like(steps)
-    wanted = constrained(steps, concepts)[1]
+    transition_gradients = np.zeros_like(transitions)
+    wanted = constrained(transitions, emissions)[1]
     gradients = loss_gradients(
         lattice,
         cells,
         wanted,
         every,
-        steps,
-        concepts,
+        transitions,
+        emissions,
         LossConfig(1e9, 0.0, np.zeros(0, int)),
-        step_gradients,
+        transition_gradients,
     )
     a, b = (random.normal(0, 0.01, shape).astype(np.float32) for shape in shapes)
-    change = (loss(steps + a, concepts + b) - loss(steps - a, concepts - b)) / 2
-    assert (step_gradients * a).sum() + (gradients * b).sum() == pytest.approx(change, rel=0.02)
+    change = (loss(transitions + a, emissions + b) - loss(transitions - a, emissions - b)) / 2
+    assert (transition_gradients * a).sum() + (gradients * b).sum() == pytest.approx(
+        change, rel=0.02
+    )
 
 
 def test_a_batch_has_the_words_that_each_text_has_alone():

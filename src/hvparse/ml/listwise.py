@@ -110,7 +110,7 @@ def fit_listwise(
     def objective(weights: Floats) -> LossTerms:
         terms = loss(lists, lists.evidence @ weights)
         penalty = (weights - mean) @ precision @ (weights - mean) / 2
-        return terms._replace(value=terms.value + penalty)
+        return terms._replace(value=terms.value + float(penalty))
 
     terms = objective(weights)
     for _ in range(_NEWTON_STEPS):

@@ -122,7 +122,8 @@ class ObjectBuilder:
         record: dict[str, Any] = {}
         if "anyOf" in shape:
             parent = [Concept("", children=concepts)]
-            return record | self._best(parent, shape, lambda by, s: by.build(concepts, s, path))
+            record |= self._best(parent, shape, lambda by, s: by.build(concepts, s, path))
+            return record
         alike: dict[str, list[Concept]] = {}
         for concept in concepts:
             alike.setdefault(concept.label, []).append(concept)
