@@ -7,7 +7,7 @@ aligned with. How often a row meets something new is estimated from what it met 
     rate[row] = (seen once in the row + weight * rate of the corpus) / (size of the row + weight)
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -64,6 +64,7 @@ _PRIOR_CUE_WEIGHT = 100
 _CORPUS_CUE_WEIGHT = 20
 _LEAST_NEW_WORDS = 0.01  # Generated examples repeat themselves more than people do.
 _USUAL_CUE = 0.3  # A cue that this share of a row's examples have is part of how it is said.
+_NEGATING_RATIO = 3.0  # How much commoner a negative cue is with a concept that expresses it.
 _USUAL_SIDE = 0.15  # The opposite of a word that this share have is a cue,
 _RARE_SIDE = 0.2  # unless it is at least this common beside that word.
 _NEGATED_WORD = 0.02  # So is a negated form of a word that this share have.
@@ -112,6 +113,7 @@ def count_usage(
     copies = np.zeros(rows, np.bool_)
     copies[stacks[:, OWN_ROW]] = stacks[:, COPIES]
     rates = _rates(distinct, counts, is_content, examples, copies)
+    rates[_negating_rows(inventory, stacks, tops, roles, sentences.starts), role_of.NEGATION] = 1.0
     is_stray = counts < np.maximum(2, _USUAL_IN_VALUES * examples[distinct[:, _ROW]])
     kinds = distinct[:, _KIND]
     contexts = distinct[(kinds != CONTENT) & ~((kinds == HARMLESS) & is_stray), _CONTEXT]
@@ -144,6 +146,32 @@ def _add_descriptions(training_set: TrainingSet, stacks: Ints, by_row: list[Coun
         if counts and not stacks[stack, EVOKES]:
             for text in (name_in_words(label), *schema_texts(label, training_set.schema)):
                 counts |= Counter(dict.fromkeys(words_of(text), 1))
+
+
+def _negating_rows(
+    inventory: Inventory, stacks: Ints, tops: Ints, roles: Ints, starts: Ints
+) -> list[int]:
+    """The inner concepts that go with a negative cue, as NOT(topping) does with "but no"."""
+    sentence_of = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    negated = set(sentence_of[np.isin(roles[ROLE], role_of.NEGATIVE)].tolist())
+    having: dict[int, set[int]] = defaultdict(set)
+    pairs = np.unique((sentence_of * len(stacks) + tops)[tops >= 0])
+    for sentence, top in zip(
+        *(part.tolist() for part in np.divmod(pairs, len(stacks))), strict=True
+    ):
+        for stack in inventory.stacks.paths[top][2:]:
+            having[stack].add(sentence)
+    by_row: dict[int, set[int]] = defaultdict(set)
+    for stack, own in having.items():
+        if not stacks[stack, COPIES]:
+            by_row[int(stacks[stack, OWN_ROW])] |= own
+
+    def is_negating(own: set[int]) -> bool:
+        share = len(own & negated) / len(own)
+        elsewhere = len(negated - own) / max(len(starts) - 1 - len(own), 1)
+        return len(own) > 1 and share > max(_USUAL_CUE, _NEGATING_RATIO * elsewhere)
+
+    return [row for row, own in by_row.items() if is_negating(own)]
 
 
 def _bare_roots(inventory: Inventory, meanings: Sequence[Meaning]) -> Ints:

@@ -27,6 +27,7 @@ _PRIORS[role_of.QUALIFIER] = 0.01
 _PRIORS[role_of.QUESTION] = 0.003
 _PRIORS[role_of.REVERSAL] = 0.02
 _IN_VALUE = 0.1  # On the prior: a cue in a copied value is more likely to be part of it.
+_REACH = 6  # Words from a negative cue to the concept that expresses it.
 _OPPOSITE_ODDS = 3.0
 _UNSUPPORTED_ODDS = 1.2
 _TELLING_SHARE = 0.25
@@ -61,6 +62,11 @@ def weigh_cues(
                 odds[word] = max(odds[word], _OPPOSITE_ODDS)
             elif text.roles[CLASSES, word] & POLAR and weights[word, FIT] == 1:
                 has_polarity = True
+
+        if odds[word] and (role in role_of.NEGATIVE or role <= HARMLESS):
+            for near in range(max(word - _REACH, first), min(word + _REACH + 1, last)):
+                if tables.negates[text.tops[near]]:  # The meaning has the negation.
+                    odds[word] = 0.0
 
         if stack[EVOKES] and (word + 1 == last or text.tops[word + 1] != text.tops[word]):
             unsupported = _UNSUPPORTED_ODDS

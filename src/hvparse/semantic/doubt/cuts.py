@@ -32,6 +32,7 @@ _CLAUSES_WEIGHT = -2.5  # On the number of further clauses that one request has 
 _UNSEEN_OPENING = 0.2  # Added to the count of the requests that a word opens.
 _MOST_OPENING_ODDS = 100.0
 _OPENER_ODDS = 3.0
+_USUAL_CLAUSES = 0.15  # Where one request has more, an opener must be surer still.
 _LEAST_OPENING_SHARE = 0.3
 _LONGEST_CONNECTIVE = 3  # Letters.
 
@@ -48,7 +49,8 @@ def mark_cuts(
 ) -> int:
     """Add marks after the first `count`, and return the new count."""
     # A parse that explains every word is cut only before one that mostly opens requests.
-    least_odds = _OPENER_ODDS if all_explained else confidence
+    opener_odds = _OPENER_ODDS * (1 + (tables.further_clauses / _USUAL_CLAUSES) ** 2)
+    least_odds = opener_odds if all_explained else confidence
     first = text.starts[sentence]
     said = -1  # The last word that was neither harmless nor a connective.
     connective = pause = -1  # The first of each since then.

@@ -15,6 +15,7 @@ from hvparse.semantic.doubt import lexicon
 CONTENT, FUNCTION, HARMLESS = range(3)
 PROHIBITION, NEGATION, EXCEPTION, CONDITION, QUALIFIER, QUESTION, REVERSAL = range(3, 10)
 ROLES = 10
+NEGATIVE = (PROHIBITION, NEGATION, EXCEPTION, REVERSAL)
 OPPOSITE = ROLES  # A kind of context only: whether a word is one depends on the parse.
 
 # Rows of what `find_roles` returns.

@@ -7,13 +7,15 @@ import numpy as np
 from hvparse.ml.hash_table import index_of, position_of
 from hvparse.ml.hashing import Whole
 from hvparse.ml.vectors.table import WordVectors
-from hvparse.runtime.kernel import Floats, Ints, kernel, subroutine
+from hvparse.runtime.kernel import Flags, Floats, Ints, kernel, subroutine
 from hvparse.semantic.data.phrases import Phrases
 from hvparse.semantic.data.sentences import WORD, forms_of
 from hvparse.semantic.data.symbols import Inventory
-from hvparse.semantic.doubt.roles import CONTENT
+from hvparse.semantic.doubt.roles import CONTENT, NEGATION
 from hvparse.semantic.doubt.rows import (
+    COPIES,
     MEANS_NOTHING,
+    OWN_ROW,
     ROOT_ROW,
     Roots,
     context_key,
@@ -34,6 +36,8 @@ _LEAST_USUAL = 0.15  # Of a row's examples.
 
 class Tables(NamedTuple):
     stacks: Ints
+    negates: Flags
+    """[stack]: whether it holds an inner concept that expresses a negation."""
     phrases: Phrases
     rates: Floats
     openings: Ints
@@ -111,8 +115,10 @@ def tables_of(usage: Usage, inventory: Inventory, vectors: WordVectors | None) -
     embedded = vectors.embed(spelling[:-1])[words] if vectors else np.zeros((len(words), 0))
     centroids = np.zeros((row_count, embedded.shape[1]))
     np.add.at(centroids, rows, embedded * counts[:, None] ** 0.75)
+    is_negating = (usage.rates[stacks[:, OWN_ROW], NEGATION] == 1) & (stacks[:, COPIES] == 0)
     return Tables(
         stacks,
+        np.array([is_negating[list(path[2:])].any() for path in inventory.stacks.paths]),
         Phrases.of_entries(usage.phrases),
         usage.rates.astype(np.float64),
         usage.openings.astype(np.int64),
