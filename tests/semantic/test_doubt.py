@@ -13,6 +13,7 @@ from hvparse.semantic.doubt.commands import _parts, _splits
 from hvparse.semantic.doubt.marks import CUT
 from hvparse.semantic.doubt.tables import code_points
 from hvparse.semantic.doubt.words import is_spelt_alike
+from hvparse.semantic.rescore.calibration import confidence, prior_calibrator
 from hvparse.trees.notation import parse_meaning
 from hvparse.trees.schema import Schema
 
@@ -157,6 +158,25 @@ def test_a_saved_model_and_a_batch_give_the_same_answers(parser, tmp_path):
     texts = ["", "please", "um lock the atic door and set the fan to 1", "do not lock it", "!"]
     parser.save(tmp_path / "model.hvp")
     assert hvparse.load(tmp_path / "model.hvp").parse_many(texts) == list(map(parser.parse, texts))
+
+
+def test_a_negation_that_the_meaning_holds_is_explained():
+    fillings = ["ham", "egg", "tuna", "leek"]
+    examples = [(f"a roll with {one}", f'roll(add="{one}")') for one in fillings] * 2
+    for one, other, word in zip(fillings, fillings[1:], ["no", "not", "never"], strict=False):
+        meaning = f'roll(add="{one}", skip(add="{other}"))'
+        examples.append((f"a roll with {one} but {word} {other}", meaning))
+    parser = hvparse.train(examples, jobs=1)
+    result = parser.parse("a roll with leek and no ham")
+    assert (str(result.meaning), left_out(result)) == ('roll(add="leek", skip(add="ham"))', [])
+
+
+def test_a_few_examples_of_ever_new_shapes_promise_little():
+    regular, varied = (
+        [parse_meaning(f"go({slot}=1)") for slot in slots] for slots in ("aaabbb", "abcdef")
+    )
+    assert confidence(prior_calibrator(regular), 1.0, 2.0) > 0.95
+    assert confidence(prior_calibrator(varied), 1.0, 2.0) < 0.6
 
 
 def test_another_language_is_recognised_from_its_examples():

@@ -59,6 +59,7 @@ _CLASSES = {
     "quoting": QUOTING,
 }
 _FOLDER = Path(__file__).with_name("lexicons")
+_PHRASE_SIGN = re.compile(r"[ (\[]")
 _CHOICE = re.compile(r"(\(.*?\)|\[.*?\])")
 # Another language's file is used if it has this many times as many of the training words.
 _CLEARLY_BETTER = 1.3
@@ -132,7 +133,7 @@ def _single_words(language: str) -> set[str]:
     source = _source(language)
     patterns = ",".join(source.get(name, "") for name in _CLASSES).split(",")
     polar = " ".join(itertools.chain.from_iterable(source.get("opposites", []))).split()
-    return {word for word in map(str.strip, [*patterns, *polar]) if word.isalpha()}
+    return {word for word in map(str.strip, [*patterns, *polar]) if not _PHRASE_SIGN.search(word)}
 
 
 @functools.cache

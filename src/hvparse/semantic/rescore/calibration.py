@@ -7,6 +7,8 @@ Novelty is how surprising the text is under the count features' trigram model, p
 """
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ import numpy as np
 from hvparse.ml.listwise import Lists, fit_listwise
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel, subroutine
 from hvparse.semantic.rescore import count_features, events
+from hvparse.trees.meaning import Meaning, outline
 
 _SMOOTHING = 1e-4  # Keeps the logit of a probability of one finite.
 _NEW_CARRIER_COST = 8  # In nats.
@@ -25,7 +28,7 @@ _NEVER = 1000.0  # More than any text's novelty.
 
 
 class Calibrator(NamedTuple):
-    """The defaults are the prior, and serve a corpus that is too small to hold examples out."""
+    """The defaults are the prior of `fit_calibrator`."""
 
     odds_weight: float = 0.9
     novelty_weight: float = -0.05
@@ -75,6 +78,23 @@ def novelties_of(
         words = word_starts[sentence + 1] - word_starts[sentence]
         novelties[sentence] = surprise / (words + 1) ** _LENGTH_POWER
     return novelties
+
+
+def prior_calibrator(meanings: Sequence[Meaning]) -> Calibrator:
+    """For a corpus that is too small to hold examples out.
+
+    The share of its meanings whose shape occurs once estimates how often a new text has a shape
+    that it lacks (Good 1953). The parser's odds say nothing of those, so novelty counts for more.
+    The slopes were fitted on fifteen samples of 10 to 50 examples, from seven corpora.
+    """
+    shapes = Counter(outline(meaning, values=False) for meaning in meanings)
+    unseen = math.sqrt(list(shapes.values()).count(1) / len(meanings))
+    usual = Calibrator()
+    return Calibrator(
+        usual.odds_weight - 0.75 * unseen,
+        usual.novelty_weight - 0.2 * unseen,
+        usual.bias - 0.6 * unseen,  # So that a text as familiar as an example gains nothing.
+    )
 
 
 def fit_calibrator(

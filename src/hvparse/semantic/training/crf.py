@@ -22,6 +22,7 @@ from hvparse.semantic.doubt.counting import count_usage
 from hvparse.semantic.doubt.model import Doubt
 from hvparse.semantic.hvs.training import HvsTraining
 from hvparse.semantic.model import Model
+from hvparse.semantic.rescore.calibration import prior_calibrator
 from hvparse.semantic.rescore.count_features import CountFeatures, count_events, describe_stacks
 from hvparse.semantic.rescore.held_out import HeldOutLists
 from hvparse.semantic.rescore.rescorer import Rescorer
@@ -133,7 +134,9 @@ def fit_crf(
     crf = trainer.crf()
     model = Model.of_training_set(training_set, learn_values(training_set, training), generative)
     paths = _viterbi_paths(training_set, training, trainer)
-    rescorer = Rescorer(_count_features(training_set, training, trainer, paths))
+    count_features = _count_features(training_set, training, trainer, paths)
+    meanings = [annotation.example.meaning for annotation in training_set.annotations(training)]
+    rescorer = Rescorer(count_features, calibrator=prior_calibrator(meanings))
     tops = np.where(paths < 0, -1, training_set.inventory.stacks.stack_of_state[paths])
     usage = count_usage(training_set, training, trainer.features.sentences, tops.astype(np.int64))
     doubt = Doubt.with_priors(usage, training_set.inventory)
