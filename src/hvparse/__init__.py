@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from hvparse.runtime.garbage import collector_paused
+from hvparse.runtime.garbage import starting_up
 
 if TYPE_CHECKING:
     from hvparse import rerank as rerank
@@ -86,7 +86,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Names load on first use, so that no job waits for the libraries of another."""
-    with collector_paused():
+    with starting_up():
         if name in ("rerank", "syntax"):
             return importlib.import_module(f"hvparse.{name}")
         for module, names in _HOMES.items():

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hvparse.errors import NumbaInternalsError
-from hvparse.runtime.garbage import collector_paused
+from hvparse.runtime.garbage import starting_up
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
@@ -69,7 +69,7 @@ class _Kernel:
 
     @functools.cached_property
     def dispatcher(self) -> Any:
-        with collector_paused():
+        with starting_up():
             _register_kernel_type()
             try:
                 from hvparse.runtime.numba_internals import Dispatcher

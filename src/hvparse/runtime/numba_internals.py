@@ -30,7 +30,7 @@ from hvparse.errors import NumbaInternalsError
 from hvparse.runtime import kernel_store
 from hvparse.runtime.borrowed import Borrowed
 from hvparse.runtime.fingerprint import fingerprint
-from hvparse.runtime.garbage import collector_paused
+from hvparse.runtime.garbage import starting_up
 
 
 class Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
@@ -40,11 +40,12 @@ class Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
 
     def compile(self, signature: Any) -> Any:
         try:
-            with global_compiler_lock, collector_paused():
+            with global_compiler_lock:
                 if (known := self.overloads.get(tuple(signature))) is not None:
                     return known.entry_point
                 runtime.rtsys.initialize(self.targetctx)
                 with (
+                    starting_up(),
                     kernel_store.compiling_alone(self._cache.name(signature)),
                     _deferring_machine_code(self.targetctx.codegen()),
                 ):

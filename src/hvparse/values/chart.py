@@ -117,7 +117,7 @@ def _extend(
     for category, value in node.constants:
         agenda.append((category, end, value))
     for category, action, constant, names in node.completed:
-        value = action(constant, **dict(zip(names, children, strict=False)))
+        value = action(constant, **dict(zip(names, children)))  # noqa: B905, as `strict` is slow.
         if value is not None:
             agenda.append((category, end, value))
     if words[end] in node.words:

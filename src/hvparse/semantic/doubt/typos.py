@@ -5,6 +5,7 @@ so an index of deletions finds the candidates without trying every edit.
 """
 
 import functools
+import operator
 
 import numpy as np
 
@@ -26,13 +27,12 @@ class Speller:
     def _correction(self, word: str) -> str:
         if not word.isalpha() or len(word) > _LONGEST_WORD or word in self._real_words:
             return ""
-        found = (pair for form in _deletions(word) for pair in self._by_deletion.get(form, ()))
         # Without a list of the language's words, a short one may well be another word.
-        near = (
-            (count, meant)
-            for count, meant in found
-            if (_is_one_slip(word, meant) if self._vectors else is_typo(word, meant))
-        )
+        is_near = _is_one_slip if self._vectors else is_typo
+        found = "".join([self._by_deletion.get(form, "") for form in _deletions(word)])
+        near = [
+            (self._counts[meant], meant) for meant in found.split("\n")[:-1] if is_near(word, meant)
+        ]
         return max(near, default=(0, ""))[1]
 
     @functools.cached_property
@@ -40,25 +40,30 @@ class Speller:
         return frozenset(self._vectors.pieces.split("\n") if self._vectors else ())
 
     @functools.cached_property
-    def _by_deletion(self) -> dict[str, list[tuple[float, str]]]:
+    def _counts(self) -> dict[str, float]:
         words = self._usage.words
         entries = self._usage.entries
         counts = np.bincount(entries[:, ENTRY_WORD], entries[:, ENTRY_COUNT], len(words))
-        index: dict[str, list[tuple[float, str]]] = {}
-        for count, word in zip(counts.tolist(), words, strict=True):
+        return dict(zip(words, counts.tolist(), strict=True))
+
+    @functools.cached_property
+    def _by_deletion(self) -> dict[str, str]:
+        """The words are in one string, as a list each would keep the cycle collector busy."""
+        index: dict[str, str] = {}
+        for word in self._usage.words:
             for form in _deletions(word) if len(word) <= _LONGEST_WORD else ():
-                index.setdefault(form, []).append((count, word))
+                index[form] = f"{index.get(form, '')}{word}\n"
         return index
 
 
 def _deletions(word: str) -> set[str]:
-    return {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}
+    return {word[:at] + word[at + 1 :] for at in range(len(word) + 1)}
 
 
 def _is_one_slip(said: str, meant: str) -> bool:
     """Given that they share a deletion. People seldom lose or change a word's first letter."""
-    differences = sum(a != b for a, b in zip(said, meant, strict=False))
-    if sorted(said) == sorted(meant):
+    differences = sum(map(operator.ne, said, meant))
+    if len(said) == len(meant) and sorted(said) == sorted(meant):
         return differences == 2
     is_one_edit = len(said) != len(meant) or differences == 1
     return is_one_edit and said[0] == meant[0] and max(len(said), len(meant)) > 3
