@@ -48,6 +48,8 @@ def test_a_later_hypothesis_can_win_and_the_offsets_are_then_its_own(parser):
     assert result.hypothesis > 0
     assert texts[result.hypothesis][room.start : room.end] == "attic"
     assert json.loads(hvparse.to_json(result))["hypothesis"] == result.hypothesis
+    refused = parser.parse(hypotheses=texts, min_confidence=1.0)
+    assert (refused.refused, refused.spanned_text) == ("unsure", texts[result.hypothesis])
 
 
 def test_scores_outweigh_ranks_when_they_are_far_apart(parser):

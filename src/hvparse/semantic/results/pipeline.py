@@ -134,6 +134,7 @@ def _refused_if_unsure(result: Result, request: Request) -> Result:
         unexplained=result.unexplained,
         refused="unsure",
         hypothesis=result.hypothesis,
+        heard=result.heard,
     )
 
 
