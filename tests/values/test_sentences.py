@@ -21,10 +21,12 @@ buy at 5 € = 5 EUR
 at 7 $20 each = 19:00; 20 USD
 stop after 2 hours = 2026-03-10 11:30
 about 100 hours = 360000s
+pay $12.50 tomorrow = 12.5 USD; 2026-03-11
 a table for 2 in May = 2; 2026-05-01
 """,
     "de": "um 2 Grad wärmer = 2\nam Freitag 2 Karten = 2026-03-13; 2",
-    "es": "sube el 20% = 20\nel sábado 4 personas = 2026-03-14; 4",
+    "nl": "om een tafel te boeken = 1\nbetaal 12,50 morgen = 12.5; 2026-03-11",
+    "es": "mesa para 2 en mayo = 2; 2026-05-01\nsube el 20% = 20\nel sábado 4 personas = 2026-03-14; 4",
     "ru": "номер на 3 ночи = 259200s\nразбуди в 3 ночи = 03:00",
 }
 ALTERNATIVES = {
@@ -38,10 +40,12 @@ $5 to 10 million = 5000000 USD; 10000000 USD
 open 13:00 -15:00 = 13:00; 15:00
 """,
     "fr": "le 3 ou 4 mai = 2026-05-03; 2026-05-04\nouvert 14h-16h = 14:00; 16:00",
-    "it": "tra un'ora e mezza = 2026-03-10 11:00",
+    "it": "alle 7,30 = 07:30\ntra un'ora e mezza = 2026-03-10 11:00",
 }
 AMOUNTS = {
     "en": """
+a thirty second timer = 30s
+cut five eighths off = 0.625
 warm it to 2700K = 2700
 send 1.200 euros = 1200 EUR
 fuel at 1.799 euros = 1.799 EUR

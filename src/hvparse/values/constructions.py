@@ -239,8 +239,8 @@ def _money_and_tenths(_: bool, money: Amount, tenths: int) -> Amount | None:
 
 _WORD_CATEGORIES = """
     scale scale_symbol kilo_symbol weak_scale denominator ordinal_mark unit unit_symbol currency
-    currency_symbol zone measure no_value either_or range_from range_to range_between range_and
-    range_end
+    currency_symbol zone measure no_value no_hour either_or range_from range_to range_between
+    range_and range_end
 """
 _UNIFIED_CATEGORIES = "month weekday weekdays holiday date period time datetime"
 
@@ -261,6 +261,7 @@ CONSTRUCTIONS = {
     "ordinal": Construction("ordinal", _multiple),
     "weak_ordinal": Construction("weak_ordinal", _multiple),
     "fraction": Construction("fraction", _fraction),
+    "plain_fraction": Construction("number", _fraction),
     "mixed_number": Construction("number", _mixed_number),
     "decimal": Construction("decimal", _decimal),
     "decimal_number": Construction("number", _decimal_number),

@@ -84,7 +84,10 @@ def _times(token: str, formats: DigitFormats) -> Iterator[Seed]:
         parts["notation"] = "padded"
     elif formats.has_24_hours:
         parts["notation"] = "24 hours"
-    if len(minute) == 1:  # More often a score or a ratio.
+    if separator == ",":  # Far more often a price, so it takes a rule to make it a time.
+        if is_possible and not second:
+            yield "comma_time", parts
+    elif len(minute) == 1:  # More often a score or a ratio.
         if is_possible:
             yield "time", parts | {"latent": True}
     elif separator == ":":

@@ -19,19 +19,11 @@ from hvparse.values.chart import Cell, ChartParser, Item
 from hvparse.values.digits import EITHER_MARK, Seed, read_digits
 from hvparse.values.lexer import MINUS, Token
 from hvparse.values.matches import Expressions, Match, Role, longest
+from hvparse.values.neighbours import counted_ends, without_false_senses
 from hvparse.values.parts import is_impossible
 from hvparse.values.ranges import find_alternatives, find_ranges
 from hvparse.values.rules import Rules
-from hvparse.values.spans import (
-    BARE,
-    PLAIN,
-    TEMPORAL,
-    Sense,
-    Span,
-    counted_ends,
-    senses_by_span,
-    without_false_values,
-)
+from hvparse.values.spans import BARE, PLAIN, TEMPORAL, Sense, Span, senses_by_span
 from hvparse.values.vocabulary import KNOWN, NEVER_LAST, TRIGGER, Vocabulary
 
 _LONGEST_VALUE = 80  # Tokens; a large number in Thai takes that many.
@@ -130,13 +122,8 @@ class Grammar:
             for span, senses in senses_by_span(chart).items()
             if _is_whole(span, senses[0], tokens)
         }
-        number_ends = {
-            end
-            for (_, end), senses in spans.items()
-            if end < len(tokens) and senses[0].type == "number" and _stands_apart(end, tokens)
-        }
-        counted = counted_ends(chart, number_ends)
-        spans = without_false_values(spans, chart, counted)
+        counted = counted_ends(spans, chart, tokens)
+        spans = without_false_senses(spans, chart, counted)
         found: _Found = {(span, None): (span, senses) for span, senses in spans.items()}
         if len(spans) > 1:
             hyphens = [at for at, token in enumerate(tokens) if token.after_hyphen]
@@ -214,11 +201,6 @@ def _has_a_needless_decimal(own: Sense, other: Sense) -> bool:
     amount, currency = own.value
     is_in_cents = (100 * amount) % 1 == 0 and get_currency_precision(currency or "") < 3
     return bool(is_in_cents and amount < 1000 <= other.value.amount)
-
-
-def _stands_apart(end: int, tokens: list[Token]) -> bool:
-    """Whether the number before `end` is more than a syllable, as is the 三 of 周三人多."""
-    return tokens[end - 1].is_digits or tokens[end - 1].end < tokens[end].start
 
 
 def _is_inside_a_word(phrase: str, start: int, end: int) -> bool:

@@ -18,7 +18,16 @@ from hvparse.values.templates import Entry, Templates
 
 _NAMES = {"month", "weekday", "period", "currency", "unit", "scale"}
 """The categories in which the first rule for some words shuts out any later one."""
-_NEVER_ALONE = ("_symbol", "_mark", "weak_scale", "denominator", "zone", "measure", "no_value")
+_NEVER_ALONE = (
+    "_symbol",
+    "_mark",
+    "weak_scale",
+    "denominator",
+    "zone",
+    "measure",
+    "no_value",
+    "no_hour",
+)
 """The endings of the categories that are part of a value only beside a trigger."""
 
 

@@ -1,6 +1,6 @@
 """From the items of a chart to what each span says: its types, and the ends of ranges."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hvparse.values.chart import Cell
@@ -61,45 +61,11 @@ def senses_by_span(chart: list[Cell]) -> dict[Span, list[Sense]]:
     return spans
 
 
-def counted_ends(chart: list[Cell], number_ends: Iterable[int]) -> dict[int, int]:
-    """For each number's end that a measure or a currency follows, the end of the measure."""
-    counted = {}
-    for at in number_ends:
-        cell = chart[at]
-        currencies = cell.get("currency") or cell.get("currency_symbol")
-        if "measure" in cell:
-            counted[at] = max(end for end, _ in cell["measure"])
-        elif currencies and not any("number" in chart[end] for end, _ in currencies):
-            counted[at] = at  # But the 7 of "at 7 $20" counts nothing.
-    return counted
-
-
-def without_false_values(
-    spans: dict[Span, list[Sense]], chart: list[Cell], counted: dict[int, int]
-) -> dict[Span, list[Sense]]:
-    """A number that counts is no hour or day: "at 5 percent". Nor is "good morning" a time."""
-    idle_starts = {
-        at
-        for start, cell in enumerate(chart)
-        for end, _ in cell.get("no_value", ())
-        for at in range(start, end)
-    }
-    if not idle_starts and not counted:
-        return spans
-    in_measures = {at for start, end in counted.items() for at in range(start + 1, end + 1)}
-    kept = {}
-    for (start, end), senses in spans.items():
-        if end in counted:
-            senses = [sense for sense in senses if sense.type in BARE]
-        if senses and start not in idle_starts and end not in in_measures:
-            kept[start, end] = senses
-    return kept
-
-
 def _precedence(sense: Sense) -> tuple[int, ...]:
     parts = sense.value if sense.type in TEMPORAL else {}
     is_far_fetched = sense.strength == LATENT and sense.type == "datetime"  # "3 March 26"
     is_far_fetched |= "day_offset" in parts and "day" in parts  # "7.30 tomorrow" is not in July.
+    is_far_fetched |= sense.type == "ordinal" and sense.value > 31  # "A thirty second timer"
     return (
         sense.strength,
         is_far_fetched,
