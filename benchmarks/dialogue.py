@@ -81,7 +81,7 @@ def hidden_values_trial(task):
     sizes = np.array([len(nbest) for _, nbest in found])
     lists = Lists(sizes, np.column_stack([base, base]), np.array(right))
     trainable = np.repeat(lists.totals(lists.right, np.logical_or), sizes)
-    _, lists.evidence[:, 1] = train_hidden(found, lists.right, trainable, np.array(base), seed=0)
+    _, lists.features[:, 1] = train_hidden(found, lists.right, trainable, np.array(base), seed=0)
     before = lists.wins(np.array(base))
     after = lists.wins(cross_fitted_scores(lists, np.array([1.0, 0.0]), np.ones(2)))
     error = (after.astype(float) - before).std() / len(sizes) ** 0.5

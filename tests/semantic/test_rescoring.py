@@ -52,9 +52,9 @@ def test_confidence_is_calibrated_and_in_scope_text_is_kept(caplog):
 def test_fitted_weights_are_those_that_made_the_choices():
     chance = np.random.default_rng(0)
     truth = np.array([1.5, -0.5, 0.0])
-    evidence = chance.normal(size=(3000, 4, 3))
-    chosen = (evidence @ truth + chance.gumbel(size=(3000, 4))).argmax(axis=1)
-    lists = Lists(np.full(3000, 4), evidence.reshape(-1, 3), np.eye(4, dtype=bool)[chosen].ravel())
+    features = chance.normal(size=(3000, 4, 3))
+    chosen = (features @ truth + chance.gumbel(size=(3000, 4))).argmax(axis=1)
+    lists = Lists(np.full(3000, 4), features.reshape(-1, 3), np.eye(4, dtype=bool)[chosen].ravel())
     assert fit_listwise(lists, np.zeros(3), np.ones(3)) == pytest.approx(truth, abs=0.08)
     assert fit_listwise(lists, np.ones(3), np.full(3, 1e-4)) == pytest.approx(np.ones(3), abs=0.01)
 
@@ -96,11 +96,11 @@ def test_hidden_values_are_kept_where_they_gain_and_are_saved(tmp_path):
     held_out_lists = parse_held_out(
         dataclasses.replace(model, rescorer=rescorer), as_examples(told * 60), jackknifed=True
     )
-    flat = held_out_lists.lists.evidence * 0
+    flat = held_out_lists.lists.features * 0
     flat[:, count_features.COLUMNS] = np.log(0.5) + np.random.default_rng(0).normal(
         0, 0.01, len(flat)
     )
-    held_out_lists = held_out_lists._replace(lists=held_out_lists.lists._replace(evidence=flat))
+    held_out_lists = held_out_lists._replace(lists=held_out_lists.lists._replace(features=flat))
     from_dev = held_out_lists._replace(jackknifed=~held_out_lists.jackknifed)
     assert tuning.tune(rescorer, [[from_dev]], 0, hvparse.Progress()).hidden is None
     rescorer = tuning.tune(rescorer, [[held_out_lists]], 0, hvparse.Progress())

@@ -1,6 +1,6 @@
 """Listwise learning to rank: the weights of a linear model that chooses among candidates.
 
-Within each list, p = softmax(evidence @ weights), as in a conditional logit model or ListNet (Cao
+Within each list, p = softmax(features @ weights), as in a conditional logit model or ListNet (Cao
 et al. 2007). `fit_listwise` minimises a loss on p plus a Gaussian prior, by Newton's method:
 
     log loss       -log of the sum of p over the list's right candidates
@@ -30,20 +30,20 @@ class Lists(NamedTuple):
 
     sizes: Ints
     """[list]"""
-    evidence: Floats
-    """[candidate, column]: the features."""
+    features: Floats
+    """[candidate, column]"""
     right: Flags
     """[candidate]"""
 
     def only(self, chosen: Flags) -> "Lists":
         kept = np.repeat(chosen, self.sizes)
-        return Lists(self.sizes[chosen], self.evidence[kept], self.right[kept])
+        return Lists(self.sizes[chosen], self.features[kept], self.right[kept])
 
     def totals(self, values: NDArray[Any], reduce: np.ufunc = np.add) -> NDArray[Any]:
         """[list]"""
         return np.asarray(reduce.reduceat(values, np.cumsum(self.sizes) - self.sizes))
 
-    def shares(self, scores: Floats) -> Floats:
+    def probabilities(self, scores: Floats) -> Floats:
         """A softmax within each list."""
         odds = np.exp(scores - np.repeat(self.totals(scores, np.maximum), self.sizes))
         return np.asarray(odds / np.repeat(self.totals(odds), self.sizes))
@@ -53,9 +53,9 @@ class Lists(NamedTuple):
         means = self.totals((values.T * probabilities).T)
         return np.asarray(values - np.repeat(means, self.sizes, axis=0))
 
-    def chances(self, scores: Floats) -> Floats:
+    def right_probabilities(self, scores: Floats) -> Floats:
         """[list]: the probability of its right candidates."""
-        return self.totals(self.shares(scores) * self.right)
+        return self.totals(self.probabilities(scores) * self.right)
 
     def wins(self, scores: NDArray[Any]) -> Flags:
         """[list]: whether a right candidate comes first."""
@@ -78,8 +78,8 @@ def log_loss(lists: Lists, scores: Floats) -> LossTerms:
     """A list with no right candidate counts for nothing."""
     counts = lists.totals(lists.right, np.logical_or)
     counted = np.repeat(counts, lists.sizes)
-    probabilities = lists.shares(scores)
-    targets = lists.shares(np.where(lists.right | ~counted, scores, -np.inf))
+    probabilities = lists.probabilities(scores)
+    targets = lists.probabilities(np.where(lists.right | ~counted, scores, -np.inf))
     value = -np.log(lists.totals(probabilities * lists.right)[counts] + 1e-300).sum()
     return LossTerms(float(value), probabilities - targets, probabilities * counted)
 
@@ -88,7 +88,7 @@ def expected_cost(costs: Floats) -> Loss:
     """`costs` is [candidate]. This loss is not convex; absolute values bound its curvature."""
 
     def loss(lists: Lists, scores: Floats) -> LossTerms:
-        probabilities = lists.shares(scores)
+        probabilities = lists.probabilities(scores)
         gradients = probabilities * lists.centred(costs, probabilities)
         return LossTerms(float(probabilities @ costs), gradients, np.abs(gradients))
 
@@ -108,13 +108,13 @@ def fit_listwise(
         return weights.round(4)
 
     def objective(weights: Floats) -> LossTerms:
-        terms = loss(lists, lists.evidence @ weights)
+        terms = loss(lists, lists.features @ weights)
         penalty = (weights - mean) @ precision @ (weights - mean) / 2
         return terms._replace(value=terms.value + float(penalty))
 
     terms = objective(weights)
     for _ in range(_NEWTON_STEPS):
-        centred = lists.centred(lists.evidence, lists.shares(lists.evidence @ weights))
+        centred = lists.centred(lists.features, lists.probabilities(lists.features @ weights))
         gradient = terms.gradients @ centred + precision @ (weights - mean)
         hessian = (centred.T * terms.curvatures) @ centred + precision
         step = np.linalg.solve(hessian, gradient)
@@ -133,5 +133,5 @@ def cross_fitted_scores(lists: Lists, mean: Floats, spread: Floats, parts: int =
     scores = np.empty(len(lists.right))
     for part in range(parts):
         own = np.repeat(part_of == part, lists.sizes)
-        scores[own] = lists.evidence[own] @ fit_listwise(lists.only(part_of != part), mean, spread)
+        scores[own] = lists.features[own] @ fit_listwise(lists.only(part_of != part), mean, spread)
     return scores

@@ -31,8 +31,8 @@ def fit_mixture(evidence: Sequence[Floats], errors: Sequence[Floats]) -> Mixture
     costs = np.concatenate(errors)
     lists = Lists(np.array([len(own) for own in errors]), np.concatenate(evidence), costs == 0)
     count = len(errors)
-    uniform = lists.shares(np.zeros(len(costs)))
-    centred = lists.centred(lists.evidence, uniform)
+    uniform = lists.probabilities(np.zeros(len(costs)))
+    centred = lists.centred(lists.features, uniform)
     covariance = (centred.T * uniform) @ centred / count
 
     # The two quadratic penalties make one Gaussian prior.
@@ -45,7 +45,7 @@ def fit_mixture(evidence: Sequence[Floats], errors: Sequence[Floats]) -> Mixture
     risk = expected_cost(costs)
     weights = fit_listwise(lists, prior_mean, prior_covariance, risk, start=first_stage_alone)
 
-    scores = lists.evidence @ weights
+    scores = lists.features @ weights
     away = weights - first_stage_alone
     penalty = (weights @ smoothing @ weights + away @ shrinkage @ away) / 2
     loss = (risk(lists, scores).value + penalty) / count
@@ -54,6 +54,8 @@ def fit_mixture(evidence: Sequence[Floats], errors: Sequence[Floats]) -> Mixture
 
 def _inverse_temperature(lists: Lists, scores: Floats) -> float:
     def log_posterior(factor: float) -> float:
-        return float(np.log(lists.chances(factor * scores) + 1e-9).sum() - np.log(factor) ** 2)
+        return float(
+            np.log(lists.right_probabilities(factor * scores) + 1e-9).sum() - np.log(factor) ** 2
+        )
 
     return float(max(_INVERSE_TEMPERATURES, key=log_posterior))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hvparse.ml.listwise import Lists
+from hvparse.ml.listwise import Lists, log_loss
 from hvparse.ml.optimisers import Adam, AdamConfig
 from hvparse.runtime.kernel import Floats
 from hvparse.semantic.data.symbols import Path
@@ -160,7 +160,7 @@ def _fit(labelled: Sequence[_Choice]) -> dict[int, float]:
     def gradient(weights: Floats) -> Floats:
         sums = np.bincount(group_of_member, weights[feature_of_member], len(groups))
         scores = np.bincount(candidates, sums[used], len(right)).astype(np.float64)
-        errors = lists.shares(scores) - lists.shares(np.where(lists.right, scores, -np.inf))
+        errors = log_loss(lists, scores).gradients
         by_group = np.bincount(used, errors[candidates], len(groups))
         return np.bincount(feature_of_member, by_group[group_of_member], len(keys)) + _L2 * weights
 

@@ -42,7 +42,7 @@ def tune(
     rescorer = dataclasses.replace(rescorer, hvs_share=held_out.hvs_share)
     rescorer, lists, reranked = _try_hidden_values(rescorer, held_out, reranked, seed)
 
-    first_stage = lists.evidence[:, FIRST_STAGE]
+    first_stage = lists.features[:, FIRST_STAGE]
     gain = _merit(lists, reranked) - _merit(lists, first_stage * _inverse_temperature(lists))
     # Reranking gains on most corpora, so a handful of lists must show a clear loss to turn it off.
     least_gain = -_SIGNIFICANT * _standard_error(gain) if len(gain) < _MANY_LISTS else 0.0
@@ -69,7 +69,7 @@ def _cross_validated(lists: Lists) -> Floats:
 
 def _merit(lists: Lists, scores: Floats) -> Floats:
     """[list]: exact match is too coarse to tell close models apart, so probability counts too."""
-    return np.asarray(lists.wins(scores) + np.sqrt(lists.chances(scores))) / 2
+    return np.asarray(lists.wins(scores) + np.sqrt(lists.right_probabilities(scores))) / 2
 
 
 def _standard_error(gains: Floats) -> float:
@@ -78,7 +78,7 @@ def _standard_error(gains: Floats) -> float:
 
 def _inverse_temperature(lists: Lists) -> float:
     """Of the first stage alone, so that the reranker gets no credit for mere rescaling."""
-    alone = lists._replace(evidence=lists.evidence[:, [FIRST_STAGE]])
+    alone = lists._replace(features=lists.features[:, [FIRST_STAGE]])
     return float(fit_listwise(alone, np.ones(1), np.ones(1))[0])
 
 
@@ -98,8 +98,8 @@ def _try_hidden_values(
         for own, nbest in doubtful_lists(held_out.inventory, sentences, parses):
             found.append((slice(done + own.start, done + own.stop), nbest))
         done += len(parses.probabilities)
-    richer = lists._replace(evidence=lists.evidence.copy())
-    expert, richer.evidence[:, HIDDEN] = train_hidden(
+    richer = lists._replace(features=lists.features.copy())
+    expert, richer.features[:, HIDDEN] = train_hidden(
         found, lists.right, np.repeat(trainable, lists.sizes), scores, seed
     )
     rescored = _cross_validated(richer)
@@ -112,8 +112,8 @@ def _try_hidden_values(
 def _calibrator(weights: Floats, held_out: HeldOutLists) -> Calibrator:
     lists = held_out.lists
     starts = starts_of(lists.sizes)
-    probabilities = rerank(lists.evidence, weights, starts, np.exp(lists.evidence[:, FIRST_STAGE]))
-    novelties = novelties_of(lists.evidence, probabilities, starts, starts_of(held_out.lengths))
+    probabilities = rerank(lists.features, weights, starts, np.exp(lists.features[:, FIRST_STAGE]))
+    novelties = novelties_of(lists.features, probabilities, starts, starts_of(held_out.lengths))
     first_with_meaning = held_out.first_with_meaning + np.repeat(starts[:-1], lists.sizes)
     by_meaning = np.bincount(first_with_meaning, probabilities, len(probabilities))
     best = lists.totals(by_meaning, np.maximum)

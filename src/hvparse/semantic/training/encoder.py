@@ -96,4 +96,5 @@ def _quantised_if_cheap(
 
 def _expected_exact_match(held_out: HeldOutLists) -> Floats:
     """[example], in points."""
-    return 100 * held_out.lists.chances(held_out.lists.evidence @ PRIOR_WEIGHTS)
+    lists = held_out.lists
+    return 100 * lists.right_probabilities(lists.features @ PRIOR_WEIGHTS)

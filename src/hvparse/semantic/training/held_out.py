@@ -40,10 +40,10 @@ def tune_doubt(
     if not len(held_out.lengths):
         return model, fold_lists
     lists = held_out.lists
-    scores = lists.evidence @ PRIOR_WEIGHTS
+    scores = lists.features @ PRIOR_WEIGHTS
     right = lists.wins(scores)
-    listed = lists.totals(np.exp(lists.evidence[:, FIRST_STAGE]))
-    probabilities = listed * lists.totals(lists.shares(scores), np.maximum)
+    listed = lists.totals(np.exp(lists.features[:, FIRST_STAGE]))
+    probabilities = listed * lists.totals(lists.probabilities(scores), np.maximum)
     doubt = model.doubt.tuned(held_out.completeness[right], probabilities[right], model.inventory)
     shift = doubt.weights[BIAS] - model.doubt.weights[BIAS]
     shifted = [
