@@ -92,12 +92,12 @@ def log_softmax(scores: Floats) -> None:
 def _row_times(rows: SparseRows, row: int, weights: Floats | Ints, scores: Floats) -> None:
     """Set `scores` to one row times the `weights`."""
     width = weights.shape[1]
-    for lane in range(0, width, WIDE):
+    for first in range(0, width, WIDE):
         total = spread_wide(0)
         for entry in range(unsigned(rows.starts[row]), unsigned(rows.starts[row + 1])):
-            at = signed(rows.columns[entry]) * width + lane
+            at = signed(rows.columns[entry]) * width + first
             total += rows.values[entry] * load_wide(weights, at)
-        store(scores, lane, total)
+        store(scores, first, total)
 
 
 @kernel
@@ -129,8 +129,8 @@ def _dual_epoch(
             if exclusive:  # Far from its target, a softmax is flatter than the way there will be.
                 curvature = max(prediction * (1 - prediction), abs(residual) / 3)
             steps[label] = residual / (penalties[row] + squared_norm * curvature)
-        for lane in range(0, width, WIDE):
-            labels = range(lane, min(lane + WIDE, classes))
+        for first in range(0, width, WIDE):
+            labels = range(first, min(first + WIDE, classes))
             largest = 0.0
             for label in labels:
                 largest = max(largest, abs(steps[label]))
@@ -138,7 +138,7 @@ def _dual_epoch(
                 continue
             for label in labels:
                 duals[row, label] += steps[label]
-            step = load_wide(steps, lane)
+            step = load_wide(steps, first)
             for entry in entries:
-                at = signed(rows.columns[entry]) * width + lane
+                at = signed(rows.columns[entry]) * width + first
                 add_to(weights, at, rows.values[entry] * step)

@@ -34,7 +34,7 @@ _LEAST_MISFIT = 0.45  # Of importance * (1 - fit), for a word to be listed.
 _LEAST_CUE_ODDS = 0.4
 _KEYWORD_SUPPORT = 0.4
 SURE = 0.9
-"""Only a parse that is less sure than this is read again on slight grounds."""
+"""Only a parse that is less sure than this is parsed again on slight grounds."""
 
 
 @subroutine

@@ -28,7 +28,7 @@ class Speller:
         if not word.isalpha() or len(word) > _LONGEST_WORD or word in self._real_words:
             return ""
         # Without a list of the language's words, a short one may well be another word.
-        is_near = _is_one_slip if self._vectors else is_typo
+        is_near = _is_one_edit if self._vectors else is_typo
         found = "".join([self._by_deletion.get(form, "") for form in _deletions(word)])
         near = [
             (self._counts[meant], meant) for meant in found.split("\n")[:-1] if is_near(word, meant)
@@ -60,7 +60,7 @@ def _deletions(word: str) -> set[str]:
     return {word[:at] + word[at + 1 :] for at in range(len(word) + 1)}
 
 
-def _is_one_slip(said: str, meant: str) -> bool:
+def _is_one_edit(said: str, meant: str) -> bool:
     """Given that they share a deletion. People seldom lose or change a word's first letter."""
     differences = sum(map(operator.ne, said, meant))
     if len(said) == len(meant) and sorted(said) == sorted(meant):

@@ -36,14 +36,19 @@ def tune(
         progress.note("Too few examples to hold any out, so confidences are a rough guide.")
         return rescorer
     scores = [_cross_validated(option.lists) for option in options]
-    merits = [_merit(option.lists, own).mean() for option, own in zip(options, scores, strict=True)]
-    held_out = options[np.argmax(merits)]
-    reranked = scores[np.argmax(merits)]
+    means = [
+        _soft_exact_match(option.lists, own).mean()
+        for option, own in zip(options, scores, strict=True)
+    ]
+    held_out = options[np.argmax(means)]
+    reranked = scores[np.argmax(means)]
     rescorer = dataclasses.replace(rescorer, hvs_share=held_out.hvs_share)
     rescorer, lists, reranked = _try_hidden_values(rescorer, held_out, reranked, seed)
 
     first_stage = lists.features[:, FIRST_STAGE]
-    gain = _merit(lists, reranked) - _merit(lists, first_stage * _inverse_temperature(lists))
+    gain = _soft_exact_match(lists, reranked) - _soft_exact_match(
+        lists, first_stage * _inverse_temperature(lists)
+    )
     # Reranking gains on most corpora, so a handful of lists must show a clear loss to turn it off.
     least_gain = -_SIGNIFICANT * _standard_error(gain) if len(gain) < _MANY_LISTS else 0.0
     if gain.mean() > least_gain:
@@ -67,7 +72,7 @@ def _cross_validated(lists: Lists) -> Floats:
     return cross_fitted_scores(lists, PRIOR_WEIGHTS, PRIOR_DEVIATIONS)
 
 
-def _merit(lists: Lists, scores: Floats) -> Floats:
+def _soft_exact_match(lists: Lists, scores: Floats) -> Floats:
     """[list]: exact match is too coarse to tell close models apart, so probability counts too."""
     return np.asarray(lists.wins(scores) + np.sqrt(lists.right_probabilities(scores))) / 2
 
@@ -103,7 +108,7 @@ def _try_hidden_values(
         found, lists.right, np.repeat(trainable, lists.sizes), scores, seed
     )
     rescored = _cross_validated(richer)
-    gain = _merit(lists, rescored) - _merit(lists, scores)
+    gain = _soft_exact_match(lists, rescored) - _soft_exact_match(lists, scores)
     if gain.mean() <= _SIGNIFICANT * _standard_error(gain):
         return rescorer, lists, scores
     return dataclasses.replace(rescorer, hidden=expert), richer, rescored

@@ -18,7 +18,7 @@ from hvparse.trees.meaning import Meaning
 from hvparse.trees.notation import as_labels
 from hvparse.trees.utterance import Utterance, as_utterance
 
-# Each batch has a fixed cost, mostly for its second readings. But its emissions take memory in
+# Each batch has a fixed cost, mostly for its second parses. But its emissions take memory in
 # proportion to letters times stacks, and an encoder's threads need several batches to share.
 _FEWEST_LETTERS = 12_000
 _MOST_LETTERS = 50_000
