@@ -29,7 +29,8 @@ _SAME_LABEL = -1.1  # One command is often said in two clauses,
 _MERGEABLE = -0.6  # and then they fill different slots.
 _SHORTNESS = -5.5  # Over the number of words of the shortest command.
 _CLEARLY_BETTER = 3.0  # At lower odds, the whole stands, though in doubt.
-_LEAST_WHOLE, _MOST_WHOLE = 0.02, 0.98
+_LEAST_WHOLE = 0.02
+_MOST_WHOLE = 0.98
 
 
 def split_commands(

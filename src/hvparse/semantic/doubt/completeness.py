@@ -66,7 +66,8 @@ def write_features(
     features: Floats,
 ) -> None:
     """For one sentence, given its row of `ScoredParses.best`. `total` is room for a vector."""
-    first, last = text.starts[sentence], text.starts[sentence + 1]
+    first = text.starts[sentence]
+    last = text.starts[sentence + 1]
     roots = text.roots.rows[text.roots.starts[sentence] : text.roots.starts[sentence + 1]]
     cost = support = usualness = 0.0
     length = in_values = new_bigrams = 0

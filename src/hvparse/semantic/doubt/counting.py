@@ -207,7 +207,8 @@ def _events(
     places = np.full(len(keys), -1)
     count = 0
     for sentence in range(len(starts) - 1):
-        first, last = starts[sentence], starts[sentence + 1]
+        first = starts[sentence]
+        last = starts[sentence + 1]
         rows = roots.rows[roots.starts[sentence] : roots.starts[sentence + 1]]
         if first == last or tops[first] < 0 or not len(rows):
             continue

@@ -34,7 +34,7 @@ _LEAST_MISFIT = 0.45  # Of importance * (1 - fit), for a word to be listed.
 _LEAST_CUE_ODDS = 0.4
 _KEYWORD_SUPPORT = 0.4
 SURE = 0.9
-"""Only a parse that is less sure than this is parsed again on slight grounds."""
+"""Only a text whose parse is less sure than this is parsed again on slight grounds."""
 
 
 @subroutine
@@ -51,7 +51,8 @@ def mark_unexplained(
 
     A stretch runs on over words that say little.
     """
-    first, last = text.starts[sentence], text.starts[sentence + 1]
+    first = text.starts[sentence]
+    last = text.starts[sentence + 1]
     runs_on = False
     for word in range(first, last):
         misfit = weights[word, words.IMPORTANCE] * (1 - weights[word, words.FIT])
@@ -61,7 +62,8 @@ def mark_unexplained(
                 left -= 1
             while right + 1 < last and _continues_word(text, right + 1):
                 right += 1
-            start, end = text.offsets[0, left], text.offsets[1, right]
+            start = text.offsets[0, left]
+            end = text.offsets[1, right]
             if runs_on or (
                 count and marks[count - 1, SENTENCE] == sentence and start < marks[count - 1, END]
             ):
@@ -95,7 +97,8 @@ def mark_harmless(
 ) -> int:
     """The harmless phrases of a text that may be parsed better without them."""
     before = count
-    first, last = text.starts[sentence], text.starts[sentence + 1]
+    first = text.starts[sentence]
+    last = text.starts[sentence + 1]
     left = last - first
     removed_to = first
     any_in_value = False
@@ -115,7 +118,8 @@ def mark_harmless(
                 is_meant |= has_context(tables, stack[OWN_ROW], HARMLESS, text.keys[each])
             is_meant |= keeps_keywords and weights[each, words.SUPPORT] > _KEYWORD_SUPPORT
         if not is_meant:
-            start, stop = text.offsets[0, word], text.offsets[1, end - 1]
+            start = text.offsets[0, word]
+            stop = text.offsets[1, end - 1]
             count = add_mark(
                 marks, count, sentence, HARMLESS_WORDS, start, stop, WEIGHT_UNITS * 1.0 * in_value
             )
@@ -132,7 +136,8 @@ def mark_new_words(
     """Those of an unsure text that neither the examples nor the lexicon have."""
     for word in range(text.starts[sentence], text.starts[sentence + 1]):
         if confidence < SURE and is_new_word(tables, text, word):
-            start, end = text.offsets[0, word], text.offsets[1, word]
+            start = text.offsets[0, word]
+            end = text.offsets[1, word]
             count = add_mark(marks, count, sentence, NEW_WORD, start, end, float(word))
     return count
 
