@@ -135,9 +135,9 @@ def test_a_meaning_built_in_python_is_held_to_the_same_depth():
 
 
 def test_an_example_with_too_many_concepts_is_not_trained_on():
-    labels = [f"x{number}" for number in range(MAX_TRAINED_CONCEPTS + 1)]
+    labels = [f"x{number}" for number in range(MAX_TRAINED_CONCEPTS)]
     with pytest.raises(InputError, match="it has 101 concepts; split it"):
-        hvparse.train([(" ".join(labels), ", ".join(labels))])
+        hvparse.train([(" ".join(labels), f"root({', '.join(labels)})")])
 
 
 def test_texts_at_the_limit_are_parsed_and_longer_ones_refused(caplog):
