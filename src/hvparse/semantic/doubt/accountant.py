@@ -10,9 +10,9 @@ from hvparse.runtime.kernel import Floats, Ints, Pinned
 from hvparse.semantic.crf.scoring import CrfInputs
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory
-from hvparse.semantic.decode.scored_parses import ScoredParses
+from hvparse.semantic.decode.scored_parses import PROBABILITY, ScoredParses
 from hvparse.semantic.doubt.accounting import FACTOR, account
-from hvparse.semantic.doubt.marks import NEW_WORD, UNEXPLAINED, WEIGHT_UNITS
+from hvparse.semantic.doubt.marks import NEW_WORD, SENTENCE, UNEXPLAINED, WEIGHT_UNITS
 from hvparse.semantic.doubt.model import Doubt, has_values
 from hvparse.semantic.doubt.reporting import scale_confidences, stretches
 from hvparse.semantic.doubt.tables import code_points, tables_of
@@ -70,7 +70,9 @@ class Accountant:
         """Lower the confidences of the best parses' `results`, and say what each leaves out."""
         accounts = self.account(sentences, inputs, scored)
         if self._may_have_values and (values := self._values_over_marks(results, accounts.marks)):
-            accounts = self.account(sentences, inputs, scored, np.array(values, np.int64))
+            accounts = self._amended(
+                accounts, sentences, inputs, scored, np.array(values, np.int64)
+            )
         with_unread = []
         for result, factor in zip(results, accounts.verdicts[:, FACTOR].tolist(), strict=True):
             scale_confidences(result, factor)
@@ -118,6 +120,26 @@ class Accountant:
             inputs.root_log_probabilities,
         )
         return Accounts._make(found)
+
+    def _amended(
+        self,
+        accounts: Accounts,
+        sentences: Sentences,
+        inputs: CrfInputs,
+        scored: ScoredParses,
+        values: Ints,
+    ) -> Accounts:
+        """Account again for the few sentences that have these `values`."""
+        stands = np.ones(len(scored.best), np.bool_)
+        stands[values[:, 0]] = False
+        best = scored.best.copy()
+        best[stands, PROBABILITY] = -1  # As if they had no parse, so that they are skipped.
+        again = self.account(sentences, inputs, scored._replace(best=best), values)
+        return Accounts(
+            np.where(stands[:, None], accounts.verdicts, again.verdicts),
+            np.where(stands[:, None], accounts.features, again.features),
+            np.concatenate([accounts.marks[stands[accounts.marks[:, SENTENCE]]], again.marks]),
+        )
 
     def _values_over_marks(
         self, results: list[Result], marks: Ints

@@ -125,6 +125,8 @@ def _tops(best: Floats, brackets: Ints, starts: Ints) -> tuple[Ints, Ints]:
     tops = np.zeros(starts[-1], np.int64)
     bracket = count = 0
     for sentence in range(len(best)):
+        if best[sentence, PROBABILITY] < 0:
+            bracket = int(best[sentence, BRACKETS_END])
         while bracket < best[sentence, BRACKETS_END]:
             for word in range(brackets[bracket, FIRST_WORD], brackets[bracket, LAST_WORD]):
                 if not tops[starts[sentence] + word]:
