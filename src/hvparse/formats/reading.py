@@ -17,10 +17,12 @@ from hvparse.formats.names import READERS
 from hvparse.formats.rasa.bot import bot_above, read_settings
 from hvparse.formats.records import read_record, records_of
 from hvparse.formats.table import TITLE_LINES
+from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.trees.examples import Example
 
 
+@collector_paused()
 def read(
     *paths: PathLike,
     format: str | None = None,
