@@ -126,8 +126,10 @@ def _dual_epoch(
             prediction = np.exp(scores[label]) if exclusive else scores[label]
             residual = targets[row, label] - prediction - penalties[row] * duals[row, label]
             curvature = 1.0
-            if exclusive:  # Far from its target, a softmax is flatter than the way there will be.
-                curvature = max(prediction * (1 - prediction), abs(residual) / 3)
+            if exclusive:
+                # Doubled, as a rival's score moves too. Far from its target, a softmax is flatter
+                # than the way there will be.
+                curvature = max(2 * prediction * (1 - prediction), abs(residual) / 3)
             steps[label] = residual / (penalties[row] + squared_norm * curvature)
         for first in range(0, width, WIDE):
             labels = range(first, min(first + WIDE, classes))
