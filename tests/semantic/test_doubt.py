@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import hvparse
+from hvparse.ml.hashing import code_points
 from hvparse.semantic.doubt import lexicon
 from hvparse.semantic.doubt.accountant import Mark
 from hvparse.semantic.doubt.commands import _parts, _splits
 from hvparse.semantic.doubt.marks import CUT
-from hvparse.semantic.doubt.tables import code_points
 from hvparse.semantic.doubt.words import is_spelt_alike
 from hvparse.semantic.rescore.calibration import confidence, prior_calibrator
 from hvparse.trees.notation import parse_meaning

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hvparse.ml.hashing import code_points
 from hvparse.ml.vectors.table import WordVectors
 from hvparse.runtime.kernel import Floats, Ints, Pinned
 from hvparse.semantic.crf.scoring import CrfInputs
@@ -15,7 +16,7 @@ from hvparse.semantic.doubt.accounting import FACTOR, account
 from hvparse.semantic.doubt.marks import NEW_WORD, SENTENCE, UNEXPLAINED, WEIGHT_UNITS
 from hvparse.semantic.doubt.model import Doubt, has_values
 from hvparse.semantic.doubt.reporting import scale_confidences, stretches
-from hvparse.semantic.doubt.tables import code_points, tables_of
+from hvparse.semantic.doubt.tables import tables_of
 from hvparse.semantic.doubt.typos import Speller
 from hvparse.text.tokens import Span
 from hvparse.trees.examples import Result, Stretch
@@ -34,8 +35,8 @@ class Mark(NamedTuple):
     """For a cut, its term in the log-odds of a split. For harmless words, 1 if a value had them."""
 
 
-class Readings(NamedTuple):
-    """The results of some texts; and by a text's number, what calls for a second reading."""
+class MarkedResults(NamedTuple):
+    """The results of some texts; and by a text's number, what calls for a second parse."""
 
     results: list[Result]
     marks: dict[int, list[Mark]]
@@ -64,9 +65,9 @@ class Accountant:
         tables = tables_of(doubt.usage, inventory, vectors)
         self._account = Pinned(account, tables, doubt.weights.copy(), doubt.least_probability)
 
-    def judge(
+    def lower_confidences(
         self, sentences: Sentences, inputs: CrfInputs, scored: ScoredParses, results: list[Result]
-    ) -> Readings:
+    ) -> MarkedResults:
         """Lower the confidences of the best parses' `results`, and say what each leaves out."""
         accounts = self.account(sentences, inputs, scored)
         if self._may_have_values and (values := self._values_over_marks(results, accounts.marks)):
@@ -83,7 +84,7 @@ class Accountant:
                 result.alternatives = ()
                 result.refused = "out_of_scope"
 
-        readings = Readings(results, defaultdict(list), defaultdict(dict))
+        marked = MarkedResults(results, defaultdict(list), defaultdict(dict))
         words: list[str] = []
         for number, kind, start, end, detail in accounts.marks.tolist():
             if kind == UNEXPLAINED:
@@ -92,12 +93,12 @@ class Accountant:
             elif kind == NEW_WORD:
                 words = words or sentences.spelling.split("\n")
                 if meant := self._speller.corrections[words[detail]]:
-                    readings.typos[number][words[detail]] = meant
+                    marked.typos[number][words[detail]] = meant
             else:
-                readings.marks[number].append(_new(Mark, (kind, start, end, detail / WEIGHT_UNITS)))
+                marked.marks[number].append(_new(Mark, (kind, start, end, detail / WEIGHT_UNITS)))
         for result in with_unread:
             result.unexplained = stretches(result.text, [own[:2] for own in result.unexplained])
-        return readings
+        return marked
 
     def account(
         self,

@@ -1,4 +1,4 @@
-"""Reading a text as several commands, where its parts are clearly better than the whole.
+"""Parsing a text as several commands, where its parts are clearly better than the whole.
 
 The text before a part is overwritten with spaces, so that the part's offsets hold for the text.
 """
@@ -9,10 +9,10 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from hvparse.semantic.doubt.accountant import Mark, Readings
+from hvparse.semantic.doubt.accountant import Mark, MarkedResults
 from hvparse.semantic.doubt.marks import CUT
 from hvparse.semantic.doubt.reporting import capped, stretches
-from hvparse.semantic.doubt.rewording import Read
+from hvparse.semantic.doubt.rewording import Parse
 from hvparse.text.tokens import Span, words_of
 from hvparse.trees.examples import Alternative, Result
 from hvparse.trees.meaning import Meaning, outline
@@ -34,10 +34,10 @@ _MOST_WHOLE = 0.98
 
 
 def split_commands(
-    read: Read, utterances: Sequence[Utterance], readings: Readings, nbest: int
+    parse: Parse, utterances: Sequence[Utterance], marked: MarkedResults, nbest: int
 ) -> None:
     """Replace a text's result by the commands between some of its cuts, if that is likelier."""
-    results, marks, _ = readings
+    results, marks, _ = marked
     cuts = {
         number: found
         for number, own in marks.items()
@@ -51,7 +51,7 @@ def split_commands(
         for number, own in spans.items()
         for start, end in own
     ]
-    parsed = iter(read(parts).results)
+    parsed = iter(parse(parts).results)
     for number, own in cuts.items():
         by_span = dict(zip(spans[number], parsed, strict=False))
         whole = results[number]
@@ -145,7 +145,7 @@ def _log_odds(split: _Split, whole: Result) -> float:
 
 
 def _needs_every_cut(split: _Split, parts: Mapping[Span, Result], length: int) -> bool:
-    """Whether each two neighbouring commands are clearly better than their text read as one."""
+    """Whether each two neighbouring commands are clearly better than their text parsed whole."""
     starts = [0, *(cut.end for cut in split.cuts)]
     ends = [*(cut.start for cut in split.cuts), length]
     for at, cut in enumerate(split.cuts):
@@ -175,15 +175,15 @@ def _weighed_against(whole: Result, split: _Split, nbest: int) -> Result:
         return whole
     odds = math.exp(_log_odds(split, whole))
     share = odds / (1 + odds)
-    readings = [Alternative(meaning, sureness * share)]
-    readings += [
+    candidates = [Alternative(meaning, sureness * share)]
+    candidates += [
         Alternative(own, confidence * (1 - share))
         for own, confidence in [(whole.meaning, whole.confidence), *whole.alternatives]
         if not own.matches(meaning) and (own or confidence)
     ]
     if odds < _CLEARLY_BETTER:
         whole.confidence *= 1 - share
-        others = (other for other in readings if other.meaning is not whole.meaning)
+        others = (other for other in candidates if other.meaning is not whole.meaning)
         ranked = sorted(others, key=lambda other: -other.confidence)[: nbest - 1]
         whole.alternatives = capped(ranked, whole.confidence)
         return whole
@@ -191,7 +191,7 @@ def _weighed_against(whole: Result, split: _Split, nbest: int) -> Result:
     return Result(
         whole.text,
         meaning,
-        readings[0].confidence,
-        capped(readings[1:nbest], readings[0].confidence),
+        candidates[0].confidence,
+        capped(candidates[1:nbest], candidates[0].confidence),
         unexplained=stretches(whole.text, spans),
     )

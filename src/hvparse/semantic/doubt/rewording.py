@@ -1,12 +1,12 @@
-"""Second readings of a text: with its typos corrected, or without its harmless words.
+"""Second parses of a text: with its typos corrected, or without its harmless words.
 
-The words that a reading leaves out are overwritten with spaces, so its offsets hold for the text.
+The words that are left out are overwritten with spaces, so that offsets hold for the text.
 """
 
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from hvparse.semantic.doubt.accountant import Mark, Readings
+from hvparse.semantic.doubt.accountant import Mark, MarkedResults
 from hvparse.semantic.doubt.marks import HARMLESS_WORDS
 from hvparse.semantic.doubt.reporting import scale_confidences, stretches
 from hvparse.trees.examples import Result
@@ -21,14 +21,16 @@ _SWALLOWED_MARGIN = 3.0
 _CORRECTED = 0.95  # On the confidence of a parse of corrected words.
 
 
-Read = Callable[[Sequence[Utterance]], Readings]
-ReadCorrected = Callable[[Sequence[Utterance], Sequence[Mapping[str, str]]], Readings]
+Parse = Callable[[Sequence[Utterance]], MarkedResults]
+ParseCorrected = Callable[[Sequence[Utterance], Sequence[Mapping[str, str]]], MarkedResults]
 
 
-def correct_typos(read: ReadCorrected, utterances: Sequence[Utterance], readings: Readings) -> None:
+def correct_typos(
+    parse: ParseCorrected, utterances: Sequence[Utterance], marked: MarkedResults
+) -> None:
     """Where an unsure text has a probable typo, keep the better parse: as typed or as meant."""
-    results, marks, typos = readings
-    corrected = read([utterances[number] for number in typos], list(typos.values()))
+    results, marks, typos = marked
+    corrected = parse([utterances[number] for number in typos], list(typos.values()))
     for position, (number, result) in enumerate(zip(typos, corrected.results, strict=True)):
         scale_confidences(result, _CORRECTED)
         if result.confidence > results[number].confidence:
@@ -36,9 +38,11 @@ def correct_typos(read: ReadCorrected, utterances: Sequence[Utterance], readings
         marks[number] = corrected.marks.get(position, [])
 
 
-def drop_harmless_words(read: Read, utterances: Sequence[Utterance], readings: Readings) -> None:
+def drop_harmless_words(
+    parse: Parse, utterances: Sequence[Utterance], marked: MarkedResults
+) -> None:
     """Where harmless words may have swayed a parse, keep the better one: with or without them."""
-    results, marks, _ = readings
+    results, marks, _ = marked
     harmless = {
         number: found
         for number, own in marks.items()
@@ -50,7 +54,7 @@ def drop_harmless_words(read: Read, utterances: Sequence[Utterance], readings: R
         utterances[number]._replace(text=_blanked(utterances[number].text, own))
         for number, own in harmless.items()
     ]
-    for (number, own), result in zip(harmless.items(), read(plain).results, strict=True):
+    for (number, own), result in zip(harmless.items(), parse(plain).results, strict=True):
         first = results[number]
         margin = _SWALLOWED_MARGIN if any(mark.weight for mark in own) else 1.0
         if result.meaning and result.confidence * margin > first.confidence:

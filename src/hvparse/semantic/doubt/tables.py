@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.ml.hash_table import index_of, position_of
-from hvparse.ml.hashing import Whole
+from hvparse.ml.hashing import Whole, code_points
 from hvparse.ml.vectors.table import WordVectors
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel, subroutine
 from hvparse.semantic.data.phrases import Phrases
@@ -136,10 +136,6 @@ def tables_of(usage: Usage, inventory: Inventory, vectors: WordVectors | None) -
         np.ascontiguousarray(_unit(embedded).T),
         _unit(centroids),
     )
-
-
-def code_points(text: str) -> Ints:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 @kernel

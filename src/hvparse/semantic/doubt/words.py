@@ -30,8 +30,10 @@ _IMPORTANCES[role_of.FUNCTION] = 0.2
 _IMPORTANCES[role_of.QUESTION] = 0.5
 _LEAST_SPREAD = 0.3  # The importance that is left to a word that every root has.
 _FREE_SURPRISAL = 1.0
-_FAR, _NEAR = 0.3, 0.8  # The cosines at which a word starts to fit, and fits in full.
-_SLIP_FIT = 0.9
+# The cosines at which a word starts to fit, and fits in full.
+_FAR = 0.3
+_NEAR = 0.8
+_TYPO_FIT = 0.9
 _NEIGHBOURS = 96  # A new word is compared with this many of a row's commonest.
 _SHORTEST_STEM = 4
 
@@ -88,17 +90,17 @@ def _weigh(
 
 @subroutine
 def _nearest(
-    tables: Tables, text: Text, word: int, row: int, may_be_slip: bool, cosines: Floats
+    tables: Tables, text: Text, word: int, row: int, may_be_typo: bool, cosines: Floats
 ) -> tuple[float, int]:
     """How well a word fits a row that has not had it, and the nearest entry, or -1."""
     first = tables.row_starts[row]
     count = min(tables.row_starts[row + 1] - first, _NEIGHBOURS)
     spelling = text.letters[text.letter_starts[word] : text.letter_starts[word + 1] - 1]
-    for entry in range(first, first + count * may_be_slip):
+    for entry in range(first, first + count * may_be_typo):
         other = tables.entry_words[entry]
         letters = tables.letters[tables.letter_starts[other] : tables.letter_starts[other + 1] - 1]
         if is_spelt_alike(spelling, letters):
-            return _SLIP_FIT, entry
+            return _TYPO_FIT, entry
 
     for neighbour in range(unsigned(count)):
         cosines[neighbour] = 0

@@ -13,7 +13,7 @@ from hvparse.semantic.data.units import Units
 from hvparse.semantic.decode.crf_decoder import CrfDecoder
 from hvparse.semantic.decode.decoder import Decoder, SearchSpace
 from hvparse.semantic.decode.hvs_decoder import HvsDecoder
-from hvparse.semantic.doubt.accountant import Accountant, Readings
+from hvparse.semantic.doubt.accountant import Accountant, MarkedResults
 from hvparse.semantic.doubt.commands import split_commands
 from hvparse.semantic.doubt.reporting import limited, stretches
 from hvparse.semantic.doubt.rewording import correct_typos, drop_harmless_words
@@ -55,36 +55,38 @@ class TextParser:
             )
 
     def results(self, utterances: Sequence[Utterance], request: Request) -> list[Result]:
-        readings = self._without_harmless_words(utterances, request)
-        results = readings.results
-        if readings.marks:
-            read = functools.partial(self._without_harmless_words, request=request)
-            split_commands(read, utterances, readings, request.nbest)
+        marked = self._without_harmless_words(utterances, request)
+        results = marked.results
+        if marked.marks:
+            parse = functools.partial(self._without_harmless_words, request=request)
+            split_commands(parse, utterances, marked, request.nbest)
         if request.max_roots:
             return [limited(result, request.max_roots) for result in results]
         return results
 
     def _without_harmless_words(
         self, utterances: Sequence[Utterance], request: Request
-    ) -> Readings:
-        readings = self._as_meant(utterances, request)
-        if readings.marks:
-            read = functools.partial(self._as_meant, request=request)
-            drop_harmless_words(read, utterances, readings)
-        return readings
+    ) -> MarkedResults:
+        marked = self._with_typos_corrected(utterances, request)
+        if marked.marks:
+            parse = functools.partial(self._with_typos_corrected, request=request)
+            drop_harmless_words(parse, utterances, marked)
+        return marked
 
-    def _as_meant(self, utterances: Sequence[Utterance], request: Request) -> Readings:
-        readings = self._readings(utterances, (), request)
-        if readings.typos:
-            correct_typos(functools.partial(self._readings, request=request), utterances, readings)
-        return readings
+    def _with_typos_corrected(
+        self, utterances: Sequence[Utterance], request: Request
+    ) -> MarkedResults:
+        marked = self._parse_once(utterances, (), request)
+        if marked.typos:
+            correct_typos(functools.partial(self._parse_once, request=request), utterances, marked)
+        return marked
 
-    def _readings(
+    def _parse_once(
         self,
         utterances: Sequence[Utterance],
         corrections: Sequence[Mapping[str, str]],
         request: Request,
-    ) -> Readings:
+    ) -> MarkedResults:
         """`corrections` [utterance], if there are any, are words for the scorers to see instead."""
         decoder = self.decoder
         nbest = request.nbest
@@ -128,13 +130,13 @@ class TextParser:
                 result.alternatives = self._alternatives(result, probability, others, number, nbest)
             results.append(result)
         if self.accountant:
-            return self.accountant.judge(sentences, observed.inputs, scored, results)
-        return Readings(results, {}, {})
+            return self.accountant.lower_confidences(sentences, observed.inputs, scored, results)
+        return MarkedResults(results, {}, {})
 
     def _alternatives(
         self, result: Result, probability: float, others: Candidates, number: int, nbest: int
     ) -> tuple[Alternative, ...]:
-        """They share the probability that calibration leaves, and none passes the best."""
+        """They share the probability that calibration leaves, and none exceeds the best."""
         merged = others.merged(number, others.ranked(number), {}, nbest)
         merged.pop(outline(result.meaning, ordered=self.decoder.space.ordered), None)
         rest = max(1 - probability, sum(other.confidence for other in merged.values()), _TINY)
