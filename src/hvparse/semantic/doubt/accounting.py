@@ -69,7 +69,8 @@ def account(
     total = np.empty(vectors.shape[1], np.float32)
     count = 0
     for sentence in range(len(best)):
-        first, last = starts[sentence], starts[sentence + 1]
+        first = starts[sentence]
+        last = starts[sentence + 1]
         if best[sentence, PROBABILITY] < 0 or first == last:
             continue
         roots = all_roots.rows[all_roots.starts[sentence] : all_roots.starts[sentence + 1]]
