@@ -43,7 +43,7 @@ def test_new_words_inside_a_value_are_normal():
     assert slot(parser, "play Quiet Harbour Lights")[0] == "Quiet Harbour Lights"
 
 
-def test_an_ambiguous_text_gets_both_readings():
+def test_an_ambiguous_text_gets_both_meanings():
     parser = train([("play Halo", f'{kind}(name="Halo")') for kind in ("song", "game")] * 4)
     result = parser.parse("play Halo", nbest=2)
     (other,) = result.alternatives
