@@ -71,3 +71,13 @@ def test_descriptions_and_formats_are_kept():
 def test_a_damaged_shape_is_refused(shape):
     with pytest.raises((TypeError, ValueError, AttributeError)):
         stored_schema({"shapes": {"tune": shape}})
+
+
+def test_a_call_that_drops_a_value_of_its_enums_is_doubted():
+    examples = [(f"tune in at volume {n}", f"tune(volume={n})") for n in range(1, 6)]
+    shape = declared_shape({"properties": {"band": {"enum": ["long_wave", "in"]}}})
+    parser = hvparse.train(examples, schema=Schema({"tune": shape}), jobs=1)
+    result = parser.parse("tune in long wave at volume 3")
+    assert [stretch.text for stretch in result.unexplained] == ["long wave"]
+    assert 0 < result.confidence < 0.5
+    assert parser.parse("tune in at volume 3").confidence > 0.8

@@ -66,6 +66,7 @@ def test_a_context_takes_any_form_of_a_meaning(context):
     [
         ({"now": "3/4/2031"}, "give an ISO 8601"),
         ({"context": "go("}, "in the context, .*add '\\)'"),
+        ({"context": {"intent": {"name": "go"}, "intent_ranking": []}}, "in Rasa's form"),
         ({"context": 3}, "give a meaning"),
         ({"hypotheses": "a"}, "give a list"),
         ({"prompt": ["a"]}, "give the system's words"),

@@ -224,3 +224,10 @@ def test_a_day_of_the_month_does_not_hide_a_carried_number():
     turns = [moved(13, "Friday", 13), moved(2, "Sunday", 15), moved(5, "Tuesday", 10)]
     (aligned,) = hvparse.train(turns, jobs=1).align(turns[:1])
     assert [slot.label for slot in aligned.meaning[0].children if slot.start is None] == ["people"]
+
+
+def test_a_result_or_its_calls_serve_as_the_context(parser):
+    first = parser.parse("set a rice timer for 9 minutes")
+    for context in first, hvparse.to_tool_calls(first), hvparse.to_object(first):
+        result = parser.parse("make it 10 instead", context=context)
+        assert_means(result, 'timer(name="rice", minutes=10)')

@@ -87,6 +87,7 @@ def evaluate(
     if folds and not source_format and api.is_treebank(paths):
         treebank.evaluate(None, paths)
         return
+    language = settings.get("language")
     if not folds:
         if unused := [name for name in settings if name not in ("catalog", "ordered", "language")]:
             raise click.UsageError(f"--{unused[0]} is for training; add --folds, or leave it out")
@@ -96,11 +97,11 @@ def evaluate(
         if not isinstance(parser, Parser):
             treebank.evaluate(parser, paths[1:])
             return
+        language = language or parser.language
         if "catalog" in settings:
             parser = parser.with_catalog(settings.pop("catalog"))
     treebank.refuse_options()
     data = paths if folds else paths[1:]
-    language = settings.get("language") or (None if folds else parser.language)
     examples = read(*data, format=source_format, split=split, language=language, progress=progress)
     with cluster(scheduler) as (executor, workers):
         settings |= {"jobs": jobs or workers, "executor": executor, "progress": progress}

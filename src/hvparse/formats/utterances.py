@@ -37,6 +37,11 @@ def context_of(written: Any, schema: Schema | None = None) -> Meaning:
         )
     if isinstance(written, dict) and {"meaning", "confidence"} <= written.keys():
         written = written["meaning"]
+    elif isinstance(written, dict) and "intent_ranking" in written:
+        raise InputError(
+            "the context is a reply in Rasa's form, which may lack part of the meaning; "
+            "give a result in the form jsonl, tools or json"
+        )
     scratch = Collector()  # Reading notes shapes, which must not reach a model's own schema.
     scratch.background.schema.shapes = dict(schema.shapes) if schema else {}
     try:

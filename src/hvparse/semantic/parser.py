@@ -95,7 +95,7 @@ class Parser:
         text: str | Utterance | None = None,
         *,
         now: Now | str | None = None,
-        context: Meaning | str | None = None,
+        context: Meaning | Result | str | list[Any] | dict[str, Any] | None = None,
         prompt: str | None = None,
         hypotheses: Hypotheses | None = None,
         nbest: int = 1,
@@ -108,7 +108,7 @@ class Parser:
         Args:
             text: What was said, or a whole `Utterance`. The next four replace its fields.
             now: When, as an ISO 8601 date or time. By default, the local clock.
-            context: The state of the dialogue, such as the previous result's meaning.
+            context: The state of the dialogue: a meaning, or the previous result or tool calls.
             prompt: The words that the system just said.
             hypotheses: A speech recogniser's n-best list, best first. `text` may then be left out.
             nbest: Also give up to `nbest` - 1 alternatives. It never changes the best meaning.
@@ -116,6 +116,12 @@ class Parser:
             roots: Allow only these root labels.
             max_roots: Give no more roots than this. By default, as many as were said.
         """
+        if isinstance(context, Result):
+            context = context.meaning
+        elif isinstance(context, list | dict):
+            from hvparse.formats.utterances import context_of
+
+            context = context_of(context, self.schema)
         utterance = with_fields(text, now, context, prompt, hypotheses)
         request = self._pipeline.request(nbest, min_confidence, roots, max_roots)
         (result,) = self._pipeline.results([utterance], request)

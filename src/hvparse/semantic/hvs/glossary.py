@@ -1,4 +1,4 @@
-"""What `inspect` shows of each concept. Parsing does not use it."""
+"""The training words, and what `inspect` shows of each concept."""
 
 from collections import defaultdict
 from collections.abc import Sequence

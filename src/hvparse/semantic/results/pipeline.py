@@ -11,6 +11,7 @@ from hvparse.semantic.dialogue import questions
 from hvparse.semantic.dialogue.carrying import CarryModel
 from hvparse.semantic.doubt.reporting import scale_confidences
 from hvparse.semantic.model import Model
+from hvparse.semantic.results.enums import EnumCheck
 from hvparse.semantic.results.speech import SpeechParser
 from hvparse.semantic.results.text_parser import Request, TextParser
 from hvparse.trees.examples import MAX_NBEST, Alternative, Result
@@ -32,6 +33,7 @@ class Pipeline:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.text_parser = TextParser(model)
+        self._enums = EnumCheck(model.schema, model.hvs.glossary.words)
         self._speech_parser = SpeechParser(self.text_parser)
         fitting = 0 if model.encoder else _LETTERS_BY_STACKS // len(model.inventory.stacks)
         self._batch_size = min(max(fitting, _FEWEST_LETTERS), _MOST_LETTERS)
@@ -81,6 +83,8 @@ class Pipeline:
                 result.invalid = self.model.schema.invalid(result.meaning)
                 if result.invalid and self.model.doubt:
                     scale_confidences(result, _INVALID)
+                if self.model.doubt:
+                    self._enums.doubt_dropped(result)
         if request.min_confidence:
             results = [_refused_if_unsure(result, request) for result in results]
         return results
