@@ -171,6 +171,13 @@ def test_a_negation_that_the_meaning_holds_is_explained():
     assert (str(result.meaning), left_out(result)) == ('roll(add="leek", skip(add="ham"))', [])
 
 
+def test_a_value_that_a_closed_slot_never_had_is_not_sure():
+    sizes = ["small", "large", "medium"]
+    parser = hvparse.train([(f"a {size} tea", f'tea(size="{size}")') for size in sizes] * 8, jobs=1)
+    assert parser.parse("a large tea").confidence > 0.9
+    assert parser.parse("a borrowed tea").confidence < 0.6
+
+
 def test_a_few_examples_of_ever_new_shapes_promise_little():
     regular, varied = (
         [parse_meaning(f"go({slot}=1)") for slot in slots] for slots in ("aaabbb", "abcdef")

@@ -64,7 +64,8 @@ _PRIOR_CUE_WEIGHT = 100
 _CORPUS_CUE_WEIGHT = 20
 _LEAST_NEW_WORDS = 0.01  # Generated examples repeat themselves more than people do.
 _USUAL_CUE = 0.3  # A cue that this share of a row's examples have is part of how it is said.
-_NEGATING_RATIO = 3.0  # How much commoner a negative cue is with a concept that expresses it.
+_NEGATING_SHARE = 0.55  # A concept expresses negation if this share of its examples have a cue,
+_NEGATING_RATIO = 3.0  # and that is this many times the share of the others.
 _USUAL_SIDE = 0.15  # The opposite of a word that this share have is a cue,
 _RARE_SIDE = 0.2  # unless it is at least this common beside that word.
 _NEGATED_WORD = 0.02  # So is a negated form of a word that this share have.
@@ -169,7 +170,7 @@ def _negating_rows(
     def is_negating(own: set[int]) -> bool:
         share = len(own & negated) / len(own)
         elsewhere = len(negated - own) / max(len(starts) - 1 - len(own), 1)
-        return len(own) > 1 and share > max(_USUAL_CUE, _NEGATING_RATIO * elsewhere)
+        return len(own) > 1 and share > max(_NEGATING_SHARE, _NEGATING_RATIO * elsewhere)
 
     return [row for row, own in by_row.items() if is_negating(own)]
 

@@ -28,6 +28,7 @@ from hvparse.trees.utterance import Utterance
 _log = logging.getLogger("hvparse")
 _NOTHING = Meaning()
 _SELDOM_REPEATED = 0.05
+_NEW_IN_CLOSED_SLOT = 0.6  # On confidence: such a slot has mostly swallowed words of another kind.
 _TINY = 1e-300
 
 
@@ -162,7 +163,13 @@ def _builder_for(model: Model) -> MeaningBuilder:
     repeats = zip(model.inventory.label_paths, model.output_constraints.repeat_weights, strict=True)
     # The HVS model has its own charge for a repeated slot.
     once = {path for path, weight in repeats if model.crf and weight < _SELDOM_REPEATED}
-    return MeaningBuilder(model.inventory, model.values, model.defaults, once)
+    return MeaningBuilder(
+        model.inventory,
+        model.values,
+        model.defaults,
+        once,
+        _NEW_IN_CLOSED_SLOT if model.doubt else 1.0,
+    )
 
 
 def _decoder_for(model: Model, builder: MeaningBuilder) -> Decoder[Any]:

@@ -52,9 +52,18 @@ class _Plan(NamedTuple):
 
 class MeaningBuilder:
     def __init__(
-        self, inventory: Inventory, values: Values, defaults: Defaults, once: Collection[Path]
+        self,
+        inventory: Inventory,
+        values: Values,
+        defaults: Defaults,
+        once: Collection[Path],
+        trust_if_new: float,
     ) -> None:
-        """A slot at one of the paths in `once` does not give the same value twice."""
+        """A slot at one of the paths in `once` does not give the same value twice.
+
+        A value that a closed slot never had multiplies the confidence by `trust_if_new`.
+        """
+        self._trust_if_new = trust_if_new
         self._values = values
         self._defaults = defaults
         parents = inventory.stacks.parents.tolist()
@@ -202,7 +211,7 @@ class MeaningBuilder:
     def _plan(self, top: Symbol, path: Path, parent: int, once: bool) -> _Plan:
         if top.kind == Kind.NOTHING:
             return _Plan(None, parent, once)
-        if resolver := self._values.resolver(top, path):
+        if resolver := self._values.resolver(top, path, self._trust_if_new):
             is_single = isinstance(resolver, TypedResolver) and not resolver.conventions.repeats
             return _Plan(top.label, parent, once or is_single, resolver)
         if top.kind == Kind.EVOKED:

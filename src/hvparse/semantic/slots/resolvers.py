@@ -72,9 +72,17 @@ class TextResolver:
     """For a slot with no type, whose value is its text or what `Lookup` finds for that."""
 
     def __init__(
-        self, slot: Slot, lookup: Lookup, catalog: Gazetteer, numbers: Numbers, is_verbatim: bool
+        self,
+        slot: Slot,
+        lookup: Lookup,
+        catalog: Gazetteer,
+        numbers: Numbers,
+        is_verbatim: bool,
+        trust_if_new: float,
     ) -> None:
+        """`trust_if_new` is the factor on confidence for a value that a closed slot never had."""
         self.slot = slot
+        self._trust_if_new = trust_if_new if slot.closed and not slot.mostly_numbers else 1.0
         self._lookup = lookup
         self._catalog = catalog
         self._numbers = numbers
@@ -122,6 +130,8 @@ class TextResolver:
             return None, start, end, UNREADABLE
         if source != Source.AS_TYPED:
             start, end = fitted(text, start, end, value)
+        else:
+            trust *= self._trust_if_new
         return value, start, end, CORRECTED if source == Source.CORRECTED else trust
 
     def _unbroken(

@@ -39,7 +39,7 @@ class Values:
     def __post_init__(self) -> None:
         self._lookup = Lookup(self.slots.values(), self.tolerance, self.catalog, self.numbers)
 
-    def resolver(self, symbol: Symbol, path: Path) -> Resolver | None:
+    def resolver(self, symbol: Symbol, path: Path, trust_if_new: float = 1.0) -> Resolver | None:
         """What turns a span into a value for the stack with this top and these labels.
 
         Every value that is read from a text comes from one of these.
@@ -55,7 +55,9 @@ class Values:
         if symbol.literal:
             return TemplateResolver(symbol.literal, self.numbers)
         slot = self.slot_at(path)
-        text = TextResolver(slot, self._lookup, self.catalog, self.numbers, self.is_verbatim(slot))
+        text = TextResolver(
+            slot, self._lookup, self.catalog, self.numbers, self.is_verbatim(slot), trust_if_new
+        )
         if path in forms:
             return MixedResolver(text, self._typed_resolver(path, forms[path][0]))
         return text
