@@ -46,6 +46,7 @@ class Preprocessor:
         self._new_names = None
         if tokenisation.trusted_names:
             self._new_names = NewNames(tokenisation.trusted_names, catalog)
+        self._has_durations = "duration" in slot_types.types
         self.recognise = None
         if slot_types.forms:
             self.recognise = Recogniser(slot_types.language, slot_types.types)
@@ -70,7 +71,7 @@ class Preprocessor:
             sentences = sentences.seen_as(words)
         if self.recognise:
             sentences.mentions = [self.recognise(each.text) for each in sentences.utterances]
-            sentences.matches = _as_phrase_matches(sentences)
+            sentences.matches = _as_phrase_matches(sentences, self._has_durations)
         return sentences
 
     def with_lexical_numerals(self, annotations: Sequence[Annotation]) -> "Preprocessor":
@@ -108,7 +109,7 @@ class Preprocessor:
         return word
 
 
-def _as_phrase_matches(sentences: Sentences) -> Ints:
+def _as_phrase_matches(sentences: Sentences, has_durations: bool) -> Ints:
     """The mentions that are no part of a longer one of their type."""
     if not any(sentences.mentions):
         return NO_MATCHES
@@ -116,7 +117,7 @@ def _as_phrase_matches(sentences: Sentences) -> Ints:
     own_words = itertools.pairwise(sentences.starts.tolist())
     rows = []
     for mentions, (low, high) in zip(sentences.mentions, own_words, strict=True):
-        for mention in outermost(mentions) if len(mentions) > 1 else mentions:
+        for mention in outermost(mentions, has_durations) if len(mentions) > 1 else mentions:
             first = bisect.bisect_right(ends, mention.start, low, high)
             last = bisect.bisect_left(starts, mention.end, low, high)
             if first < last:
@@ -124,12 +125,17 @@ def _as_phrase_matches(sentences: Sentences) -> Ints:
     return np.array(sorted(rows), np.int64) if rows else NO_MATCHES
 
 
-def outermost(mentions: Sequence[Mention]) -> list[Mention]:
-    """Those that no earlier one of their type holds, unless that is latent."""
+def outermost(mentions: Sequence[Mention], has_durations: bool) -> list[Mention]:
+    """Those that no earlier one of their type holds, unless that is latent.
+
+    If a slot takes durations, one holds all types, or the 20 of "1 hour 20" would look like a
+    number for another slot.
+    """
     reach: dict[str, int] = {}
     kept = []
     for mention in mentions:
-        if mention.end > reach.get(mention.type, 0):
+        is_in_duration = has_durations and mention.end <= reach.get("duration", 0)
+        if mention.end > reach.get(mention.type, 0) and not is_in_duration:
             kept.append(mention)
             if not mention.latent:
                 reach[mention.type] = mention.end
