@@ -13,7 +13,7 @@ import pytest
 from fuzzing import mutate_json, rounds
 
 import hvparse
-from hvparse import InputError
+from hvparse import InputError, Utterance
 from hvparse.formats.model_file import read_model, write_model
 from hvparse.formats.names import RESULT_FORMATS
 from hvparse.formats.result_forms import in_form
@@ -32,6 +32,9 @@ TEXTS = [
     "dim",
     "two to Oslo or Riga AB-12",
     "zxq 中",
+    "don't send $12.50 on 03/04 at 7, or on 31 February",
+    Utterance("no, 12 minutes", context='timer(name="rice", seconds=60)', prompt="Is that all?"),
+    Utterance("time or 5 minutes", hypotheses=["time or 5 minutes", "timer 5 minutes"]),
     "",
 ]
 TREES = [
@@ -130,6 +133,27 @@ def test_a_mutated_table_of_contents_is_refused(tmp_path):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("source", MODELS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_mutated_model_is_refused_or_works(source, tmp_path, run):
+    fuzz(source, tmp_path, run)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_model_with_typed_slots_dialogue_and_vectors_is_refused_or_works(tmp_path, run):
+    examples = []
+    for n, name in enumerate(["rice", "eggs", "soup", "tea"], start=5):
+        timer = f'timer(name="{name}", seconds={60 * n})'
+        longer = f'timer(name="{name}", seconds={120 * n})'
+        table = Utterance(f"a table for {n - 3} tomorrow at {n}", "2026-03-10")
+        examples += [
+            (f"set a {name} timer for {n} minutes", timer),
+            (Utterance(f"make it {2 * n} minutes", context=timer, prompt="Done."), longer),
+            (table, f'book(people={n - 3}, day="2026-03-11", time="{n + 12}:00")'),
+            (f"send {n}.50 euros", f'pay(amount={n}.5, currency="EUR")'),
+        ]
+    hvparse.train(examples, vectors="english", jobs=1).save(tmp_path / "sound.hvp")
+    fuzz(tmp_path / "sound.hvp", tmp_path, run)
+
+
+def fuzz(source, tmp_path, run):
     stored = read_model(source, dict.fromkeys(KINDS, lambda s: s))
     path = tmp_path / "model.hvp"
     if "encoder" in stored.fields:

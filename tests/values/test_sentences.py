@@ -26,7 +26,7 @@ a table for 2 in May = 2; 2026-05-01
 """,
     "de": "um 2 Grad wärmer = 2\nam Freitag 2 Karten = 2026-03-13; 2",
     "nl": "om een tafel te boeken = 1\nbetaal 12,50 morgen = 12.5; 2026-03-11",
-    "es": "mesa para 2 en mayo = 2; 2026-05-01\nsube el 20% = 20\nel sábado 4 personas = 2026-03-14; 4",
+    "es": "mesa para 2 en mayo = 2; 2026-05-01\nel sábado 4 personas = 2026-03-14; 4",
     "ru": "номер на 3 ночи = 259200s\nразбуди в 3 ночи = 03:00",
 }
 ALTERNATIVES = {
@@ -65,6 +65,7 @@ call at 3pm GMT+2 = 15:00:00+02
 SET_PHRASES = {
     "en": "a few hundred dollars = nothing\nsongs of the 80s = nothing",
     "de": "guten Morgen = nothing\njeden Morgen um 7 = 07:00",
+    "es": "sube el 20% = 20\nal menos 5 = 5",
     "fr": "au moins 20 euros = 20 EUR",
     "tr": "yüzde 20 = 20",
     "zh": "请快一点 = nothing",
