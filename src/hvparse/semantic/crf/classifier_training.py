@@ -35,6 +35,7 @@ _NAME_IMPORTANCE = 3.0
 _SCHEMA_IMPORTANCE = 1.0
 _BARE_TEXT_IMPORTANCE = 0.25  # Of an example without its extra features.
 _EPOCHS = 8
+_FEWEST_STEPS = 2000  # Examples that contradict each other settle slowly.
 _MOST_WEIGHTS = 12_000_000  # The rarest features are dropped to keep within this.
 
 
@@ -85,7 +86,7 @@ def train_classifier(
         targets,
         penalties.astype(np.float32),
         exclusive,
-        _EPOCHS,
+        max(_EPOCHS, _FEWEST_STEPS // len(targets)),
         np.random.default_rng(training_set.seed),
     )
     return RootClassifier(
