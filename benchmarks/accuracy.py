@@ -6,6 +6,11 @@ from tasks import print_header, print_row, read_tasks, task_arguments, timed
 import hvparse
 
 _FOREIGN_TEXTS = 300
+# Tasks with fields beside the text, and those of few examples, have benchmarks of their own.
+TASKS = [
+    *("cs-restaurant", "hass-en", "hhtt", "pizza", "snips"),
+    *("top-navigation", "top-reminder", "top-reminder-25", "top-weather-25"),
+]
 
 
 def doubted(parser, task, others):
@@ -26,14 +31,15 @@ def main():
     arguments = task_arguments(__doc__)
     arguments.add_argument("--on-dev", action="store_true", help="for tuning: leave test unread")
     given = arguments.parse_args()
-    others = [task for task in read_tasks(given.data, []) if task.name != "top-reminder-25"]
+    present = [name for name in TASKS if (given.data / "tasks" / name).is_dir()]
+    others = [task for task in read_tasks(given.data, present) if task.name != "top-reminder-25"]
     for other in others:
         np.random.default_rng(0).shuffle(other.train)
     print_header(
         "task", "exact match", "HVS alone", "calibration error", "refused %",
         "other tasks doubted % (least)", "training, CPU s", "stages",
     )  # fmt: skip
-    for task in read_tasks(given.data, given.tasks):
+    for task in read_tasks(given.data, given.tasks or present):
         gold = task.dev if given.on_dev else task.test
         options = task.options | {"jobs": 1}
         if gold is None:
