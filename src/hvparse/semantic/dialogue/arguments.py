@@ -25,7 +25,7 @@ class Argument(NamedTuple):
     @property
     def values(self) -> tuple[Outline, ...]:
         """What it holds, whatever its own label is."""
-        return outline(tuple(concept._replace(label="") for concept in self.concepts))
+        return outline(tuple([Concept("", *concept[1:]) for concept in self.concepts]))
 
 
 def arguments_of(meaning: Meaning) -> list[Argument]:

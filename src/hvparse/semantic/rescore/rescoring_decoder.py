@@ -47,6 +47,7 @@ class RescoringDecoder(Decoder[Observed]):
             rescorer.calibrator,
         )
         self._decode_and_rescore = Pinned(_decode_and_rescore, first_stage.tables, self._tables)
+        self._confidence = Pinned(confidence, rescorer.calibrator)
 
     def observe(self, sentences: Sentences) -> Observed:
         return self._first_stage.observe(sentences)
@@ -77,7 +78,7 @@ class RescoringDecoder(Decoder[Observed]):
         return ScoredParses(best, brackets, probabilities, features, parses)
 
     def confidence(self, probability: float, novelty: float) -> float:
-        return confidence(self._tables.calibrator, probability, novelty)
+        return float(self._confidence(float(probability), float(novelty)))
 
 
 @kernel

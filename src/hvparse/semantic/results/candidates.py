@@ -40,13 +40,13 @@ class Candidates:
 
     def best_after_merging(self, sentence: int, best: Meaning) -> Alternative:
         """Among the parses that may turn out to mean what the `best` does."""
-        keys = self._parses.keys[:, 1]
+        key_of = self._parses.keys[:, 1].item
         first, *others = self.ranked(sentence)
-        alike = (
+        alike = [
             parse
             for parse in others
-            if keys[parse] == keys[first] and self._probabilities[parse] >= LEAST_DUPLICATE
-        )
+            if self._probabilities.item(parse) >= LEAST_DUPLICATE and key_of(parse) == key_of(first)
+        ]
         leader = Alternative(best, self._probabilities.item(first))
         merged = self.merged(sentence, alike, {outline(best, ordered=self._ordered): leader})
         return max(merged.values(), key=lambda each: each.confidence)
