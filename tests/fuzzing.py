@@ -9,6 +9,11 @@ ODD_VALUES = [
     *("", " ", "x", "a b", "(", '"', "#", "##", "1", "[]", "$regex", "#/$defs/a", "\0", "é中"),
     *([], [[]], [None], [0], [""], ["x", 1], [{}], {}, {"": None}, {"x": 1}, {"x": []}),
 ]
+PIECES = [
+    *(bytes([byte]) for byte in b'()[]{}"\\,:;=#|*&!-\t\n\r \x00\x1c\xff019'),
+    *map(str.encode, ["\n\n", "\\ud83c", "\\U00110000", "²", "İ", "\ufeff", "\u0301", "\x85"]),
+    *(b"NaN", b"-inf", b"1e999", b"[IN:", b"[SL:", b" ] ", b"(())", b"\n- ", b"&a ", b"*a", b"? "),
+]
 
 
 def rounds(usual):
@@ -45,3 +50,27 @@ def _replacement(content, chance):
     if type(content) is int:
         alike += [content - 1, content + 1] * 3
     return json.loads(json.dumps(chance.choice(chance.choice([alike, ODD_VALUES]))))
+
+
+def as_bytes(content):
+    text = content if isinstance(content, str) else "\n".join(map(json.dumps, content))
+    return text.encode()
+
+
+def mutate_bytes(content, chance):
+    start = chance.randrange(len(content) + 1)
+    end = start + chance.choice([0, 0, 1, 1, 2, 5, 20])
+    piece = chance.choice(PIECES)
+    elsewhere = content[chance.randrange(len(content) + 1) :][:20]
+    (times,) = chance.choices([2, 150, 5000], weights=[30, 10, 1])
+    many = chance.choice([piece, content[start:end]]) * times
+    return content[:start] + chance.choice([b"", piece, piece, elsewhere, many]) + content[end:]
+
+
+def mutate_file(content, chance):
+    if not isinstance(content, str) and chance.random() < 0.6:
+        return as_bytes([mutate_json(record, chance) for record in content])
+    content = as_bytes(content)
+    for _ in range(chance.randint(1, 3)):
+        content = mutate_bytes(content, chance)
+    return content

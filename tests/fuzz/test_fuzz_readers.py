@@ -1,11 +1,10 @@
 """Whatever a file holds, a reader reads it or raises `InputError`. The samples are made up."""
 
 import contextlib
-import json
 
 import pytest
 import yaml
-from fuzzing import mutate_json, rounds
+from fuzzing import as_bytes, mutate_bytes, mutate_file, rounds
 from xopen import xopen
 
 import hvparse
@@ -132,11 +131,6 @@ EXAMPLES = {
     "seq.in": "to New York\nhi\n",
     "unnamed": "text;intent\nhi;greet\n",
 }
-PIECES = [
-    *(bytes([byte]) for byte in b'()[]{}"\\,:;=#|*&!-\t\n\r \x00\x1c\xff019'),
-    *map(str.encode, ["\n\n", "\\ud83c", "\\U00110000", "²", "İ", "\ufeff", "\u0301", "\x85"]),
-    *(b"NaN", b"-inf", b"1e999", b"[IN:", b"[SL:", b" ] ", b"(())", b"\n- ", b"&a ", b"*a", b"? "),
-]
 
 
 def read_examples(path):
@@ -172,30 +166,6 @@ SAMPLES = {name: (content, read_examples) for name, content in EXAMPLES.items()}
 }
 
 
-def as_bytes(content):
-    text = content if isinstance(content, str) else "\n".join(map(json.dumps, content))
-    return text.encode()
-
-
-def mutate_bytes(content, chance):
-    start = chance.randrange(len(content) + 1)
-    end = start + chance.choice([0, 0, 1, 1, 2, 5, 20])
-    piece = chance.choice(PIECES)
-    elsewhere = content[chance.randrange(len(content) + 1) :][:20]
-    (times,) = chance.choices([2, 150, 5000], weights=[30, 10, 1])
-    many = chance.choice([piece, content[start:end]]) * times
-    return content[:start] + chance.choice([b"", piece, piece, elsewhere, many]) + content[end:]
-
-
-def mutated(content, chance):
-    if not isinstance(content, str) and chance.random() < 0.6:
-        return as_bytes([mutate_json(record, chance) for record in content])
-    content = as_bytes(content)
-    for _ in range(chance.randint(1, 3)):
-        content = mutate_bytes(content, chance)
-    return content
-
-
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_mutated_file_is_read_or_refused(name, tmp_path):
     content, read = SAMPLES[name]
@@ -205,7 +175,7 @@ def test_a_mutated_file_is_read_or_refused(name, tmp_path):
     read(path)
     for seed, chance in rounds(25):
         print("round", seed)
-        path.write_bytes(mutated(content, chance))
+        path.write_bytes(mutate_file(content, chance))
         with contextlib.suppress(InputError):
             read(path)
 
