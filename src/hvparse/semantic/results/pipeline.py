@@ -64,7 +64,9 @@ class Pipeline:
         self, inputs: Iterable[str | Utterance], request: Request, jobs: int | None
     ) -> Iterator[Result]:
         results = functools.partial(self.results, request=request)
-        parsed = parallel_map(results, batches(inputs, self._batch_size, weight_of), jobs)
+        # The paths of alternatives take memory too.
+        size = self._batch_size if request.nbest == 1 else _FEWEST_LETTERS
+        parsed = parallel_map(results, batches(inputs, size, weight_of), jobs)
         return itertools.chain.from_iterable(parsed)
 
     def results(self, inputs: Sequence[str | Utterance], request: Request) -> list[Result]:
