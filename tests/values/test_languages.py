@@ -23,6 +23,7 @@ am 10.12. = 2026-12-10
 vom 3. bis 7. Juni = 2026-06-03; 2026-06-07
 eine Dreiviertelstunde = 2700s
 vor einem Monat = 2026-02-10
+im 3. Quartal 2027 = 2027-07-01
 3 Euro 50 = 3.5 EUR
 """,
     "de-CH": "1'500.50 Franken = 1500.5 CHF",

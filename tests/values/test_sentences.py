@@ -27,7 +27,7 @@ a table for 2 in May = 2; 2026-05-01
     "de": "um 2 Grad wärmer = 2\nam Freitag 2 Karten = 2026-03-13; 2",
     "nl": "om een tafel te boeken = 1\nbetaal 12,50 morgen = 12.5; 2026-03-11",
     "es": "mesa para 2 en mayo = 2; 2026-05-01\nel sábado 4 personas = 2026-03-14; 4",
-    "ru": "номер на 3 ночи = 259200s\nразбуди в 3 ночи = 03:00",
+    "ru": "на 1 день = 86400s\nномер на 3 ночи = 259200s\nразбуди в 3 ночи = 03:00",
 }
 ALTERNATIVES = {
     "en": """

@@ -245,9 +245,10 @@ def _day_periods(locale: babel.Locale, day_names: Iterable[str]) -> Iterator[Ent
                 elif "from" in rule:
                     first = rule["from"] // 3600
                     last = rule["before"] // 3600
-                    yield Entry(
-                        "period", literal(name), {"period": (first, last + 24 * (last <= first))}
-                    )
+                    period: dict[str, Any] = {"period": (first, last + 24 * (last <= first))}
+                    if context == "stand-alone":  # A noun, which may be counted: "1 день".
+                        period["latent"] = True
+                    yield Entry("period", literal(name), period)
 
 
 def _spaced_dates(formats: DigitFormats) -> Iterator[Entry]:
