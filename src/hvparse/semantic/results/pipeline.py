@@ -22,7 +22,7 @@ from hvparse.trees.utterance import Utterance, as_utterance
 # Each batch has a fixed cost, mostly for its second parses. But its emissions take memory in
 # proportion to letters times stacks, and an encoder's threads need several batches to share.
 _FEWEST_LETTERS = 12_000
-_MOST_LETTERS = 50_000
+_MOST_LETTERS = 25_000  # Larger arrays come fresh from the system each time, which is slower.
 _LETTERS_BY_STACKS = 12_000_000
 _INVALID = 0.25  # On the confidence of a call that breaks its schema.
 
