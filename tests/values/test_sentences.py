@@ -3,7 +3,8 @@
 import pytest
 from phrases import NOW, cases, shown
 
-from hvparse import find_values
+import hvparse
+from hvparse import Utterance, find_values
 
 # With no space in it, a value covers no more text than its pieces do.
 UNSPACED = {
@@ -83,3 +84,15 @@ SET_PHRASES = {
 )
 def test_values(language, text, meant):
     assert shown(find_values(text, language, NOW)) == meant
+
+
+def test_an_alternative_is_not_remembered_without_the_other():
+    examples = [
+        (f"free on {day} {month}", f'free(day="2026-{number:02}-{day:02}")')
+        for day, (number, month) in enumerate([(4, "April"), (7, "July"), (8, "August")], start=11)
+    ]
+    examples += [("free on 1 or 2 May", 'free(day="2026-05-01", day="2026-05-02")')] * 3
+    parser = hvparse.train(((Utterance(text, NOW), given) for text, given in examples), jobs=1)
+    for number, month in [(5, "May"), (6, "June")]:
+        meaning = parser.parse(f"free on 3 or 4 {month}", now=NOW).meaning
+        assert str(meaning) == f'free(day="2026-0{number}-03", day="2026-0{number}-04")'

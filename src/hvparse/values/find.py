@@ -96,6 +96,7 @@ def _as_whole_text(text: str, matches: list[Match], wanted: tuple[str, ...]) -> 
         match
         for match in matches
         if match.extent[0] <= start and match.extent[1] >= end
+        if match.covered == match.extent
         if match.type in wanted or not set(match.types).isdisjoint(wanted)
     ]
     if not whole:

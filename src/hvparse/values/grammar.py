@@ -19,9 +19,9 @@ from hvparse.values.chart import Cell, ChartParser, Item
 from hvparse.values.digits import EITHER_MARK, Seed, read_digits
 from hvparse.values.lexer import MINUS, Token
 from hvparse.values.matches import Expressions, Match, Role, longest
-from hvparse.values.neighbours import counted_ends, without_false_senses
+from hvparse.values.neighbours import TELLING_NEIGHBOURS, counted_ends, without_false_senses
 from hvparse.values.parts import is_impossible
-from hvparse.values.ranges import find_alternatives, find_ranges
+from hvparse.values.ranges import JOINERS, find_alternatives, find_ranges
 from hvparse.values.rules import Rules
 from hvparse.values.spans import BARE, PLAIN, TEMPORAL, Sense, Span, senses_by_span
 from hvparse.values.vocabulary import KNOWN, NEVER_LAST, TRIGGER, Vocabulary
@@ -122,14 +122,17 @@ class Grammar:
             for span, senses in senses_by_span(chart).items()
             if _is_whole(span, senses[0], tokens)
         }
-        counted = counted_ends(spans, chart, tokens)
-        spans = without_false_senses(spans, chart, counted)
+        categories = set().union(*chart)
+        counted = {}
+        if not categories.isdisjoint(TELLING_NEIGHBOURS):
+            counted = counted_ends(spans, chart, tokens)
+            spans = without_false_senses(spans, chart, counted)
         found: _Found = {(span, None): (span, senses) for span, senses in spans.items()}
-        if len(spans) > 1:
-            hyphens = [at for at, token in enumerate(tokens) if token.after_hyphen]
-            for span, sense in find_alternatives(chart, spans):
+        hyphens = [at for at, token in enumerate(tokens) if token.after_hyphen]
+        if len(spans) > 1 and (hyphens or not categories.isdisjoint(JOINERS)):
+            for span, extent, sense in find_alternatives(chart, spans):
                 if span[1] not in counted:
-                    found[span, None] = (span, [sense, *spans[span]])
+                    found[span, None] = (extent, [sense, *spans[span]])
             ranges = [
                 one
                 for one in find_ranges(chart, spans, hyphens)

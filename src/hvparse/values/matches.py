@@ -72,8 +72,13 @@ class Match(NamedTuple):
     role: Role | None
     """Which end of a range it is. An end has taken from the other whatever it left unsaid."""
     extent: tuple[int, int]
-    """The span of the whole range; or, for any other match, its own."""
+    """The span that its value depends on: a range, a pair of alternatives, or just its own."""
     expressions: Expressions
+
+    @property
+    def covered(self) -> tuple[int, int]:
+        """The text that it accounts for. The end of a range does so for all of the range."""
+        return self.extent if self.role else (self.start, self.end)
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -119,14 +124,14 @@ def longest(matches: Iterable[Match], latent: bool = False) -> list[Match]:
 
         best[i] = max(best[i - 1], length[i] + best[the last that ends before i starts]).
     """
-    candidates = sorted(_candidates(matches, latent), key=lambda some: some[0].extent[::-1])
+    candidates = sorted(_candidates(matches, latent), key=lambda some: some[0].covered[::-1])
     if len(candidates) == 1:
         return list(candidates[0])
-    ends = [some[0].extent[1] for some in candidates]
+    ends = [some[0].covered[1] for some in candidates]
     best = [_Cover(0, 0, 0, (), None)]
     for candidate in candidates:
         first = candidate[0]
-        start, end = first.extent
+        start, end = first.covered
         before = best[bisect.bisect_right(ends, start)]
         merit = before.merit + (first.role is not None) - 2 * first.latent
         cover = _Cover(before.letters + end - start, merit, before.fewness - 1, candidate, before)

@@ -6,6 +6,7 @@ from hvparse.values.spans import BARE, TEMPORAL, Sense, Span
 
 Spans = dict[Span, list[Sense]]
 _CURRENCIES = ("currency", "currency_symbol")
+TELLING_NEIGHBOURS = ("measure", "no_value", "no_hour", *_CURRENCIES)
 
 
 def counted_ends(spans: Spans, chart: list[Cell], tokens: list[Token]) -> dict[int, int]:
@@ -38,8 +39,6 @@ def without_false_senses(spans: Spans, chart: list[Cell], counted: dict[int, int
             in_set_phrases.update(range(start, max(end for end, _ in cell["no_value"])))
         if "currency_symbol" in cell and "money" in cell and not follows_a_number(start):
             prices.update(end for end, _ in cell["currency_symbol"])
-    if not (in_set_phrases or prices or counted):
-        return spans
     in_measures = {at for start, end in counted.items() for at in range(start + 1, end + 1)}
     kept = {}
     for (start, end), senses in spans.items():

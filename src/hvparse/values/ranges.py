@@ -19,6 +19,7 @@ from hvparse.values.spans import (
 )
 from hvparse.values.times import candidate_times
 
+JOINERS = ("range_to", "range_and", "either_or")
 _DAY = 24 * 3600
 
 Ends = tuple[Sense, Sense]
@@ -95,8 +96,11 @@ def find_ranges(
 
 def find_alternatives(
     chart: list[Cell], spans: dict[Span, list[Sense]]
-) -> Iterator[tuple[Span, Sense]]:
-    """What each of two alternatives means with the other's help: the 3 of "3 or 4 May"."""
+) -> Iterator[tuple[Span, Span, Sense]]:
+    """What each of two alternatives means with the other's help: the 3 of "3 or 4 May".
+
+    Yields its span, the span of the pair, and its sense.
+    """
     joiners = [
         (start, end, category)
         for start, cell in enumerate(chart)
@@ -130,10 +134,10 @@ def find_alternatives(
             ):
                 continue
             if ends[0] != said_first and (is_number or said_first.type not in BARE):
-                yield first, ends[0]._replace(strength=PLAIN)
+                yield first, (first[0], last[1]), ends[0]._replace(strength=PLAIN)
             if said_last.type in BARE and said_first.type not in BARE and not has_helped:
                 has_helped = True
-                yield last, ends[1]
+                yield last, (first[0], last[1]), ends[1]
 
 
 def _is_rising(first: Sense, last: Sense) -> bool:
