@@ -24,6 +24,7 @@ from hvparse.trees.utterance import Utterance, as_utterance
 _FEWEST_LETTERS = 12_000
 _MOST_LETTERS = 25_000  # Larger arrays come fresh from the system each time, which is slower.
 _LETTERS_BY_STACKS = 12_000_000
+_PROMPT_AS_CONTEXT = 0.5  # On the confidence, as a prompt may not repeat the whole call.
 _INVALID = 0.25  # On the confidence of a call that breaks its schema.
 
 
@@ -99,7 +100,7 @@ class Pipeline:
                 prompt = Utterance(utterance.prompt, utterance.now)
                 (offer,) = self.text_parser.results([prompt], self.request())
                 context = offer.meaning
-                trust = max(trust, offer.confidence)
+                trust = max(trust, _PROMPT_AS_CONTEXT * offer.confidence)
             scale_confidences(result, trust)
         spoken = result.meaning
         if context:

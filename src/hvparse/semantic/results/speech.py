@@ -10,9 +10,9 @@ from hvparse.text.tokens import Span, words_of
 from hvparse.trees.examples import Result
 from hvparse.trees.utterance import Utterance
 
-# The later hypotheses hardly ever change an answer, unless the first few gave none.
-_PARSED_FIRST = 3
-_SETTLED = 0.25
+# The later hypotheses hardly ever change an answer, unless the first ones leave it in doubt.
+_PARSED_FIRST = 2
+_SETTLED = 0.5
 
 
 def _is_settled(result: Result) -> bool:
