@@ -11,7 +11,7 @@ from corpora import lamps
 
 import hvparse
 from hvparse.runtime.memo import Memo
-from hvparse.semantic.crf.listed import charge_unlisted
+from hvparse.semantic.crf.penalties import charge_unlisted
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.phrases import in_order, merged_matches
 from hvparse.semantic.data.sentences import Sentences

@@ -308,3 +308,17 @@ def test_a_new_type_is_one_entry(monkeypatch, tmp_path):
     monkeypatch.delitem(VALUE_TYPES, "colour")
     with pytest.raises(InputError, match="the type 'colour', which this hvparse lacks"):
         hvparse.load(tmp_path / "model.hvp")
+
+
+def test_a_number_of_two_words_is_not_shared_between_two_slots():
+    examples = []
+    for size in range(2, 10):
+        examples += [
+            (f"stock {size} {size + 10} shelves", f"stock(aisle={size}, shelves={size + 10})"),
+            (f"stock {size + 20} shelves", f"stock(shelves={size + 20})"),
+            (f"stock aisle {size}", f"stock(aisle={size})"),
+        ]
+    parser = hvparse.train(examples, jobs=1)
+    assert answer(parser, "stock 3 17 shelves") == "stock(aisle=3, shelves=17)"
+    (root,) = parser.parse("stock forty five shelves").meaning
+    assert [slot.value for slot in root.children] == [45]

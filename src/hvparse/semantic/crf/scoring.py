@@ -8,9 +8,9 @@ from hvparse.lattice.moves import OPENS, PARTS
 from hvparse.ml.hash_table import index_of
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
 from hvparse.semantic.crf.linear import Linear, add_linear_scores
-from hvparse.semantic.crf.listed import charge_unlisted
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network import EMBEDDING_STEP, Network, batch_of, embed, forward
+from hvparse.semantic.crf.penalties import charge_split_numbers, charge_unlisted
 from hvparse.semantic.data.phrases import Phrases, find_phrases, merged_matches
 from hvparse.semantic.data.roots import root_stacks
 from hvparse.semantic.data.sentences import Sentences
@@ -131,6 +131,7 @@ def score_words(
             score = scorer.classifier_weight * log_probabilities[scorer.root_classes[root, 1]]
             for word in range(starts[sentence], starts[sentence + 1]):
                 emissions[word, unit, OPENS] += score
+    charge_split_numbers(emissions, inputs.matches)
     if len(scorer.listed):
         charge_unlisted(emissions, matches, new, starts, scorer.listed)
     return emissions, matches, new

@@ -121,7 +121,7 @@ def _as_phrase_matches(sentences: Sentences, has_durations: bool) -> Ints:
             first = bisect.bisect_right(ends, mention.start, low, high)
             last = bisect.bisect_left(starts, mention.end, low, high)
             if first < last:
-                rows.append((first, last, _class_of(mention.type, mention.latent)))
+                rows.append((first, last, mention_class(mention.type, mention.latent)))
     return np.array(sorted(rows), np.int64) if rows else NO_MATCHES
 
 
@@ -143,5 +143,6 @@ def outermost(mentions: Sequence[Mention], has_durations: bool) -> list[Mention]
 
 
 @functools.cache
-def _class_of(kind: str, latent: bool) -> int:
+def mention_class(kind: str, latent: bool) -> int:
+    """The class of phrase match that a mention of this type is."""
     return class_of(f"<latent {kind}>" if latent else f"<{kind}>", NUMBER)

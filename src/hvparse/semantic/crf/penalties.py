@@ -1,6 +1,7 @@
-"""Penalties that keep a slot to the entries of its catalog.
+"""Penalties that keep a slot to the entries of its catalog, and keep a number in one piece.
 
-They are fixed, not learnt: training never meets one label's unseen entries in another's place.
+They are fixed, not learnt: training never meets one label's unseen entries in another's place,
+and may have no number of several words.
 """
 
 import numpy as np
@@ -8,12 +9,25 @@ import numpy as np
 from hvparse.lattice.moves import CLOSES, OPENS, SAYS
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
 from hvparse.semantic.data.phrases import CLASS, FIRST, LAST, LISTED
+from hvparse.semantic.data.preprocessing import mention_class
 
 # Columns of the table of listed slots: an output unit; a class of phrase that it may take; and
 # whether it takes only whole entries.
 _UNIT, _CLASS, _WHOLE = range(3)
 _UNLISTED_COST = 6.0
-_CUT_COST = 30.0  # Enough to keep the whole entry in the beam, however sure the scorers are.
+_CUT_COST = 30.0  # Enough to keep the uncut parse in the beam, however sure the scorers are.
+_NUMBER = mention_class("number", latent=False)
+
+
+@kernel
+def charge_split_numbers(emissions: Floats, matches: Ints) -> None:
+    """A concept pays to open or close inside a number, or "forty five" could be two values."""
+    for match in range(len(matches)):
+        if matches[match, CLASS] == _NUMBER:
+            for word in range(matches[match, FIRST] + 1, matches[match, LAST]):
+                for unit in range(emissions.shape[1]):
+                    emissions[word - 1, unit, CLOSES] -= _CUT_COST
+                    emissions[word, unit, OPENS] -= _CUT_COST
 
 
 @kernel
