@@ -33,6 +33,9 @@ PARSER = TESTS / "semantic" / "format-2.hvp"
 LIMITS = {
     "words in a text": MAX_WORDS,
     "characters in a text": utterance.MAX_LETTERS,
+    "characters in a prompt": utterance.MAX_LETTERS,
+    "concepts in a context": meaning.MAX_CONCEPTS,
+    "hypotheses of an utterance": utterance.MAX_HYPOTHESES,
     "meanings asked for with `nbest`": examples.MAX_NBEST,
     "characters in a streamed line, or in an n-best list": files.MAX_LINE,
     "characters in a table's cell": csv.field_size_limit(),

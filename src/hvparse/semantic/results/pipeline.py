@@ -7,6 +7,7 @@ from typing import Any
 
 from hvparse.errors import InputError
 from hvparse.runtime.parallel import batches, parallel_map
+from hvparse.semantic.data.settings import excess
 from hvparse.semantic.dialogue import questions
 from hvparse.semantic.dialogue.carrying import CarryModel
 from hvparse.semantic.doubt.reporting import scale_confidences
@@ -96,7 +97,7 @@ class Pipeline:
         context = utterance.context
         if not context and (trust := carrying.stands_alone(result.spanned_text)) < 1:
             # What "yes" agrees to may have been offered only in words.
-            if utterance.prompt:
+            if utterance.prompt and not excess(utterance.prompt):
                 prompt = Utterance(utterance.prompt, utterance.now)
                 (offer,) = self.text_parser.results([prompt], self.request())
                 context = offer.meaning
