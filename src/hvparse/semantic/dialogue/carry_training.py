@@ -11,10 +11,7 @@ from hvparse.ml.listwise import Lists, log_loss
 from hvparse.ml.optimisers import Adam, AdamConfig
 from hvparse.runtime.kernel import Floats
 from hvparse.semantic.data.symbols import Path
-from hvparse.semantic.dialogue.arguments import (
-    arguments_of,
-    without_spans,
-)
+from hvparse.semantic.dialogue.arguments import arguments_of, without_spans
 from hvparse.semantic.dialogue.carrying import CarryModel, Decision, follow_up_features
 from hvparse.semantic.dialogue.turns import (
     Defaults,
@@ -30,6 +27,8 @@ from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning
 
 _MOST_FRESH_STARTS = 30
+_CONTEXTS_AN_EXAMPLE = 8  # Every second one is a call of its own root.
+_MOST_TRIES = 20 * _MOST_FRESH_STARTS
 _L2 = 0.3
 _STEPS = 80
 _ADAM = AdamConfig(rate=0.15, beta1=0.8, epsilon=0.5, warm_up=1)
@@ -123,8 +122,8 @@ def _fresh_starts(
     every_call = list(itertools.chain.from_iterable(calls.values()))
     alone = [turn for turn in turns if not turn.example.context and turn.example.meaning]
     made = 0
-    for at in random.permutation(len(alone) * 8)[: 20 * _MOST_FRESH_STARTS].tolist():
-        turn = alone[at // 8]
+    for at in random.permutation(len(alone) * _CONTEXTS_AN_EXAMPLE)[:_MOST_TRIES].tolist():
+        turn = alone[at // _CONTEXTS_AN_EXAMPLE]
         pool = calls[turn.example.meaning[0].label] if at % 2 else every_call
         context = Meaning([pool[random.integers(len(pool))]])
         offered = [each for each in arguments_of(context) if each.has_value]

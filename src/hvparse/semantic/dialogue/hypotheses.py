@@ -21,7 +21,7 @@ import numpy as np
 
 from hvparse.formats.model_file import Fields
 from hvparse.formats.typed_json import typed
-from hvparse.ml.listwise import Lists, fit_listwise
+from hvparse.ml.listwise import Lists, fit_listwise, softmax
 from hvparse.semantic.dialogue.arguments import without_spans
 from hvparse.trees.examples import Alternative, Example, Result
 from hvparse.trees.meaning import Meaning, Outline, outline
@@ -67,10 +67,11 @@ class HypothesisModel:
 
     @classmethod
     def from_stored(cls, fields: Fields) -> "HypothesisModel":
-        weights = typed(list[float], [fields["rank_weight"], fields["score_weight"]])
-        if not all(abs(weight) < 1e6 for weight in weights):
+        rank_weight = typed(float, fields["rank_weight"])
+        score_weight = typed(float, fields["score_weight"])
+        if not all(abs(weight) < 1e6 for weight in (rank_weight, score_weight)):
             raise ValueError("the weight of a hypothesis is too large")
-        return cls(*weights, frozenset(typed(list[str], fields["harmless"])))  # type: ignore[call-arg]
+        return cls(rank_weight, score_weight, frozenset(typed(list[str], fields["harmless"])))
 
 
 @functools.lru_cache(maxsize=128)  # Lists with no scores differ only in their length.
@@ -79,10 +80,8 @@ def _priors(rank_weight: float, score_weight: float, scores: tuple[float, ...]) 
         rank_weight * math.log(rank) + score_weight * score
         for rank, score in enumerate(scores, start=1)
     ]
-    largest = max(logits)
-    odds = [math.exp(logit - largest) for logit in logits]
-    total = sum(odds)
-    return [each / total for each in odds]
+    priors: list[float] = softmax(np.array(logits)).tolist()
+    return priors
 
 
 def each_hypothesis(utterance: Utterance, indices: Iterable[int]) -> Iterator[Utterance]:
@@ -104,12 +103,12 @@ def merged(
     total = sum(odds)
     shares = [each / total for each in odds]
     keys = [outline(result.meaning, ordered=ordered) for result in results]
-    votes = dict.fromkeys(keys, 0.0)
+    posteriors = dict.fromkeys(keys, 0.0)
     confidences = dict.fromkeys(keys, 0.0)
     for key, share, result in zip(keys, shares, results, strict=True):
-        votes[key] += share
+        posteriors[key] += share
         confidences[key] += share * result.confidence
-    best = max(votes, key=votes.__getitem__)
+    best = max(posteriors, key=posteriors.__getitem__)
     strongest = max((at for at, key in enumerate(keys) if key == best), key=shares.__getitem__)
     chosen = results[strongest]
     result = dataclasses.replace(
@@ -147,9 +146,9 @@ def _alternatives(
 
 def with_best_hypothesis(example: Example, count_spoken: Callable[[Example], int]) -> Example:
     """An example to train on: its text is the first hypothesis that says most of its values."""
-    values = sum(concept.value is not None for _, concept in example.meaning.walk())
     if len(example.hypotheses) < 2 or any(root.start is not None for root in example.meaning):
         return example
+    values = sum(concept.value is not None for _, concept in example.meaning.walk())
     best = example
     most = count_spoken(example)
     for index, hypothesis in enumerate(example.hypotheses[1:], start=1):
@@ -165,11 +164,8 @@ def with_best_hypothesis(example: Example, count_spoken: Callable[[Example], int
 
 def fit_hypothesis_model(
     examples: Sequence[Example], parse: Parse, ordered: bool
-) -> HypothesisModel | None:
-    """None unless some example has hypotheses."""
-    examples = [example for example in examples if example.hypotheses]
-    if not examples:
-        return None
+) -> HypothesisModel:
+    """From one or more examples, each of which has hypotheses."""
     examples = examples[:: -(-len(examples) // _MOST_LISTS)]
     parsed = [
         parse(list(each_hypothesis(example.utterance, range(len(example.hypotheses)))))

@@ -85,9 +85,9 @@ class Pipeline:
             for result in results:
                 result.missing = self.model.schema.missing(result.meaning)
                 result.invalid = self.model.schema.invalid(result.meaning)
-                if result.invalid and self.model.doubt:
-                    scale_confidences(result, _INVALID)
                 if self.model.doubt:
+                    if result.invalid:
+                        scale_confidences(result, _INVALID)
                     self._enums.doubt_dropped(result)
         if request.min_confidence:
             results = [_refused_if_unsure(result, request) for result in results]
