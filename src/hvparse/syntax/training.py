@@ -70,10 +70,48 @@ def train(
         head_rules = read_head_rules(head_rules)
     training = usable_trees(trees, "training", progress, function_tags)
     held_out = None if dev is None else usable_trees(dev, "dev", progress, function_tags)
+    parser, examples = train_first_stage(
+        training, grammars, seed, jobs, executor, progress, jackknife=rerank
+    )
+    if not rerank:
+        return parser
+
+    if len(examples) < _FEWEST_LISTS:
+        progress.warn(
+            f"the reranker needs {_FEWEST_LISTS} trees that the others' rules can parse, so the "
+            "model has only its first stage; give more trees"
+        )
+        return parser
+    dev_examples = held_out and ranking_examples(parser.first_stage, held_out, jobs)
+    if held_out and not dev_examples:
+        raise InputError("none of the dev sentences can be parsed; give trees like the treebank's")
+    progress.note("Training the reranker.")
+    reranker = train_on_examples(
+        examples,
+        dev_examples or None,
+        head_rules=head_rules,
+        seed=seed,
+        jobs=jobs,
+        progress=progress,
+    )
+    return dataclasses.replace(parser, reranker=reranker)
+
+
+def train_first_stage(
+    training: Sequence[Tree],
+    grammars: int,
+    seed: int,
+    jobs: int | None,
+    executor: Executor | None = None,
+    progress: Progress = QUIET,
+    *,
+    jackknife: bool,
+) -> tuple[TreebankParser, list[RankingExample]]:
+    """A parser of clean trees with no reranker and, with `jackknife`, the lists to train one on."""
     words = [word for tree in training for word in tree.words]
     progress.note(f"Training the first stage on {len(training):,} trees of {len(words):,} words.")
     estimation = Estimation(training, [seed, 0])
-    folds = folds_of_runs(len(training), _FOLDS, _RUNS, seed) if rerank else []
+    folds = folds_of_runs(len(training), _FOLDS, _RUNS, seed) if jackknife else []
     folds = folds if len(training) >= _FEWEST_LISTS else []
     if folds:
         progress.note(
@@ -95,29 +133,7 @@ def train(
     parser = TreebankParser(
         first_stage, None, Conventions.of(words), estimation.tag_states(refined[0].final)
     )
-    if not rerank:
-        return parser
-
-    examples = _in_order(parsed, progress)
-    if len(examples) < _FEWEST_LISTS:
-        progress.warn(
-            f"the reranker needs {_FEWEST_LISTS} trees that the others' rules can parse, so the "
-            "model has only its first stage; give more trees"
-        )
-        return parser
-    dev_examples = held_out and _examples(first_stage, held_out, jobs)
-    if held_out and not dev_examples:
-        raise InputError("none of the dev sentences can be parsed; give trees like the treebank's")
-    progress.note("Training the reranker.")
-    reranker = train_on_examples(
-        examples,
-        dev_examples or None,
-        head_rules=head_rules,
-        seed=seed,
-        jobs=jobs,
-        progress=progress,
-    )
-    return dataclasses.replace(parser, reranker=reranker)
+    return parser, _in_order(parsed, progress)
 
 
 def _run(tasks: Sequence[Callable[[], Any]], number: int) -> Any:
@@ -144,9 +160,10 @@ def _parse_fold(
     return dict(zip(held, _labelled(first_stage, [trees[at] for at in held]), strict=True))
 
 
-def _examples(
+def ranking_examples(
     first_stage: ChartParser, trees: Sequence[Tree], jobs: int | None
 ) -> list[RankingExample]:
+    """The lists of trees that the first stage has not seen, less those that it cannot parse."""
     labelled = parallel_map(
         partial(_labelled, first_stage), batches(trees, _BATCH), jobs, mode="stream"
     )
