@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from tasks import print_header, print_row, read_tasks, task_arguments
 
 import hvparse
-from hvparse.semantic.doubt.accountant import Accountant
+from hvparse.semantic.doubt.checker import CoverageChecker
 from hvparse.semantic.doubt.completeness import WEIGHTS, Weight
 from hvparse.semantic.doubt.model import has_values
 from hvparse.semantic.results.candidates import Candidates
@@ -99,10 +99,10 @@ def parsed(parser, examples):
     ]
     inputs = observed.inputs
     no_vectors = inputs._replace(word_vectors=inputs.word_vectors[:, :0].copy())
-    plain = Accountant(model.doubt, model.inventory, None, model.schema)
+    plain = CoverageChecker(model.doubt, model.inventory, None, model.schema)
     features = [
-        text_parser.accountant.account(sentences, inputs, scored).features,
-        plain.account(sentences, no_vectors, scored).features,
+        text_parser.checker.check(sentences, inputs, scored).features,
+        plain.check(sentences, no_vectors, scored).features,
     ]
     return np.stack(features), np.array(right, np.bool_)
 

@@ -9,9 +9,9 @@ import pytest
 import hvparse
 from hvparse.ml.hashing import code_points
 from hvparse.semantic.doubt import lexicon
-from hvparse.semantic.doubt.accountant import Mark
+from hvparse.semantic.doubt.checker import Finding
 from hvparse.semantic.doubt.commands import _parts, _splits
-from hvparse.semantic.doubt.marks import CUT
+from hvparse.semantic.doubt.findings import CUT
 from hvparse.semantic.doubt.words import is_spelt_alike
 from hvparse.semantic.rescore.calibration import confidence, prior_calibrator
 from hvparse.trees.notation import parse_meaning
@@ -221,7 +221,7 @@ def test_spelling_alike_covers_exactly_the_single_edits():
 
 def test_splits_are_every_choice_of_cuts_between_commands():
     chance = random.Random(0)
-    cuts = [Mark(CUT, at, at + 3, 1.0) for at in (10, 20, 30)]
+    cuts = [Finding(CUT, at, at + 3, 1.0) for at in (10, 20, 30)]
     for _ in range(20):
         parts = {
             span: hvparse.Result("", parse_meaning(f"c{number}"), chance.choice([0.1, 0.6, 0.9]))

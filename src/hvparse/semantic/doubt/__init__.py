@@ -1,1 +1,1 @@
-"""Accounting for every word of a text, so that confidence means right and complete."""
+"""Checking that a parse covers its text, so that confidence means right and complete."""

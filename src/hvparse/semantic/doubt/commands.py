@@ -9,8 +9,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from hvparse.semantic.doubt.accountant import Mark, MarkedResults
-from hvparse.semantic.doubt.marks import CUT
+from hvparse.semantic.doubt.checker import CheckedResults, Finding
+from hvparse.semantic.doubt.findings import CUT
 from hvparse.semantic.doubt.reporting import capped, stretches
 from hvparse.semantic.doubt.rewording import Parse
 from hvparse.text.tokens import Span, words_of
@@ -34,13 +34,13 @@ _MOST_WHOLE = 0.98
 
 
 def split_commands(
-    parse: Parse, utterances: Sequence[Utterance], marked: MarkedResults, nbest: int
+    parse: Parse, utterances: Sequence[Utterance], checked: CheckedResults, nbest: int
 ) -> None:
     """Replace a text's result by the commands between some of its cuts, if that is likelier."""
-    results, marks, _ = marked
+    results, findings, _ = checked
     cuts = {
         number: found
-        for number, own in marks.items()
+        for number, own in findings.items()
         if (found := _likeliest_cuts(own, results[number]))
     }
     if not cuts:
@@ -63,7 +63,7 @@ def split_commands(
 
 
 class _Split(NamedTuple):
-    cuts: tuple[Mark, ...]
+    cuts: tuple[Finding, ...]
     commands: tuple[Result, ...]
 
     @property
@@ -71,12 +71,12 @@ class _Split(NamedTuple):
         return Meaning(itertools.chain.from_iterable(part.meaning for part in self.commands))
 
 
-def _likeliest_cuts(marks: list[Mark], whole: Result) -> list[Mark]:
+def _likeliest_cuts(findings: list[Finding], whole: Result) -> list[Finding]:
     """Parsing the parts is slow, so there are none unless one of them could win."""
-    cuts = [mark for mark in marks if mark.kind == CUT]
+    cuts = [finding for finding in findings if finding.kind == CUT]
     for_whole = _term_for_whole(whole)
 
-    def could_win(cut: Mark) -> bool:
+    def could_win(cut: Finding) -> bool:
         if cut.weight + for_whole <= 0:  # The lengths can only lower it.
             return False
         sides = whole.text[: cut.start], whole.text[cut.end :]
@@ -98,7 +98,7 @@ def _term_for_whole(whole: Result) -> float:
     return _WHOLE_WEIGHT * math.log(confidence / (1 - confidence))
 
 
-def _parts(cuts: list[Mark], length: int) -> list[Span]:
+def _parts(cuts: list[Finding], length: int) -> list[Span]:
     """The spans from one cut to a later one, where the ends of the text count as cuts."""
     starts = [0, *(cut.end for cut in cuts)]
     ends = [*(cut.start for cut in cuts), length]
@@ -111,7 +111,7 @@ def _parts(cuts: list[Mark], length: int) -> list[Span]:
     return list(dict.fromkeys(spans))
 
 
-def _splits(cuts: list[Mark], parts: Mapping[Span, Result], length: int) -> Iterator[_Split]:
+def _splits(cuts: list[Finding], parts: Mapping[Span, Result], length: int) -> Iterator[_Split]:
     """Every choice of cuts between which there are only commands, each unlike the one before."""
     commands = {
         span: result

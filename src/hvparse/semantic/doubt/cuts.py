@@ -7,11 +7,11 @@ import numpy as np
 
 from hvparse.ml.hash_table import position_of, short_key
 from hvparse.runtime.kernel import Ints, subroutine
+from hvparse.semantic.doubt.findings import CUT, SURE, WEIGHT_UNITS, add_finding, is_new_word
 from hvparse.semantic.doubt.lexicon import (
     CONNECTIVE,
     QUOTING,
 )
-from hvparse.semantic.doubt.marks import CUT, SURE, WEIGHT_UNITS, add_mark, is_new_word
 from hvparse.semantic.doubt.roles import (
     CLASSES,
     EXCEPTION,
@@ -38,16 +38,16 @@ _LONGEST_CONNECTIVE = 3  # Letters.
 
 
 @subroutine
-def mark_cuts(
+def find_cuts(
     tables: Tables,
     text: Text,
     confidence: float,
     all_explained: bool,
     sentence: int,
-    marks: Ints,
+    findings: Ints,
     count: int,
 ) -> int:
-    """Add marks after the first `count`, and return the new count."""
+    """Add findings after the first `count`, and return the new count."""
     # A parse that explains every word is cut only before one that mostly opens requests.
     opener_odds = _OPENER_ODDS * (1 + (tables.further_clauses / _USUAL_CLAUSES) ** 2)
     least_odds = opener_odds if all_explained else confidence
@@ -74,7 +74,7 @@ def mark_cuts(
             may_be_bare = said > first and confidence < SURE and share > least_share
             if odds > least_odds and (connective >= 0 or pause >= 0 or may_be_bare):
                 count = _add_cuts(
-                    tables, text, said, connective, pause, weight, sentence, marks, count
+                    tables, text, said, connective, pause, weight, sentence, findings, count
                 )
         said = word
         connective = pause = -1
@@ -101,7 +101,7 @@ def _add_cuts(
     pause: int,
     weight: float,
     sentence: int,
-    marks: Ints,
+    findings: Ints,
     count: int,
 ) -> int:
     """After the word `said`. A connective is left out of both parts."""
@@ -109,15 +109,17 @@ def _add_cuts(
         start = text.offsets[1, connective - 1]
         end = text.offsets[1, max(text.roles[PHRASE_END, connective] - 1, connective)]
         detail = WEIGHT_UNITS * (weight + _AT_CONNECTIVE)
-        return add_mark(marks, count, sentence, CUT, start, end, detail)
+        return add_finding(findings, count, sentence, CUT, start, end, detail)
     if pause >= 0:
         end = text.offsets[0, pause]
-        return add_mark(marks, count, sentence, CUT, end, end, WEIGHT_UNITS * (weight + _AT_PAUSE))
+        return add_finding(
+            findings, count, sentence, CUT, end, end, WEIGHT_UNITS * (weight + _AT_PAUSE)
+        )
     start = text.offsets[0, said]
     end = text.offsets[0, said + 1]
     if text.roles[ROLE, said] <= HARMLESS:  # It is no cue.
-        count = add_mark(marks, count, sentence, CUT, end, end, WEIGHT_UNITS * weight)
+        count = add_finding(findings, count, sentence, CUT, end, end, WEIGHT_UNITS * weight)
     # A short new word may be the "and" of a language that has no lexicon.
     if text.offsets[1, said] - start <= _LONGEST_CONNECTIVE and is_new_word(tables, text, said):
-        count = add_mark(marks, count, sentence, CUT, start, end, WEIGHT_UNITS * weight)
+        count = add_finding(findings, count, sentence, CUT, start, end, WEIGHT_UNITS * weight)
     return count

@@ -6,8 +6,8 @@ The words that are left out are overwritten with spaces, so that offsets hold fo
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from hvparse.semantic.doubt.accountant import Mark, MarkedResults
-from hvparse.semantic.doubt.marks import HARMLESS_WORDS
+from hvparse.semantic.doubt.checker import CheckedResults, Finding
+from hvparse.semantic.doubt.findings import HARMLESS_WORDS
 from hvparse.semantic.doubt.reporting import scale_confidences, stretches
 from hvparse.trees.examples import Result
 from hvparse.trees.meaning import Concept, Meaning
@@ -21,32 +21,32 @@ _SWALLOWED_MARGIN = 3.0
 _CORRECTED = 0.95  # On the confidence of a parse of corrected words.
 
 
-Parse = Callable[[Sequence[Utterance]], MarkedResults]
-ParseCorrected = Callable[[Sequence[Utterance], Sequence[Mapping[str, str]]], MarkedResults]
+Parse = Callable[[Sequence[Utterance]], CheckedResults]
+ParseCorrected = Callable[[Sequence[Utterance], Sequence[Mapping[str, str]]], CheckedResults]
 
 
 def correct_typos(
-    parse: ParseCorrected, utterances: Sequence[Utterance], marked: MarkedResults
+    parse: ParseCorrected, utterances: Sequence[Utterance], checked: CheckedResults
 ) -> None:
     """Where an unsure text has a probable typo, keep the better parse: as typed or as meant."""
-    results, marks, typos = marked
+    results, findings, typos = checked
     corrected = parse([utterances[number] for number in typos], list(typos.values()))
     for position, (number, result) in enumerate(zip(typos, corrected.results, strict=True)):
         scale_confidences(result, _CORRECTED)
         if result.confidence > results[number].confidence:
             results[number] = result
-        marks[number] = corrected.marks.get(position, [])
+        findings[number] = corrected.findings.get(position, [])
 
 
 def drop_harmless_words(
-    parse: Parse, utterances: Sequence[Utterance], marked: MarkedResults
+    parse: Parse, utterances: Sequence[Utterance], checked: CheckedResults
 ) -> None:
     """Where harmless words may have swayed a parse, keep the better one: with or without them."""
-    results, marks, _ = marked
+    results, findings, _ = checked
     harmless = {
         number: found
-        for number, own in marks.items()
-        if (found := [mark for mark in own if mark.kind == HARMLESS_WORDS])
+        for number, own in findings.items()
+        if (found := [finding for finding in own if finding.kind == HARMLESS_WORDS])
     }
     if not harmless:
         return
@@ -56,17 +56,17 @@ def drop_harmless_words(
     ]
     for (number, own), result in zip(harmless.items(), parse(plain).results, strict=True):
         first = results[number]
-        margin = _SWALLOWED_MARGIN if any(mark.weight for mark in own) else 1.0
+        margin = _SWALLOWED_MARGIN if any(finding.weight for finding in own) else 1.0
         if result.meaning and result.confidence * margin > first.confidence:
             results[number] = _restored(result, first.text)
 
 
-def _blanked(text: str, marks: list[Mark]) -> str:
+def _blanked(text: str, findings: list[Finding]) -> str:
     """The commas around a phrase go with it."""
-    for mark in marks:
-        start = len(text[: mark.start].rstrip(_PAUSE_BEFORE))
-        pause = _PAUSE_AFTER.match(text, mark.end)
-        end = pause.end() if pause else mark.end
+    for finding in findings:
+        start = len(text[: finding.start].rstrip(_PAUSE_BEFORE))
+        pause = _PAUSE_AFTER.match(text, finding.end)
+        end = pause.end() if pause else finding.end
         text = text[:start] + " " * (end - start) + text[end:]
     return text
 

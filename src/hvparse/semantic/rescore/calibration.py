@@ -36,7 +36,7 @@ class Calibrator(NamedTuple):
     doubted_novelty: float = _NEVER
     novelty_limit: float = _NEVER
     """Past the first, confidence falls away; past the second, a text is refused. Only models of
-    format 2 set them: later ones decide scope by accounting for words."""
+    format 2 set them: later ones decide scope by the coverage check."""
 
 
 @subroutine

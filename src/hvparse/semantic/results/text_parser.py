@@ -13,7 +13,7 @@ from hvparse.semantic.data.units import Units
 from hvparse.semantic.decode.crf_decoder import CrfDecoder
 from hvparse.semantic.decode.decoder import Decoder, SearchSpace
 from hvparse.semantic.decode.hvs_decoder import HvsDecoder
-from hvparse.semantic.doubt.accountant import Accountant, MarkedResults
+from hvparse.semantic.doubt.checker import CheckedResults, CoverageChecker
 from hvparse.semantic.doubt.commands import split_commands
 from hvparse.semantic.doubt.reporting import limited, stretches
 from hvparse.semantic.doubt.rewording import correct_typos, drop_harmless_words
@@ -49,45 +49,45 @@ class TextParser:
         self.model = model
         self.builder = _builder_for(model)
         self.decoder = _decoder_for(model, self.builder)
-        self.accountant = None
+        self.checker = None
         if model.doubt and model.crf:
-            self.accountant = Accountant(
+            self.checker = CoverageChecker(
                 model.doubt, model.inventory, model.crf.vectors, model.schema
             )
 
     def results(self, utterances: Sequence[Utterance], request: Request) -> list[Result]:
-        marked = self._without_harmless_words(utterances, request)
-        results = marked.results
-        if marked.marks:
+        checked = self._without_harmless_words(utterances, request)
+        results = checked.results
+        if checked.findings:
             parse = functools.partial(self._without_harmless_words, request=request)
-            split_commands(parse, utterances, marked, request.nbest)
+            split_commands(parse, utterances, checked, request.nbest)
         if request.max_roots:
             return [limited(result, request.max_roots) for result in results]
         return results
 
     def _without_harmless_words(
         self, utterances: Sequence[Utterance], request: Request
-    ) -> MarkedResults:
-        marked = self._with_typos_corrected(utterances, request)
-        if marked.marks:
+    ) -> CheckedResults:
+        checked = self._with_typos_corrected(utterances, request)
+        if checked.findings:
             parse = functools.partial(self._with_typos_corrected, request=request)
-            drop_harmless_words(parse, utterances, marked)
-        return marked
+            drop_harmless_words(parse, utterances, checked)
+        return checked
 
     def _with_typos_corrected(
         self, utterances: Sequence[Utterance], request: Request
-    ) -> MarkedResults:
-        marked = self._parse_once(utterances, (), request)
-        if marked.typos:
-            correct_typos(functools.partial(self._parse_once, request=request), utterances, marked)
-        return marked
+    ) -> CheckedResults:
+        checked = self._parse_once(utterances, (), request)
+        if checked.typos:
+            correct_typos(functools.partial(self._parse_once, request=request), utterances, checked)
+        return checked
 
     def _parse_once(
         self,
         utterances: Sequence[Utterance],
         corrections: Sequence[Mapping[str, str]],
         request: Request,
-    ) -> MarkedResults:
+    ) -> CheckedResults:
         """`corrections` [utterance], if there are any, are words for the scorers to see instead."""
         decoder = self.decoder
         nbest = request.nbest
@@ -125,14 +125,14 @@ class TextParser:
             result = Result(text, meaning, confidence * trust)
             if not meaning:
                 result.refused = "out_of_scope"
-            elif unread and self.accountant:
+            elif unread and self.checker:
                 result.unexplained = stretches(text, unread)
             if nbest > 1:
                 result.alternatives = self._alternatives(result, probability, others, number, nbest)
             results.append(result)
-        if self.accountant:
-            return self.accountant.lower_confidences(sentences, observed.inputs, scored, results)
-        return MarkedResults(results, {}, {})
+        if self.checker:
+            return self.checker.lower_confidences(sentences, observed.inputs, scored, results)
+        return CheckedResults(results, {}, {})
 
     def _alternatives(
         self, result: Result, probability: float, others: Candidates, number: int, nbest: int

@@ -7,8 +7,8 @@ import numpy as np
 
 from hvparse.ml.listwise import Lists
 from hvparse.runtime.parallel import batches
-from hvparse.semantic.doubt.accounting import SCORE
 from hvparse.semantic.doubt.completeness import BIAS
+from hvparse.semantic.doubt.coverage import SCORE
 from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.held_out import Batch, HeldOutLists
 from hvparse.semantic.rescore.reranking import FIRST_STAGE, PRIOR_WEIGHTS
@@ -75,15 +75,15 @@ def _parse_batch(parser: TextParser, examples: Sequence[Example], jackknifed: bo
         first_with_meaning += map(outlines.index, outlines)
 
     sizes = np.diff(starts)
-    assert model.rescorer and parser.accountant
-    accounts = parser.accountant.account(sentences, observed.inputs, scored)
+    assert model.rescorer and parser.checker
+    coverage = parser.checker.check(sentences, observed.inputs, scored)
     return HeldOutLists(
         model.rescorer.hvs_share,
         Lists(sizes[sizes > 0], scored.features, np.array(right, np.bool_)),
         np.array(first_with_meaning, np.int64),
         np.diff(sentences.starts)[sizes > 0],
         np.full(np.count_nonzero(sizes), jackknifed),
-        accounts.verdicts[sizes > 0, SCORE],
+        coverage.scores[sizes > 0, SCORE],
         model.inventory,
         [Batch(sentences, scored.parses)],
     )

@@ -12,8 +12,8 @@ from hvparse.semantic.crf.scoring import CrfInputs
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.decode.scored_parses import PROBABILITY, ScoredParses
-from hvparse.semantic.doubt.accounting import FACTOR, account
-from hvparse.semantic.doubt.marks import NEW_WORD, SENTENCE, UNEXPLAINED, WEIGHT_UNITS
+from hvparse.semantic.doubt.coverage import FACTOR, check_coverage
+from hvparse.semantic.doubt.findings import NEW_WORD, SENTENCE, UNEXPLAINED, WEIGHT_UNITS
 from hvparse.semantic.doubt.model import Doubt, has_values
 from hvparse.semantic.doubt.reporting import scale_confidences, stretches
 from hvparse.semantic.doubt.tables import tables_of
@@ -27,7 +27,7 @@ _NO_VALUES = np.empty((0, 4), np.int64)
 _new = tuple.__new__  # A named tuple's own constructor is a Python function.
 
 
-class Mark(NamedTuple):
+class Finding(NamedTuple):
     kind: int
     start: int
     end: int
@@ -35,26 +35,26 @@ class Mark(NamedTuple):
     """For a cut, its term in the log-odds of a split. For harmless words, 1 if a value had them."""
 
 
-class MarkedResults(NamedTuple):
+class CheckedResults(NamedTuple):
     """The results of some texts; and by a text's number, what calls for a second parse."""
 
     results: list[Result]
-    marks: dict[int, list[Mark]]
+    findings: dict[int, list[Finding]]
     typos: dict[int, dict[str, str]]
     """The word that each probable typo stands for."""
 
 
-class Accounts(NamedTuple):
-    verdicts: Floats
+class Coverage(NamedTuple):
+    scores: Floats
     """[sentence, column]"""
     features: Floats
     """[sentence, feature]: what the score was made of."""
-    marks: Ints
-    """[mark, column]"""
+    findings: Ints
+    """[finding, column]"""
 
 
-class Accountant:
-    """It holds no state that accounting changes."""
+class CoverageChecker:
+    """It holds no state that checking changes."""
 
     def __init__(
         self, doubt: Doubt, inventory: Inventory, vectors: WordVectors | None, schema: Schema
@@ -63,19 +63,21 @@ class Accountant:
         self._may_have_values = has_values(inventory) or bool(schema.duckling)
         self._speller = Speller(doubt.usage, vectors)
         tables = tables_of(doubt.usage, inventory, vectors)
-        self._account = Pinned(account, tables, doubt.weights.copy(), doubt.least_probability)
+        self._check = Pinned(check_coverage, tables, doubt.weights.copy(), doubt.least_probability)
 
     def lower_confidences(
         self, sentences: Sentences, inputs: CrfInputs, scored: ScoredParses, results: list[Result]
-    ) -> MarkedResults:
+    ) -> CheckedResults:
         """Lower the confidences of the best parses' `results`, and say what each leaves out."""
-        accounts = self.account(sentences, inputs, scored)
-        if self._may_have_values and (values := self._values_over_marks(results, accounts.marks)):
-            accounts = self._amended(
-                accounts, sentences, inputs, scored, np.array(values, np.int64)
+        coverage = self.check(sentences, inputs, scored)
+        if self._may_have_values and (
+            values := self._values_over_findings(results, coverage.findings)
+        ):
+            coverage = self._amended(
+                coverage, sentences, inputs, scored, np.array(values, np.int64)
             )
         with_unread = []
-        for result, factor in zip(results, accounts.verdicts[:, FACTOR].tolist(), strict=True):
+        for result, factor in zip(results, coverage.scores[:, FACTOR].tolist(), strict=True):
             scale_confidences(result, factor)
             if result.unexplained:
                 with_unread.append(result)
@@ -84,31 +86,33 @@ class Accountant:
                 result.alternatives = ()
                 result.refused = "out_of_scope"
 
-        marked = MarkedResults(results, defaultdict(list), defaultdict(dict))
+        checked = CheckedResults(results, defaultdict(list), defaultdict(dict))
         words: list[str] = []
-        for number, kind, start, end, detail in accounts.marks.tolist():
+        for number, kind, start, end, detail in coverage.findings.tolist():
             if kind == UNEXPLAINED:
                 result = results[number]
                 result.unexplained += (_new(Stretch, (start, end, result.text[start:end])),)
             elif kind == NEW_WORD:
                 words = words or sentences.spelling.split("\n")
                 if meant := self._speller.corrections[words[detail]]:
-                    marked.typos[number][words[detail]] = meant
+                    checked.typos[number][words[detail]] = meant
             else:
-                marked.marks[number].append(_new(Mark, (kind, start, end, detail / WEIGHT_UNITS)))
+                checked.findings[number].append(
+                    _new(Finding, (kind, start, end, detail / WEIGHT_UNITS))
+                )
         for result in with_unread:
             result.unexplained = stretches(result.text, [own[:2] for own in result.unexplained])
-        return marked
+        return checked
 
-    def account(
+    def check(
         self,
         sentences: Sentences,
         inputs: CrfInputs,
         scored: ScoredParses,
         values: Ints = _NO_VALUES,
-    ) -> Accounts:
-        """`values` are as `_values_over_marks` gives them."""
-        found = self._account(
+    ) -> Coverage:
+        """`values` are as `_values_over_findings` gives them."""
+        found = self._check(
             scored.best,
             scored.brackets,
             sentences.matches,
@@ -120,30 +124,32 @@ class Accountant:
             inputs.word_vectors,
             inputs.root_log_probabilities,
         )
-        return Accounts._make(found)
+        return Coverage._make(found)
 
     def _amended(
         self,
-        accounts: Accounts,
+        coverage: Coverage,
         sentences: Sentences,
         inputs: CrfInputs,
         scored: ScoredParses,
         values: Ints,
-    ) -> Accounts:
-        """Account again for the few sentences that have these `values`."""
+    ) -> Coverage:
+        """Check again the few sentences that have these `values`."""
         stands = np.ones(len(scored.best), np.bool_)
         stands[values[:, 0]] = False
         best = scored.best.copy()
         best[stands, PROBABILITY] = -1  # As if they had no parse, so that they are skipped.
-        again = self.account(sentences, inputs, scored._replace(best=best), values)
-        return Accounts(
-            np.where(stands[:, None], accounts.verdicts, again.verdicts),
-            np.where(stands[:, None], accounts.features, again.features),
-            np.concatenate([accounts.marks[stands[accounts.marks[:, SENTENCE]]], again.marks]),
+        again = self.check(sentences, inputs, scored._replace(best=best), values)
+        return Coverage(
+            np.where(stands[:, None], coverage.scores, again.scores),
+            np.where(stands[:, None], coverage.features, again.features),
+            np.concatenate(
+                [coverage.findings[stands[coverage.findings[:, SENTENCE]]], again.findings]
+            ),
         )
 
-    def _values_over_marks(
-        self, results: list[Result], marks: Ints
+    def _values_over_findings(
+        self, results: list[Result], findings: Ints
     ) -> list[tuple[int, int, int, bool]]:
         """Each as its sentence, start and end, and whether it is an entity beside the meaning.
 
@@ -151,7 +157,7 @@ class Accountant:
         times and amounts that it takes from Duckling, but its reply has them.
         """
         found = []
-        for number, kind, first, last, _ in marks.tolist():
+        for number, kind, first, last, _ in findings.tolist():
             if kind != UNEXPLAINED:
                 continue
             result = results[number]

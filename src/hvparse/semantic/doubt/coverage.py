@@ -1,4 +1,4 @@
-"""Accounting for every word of a batch of parsed texts, in one kernel.
+"""Coverage: how well each parse of a batch explains the words of its text, in one kernel.
 
 factor on confidence = sigmoid(completeness score) / (1 + the odds of the strongest cue)
 """
@@ -14,17 +14,22 @@ from hvparse.semantic.decode.scored_parses import (
     CONFIDENCE,
     PROBABILITY,
 )
-from hvparse.semantic.doubt import marks as marking
 from hvparse.semantic.doubt.completeness import FEATURES, ROOT_ODDS, SUPPORT, write_features
 from hvparse.semantic.doubt.cues import weigh_cues
-from hvparse.semantic.doubt.cuts import mark_cuts
-from hvparse.semantic.doubt.marks import DETAIL
+from hvparse.semantic.doubt.cuts import find_cuts
+from hvparse.semantic.doubt.findings import (
+    DETAIL,
+    MOST_FINDINGS_A_WORD,
+    find_harmless,
+    find_new_words,
+    find_unexplained,
+)
 from hvparse.semantic.doubt.roles import HARMLESS, PHRASE_END, ROLE, find_roles
 from hvparse.semantic.doubt.rows import COPIES, TYPED_IN, find_roots
 from hvparse.semantic.doubt.tables import Tables, Text, line_starts
 from hvparse.semantic.doubt.words import weigh_words
 
-# Columns of a verdict.
+# Columns of the scores.
 SCORE = 0  # The log-odds that the parse is in scope and complete, cues apart.
 FACTOR = 1  # Zero if the text is refused.
 # Columns of a value that the parse's brackets do not show in full.
@@ -36,7 +41,7 @@ _WITHOUT_SUPPORT = 3.0  # On the least probability, if no word points to the par
 
 
 @kernel
-def account(
+def check_coverage(
     tables: Tables,
     feature_weights: Floats,
     least_probability: float,
@@ -51,7 +56,7 @@ def account(
     vectors: Floats,
     root_log_probabilities: Floats,
 ) -> tuple[Floats, Floats, Ints]:
-    """Each sentence's verdict and features, and the marks."""
+    """Each sentence's scores and features, and the findings."""
     roles = find_roles(tables.phrases, forms, starts, offsets)
     tops, wordless = _tops(best, brackets, starts)
     _uncover_unread(tables.stacks, matches, starts, tops)
@@ -62,9 +67,9 @@ def account(
     )
     weights = weigh_words(tables, text)
 
-    verdicts = np.zeros((len(best), 2))
+    scores = np.zeros((len(best), 2))
     features = np.zeros((len(best), FEATURES))
-    marks = np.empty((marking.MOST_MARKS_A_WORD * len(tops), DETAIL + 1), np.int64)
+    findings = np.empty((MOST_FINDINGS_A_WORD * len(tops), DETAIL + 1), np.int64)
     cue_odds = np.zeros(len(tops))
     total = np.empty(vectors.shape[1], np.float32)
     count = 0
@@ -75,9 +80,9 @@ def account(
             continue
         roots = all_roots.rows[all_roots.starts[sentence] : all_roots.starts[sentence + 1]]
         if not len(roots):  # It was parsed as out of scope, which strange words only confirm.
-            verdicts[sentence, SCORE] = _CERTAIN
-            verdicts[sentence, FACTOR] = 1.0
-            count = marking.mark_harmless(tables, text, weights, 0.0, False, sentence, marks, count)
+            scores[sentence, SCORE] = _CERTAIN
+            scores[sentence, FACTOR] = 1.0
+            count = find_harmless(tables, text, weights, 0.0, False, sentence, findings, count)
             continue
         own = features[sentence]
         write_features(
@@ -89,13 +94,13 @@ def account(
             score += feature_weights[feature] * own[feature]
         for word in range(first, last):
             worst_cue = max(worst_cue, cue_odds[word])
-        verdicts[sentence, SCORE] = score
+        scores[sentence, SCORE] = score
         completeness = 1 / (1 + np.exp(-score))
-        verdicts[sentence, FACTOR] = completeness / (1 + worst_cue)
+        scores[sentence, FACTOR] = completeness / (1 + worst_cue)
 
-        confidence = best[sentence, CONFIDENCE] * verdicts[sentence, FACTOR]
+        confidence = best[sentence, CONFIDENCE] * scores[sentence, FACTOR]
         before = count
-        count = marking.mark_unexplained(tables, text, weights, cue_odds, sentence, marks, count)
+        count = find_unexplained(tables, text, weights, cue_odds, sentence, findings, count)
         all_explained = count == before
         least = least_probability
         if all_explained and own[SUPPORT] > _SOME_SUPPORT:
@@ -105,15 +110,15 @@ def account(
         # A parse can be probable only because it alone can hold so many strange words.
         probability = min(best[sentence, PROBABILITY], 1 / (1 + np.exp(-own[ROOT_ODDS])))
         if probability * completeness < least:
-            verdicts[sentence, FACTOR] = 0.0
+            scores[sentence, FACTOR] = 0.0
         # "Hello" is kept if it says all of a text, or one of several roots.
         keeps_keywords = all_explained or len(roots) > 1
-        count = marking.mark_harmless(
-            tables, text, weights, confidence, keeps_keywords, sentence, marks, count
+        count = find_harmless(
+            tables, text, weights, confidence, keeps_keywords, sentence, findings, count
         )
-        count = marking.mark_new_words(tables, text, confidence, sentence, marks, count)
-        count = mark_cuts(tables, text, confidence, all_explained, sentence, marks, count)
-    return verdicts, features, marks[:count]
+        count = find_new_words(tables, text, confidence, sentence, findings, count)
+        count = find_cuts(tables, text, confidence, all_explained, sentence, findings, count)
+    return scores, features, findings[:count]
 
 
 @kernel

@@ -20,15 +20,15 @@ from hvparse.semantic.doubt.roles import (
 from hvparse.semantic.doubt.rows import COPIES, OWN_ROW
 from hvparse.semantic.doubt.tables import Tables, Text, has_context
 
-# Kinds of mark.
+# Kinds of finding.
 UNEXPLAINED = 0
 HARMLESS_WORDS = 1  # Its weight is 1 if the parse took them for part of a value.
 NEW_WORD = 2  # It may be a typo. Its detail is its number in the batch.
 CUT = 3  # Its weight is its term in the log-odds of a split, which `commands` sums.
-# Columns of a mark. It starts and ends at offsets in its text.
+# Columns of a finding. It starts and ends at offsets in its text.
 SENTENCE, KIND, START, END, DETAIL = range(5)
 WEIGHT_UNITS = 1000  # A weight is kept as a detail, times this.
-MOST_MARKS_A_WORD = 5
+MOST_FINDINGS_A_WORD = 5
 
 _LEAST_MISFIT = 0.45  # Of importance * (1 - fit), for a word to be listed.
 _LEAST_CUE_ODDS = 0.4
@@ -38,16 +38,16 @@ SURE = 0.9
 
 
 @subroutine
-def mark_unexplained(
+def find_unexplained(
     tables: Tables,
     text: Text,
     weights: Floats,
     odds: Floats,
     sentence: int,
-    marks: Ints,
+    findings: Ints,
     count: int,
 ) -> int:
-    """Each of these functions adds marks after the first `count`, and returns the new count.
+    """Each of these functions adds findings after the first `count`, and returns the new count.
 
     A stretch runs on over words that say little.
     """
@@ -65,11 +65,13 @@ def mark_unexplained(
             start = text.offsets[0, left]
             end = text.offsets[1, right]
             if runs_on or (
-                count and marks[count - 1, SENTENCE] == sentence and start < marks[count - 1, END]
+                count
+                and findings[count - 1, SENTENCE] == sentence
+                and start < findings[count - 1, END]
             ):
-                marks[count - 1, END] = end
+                findings[count - 1, END] = end
             else:
-                count = add_mark(marks, count, sentence, UNEXPLAINED, start, end, 0.0)
+                count = add_finding(findings, count, sentence, UNEXPLAINED, start, end, 0.0)
             runs_on = True
         elif tables.stacks[text.tops[word], COPIES] or text.roles[ROLE, word] == CONTENT:
             runs_on = False
@@ -85,14 +87,14 @@ def _continues_word(text: Text, word: int) -> bool:
 
 
 @subroutine
-def mark_harmless(
+def find_harmless(
     tables: Tables,
     text: Text,
     weights: Floats,
     confidence: float,
     keeps_keywords: bool,
     sentence: int,
-    marks: Ints,
+    findings: Ints,
     count: int,
 ) -> int:
     """The harmless phrases of a text that may be parsed better without them."""
@@ -120,8 +122,14 @@ def mark_harmless(
         if not is_meant:
             start = text.offsets[0, word]
             stop = text.offsets[1, end - 1]
-            count = add_mark(
-                marks, count, sentence, HARMLESS_WORDS, start, stop, WEIGHT_UNITS * 1.0 * in_value
+            count = add_finding(
+                findings,
+                count,
+                sentence,
+                HARMLESS_WORDS,
+                start,
+                stop,
+                WEIGHT_UNITS * 1.0 * in_value,
             )
             any_in_value |= in_value
             left -= end - word
@@ -130,15 +138,15 @@ def mark_harmless(
 
 
 @subroutine
-def mark_new_words(
-    tables: Tables, text: Text, confidence: float, sentence: int, marks: Ints, count: int
+def find_new_words(
+    tables: Tables, text: Text, confidence: float, sentence: int, findings: Ints, count: int
 ) -> int:
     """Those of an unsure text that neither the examples nor the lexicon have."""
     for word in range(text.starts[sentence], text.starts[sentence + 1]):
         if confidence < SURE and is_new_word(tables, text, word):
             start = text.offsets[0, word]
             end = text.offsets[1, word]
-            count = add_mark(marks, count, sentence, NEW_WORD, start, end, float(word))
+            count = add_finding(findings, count, sentence, NEW_WORD, start, end, float(word))
     return count
 
 
@@ -149,12 +157,12 @@ def is_new_word(tables: Tables, text: Text, word: int) -> bool:
 
 
 @subroutine
-def add_mark(
-    marks: Ints, count: int, sentence: int, kind: int, start: int, end: int, detail: float
+def add_finding(
+    findings: Ints, count: int, sentence: int, kind: int, start: int, end: int, detail: float
 ) -> int:
-    marks[count, SENTENCE] = sentence
-    marks[count, KIND] = kind
-    marks[count, START] = start
-    marks[count, END] = end
-    marks[count, DETAIL] = int(detail)
+    findings[count, SENTENCE] = sentence
+    findings[count, KIND] = kind
+    findings[count, START] = start
+    findings[count, END] = end
+    findings[count, DETAIL] = int(detail)
     return count + 1
