@@ -71,30 +71,93 @@ def decode(
     beam_settings: BeamSettings,
 ) -> Parses:
     """Equal words have equal `word_keys`. `offsets` is [2, word], and `wordings` [stack, 2]."""
-    most_paths = beam_settings.paths
+    count = len(word_starts) - 1
+    parses = add_parses(
+        room_for_parses(count, beam_settings.paths),
+        0,
+        count,
+        lattice,
+        transitions,
+        emissions,
+        columns,
+        word_keys,
+        offsets,
+        word_starts,
+        wordings,
+        ordered,
+        beam_settings,
+    )
+    return without_spare_room(parses)
+
+
+@kernel
+def room_for_parses(sentences: int, most_paths: int) -> Parses:
+    """For `add_parses` to fill. Its paths and brackets grow as needed."""
+    room = sentences * most_paths
+    starts = np.empty(sentences + 1, np.int64)
+    path_starts = np.empty(room + 1, np.int64)
+    bracket_starts = np.empty(room + 1, np.int64)
+    starts[0] = path_starts[0] = bracket_starts[0] = 0
+    return Parses(
+        starts,
+        np.empty(room),
+        np.empty((room, 2), np.int64),
+        path_starts,
+        np.empty(0, np.int32),
+        bracket_starts,
+        np.empty((0, 5), np.int32),
+    )
+
+
+@kernel
+def without_spare_room(parses: Parses) -> Parses:
+    found = parses.starts[-1]
+    return Parses(
+        parses.starts,
+        parses.probabilities[:found],
+        parses.keys[:found],
+        parses.path_starts[: found + 1],
+        parses.paths[: parses.path_starts[found]],
+        parses.bracket_starts[: found + 1],
+        parses.brackets[: parses.bracket_starts[found]],
+    )
+
+
+@kernel
+def add_parses(
+    parses: Parses,
+    first_sentence: int,
+    last_sentence: int,
+    lattice: Lattice,
+    transitions: Floats,
+    emissions: Floats,
+    columns: Floats,
+    word_keys: Ints,
+    offsets: Ints,
+    word_starts: Ints,
+    wordings: Ints,
+    ordered: bool,
+    beam_settings: BeamSettings,
+) -> Parses:
+    """`decode` for the next few sentences of a batch. The `emissions` are theirs alone."""
+    starts, probabilities, keys, path_starts, flat_states, bracket_starts, brackets = parses
+    best_states = flat_states.reshape(len(flat_states), 1)
     no_gold = np.empty(0)
-    room = (len(word_starts) - 1) * most_paths
-    starts = np.zeros(len(word_starts), np.int64)
-    bracket_starts = np.zeros(room + 1, np.int64)
-    probabilities = np.empty(room)
-    keys = np.empty((room, 2), np.int64)
-    path_starts = np.zeros(room + 1, np.int64)
     open_concepts = np.empty((MAX_DEPTH + 1, 3), np.int64)
-    brackets: Ints = np.empty((0, 5), np.int32)
-    best_states: Ints = np.empty((0, 1), np.int32)
-    found = 0
-    for sentence in range(len(word_starts) - 1):
+    origin = word_starts[first_sentence]
+    found = starts[first_sentence]
+    for sentence in range(first_sentence, last_sentence):
         first = word_starts[sentence]
         last = word_starts[sentence + 1]
         trellis = beam_search(
             lattice,
             transitions,
-            emissions[first:last],
+            emissions[first - origin : last - origin],
             columns[first:last],
             beam_settings.beam,
             no_gold,
         )
-        paths, slacks = best_paths(trellis, most_paths, beam_settings.worst)
+        paths, slacks = best_paths(trellis, beam_settings.paths, beam_settings.worst)
         log_z = forward_scores(trellis)[0]
         opened = 0
         for path in range(len(paths)):
@@ -130,15 +193,8 @@ def decode(
                 path_starts[found] = path_starts[same] + last - first
                 bracket_starts[found] = end
         starts[sentence + 1] = found
-    return Parses(
-        starts,
-        probabilities[:found],
-        keys[:found],
-        path_starts[: found + 1],
-        best_states[: path_starts[found]].reshape(-1),
-        bracket_starts[: found + 1],
-        brackets[: bracket_starts[found]],
-    )
+    flat_states = best_states.reshape(len(best_states))
+    return Parses(starts, probabilities, keys, path_starts, flat_states, bracket_starts, brackets)
 
 
 @kernel

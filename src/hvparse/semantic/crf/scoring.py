@@ -6,22 +6,30 @@ import numpy as np
 
 from hvparse.lattice.moves import OPENS, PARTS
 from hvparse.ml.hash_table import index_of
-from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
+from hvparse.runtime.kernel import Flags, Floats, Ints, kernel, subroutine
 from hvparse.semantic.crf.linear import Linear, add_linear_scores
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network import EMBEDDING_STEP, Network, batch_of, embed, forward
 from hvparse.semantic.crf.penalties import charge_split_numbers, charge_unlisted
-from hvparse.semantic.data.phrases import Phrases, find_phrases, merged_matches
+from hvparse.semantic.data.phrases import (
+    CLASS,
+    FIRST,
+    LAST,
+    Phrases,
+    find_phrases,
+    matches_between,
+    merged_matches,
+)
 from hvparse.semantic.data.roots import root_stacks
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.data.units import Units
-from hvparse.semantic.features.dense import dense_inputs, word_vectors
+from hvparse.semantic.features.dense import DenseInputs, dense_inputs, word_vectors
 from hvparse.semantic.features.extra import find_extras
-from hvparse.semantic.features.word_features import KINDS, known_features
+from hvparse.semantic.features.word_features import KINDS, Features, known_features
 
 _NO_CLASSES = np.empty((0, 0), np.float32)
-_WORDS_AT_ONCE = 48  # The network's activations then stay in the cache.
+_WORDS_AT_ONCE = 48  # The network's activations and emissions then stay in the cache.
 
 
 class Scorer(NamedTuple):
@@ -88,50 +96,116 @@ def find_inputs(crf: Crf, sentences: Sentences) -> CrfInputs:
     return CrfInputs(matches, extras, words, roots)
 
 
-@kernel
-def score_words(
-    scorer: Scorer, forms: Ints, starts: Ints, inputs: CrfInputs, encoded: Floats
-) -> tuple[Floats, Ints, Flags]:
-    """The emissions [word, unit, part], the phrase matches, and the new words.
+class BatchFeatures(NamedTuple):
+    """All that the scorers read of a batch's words."""
 
-    An encoder's emissions are mixed in, if `encoded` has any.
-    """
+    sparse: Features
+    dense: DenseInputs
+    matches: Ints
+    """Of phrases, and those of `CrfInputs`."""
+    new_words: Flags
+
+
+@kernel
+def batch_features(scorer: Scorer, forms: Ints, starts: Ints, inputs: CrfInputs) -> BatchFeatures:
     matches = find_phrases(scorer.phrases, forms, starts)[0]
     if len(inputs.matches):
         matches = merged_matches(matches, inputs.matches)
-    features, new = known_features(
+    sparse, new_words = known_features(
         scorer.feature_index, scorer.kinds, forms, starts, matches, inputs.extras
     )
-    network = scorer.network
-    emissions = np.zeros((starts[-1], network.by_word.shape[1] // PARTS, PARTS), np.float32)
-    no_noise = np.empty(0, np.float32)
     dense = dense_inputs(
         inputs.word_vectors,
         starts,
-        2 * len(network.word_projection),
-        2 * len(network.utterance_projection),
+        2 * len(scorer.network.word_projection),
+        2 * len(scorer.network.utterance_projection),
     )
+    return BatchFeatures(sparse, dense, matches, new_words)
+
+
+@subroutine
+def end_of_group(starts: Ints, first: int) -> int:
+    """Sentences are scored a few at a time. This is the one after those that go with `first`."""
+    last = first + 1
+    while last < len(starts) - 1 and starts[last] - starts[first] < _WORDS_AT_ONCE:
+        last += 1
+    return last
+
+
+@kernel
+def score_words(
+    scorer: Scorer, forms: Ints, starts: Ints, inputs: CrfInputs, encoded: Floats
+) -> Floats:
+    """The emissions [word, unit, part] of a whole batch."""
+    features = batch_features(scorer, forms, starts, inputs)
+    emissions = zero_emissions(scorer, starts[-1])
     first = 0
-    for last in range(1, len(starts) if len(network.layers) else 0):
-        if starts[last] - starts[first] >= _WORDS_AT_ONCE or last == len(starts) - 1:
-            own = emissions[starts[first] : starts[last]]
-            if len(scorer.linear.weights):
-                add_linear_scores(scorer.linear, features, first, last, own)
-            batch = batch_of(features, dense, first, last)
-            states = embed(network, scorer.embeddings, EMBEDDING_STEP, batch)
-            forward(network, states, batch.starts, no_noise, 0, own)
-            first = last
+    while first < len(starts) - 1:
+        last = end_of_group(starts, first)
+        own = emissions[starts[first] : starts[last]]
+        score_group(scorer, features, inputs, encoded, first, last, own)
+        first = last
+    return emissions
+
+
+@kernel
+def zero_emissions(scorer: Scorer, words: int) -> Floats:
+    return np.zeros((words, scorer.network.by_word.shape[1] // PARTS, PARTS), np.float32)
+
+
+@kernel
+def score_group(
+    scorer: Scorer,
+    features: BatchFeatures,
+    inputs: CrfInputs,
+    encoded: Floats,
+    first: int,
+    last: int,
+    emissions: Floats,
+) -> None:
+    """Fill in the `zero_emissions` of sentences `first` to `last`.
+
+    An encoder's emissions are mixed in, if `encoded` has any.
+    """
+    network = scorer.network
+    first_word = features.sparse.word_starts[first]
+    last_word = features.sparse.word_starts[last]
+    batch = batch_of(features.sparse, features.dense, first, last)
+    if len(network.layers):
+        if len(scorer.linear.weights):
+            add_linear_scores(scorer.linear, features.sparse, first, last, emissions)
+        states = embed(network, scorer.embeddings, EMBEDDING_STEP, batch)
+        no_noise = np.empty(0, np.float32)
+        forward(network, states, batch.starts, no_noise, 0, emissions)
+
     flat = emissions.reshape(-1)
-    for at, score in enumerate(encoded.reshape(-1)):
+    for at, score in enumerate(encoded[first_word:last_word].reshape(-1)):
         flat[at] += scorer.encoder_share * (score - flat[at])
-    for sentence in range(len(inputs.root_log_probabilities)):
-        log_probabilities = inputs.root_log_probabilities[sentence]
+    for sentence in range(last - first):
         for root in range(len(scorer.root_classes)):
             unit = scorer.root_classes[root, 0]
-            score = scorer.classifier_weight * log_probabilities[scorer.root_classes[root, 1]]
-            for word in range(starts[sentence], starts[sentence + 1]):
+            label = scorer.root_classes[root, 1]
+            score = (
+                scorer.classifier_weight * inputs.root_log_probabilities[first + sentence, label]
+            )
+            for word in range(batch.starts[sentence], batch.starts[sentence + 1]):
                 emissions[word, unit, OPENS] += score
-    charge_split_numbers(emissions, inputs.matches)
+
+    if len(inputs.matches):
+        charge_split_numbers(emissions, _matches_from(inputs.matches, first_word, last_word))
     if len(scorer.listed):
-        charge_unlisted(emissions, matches, new, starts, scorer.listed)
-    return emissions, matches, new
+        matches = _matches_from(features.matches, first_word, last_word)
+        new_words = features.new_words[first_word:last_word]
+        charge_unlisted(emissions, matches, new_words, batch.starts, scorer.listed)
+
+
+@kernel
+def _matches_from(matches: Ints, first: int, last: int) -> Ints:
+    """Those among words `first` to `last`, with their words counted from `first`."""
+    own = matches_between(matches, first, last)
+    shifted = np.empty((len(own), 3), np.int64)
+    for match in range(len(own)):
+        shifted[match, FIRST] = own[match, FIRST] - first
+        shifted[match, LAST] = own[match, LAST] - first
+        shifted[match, CLASS] = own[match, CLASS]
+    return shifted

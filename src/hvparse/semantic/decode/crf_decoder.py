@@ -8,10 +8,25 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from hvparse.lattice.moves import PARTS, Lattice
-from hvparse.lattice.parses import BeamSettings, Parses, decode
+from hvparse.lattice.parses import (
+    BeamSettings,
+    Parses,
+    add_parses,
+    room_for_parses,
+    without_spare_room,
+)
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
 from hvparse.semantic.crf.model import Crf
-from hvparse.semantic.crf.scoring import CrfInputs, Scorer, find_inputs, score_words
+from hvparse.semantic.crf.scoring import (
+    CrfInputs,
+    Scorer,
+    batch_features,
+    end_of_group,
+    find_inputs,
+    score_group,
+    score_words,
+    zero_emissions,
+)
 from hvparse.semantic.data.sentences import LITERAL, Sentences
 from hvparse.semantic.decode.decoder import SearchSpace
 from hvparse.semantic.decode.utterance_labels import UtteranceLabels, with_utterance_labels
@@ -93,7 +108,7 @@ class CrfDecoder:
     def score(self, sentences: Sentences) -> tuple[Floats, Floats]:
         """The CRF's emissions [word, unit, part], and the HVS model's [word, column]."""
         observed = self.observe(sentences)
-        emissions, _, _ = score_words(
+        emissions = score_words(
             self.tables.scorer,
             sentences.forms,
             sentences.starts,
@@ -113,22 +128,36 @@ def decode_with_crf(
     transitions: Floats,
     beam_settings: BeamSettings,
 ) -> tuple[Parses, Ints, Flags]:
-    """The k-best parses of some `Sentences`, their phrase matches, and their unknown words."""
-    emissions, matches, new_words = score_words(
-        tables.scorer, forms, starts, observed.inputs, observed.encoded
-    )
-    parses = decode(
-        tables.lattice,
-        transitions,
-        emissions,
-        observed.columns,
-        forms[LITERAL],
-        offsets,
-        starts,
-        tables.wordings,
-        tables.ordered,
-        beam_settings,
-    )
+    """The k-best parses of some `Sentences`, their phrase matches, and their unknown words.
+
+    Each few sentences are searched as soon as they are scored, so that their emissions, which
+    take far more memory than anything else, never leave the cache.
+    """
+    scorer = tables.scorer
+    features = batch_features(scorer, forms, starts, observed.inputs)
+    parses = room_for_parses(len(starts) - 1, beam_settings.paths)
+    first = 0
+    while first < len(starts) - 1:
+        last = end_of_group(starts, first)
+        emissions = zero_emissions(scorer, starts[last] - starts[first])
+        score_group(scorer, features, observed.inputs, observed.encoded, first, last, emissions)
+        parses = add_parses(
+            parses,
+            first,
+            last,
+            tables.lattice,
+            transitions,
+            emissions,
+            observed.columns,
+            forms[LITERAL],
+            offsets,
+            starts,
+            tables.wordings,
+            tables.ordered,
+            beam_settings,
+        )
+        first = last
+    parses = without_spare_room(parses)
     if len(tables.utterance_labels.labels):
         parses = with_utterance_labels(
             parses,
@@ -139,4 +168,4 @@ def decode_with_crf(
             offsets,
             beam_settings,
         )
-    return parses, matches, new_words
+    return parses, features.matches, features.new_words
