@@ -16,9 +16,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.ml.hash_table import index_of, position_of, short_key
+from hvparse.ml.hash_table import index_of, position_of, replace_by_positions, short_key
 from hvparse.ml.hashing import mix
 from hvparse.runtime.kernel import Floats, Ints, kernel, signed, subroutine, unsigned
+from hvparse.runtime.simd import prefetch
 
 LONGEST_PIECE = 32
 MIDDLE_CODE = 7.5
@@ -30,6 +31,7 @@ _NEW_LINE = ord("\n")
 _HASH_SIGN = ord("#")
 _FIRST_LETTER = ord("A")  # Digits, signs and ## come before it, and have no neighbours.
 _NO_LETTER = -1
+_PREFETCH_DISTANCE = 8  # Words.
 
 
 class Indexes(NamedTuple):
@@ -62,11 +64,16 @@ def embed_lines(
         count += letter == _NEW_LINE
     vectors = np.zeros((count, len(dimension_scales)), np.float32)
     rows = np.empty(2 * LONGEST_PIECE + _LONGEST_WORD, np.int64)  # Neighbours, then pieces.
+    whole_rows = _rows_of_lines(pieces, letters, count)
     first = 0
     for word in range(count):
+        later = whole_rows[min(word + _PREFETCH_DISTANCE, count - 1)]
+        prefetch(codes, later * codes.shape[1])
+        prefetch(codes, (later + 1) * codes.shape[1] - 1)
+        prefetch(piece_scales, later)
         last = _end_of_line(letters, first)
         end = min(last, first + _LONGEST_WORD)
-        rows[0] = position_of(pieces, _key(letters, first, end, _NO_LETTER, False))
+        rows[0] = whole_rows[word]
         neighbours = 0
         used = 1
         if rows[0] < 0:
@@ -82,6 +89,19 @@ def embed_lines(
             _add_row(vectors, word, codes, rows[at], scale, dimension_scales)
         first = last + 1
     return vectors
+
+
+@kernel
+def _rows_of_lines(pieces: Ints, letters: Ints, count: int) -> Ints:
+    """[word]: its row, if the table has it whole; or -1."""
+    rows = np.empty(count, np.int32)
+    first = 0
+    for word in range(count):
+        last = _end_of_line(letters, first)
+        rows[word] = _key(letters, first, min(last, first + _LONGEST_WORD), _NO_LETTER, False)
+        first = last + 1
+    replace_by_positions(pieces, rows)
+    return rows
 
 
 @kernel

@@ -63,6 +63,9 @@ _RATIO_FAMILIES = (
 )
 _FIXED_POINT = 2**24  # The table holds each share times this, as an integer.
 _LARGE_CORPUS = 30_000  # Words.
+# Bounds on the slots of an `_EventCache`.
+_FEWEST_CACHED = 256
+_MOST_CACHED = 4096
 
 
 class CountFeatures(NamedTuple):
@@ -84,6 +87,15 @@ class CountFeatures(NamedTuple):
         table = index_of(keys)
         table[:, 1] = np.append(rounded * np.float32(_FIXED_POINT), -1)[table[:, 1]]
         return cls(stacks, keys, rounded, table)
+
+
+class _EventCache(NamedTuple):
+    """A direct-mapped cache, as rival parses have mostly the same events, and so do many texts."""
+
+    keys: Ints
+    """[slot]: of the last event that fell in it. Their number is a power of two."""
+    factors: Floats
+    """[slot]: that event's factor."""
 
 
 def describe_stacks(inventory: Inventory, examples: Iterable[Spoken]) -> Ints:
@@ -171,6 +183,10 @@ def count_feature_values(
         most = max(most, most_events(states, path))
     events, _, _ = workspace = new_workspace(most)
     products = np.empty(FAMILIES)
+    slots = _FEWEST_CACHED
+    while slots < min(len(parses.paths), _MOST_CACHED):
+        slots *= 2
+    cache = _EventCache(np.zeros(slots, np.int64), np.empty(slots))
     for sentence in range(len(starts) - 1):
         first = starts[sentence]
         own_matches = matches_between(matches, first, starts[sentence + 1])
@@ -180,9 +196,7 @@ def count_feature_values(
             count = write_events(
                 stacks, states, path, word_keys, first, own_matches, workspace, has_rivals
             )
-            if parse == parses.starts[sentence]:  # Its rivals have mostly the same events.
-                _prefetch_events(table, events[:count])
-            _add_log_probabilities(table, events[:count], products, features[parse])
+            _add_log_probabilities(table, cache, events[:count], products, features[parse])
             for word in range(len(path)):
                 in_value = signed(stacks[states[path[word], STACK], COPIES] != 0)
                 features[parse, CONCEPT_COUNT] += states[path[word], MOVED]
@@ -192,27 +206,25 @@ def count_feature_values(
 
 
 @subroutine
-def _add_log_probabilities(table: Ints, events: Ints, products: Floats, features: Floats) -> None:
+def _add_log_probabilities(
+    table: Ints, cache: _EventCache, events: Ints, products: Floats, features: Floats
+) -> None:
     """Probabilities are multiplied in `products` [family], as a logarithm each would be slow."""
+    last_slot = len(cache.keys) - 1
+    for event in range(len(events)):
+        key = _event_key(events, event)
+        if cache.keys[key & last_slot] != key:
+            _prefetch_event(table, events, event)
     for family in range(FAMILIES):
         products[family] = 1.0
     for event in range(len(events)):
+        key = _event_key(events, event)
+        slot = key & last_slot
+        if cache.keys[slot] != key:
+            cache.keys[slot] = key
+            cache.factors[slot] = _factor(table, events, event)
         family = events[event, FAMILY]
-        probability = _BASE_PROBABILITY[family]
-        seen = 1
-        for level in range(COARSEST, EVENT_COLUMNS):
-            context = events[event, level]
-            share = position_of(table, short_key(context)) if context else -1
-            if share < 0:
-                break
-            probability *= share / _FIXED_POINT
-            if seen:  # What a context never had, no finer one had.
-                share = position_of(table, short_key(mix(context, events[event, OUTCOME])))
-                seen = signed(share >= 0)
-                probability += seen * share / _FIXED_POINT
-            if level == COARSEST and _RATIO_FAMILIES >> family & 1:
-                products[family] /= probability
-        products[family] *= probability
+        products[family] *= cache.factors[slot]
         if not 1e-100 < products[family] < 1e100:
             features[family] += np.log(products[family])
             products[family] = 1.0
@@ -221,8 +233,38 @@ def _add_log_probabilities(table: Ints, events: Ints, products: Floats, features
 
 
 @subroutine
-def _prefetch_events(table: Ints, events: Ints) -> None:
-    for event in range(len(events)):
-        for level in range(COARSEST, EVENT_COLUMNS):
-            prefetch_key(table, short_key(events[event, level]))
-            prefetch_key(table, short_key(mix(events[event, level], events[event, OUTCOME])))
+def _event_key(events: Ints, event: int) -> int:
+    """A context's key takes in those of the coarser ones, so their sum stands for them all."""
+    contexts = events[event, FAMILY]
+    for level in range(COARSEST, EVENT_COLUMNS):
+        contexts += events[event, level]
+    return signed(mix(contexts, events[event, OUTCOME]))
+
+
+@subroutine
+def _factor(table: Ints, events: Ints, event: int) -> float:
+    """The event's probability, or in some families its ratio to that in the coarsest context."""
+    family = events[event, FAMILY]
+    probability = _BASE_PROBABILITY[family]
+    denominator = 1.0
+    seen = 1
+    for level in range(COARSEST, EVENT_COLUMNS):
+        context = events[event, level]
+        share = position_of(table, short_key(context)) if context else -1
+        if share < 0:
+            break
+        probability *= share / _FIXED_POINT
+        if seen:  # What a context never had, no finer one had.
+            share = position_of(table, short_key(mix(context, events[event, OUTCOME])))
+            seen = signed(share >= 0)
+            probability += seen * share / _FIXED_POINT
+        if level == COARSEST and _RATIO_FAMILIES >> family & 1:
+            denominator = probability
+    return float(probability / denominator)
+
+
+@subroutine
+def _prefetch_event(table: Ints, events: Ints, event: int) -> None:
+    for level in range(COARSEST, EVENT_COLUMNS):
+        prefetch_key(table, short_key(events[event, level]))
+        prefetch_key(table, short_key(mix(events[event, level], events[event, OUTCOME])))
