@@ -21,7 +21,7 @@ from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.mentions import Mention, Recogniser
 from hvparse.semantic.data.new_names import HIDDEN_WORD, NewNames
 from hvparse.semantic.data.phrases import NUMBER, class_of
-from hvparse.semantic.data.sentences import NO_MATCHES, Sentences
+from hvparse.semantic.data.sentences import NO_MATCHES, Sentences, places_of
 from hvparse.semantic.data.slot_types import SlotTypes
 from hvparse.semantic.data.tokenisation import Retokeniser, Tokenisation
 from hvparse.text.tokens import words_of
@@ -62,7 +62,9 @@ class Preprocessor:
         if not (self._cased or self.recognise or hidden) or not sentences.spelling:
             return sentences
         literal = sentences.spelling.split("\n")
-        words = self._with_case(sentences) if self._cased else literal.copy()
+        words = literal.copy()
+        if self._cased:
+            self._restore_case(words, sentences)
         if self.recognise:
             words = list(map(self.delexicalised.__getitem__, words))
         for place in hidden:
@@ -91,13 +93,17 @@ class Preprocessor:
         tokenisation = dataclasses.replace(self.tokenisation, lexical_numerals=lexical)
         return Preprocessor(tokenisation, self.slot_types, self._retokenise.catalog)
 
-    def _with_case(self, sentences: Sentences) -> list[str]:
-        seen = []
-        for utterance, tokens in zip(sentences.utterances, sentences.tokens(), strict=True):
-            for word, start, end in zip(*tokens, strict=True):
-                typed = utterance.text[start:end] if word in self._cased_words else word
-                seen.append(typed if typed in self._cased else word)
-        return seen
+    def _restore_case(self, words: list[str], sentences: Sentences) -> None:
+        """Give those `words` [word] whose case tells meanings apart their spelling as typed."""
+        places = places_of(self._cased_words, words)
+        if not places:
+            return
+        numbers = sentences.starts.searchsorted(places, "right").tolist()
+        starts, ends = sentences.offsets.take(places, axis=1).tolist()
+        for place, after, start, end in zip(places, numbers, starts, ends, strict=True):
+            typed = sentences.utterances[after - 1].text[start:end]
+            if typed in self._cased:
+                words[place] = typed
 
     def _delexicalised(self, word: str) -> str:
         assert self.recognise

@@ -3,7 +3,7 @@
 import datetime
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -71,17 +71,21 @@ class Sentences:
 
     def literal_words(self) -> list[list[str]]:
         """[sentence]: the words that were said."""
-        return self._by_sentence(self._flat_tokens.words)
+        return self._by_sentence(self._literal_words)
 
     def tokens(self) -> list[Tokens]:
         """[sentence]: the words that were said, with their offsets."""
-        words, starts, ends = self._flat_tokens
-        return list(map(Tokens, *(self._by_sentence(own) for own in (words, starts, ends))))
+        starts, ends = map(self._by_sentence, self.offsets.tolist())
+        return list(map(Tokens, self.literal_words(), starts, ends))
 
     def tokens_of(self, sentence: int) -> Tokens:
-        words, starts, ends = self._flat_tokens
-        own = slice(*self.starts[sentence : sentence + 2].tolist())
-        return Tokens(words[own], starts[own], ends[own])
+        first = self.starts.item(sentence)
+        last = self.starts.item(sentence + 1)
+        starts, ends = self.offsets[:, first:last].tolist()
+        return Tokens(self._literal_words[first:last], starts, ends)
+
+    def sentence_of(self, word: int) -> int:
+        return int(self.starts.searchsorted(word, "right")) - 1
 
     def mentions_of(self, sentence: int) -> Sequence["Mention"]:
         return self.mentions[sentence] if self.mentions else ()
@@ -132,12 +136,17 @@ class Sentences:
         )
 
     @functools.cached_property
-    def _flat_tokens(self) -> Tokens:
-        return Tokens(self.literal_spelling.split("\n"), *self.offsets.tolist())
+    def _literal_words(self) -> list[str]:
+        return self.literal_spelling.split("\n")
 
     def _by_sentence(self, items: list[Any]) -> list[list[Any]]:
         starts = self.starts.tolist()
         return list(map(items.__getitem__, map(slice, starts, starts[1:])))
+
+
+def places_of(wanted: Container[str], words: Iterable[str]) -> list[int]:
+    """Where the `wanted` ones are among the `words`, with no Python loop over the others."""
+    return list(itertools.compress(itertools.count(), map(wanted.__contains__, words)))
 
 
 def forms_of(words: Sequence[str]) -> Ints:

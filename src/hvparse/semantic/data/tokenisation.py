@@ -11,7 +11,7 @@ import regex
 
 from hvparse.runtime.memo import Memo
 from hvparse.semantic.data.gazetteer import Gazetteer
-from hvparse.semantic.data.sentences import NO_MATCHES, Sentences, forms_of
+from hvparse.semantic.data.sentences import NO_MATCHES, Sentences, forms_of, places_of
 from hvparse.text.spelling import plain_spellings, without_accents
 
 SHORTEST_STEM = 3
@@ -71,13 +71,13 @@ class Retokeniser:
             return sentences
         words = sentences.spelling.split("\n") if sentences.spelling else []
         offsets = sentences.offsets.copy()
-        for place in itertools.compress(itertools.count(), map(changes.__contains__, words)):
+        for place in places_of(changes, words):
             first, rest = changes[words[place]]
             start, end = offsets[:, place].tolist()
             if not rest:
                 words[place] = first
             elif end - start == len(words[place]):  # Else folding has moved the joint.
-                sentence = int(sentences.starts.searchsorted(place, "right")) - 1
+                sentence = sentences.sentence_of(place)
                 insertions.append(_Insertion(sentence, place + 1, start + len(first), end, rest))
                 offsets[1, place] = start + len(first)
                 words[place] = first

@@ -45,21 +45,45 @@ def split_commands(
     }
     if not cuts:
         return
+    # Most cuts fail because what follows them is no command, so those parts are parsed first.
     spans = {number: _parts(own, len(results[number].text)) for number, own in cuts.items()}
-    parts = [
-        utterances[number]._replace(text=" " * start + utterances[number].text[start:end])
+    last_spans = {
+        number: [(start, end) for start, end in own if end == len(results[number].text)]
         for number, own in spans.items()
-        for start, end in own
-    ]
-    parsed = iter(parse(parts).results)
-    for number, own in cuts.items():
-        by_span = dict(zip(spans[number], parsed, strict=False))
+    }
+    parts = _parsed_spans(parse, utterances, last_spans)
+    other_spans = {}
+    for number, last_parts in parts.items():
+        latest = max((span[0] for span, part in last_parts.items() if _is_command(part)), default=0)
+        other_spans[number] = [(start, end) for start, end in spans[number] if end <= latest]
+    for number, others in _parsed_spans(parse, utterances, other_spans).items():
+        if not others:
+            continue
+        own = cuts[number]
+        by_span = parts[number] | others
         whole = results[number]
         splits = _splits(own, by_span, len(whole.text))
         needed = [split for split in splits if _needs_every_cut(split, by_span, len(whole.text))]
         if needed:
             best = max(needed, key=functools.partial(_log_odds, whole=whole))
             results[number] = _weighed_against(whole, best, nbest)
+
+
+def _parsed_spans(
+    parse: Parse, utterances: Sequence[Utterance], spans: Mapping[int, Sequence[Span]]
+) -> dict[int, dict[Span, Result]]:
+    """By a text's number: the result of each of its `spans`."""
+    parts = [
+        utterances[number]._replace(text=" " * start + utterances[number].text[start:end])
+        for number, own in spans.items()
+        for start, end in own
+    ]
+    parsed = iter(parse(parts).results if parts else ())
+    return {number: dict(zip(own, parsed, strict=False)) for number, own in spans.items()}
+
+
+def _is_command(part: Result) -> bool:
+    return bool(part.meaning) and part.confidence >= _LEAST_PART
 
 
 class _Split(NamedTuple):
@@ -113,11 +137,7 @@ def _parts(cuts: list[Finding], length: int) -> list[Span]:
 
 def _splits(cuts: list[Finding], parts: Mapping[Span, Result], length: int) -> Iterator[_Split]:
     """Every choice of cuts between which there are only commands, each unlike the one before."""
-    commands = {
-        span: result
-        for span, result in parts.items()
-        if result.meaning and result.confidence >= _LEAST_PART
-    }
+    commands = {span: part for span, part in parts.items() if _is_command(part)}
 
     def extended(split: _Split, start: int) -> Iterator[_Split]:
         for cut in [*cuts, None]:
