@@ -121,6 +121,15 @@ def test_the_catalog_fills_open_lists(samples, caplog):
     assert "leave the lists room open" in caplog.text
 
 
+def test_a_number_outside_its_range_is_invalid(saved):
+    data = [{"sentences": ["dim to {0..60:level}"]}, {"sentences": ["set it to {40..100:level}"]}]
+    samples = hvparse.read(saved("a.json", json.dumps({"intents": {"dim": {"data": data}}})))
+    parser = hvparse.train(samples, jobs=1)
+    inside, *outside = parser.parse_many(f"dim to {n}" for n in (100, 140, -5, 2.5))
+    assert inside.confidence > 0.8 and not inside.invalid
+    assert all(each.invalid == ("dim.level",) and each.confidence < 0.5 for each in outside)
+
+
 def test_open_lists_are_filled_for_scoring_and_aligning_too(saved):
     intents = {"air": {"data": [{"sentences": ["(air|open up) the {room} [now]"]}]}}
     samples = hvparse.read(saved("a.json", json.dumps({"intents": intents})))

@@ -61,6 +61,13 @@ def is_typo(said: str, meant: str) -> bool:
     )
 
 
+def differs_by_a_sign(said: str, meant: str) -> bool:
+    """A vowel sign or tone mark added or lost. In Thai, a word here is one letter and its signs."""
+    same = shared_start(said, meant)
+    shorter, longer = sorted([said[same:], meant[same:]], key=len)
+    return bool(longer) and longer[1:] == shorter and unicodedata.category(longer[0])[0] == "M"
+
+
 def is_variant(said: str, meant: str) -> bool:
     """A typo, another ending, or a particle joined to the front, as in Arabic."""
     if not (said[:1].isalpha() and meant[:1].isalpha()):

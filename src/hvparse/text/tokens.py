@@ -33,6 +33,7 @@ _WORD, _RUN_OR_WORD = (
 # In ASCII letters and punctuation alone, the words are the runs of letters. Python's own `re` is
 # several times as fast on those.
 _PLAIN_TEXT = re.compile(r"""[a-zA-Z\x20.,!?'";:-]*""")
+_ALPHABETIC = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _PLAIN_WORD = re.compile("[a-z]+")
 # Folding İ leaves a dot over the i, which would set it apart from the same word in lower case.
 _RESPELT = {"−": "-", "–": "-"} | dict.fromkeys(_HIDDEN + "\ufe0f", "") | {"i̇": "i"}
@@ -62,6 +63,11 @@ def words_of(text: str) -> list[str]:
     if _PLAIN_TEXT.fullmatch(text):
         return _PLAIN_WORD.findall(text.lower())
     return list(map(_fold, _WORD.findall(text)))
+
+
+def is_alphabetic(word: str) -> bool:
+    """`str.isalpha` is false of a word with a vowel sign, as most Hindi and Thai ones have."""
+    return word.isalpha() or bool(_ALPHABETIC.fullmatch(word))
 
 
 def split_joined(text: str) -> tuple[list[int], str]:

@@ -11,9 +11,11 @@ from hvparse.values.find import Value, find_values
 from hvparse.values.grammar import Grammar
 from hvparse.values.matches import TYPES, Match, longest
 from hvparse.values.readings import Money, Reading
+from hvparse.values.times import LOCAL_ZONE
 
 __all__ = [
     "CONVENTIONS",
+    "LOCAL_ZONE",
     "TYPES",
     "Grammar",
     "Match",

@@ -116,6 +116,7 @@ def _as_suffix(word: str) -> str:
 def _numbers(locale: babel.Locale, spelled: SpelledNumbers) -> Iterator[Entry]:
     for pattern in sorted(spelled.negatives):
         yield Entry("number", _with_number(pattern), -1)
+        yield Entry("negative_duration", _with_number(pattern, "{duration}"), True)
     for name, scale in spelled.scales.items():
         yield Entry("scale", literal(name), scale)
     for width, section in (("long", "scale"), ("short", "scale_symbol")):

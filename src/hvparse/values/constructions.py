@@ -138,6 +138,10 @@ def _half_more(
     return _duration(1, number + fraction + _exact(half), unit)
 
 
+def _negative_duration(_: bool, duration: Duration) -> Duration:
+    return {unit: -amount for unit, amount in duration.items()}
+
+
 def _framed_duration(_: bool, duration: Duration, **_frame: Any) -> Duration:
     """A word such as "pendant" tells a duration from the time that is written alike."""
     return duration
@@ -273,6 +277,7 @@ CONSTRUCTIONS = {
     "duration": Construction("duration", _duration),
     "nights": Construction("nights", _duration),
     "weak_duration": Construction("weak_duration", _duration),
+    "negative_duration": Construction("negative_duration", _negative_duration),
     "framed_duration": Construction("duration", _framed_duration),
     "half_more_duration": Construction("duration", _half_more),
     "duration_sum": Construction("duration", _duration_sum),

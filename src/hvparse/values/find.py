@@ -10,6 +10,7 @@ from hvparse.values.grammar import Grammar
 from hvparse.values.matches import TYPES, Match, Role, longest
 from hvparse.values.readings import Typed
 from hvparse.values.spans import TEMPORAL
+from hvparse.values.times import LOCAL_ZONE
 
 _AROUND_A_TEXT = " \t\r\n.,!?¿¡。"
 
@@ -67,7 +68,7 @@ def find_values(
     matches = Grammar.of(language).matches(text)
     if not matches:
         return []
-    now = now or datetime.datetime.now().astimezone()
+    now = now or datetime.datetime.now(LOCAL_ZONE)
     whole = _as_whole_text(text, matches, wanted)
     values = []
     for match in whole or longest(matches):

@@ -43,6 +43,7 @@ class Grammar:
     def __init__(self, language: str) -> None:
         self.language = language
         self._rules = Rules(locale_of(language))
+        self.modifiers = self._rules.modifiers
         self._parser = ChartParser(self._rules.phrasal, _LONGEST_VALUE)
         self._vocabulary = Vocabulary(self._rules)
         self._kinds = Memo(self._vocabulary.kind_of, len)

@@ -6,7 +6,7 @@ from hvparse.values.spans import BARE, TEMPORAL, Sense, Span
 
 Spans = dict[Span, list[Sense]]
 _CURRENCIES = ("currency", "currency_symbol")
-TELLING_NEIGHBOURS = ("measure", "no_value", "no_hour", *_CURRENCIES)
+TELLING_NEIGHBOURS = ("measure", "no_value", "no_hour", "negative_duration", *_CURRENCIES)
 
 
 def counted_ends(spans: Spans, chart: list[Cell], tokens: list[Token]) -> dict[int, int]:
@@ -40,10 +40,13 @@ def without_false_senses(spans: Spans, chart: list[Cell], counted: dict[int, int
         if "currency_symbol" in cell and "money" in cell and not follows_a_number(start):
             prices.update(end for end, _ in cell["currency_symbol"])
     in_measures = {at for start, end in counted.items() for at in range(start + 1, end + 1)}
+    ends = {end for _, end in spans}
     kept = {}
     for (start, end), senses in spans.items():
         if end in counted:
             senses = [sense for sense in senses if sense.type in BARE]
+        if start in ends and "negative_duration" in chart[start]:  # The dash of "2 -3 hours".
+            senses = [sense for sense in senses if sense.type != "duration"]
         if start in prices:
             senses = [sense for sense in senses if sense.type not in TEMPORAL]
         if senses and start not in in_set_phrases and end not in in_measures:

@@ -57,8 +57,8 @@ class Parts(TypedDict, total=False):
     meridiem: Literal["am", "pm"]
     period: Sequence[int]
     """The first hour of a part of the day, and the hour after its last. A night runs past 24."""
-    zone: float
-    """Hours east of UTC."""
+    zone: float | str
+    """Hours east of UTC, or a name in the IANA database."""
 
     not_before: "Parts"
     """The other end of a range, as is `not_after`."""

@@ -81,7 +81,7 @@ def readings_of(
         yield Reading(money, None, said, assumes)
     elif kind == "duration":
         seconds = sum(SECONDS_IN[unit] * amount for unit, amount in value.items())
-        if seconds < datetime.timedelta.max.days * _DAY:
+        if abs(seconds) < datetime.timedelta.max.days * _DAY:
             length = datetime.timedelta(seconds=float(seconds))
             yield Reading(length, list(value)[-1], _said(value), assumes)
     elif not is_impossible(value):
@@ -131,7 +131,9 @@ def _resolved(parts: Parts, kind: str, now: Now | None, choose: Choose) -> Readi
         return "current" if is_time_alone and name == "direction" else choose(name)
 
     # The date of "Friday at midnight" is Friday, and that of "Friday at 7" needs no meridiem.
-    needed = picked(parts, DATE | INTERNAL) if kind == "date" and "hour" in parts else parts
+    # But a time in another zone may fall on another day.
+    is_day_enough = kind == "date" and "hour" in parts and "zone" not in parts
+    needed = picked(parts, DATE | INTERNAL) if is_day_enough else parts
     try:
         moment = moment_of(needed, reference, knows_clock, choose_what_matters)
     except (OverflowError, ValueError):  # Past the year 9999, or before the year 1.
@@ -151,7 +153,10 @@ def _resolved(parts: Parts, kind: str, now: Now | None, choose: Choose) -> Readi
 def _as_type(moment: Moment, kind: str, has_own_zone: bool) -> tuple[Typed, str, Typed | None]:
     start, grain, until = moment
     if kind == "time":
-        return start.timetz() if has_own_zone else start.time(), grain, until and until.time()
+        time = start.time()
+        if has_own_zone:  # With no date, a named zone would have no offset.
+            time = time.replace(tzinfo=datetime.timezone(start.utcoffset() or datetime.timedelta()))
+        return time, grain, until and until.time()
     if kind == "date" and grain in ("hour", "minute", "second"):
         return start.date(), "day", None
     if kind == "date":

@@ -13,6 +13,7 @@ from hvparse.values import cldr
 from hvparse.values.chart import Rule, Symbol
 from hvparse.values.constructions import CONSTRUCTIONS
 from hvparse.values.lexer import Lexer
+from hvparse.values.modifiers import Modifiers
 from hvparse.values.spelled import SpelledNumbers
 from hvparse.values.templates import Entry, Templates
 
@@ -45,6 +46,9 @@ class Rules:
         table = _merged_tables(["common", language, f"{language}_{region_of(locale)}"])
         self.settings: dict[str, Any] = table.pop("settings")
         self.defaults: dict[str, str] = table.pop("conventions", {})
+        self.modifiers = Modifiers(
+            locale, table.pop("modifier_before", {}), table.pop("modifier_after", {})
+        )
         self.formats = cldr.digit_formats(locale)
         self.lexer = Lexer(
             self.formats.groups_by_spaces,

@@ -14,6 +14,7 @@ _TYPE_OF = {
     "ordinal": ("ordinal", False),
     "weak_ordinal": ("ordinal", True),
     "duration": ("duration", False),
+    "negative_duration": ("duration", False),
     "nights": ("duration", False),
     "weak_duration": ("duration", True),
     "money": ("money", False),

@@ -1,6 +1,7 @@
 """Works out which time of day, or which moment, an expression means."""
 
 import datetime
+import zoneinfo
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,6 +23,30 @@ class Moment(NamedTuple):
     start: Datetime
     grain: str
     until: Datetime | None = None
+
+
+class _LocalZone(datetime.tzinfo):
+    """The system's zone. What `astimezone()` gives is one day's offset, and wrong in six months."""
+
+    def utcoffset(self, moment: Datetime | None) -> datetime.timedelta | None:
+        return moment.replace(tzinfo=None).astimezone().utcoffset() if moment else None
+
+    def tzname(self, moment: Datetime | None) -> str | None:
+        return moment.replace(tzinfo=None).astimezone().tzname() if moment else None
+
+    def dst(self, moment: Datetime | None) -> None:
+        return None
+
+    def fromutc(self, moment: Datetime) -> Datetime:
+        return Datetime.fromtimestamp(moment.replace(tzinfo=datetime.UTC).timestamp()).replace(
+            tzinfo=self
+        )
+
+    def __repr__(self) -> str:
+        return "LOCAL_ZONE"
+
+
+LOCAL_ZONE = _LocalZone()
 
 
 def moment_of(parts: Parts, now: Datetime, knows_clock: bool, choose: Choose) -> Moment | None:
@@ -114,10 +139,16 @@ def _on_the_wall(midnight: Datetime, seconds: int, parts: Parts) -> Datetime:
     """A time that the clocks skip becomes the one that they show instead."""
     moment = midnight + datetime.timedelta(seconds=seconds)
     if "zone" in parts:
-        moment = moment.replace(tzinfo=datetime.timezone(datetime.timedelta(hours=parts["zone"])))
+        moment = moment.replace(tzinfo=_zone(parts["zone"]))
     if midnight.tzinfo is None:
         return moment
     return moment.astimezone(datetime.UTC).astimezone(midnight.tzinfo)
+
+
+def _zone(zone: float | str) -> datetime.tzinfo:
+    if isinstance(zone, str):
+        return zoneinfo.ZoneInfo(zone)
+    return datetime.timezone(datetime.timedelta(hours=zone))
 
 
 def _seconds_of(moment: Datetime) -> int:

@@ -12,14 +12,16 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
+import regex
+
 from hvparse.runtime.progress import Progress
 from hvparse.text.catalog import REGEX, Catalog
-from hvparse.text.tokens import words_of
+from hvparse.text.tokens import is_alphabetic, words_of
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
-_LONG_WORD = re.compile(r"[^\W\d_]{4,}")
+_LONG_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]{3,}")
 _WILDCARD_LENGTHS = (1, 1, 1, 2, 2, 3, 4)
 _LONGEST_WORD = 10
 _TYPO_RATE = 0.2
@@ -55,7 +57,7 @@ class _Filler:
         self.unlisted: dict[str, None] = {}
         self._plain = [e.text for e in examples if "{" not in e.text]
         texts = (_PLACEHOLDER.sub(" ", example.text) for example in examples)
-        self._words = sorted({word for text in texts for word in words_of(text) if word.isalpha()})
+        self._words = sorted(filter(is_alphabetic, {w for text in texts for w in words_of(text)}))
         self._dictionary = _dictionary(self._words)
         self._next_letters: dict[str, list[str]] = defaultdict(list)
         for word in self._words or ["word"]:

@@ -31,7 +31,7 @@ from hvparse.errors import InputError
 from hvparse.formats.collector import Collector
 from hvparse.formats.marked import Chunk, from_chunks, label_of
 from hvparse.trees.meaning import MAX_DEPTH, Concept, Value, as_text, is_scalar
-from hvparse.trees.objects import concepts_of
+from hvparse.trees.objects import Shape, concepts_of
 
 MAX_SAMPLES = 20_000
 MAX_PARTS = 2_000
@@ -121,6 +121,7 @@ def draw_samples(
         share = math.sqrt(len(own)) / total_weight
         quota = min(round(share * _USUAL_SAMPLES), _MOST_A_TEMPLATE * len(own))
         sampler.add_intent(intent, own, quota, limit=len(own) + int(share * spare))
+        sampler.add_ranges(intent, own)
     sampler.add_catalog()
     return sampler.samples
 
@@ -159,6 +160,8 @@ class _Sampler:
         """Those with nothing unseen below them."""
         self._lists_used: dict[tuple[str, str, Block], None] = {}
         """The slot, the list and the block of each reference."""
+        self._fillers: dict[str, dict[tuple[str, Block], SlotList | None]] = {}
+        """By slot: the lists that have filled it in the current intent."""
         self._can_match = True
         """False once a sample has met a list with no value that suits its block."""
 
@@ -176,6 +179,18 @@ class _Sampler:
                 with self._found.at(template.source):
                     self._add_sample(intent, template, repeats)
                 drawn += 1
+
+    def add_ranges(self, intent: str, templates: list[Template]) -> None:
+        """Give the intent's schema the bounds of each slot that only ranges have filled."""
+        fixed = {label_of(name) for template in templates for name in template.block.slots}
+        properties = {}
+        for slot, lists in self._fillers.items():
+            ranges = [each for each in lists.values() if isinstance(each, RangeSlotList)]
+            if len(ranges) == len(lists) and slot not in fixed:
+                properties[slot] = _shape_of(ranges)
+        if properties:
+            self._found.background.add_shape(label_of(intent), {"properties": properties})
+        self._fillers.clear()
 
     def _unfinished(self, templates: list[Template]) -> list[Template]:
         return [t for t in templates if self._has_unseen(t.expression, t.block)]
@@ -235,6 +250,8 @@ class _Sampler:
         if bounds := node.get_inline_range():
             start, stop, step = bounds
             listed = RangeSlotList(None, min(start, stop), max(start, stop), step or 1)
+        if not node.is_capture:
+            self._fillers.setdefault(label_of(node.slot_name), {})[node.list_name, block] = listed
         if isinstance(listed, RangeSlotList):
             return self._number(listed)
         if values := block.values_of(node.list_name):
@@ -283,6 +300,14 @@ class _Sampler:
                 canonical = words if (out := _value_of(value)) is None else as_text(out)
                 if words and "{" not in words:
                     self._found.background.list_value(label, canonical, *{words} - {canonical})
+
+
+def _shape_of(ranges: Sequence[RangeSlotList]) -> Shape:
+    ends = [
+        round(end * (each.multiplier or 1), 9) for each in ranges for end in (each.start, each.stop)
+    ]
+    is_whole = not any(each.fraction_type or (each.multiplier or 1) % 1 for each in ranges)
+    return {"type": "integer" if is_whole else "number", "minimum": min(ends), "maximum": max(ends)}
 
 
 def _to_see(node: Expression, block: Block) -> Sequence[Expression]:

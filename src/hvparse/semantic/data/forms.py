@@ -1,5 +1,6 @@
 """A written form: how a slot writes the values of its type."""
 
+import datetime
 import functools
 import re
 from typing import NamedTuple
@@ -80,6 +81,9 @@ class Form(NamedTuple):
         if reading.value is None:
             return None
         kind = VALUE_TYPES[self.type]
+        is_negative = isinstance(reading.value, datetime.timedelta) and reading.value.days < 0
+        if is_negative and not self._takes_bare_numbers():
+            return None
         if self.parts:
             fields = kind.splits[self.style](reading, [part.field for part in self.parts])
             found = ((part, fields.get(part.field, part.default)) for part in self.parts)

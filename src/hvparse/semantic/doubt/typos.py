@@ -12,7 +12,8 @@ import numpy as np
 from hvparse.ml.vectors.table import WordVectors
 from hvparse.runtime.memo import Memo
 from hvparse.semantic.doubt.usage import ENTRY_COUNT, ENTRY_WORD, Usage
-from hvparse.text.spelling import is_typo
+from hvparse.text.spelling import differs_by_a_sign, is_typo
+from hvparse.text.tokens import is_alphabetic
 
 _LONGEST_WORD = 24
 
@@ -25,13 +26,15 @@ class Speller:
         """By a word that training lacked: the likeliest that was meant, or ""."""
 
     def _correction(self, word: str) -> str:
-        if not word.isalpha() or len(word) > _LONGEST_WORD or word in self._real_words:
+        if not is_alphabetic(word) or len(word) > _LONGEST_WORD or word in self._real_words:
             return ""
         # Without a list of the language's words, a short one may well be another word.
         is_near = _is_one_edit if self._vectors else is_typo
         found = "".join([self._by_deletion.get(form, "") for form in _deletions(word)])
         near = [
-            (self._counts[meant], meant) for meant in found.split("\n")[:-1] if is_near(word, meant)
+            (self._counts[meant], meant)
+            for meant in found.split("\n")[:-1]
+            if is_near(word, meant) or differs_by_a_sign(word, meant)
         ]
         return max(near, default=(0, ""))[1]
 

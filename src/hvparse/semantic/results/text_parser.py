@@ -169,6 +169,7 @@ def _builder_for(model: Model) -> MeaningBuilder:
         model.defaults,
         once,
         _NEW_IN_CLOSED_SLOT if model.doubt else 1.0,
+        model.doubt.usage.words if model.doubt else None,
     )
 
 

@@ -14,6 +14,7 @@ from hvparse.semantic.data.mentions import Mention, overlaps
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory, Kind, Path, Symbol
 from hvparse.semantic.slots.edges import enclosing
+from hvparse.semantic.slots.names import NameRepairer
 from hvparse.semantic.slots.offsets import clear_of, parts_as_concepts
 from hvparse.semantic.slots.repair import Repairer
 from hvparse.semantic.slots.resolvers import (
@@ -58,10 +59,13 @@ class MeaningBuilder:
         defaults: Defaults,
         once: Collection[Path],
         trust_if_new: float,
+        carrier_words: Collection[str] | None,
     ) -> None:
         """A slot at one of the paths in `once` does not give the same value twice.
 
         A value that a closed slot never had multiplies the confidence by `trust_if_new`.
+        `carrier_words` are those that training had outside values; with none, names stay as
+        they were parsed.
         """
         self._trust_if_new = trust_if_new
         self._values = values
@@ -72,6 +76,9 @@ class MeaningBuilder:
         self._plans = cast(list[_Plan], list(map(tuple, plans)))  # Plain tuples unpack faster.
         self._resolvers = [plan.resolver for plan in plans]
         self._repairer = Repairer(inventory, self._resolvers, defaults)
+        self._names = None
+        if carrier_words is not None:
+            self._names = NameRepairer(parents, self._resolvers, carrier_words)
         self._types = values.preprocessor.slot_types.types
         self._ignored = frozenset(values.ignored)
         self.slots = [r.slot if isinstance(r, TextResolver) else None for r in self._resolvers]
@@ -101,10 +108,14 @@ class MeaningBuilder:
             The meaning; a factor on its confidence, for values that did not read cleanly; and the
             offsets of values that were said, and are not in the meaning.
         """
-        if not sentences.mentions or not (mentions := sentences.mentions[number]):
-            return self._assemble(sentences, number, brackets)[:3]
-        text = sentences.utterances[number].text
         factor = 1.0
+        if self._names:
+            brackets, repeats = self._names.repaired(sentences, number, brackets)
+            factor = _SUSPECT if repeats else 1.0
+        if not sentences.mentions or not (mentions := sentences.mentions[number]):
+            meaning, trust, unread, _, _ = self._assemble(sentences, number, brackets)
+            return meaning, trust * factor, unread
+        text = sentences.utterances[number].text
         for suspect in self._repairer.suspects(brackets, mentions):
             tokens = sentences.tokens_of(number)
             repaired = suspect.bracket in brackets and self._repairer.without(

@@ -7,6 +7,7 @@ times are all "pm" takes "at 7" for the evening. Then come other slots' examples
 language's defaults.
 """
 
+import datetime
 import itertools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -16,7 +17,8 @@ from hvparse.semantic.data.forms import Form
 from hvparse.semantic.data.mentions import JOINED, RANGE, Mention
 from hvparse.semantic.data.value_types import BARE
 from hvparse.text.tokens import Span
-from hvparse.values import CONVENTIONS
+from hvparse.trees.utterance import Now
+from hvparse.values import CONVENTIONS, Money, Reading
 
 _CHOICES = {**CONVENTIONS, RANGE: ("shared", "apart")}
 # How often a default is what was meant, where no example has shown it and the choice matters.
@@ -56,6 +58,8 @@ class Conventions(NamedTuple):
     """Whether it is always the only child of a root among others, as in `inform(time=…)`."""
     currency: str | None = None
     """The currency of all its amounts, if they had one that its values leave out."""
+    modifiers: Sequence[str] = ()
+    """Those that its values have had: a sign, a zone, or words such as "by" and "miles"."""
 
 
 def kind_of(mention: Mention) -> str:
@@ -69,6 +73,17 @@ def dropped_currency(form: Form, mention: Mention) -> str | None:
     is_amount_alone = form.type == "money" and form.style in ("amount", "cents")
     reading = mention.reading(None, "money", {}) if is_amount_alone else None
     return reading.said.get("currency") if reading else None
+
+
+def modifiers_in(reading: Reading, form: Form, now: Now | None) -> list[str]:
+    """What a reading says that is unusual for its type, or that the form cannot keep."""
+    value = reading.value
+    if isinstance(value, datetime.timedelta | Money):
+        amount = value.amount if isinstance(value, Money) else value.total_seconds()
+        return ["negative"] if amount < 0 else []
+    can_convert = isinstance(now, datetime.datetime) and now.tzinfo is not None
+    is_absolute = form.style.endswith(("x", "'Z'", "Unix time"))
+    return ["zone"] if "zone" in reading.said and not (can_convert or is_absolute) else []
 
 
 def mention_around(span: Span, mentions: Sequence[Mention]) -> Mention | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import regex
@@ -21,6 +21,12 @@ _GOES_ON = regex.compile(rf"(?:{_JOINT}{_PART})*[/\\]?", regex.V1)
 _COMES_FROM = regex.compile(
     rf"(?:(?<!\S)~?(?:\.{{0,2}}[/\\])*[._]?)?(?:{_PART}{_JOINT})*", regex.V1 | regex.REVERSE
 )
+
+_CAPITALISED = r"\b\p{Lu}\p{Ll}[\p{L}\p{M}]*"
+_PARTICLE = r"(?:(?:d[aeiou]|d[aeo]s|del|van|von|der|bin|al|el|la|upon) ){0,2}"
+_NEXT_IN_NAME = regex.compile(rf"[ -]{_PARTICLE}({_CAPITALISED})")
+# The capital that opens a sentence says nothing.
+_EARLIER_IN_NAME = regex.compile(rf"(?<=[\w,][ -])({_CAPITALISED})[ -]{_PARTICLE}", regex.REVERSE)
 
 
 class Edges(NamedTuple):
@@ -76,6 +82,18 @@ def unbroken(text: str, start: int, end: int) -> Span:
     after = _GOES_ON.match(text, end)
     assert before and after
     return before.start(), after.end()
+
+
+def whole_name(
+    text: str, start: int, end: int, is_free: Callable[[Span], bool] = lambda _: True
+) -> Span:
+    """Widen a capitalised span over the capitalised words beside it, while each `is_free`."""
+    if text[start].isupper():
+        while (word := _EARLIER_IN_NAME.match(text, 0, start)) and is_free(word.span(1)):
+            start = word.start()
+        while (word := _NEXT_IN_NAME.match(text, end)) and is_free(word.span(1)):
+            end = word.end()
+    return start, end
 
 
 def enclosing(start: int, end: int, children: Iterable[Concept]) -> Span:

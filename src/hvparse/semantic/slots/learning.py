@@ -1,7 +1,7 @@
 """Learning about values from the spans that a training set's examples copy."""
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from hvparse.runtime.kernel import Flags
@@ -46,6 +46,7 @@ def _text_copies(
         sure = [m for m in own if not m.latent and m.type not in BARE] if own else ()
         words, starts, ends = annotation.tokens
         entries = catalog.spans(words) if catalog.labels else set()
+        siblings = Counter((node.parent, node.path) for node in annotation.nodes)
         for node in annotation.nodes:
             # A value that is said twice, or by two aliases, needs only one whole entry.
             is_part = bool(entries) and all(_is_inside(span, entries) for span in node.copies)
@@ -61,6 +62,7 @@ def _text_copies(
                     in_longer_entry=is_part,
                     holds_value=bool(sure)
                     and any(is_within(m, annotation.offsets((first, last))) for m in sure),
+                    is_repeat=siblings[node.parent, node.path] > 1,
                 )
                 copies[node.path].append(copy)
     return copies

@@ -21,6 +21,7 @@ from hvparse.semantic.slots.conventions import (
     kind_of,
     learn_conventions,
     mention_around,
+    modifiers_in,
 )
 from hvparse.values import Reading
 
@@ -40,6 +41,7 @@ def learn_slot_conventions(
     kinds: dict[str, set[str]] = defaultdict(set)
     ends: dict[Path, set[str]] = defaultdict(set)
     currencies: dict[Path, set[str]] = defaultdict(set)
+    modifiers: dict[Path, set[str]] = defaultdict(set)
     repeating: set[Path] = set()
     with_siblings: set[Path] = set()
     among_roots: set[Path] = set()
@@ -52,10 +54,18 @@ def learn_slot_conventions(
                 with_siblings.add(node.path)
             elif len(node.path) == 2 and len(annotation.example.meaning) > 1:
                 among_roots.add(node.path)
-            if not (node.form and node.copies) or seen[node.path] == _MOST_OBSERVATIONS:
+            if not (node.form and node.copies and preprocessor.recognise):
+                continue
+            ways = _mentions_of(annotation, node, mentions)
+            for way in ways:
+                modifiers[node.path].update(
+                    preprocessor.recognise.grammar.modifiers.around(
+                        annotation.example.text, way.start, way.end, way.type == "number"
+                    )
+                )
+            if seen[node.path] == _MOST_OBSERVATIONS:
                 continue
             seen[node.path] += 1
-            ways = _mentions_of(annotation, node, mentions)
             kinds[node.concept.label].update(map(kind_of, ways))
             ends[node.path].update(way.role for way in ways if way.role in ("from", "to"))
             dropped = (dropped_currency(node.form, way) for way in ways)
@@ -63,9 +73,11 @@ def learn_slot_conventions(
             if whole := mention_around(annotation.offsets(node.copies[0]), mentions):
                 kinds[node.concept.label].add(inside_kind(whole))
             observation, right = _observation(annotation, node, ways)
+            if right:
+                modifiers[node.path].update(modifiers_in(right, node.form, annotation.example.now))
             if len({is_right for _, is_right in observation}) > 1:
                 observations[node.path].append(observation)
-            elif right and preprocessor.recognise:
+            elif right:
                 hints[node.path] += _hints(annotation, right, preprocessor.recognise)
 
     conventions = {}
@@ -80,6 +92,7 @@ def learn_slot_conventions(
             repeats=path in repeating,
             own_root=path in among_roots - with_siblings,
             currency=min(currencies[path]) if len(currencies[path]) == 1 else None,
+            modifiers=sorted(modifiers[path]),
         )
     return conventions
 

@@ -74,7 +74,7 @@ class Repairer:
         """The brackets that do what their slots never did in training.
 
         That is to repeat; to take the number of a sibling's mention, such as "at 8"; or to have
-        text that starts or ends with a value, or with a part of another slot's number.
+        text that starts or ends with a value, or with a part of another slot's value.
         """
         suspects: list[Suspect] = []
         earlier: dict[object, Bracket] = {}
@@ -102,10 +102,11 @@ class Repairer:
         for mention in mentions:
             if mention.latent or not overlaps(mention, (start, end)):
                 continue
+            typed = (b for b in brackets if self._tops[b[BRACKET_STACK]].is_typed)
+            may_be_shared = mention.type in BARE or not self._holds_values[stack]
+            if may_be_shared and any(overlaps(mention, offsets_of(b)) for b in typed):
+                return mention
             if mention.type in BARE:
-                typed = (b for b in brackets if self._tops[b[BRACKET_STACK]].is_typed)
-                if any(overlaps(mention, offsets_of(b)) for b in typed):
-                    return mention
                 continue
             is_at_edge = (mention.start == start) != (mention.end == end)
             if is_at_edge and not self._holds_values[stack] and is_within(mention, (start, end)):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.symbols import Path
-from hvparse.semantic.slots.edges import Edges, fitted, unbroken
+from hvparse.semantic.slots.edges import Edges, fitted, unbroken, whole_name
 from hvparse.text.numbers import Numbers
 from hvparse.text.spelling import Vocabulary
 from hvparse.text.tokens import tokenize, words_of
@@ -39,6 +39,8 @@ class Copy(NamedTuple):
     """Whether the words are part of a longer name in the catalog."""
     holds_value: bool
     """Whether they have a typed value in them, other than a bare number."""
+    is_repeat: bool
+    """Whether its parent has the slot more than once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,10 @@ class Slot:
     """Whether nearly all its values were in the catalog, so a typo is corrected to an entry."""
     holds_values: bool = True
     """Whether its text may have a date, a time, a duration or a price in it."""
+    repeats: bool = True
+    """Whether one parent has had it twice."""
+    whole_names: bool = False
+    """Whether a span takes in the capitalised words beside it, as in "New York"."""
 
     @classmethod
     def unseen(cls, label: str) -> "Slot":
@@ -180,6 +186,10 @@ def _is_cut(copy: Copy, edges: Edges) -> bool:
     return unbroken(copy.text, *span) != span
 
 
+def _is_part_of_name(copy: Copy) -> bool:
+    return whole_name(copy.text, copy.start, copy.end) != (copy.start, copy.end)
+
+
 def _learn_slot(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers: Numbers) -> Slot:
     edges = Edges.learn([copy[:4] for copy in copies])
     # With its type, a value cannot be mistaken for its equal: 1 for 1.0 or for true.
@@ -222,6 +232,8 @@ def _learn_slot(label: str, copies: Sequence[Copy], catalog: Gazetteer, numbers:
         edges=edges,
         listed=is_listed and listed > _LISTED * len(copies),
         holds_values=any(copy.holds_value for copy in copies),
+        repeats=any(copy.is_repeat for copy in copies),
+        whole_names=sum(map(_is_part_of_name, copies)) <= _CUT * len(copies),
         unbroken=cut <= _CUT * len(copies),
         whole_entries=sum(copy.in_longer_entry for copy in copies) <= _CUT * len(copies),
     )

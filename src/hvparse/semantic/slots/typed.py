@@ -1,5 +1,6 @@
 """The resolver of typed slots: from a span to the mention that it is part of, and to its value."""
 
+import datetime
 from collections.abc import Sequence
 
 from hvparse.semantic.data.forms import Form, Written
@@ -15,7 +16,7 @@ from hvparse.semantic.data.mentions import (
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.typed_examples import mention_of_now
 from hvparse.semantic.data.value_types import BARE, TEMPORAL
-from hvparse.semantic.slots.conventions import Conventions, dropped_currency, kind_of
+from hvparse.semantic.slots.conventions import Conventions, dropped_currency, kind_of, modifiers_in
 from hvparse.semantic.slots.resolvers import (
     UNREADABLE,
     Bracket,
@@ -26,21 +27,28 @@ from hvparse.semantic.slots.resolvers import (
 )
 from hvparse.text.tokens import Span
 from hvparse.trees.utterance import Now
+from hvparse.values import LOCAL_ZONE
+from hvparse.values.modifiers import UNIT, Modifiers
 
 _MOST_REMEMBERED = 4096
 # The factor on the confidence for a mention that leaves something to guess, such as a bare number
 # for a duration, if training had no such mention.
 _UNSEEN_GUESS = 0.7
-_OTHER_CURRENCY = 0.4  # For "20 dollars", where an amount of 20 has always meant euros.
+# For "by 20" or "20 dollars", where the slot has only had "to 20", or 20 has always meant euros.
+_NEW_MODIFIER = 0.4
 
 
 class TypedResolver:
-    def __init__(self, form: Form, conventions: Conventions) -> None:
+    def __init__(self, form: Form, conventions: Conventions, modifiers: Modifiers) -> None:
         self.form = form
         self.conventions = conventions
         self.other_types: dict[str, TypedResolver] = {}
         """For a slot that has several types, such as dates and datetimes: the mention chooses."""
         self._shares_ranges = conventions.choices.get(RANGE) != "apart"
+        self._modifiers = modifiers
+        self._usual_modifiers = frozenset(conventions.modifiers)
+        # Where no example names a unit, any may be the slot's own.
+        self._has_units = any(name.startswith(UNIT) for name in conventions.modifiers)
         self._written: dict[tuple[object, ...], tuple[Written | None, float]] = {}
 
     def resolve(
@@ -52,7 +60,8 @@ class TypedResolver:
         if form.unspoken:
             present = mention_of_now(sentences.now_of(number), form.type)
             return self._write(present, None)[0], start, end, 1.0
-        text = sentences.utterances[number].text
+        utterance = sentences.utterances[number]
+        text = utterance.text
         mentions = sentences.mentions_of(number)
         near = [m for m in mentions if m.start < end and start < m.end]
         if not near:
@@ -76,8 +85,14 @@ class TypedResolver:
         if (found := self._written.get(key)) is None:
             if len(self._written) > _MOST_REMEMBERED:
                 self._written.clear()
+            if isinstance(now, datetime.datetime) and now is not utterance.now:
+                now = now.replace(tzinfo=LOCAL_ZONE)
             found = self._written[key] = self._write(chosen, now)
         value, certainty = found
+        with_units = self._has_units and chosen.type == "number"
+        modifiers = self._modifiers.around(text, chosen.start, chosen.end, with_units)
+        if not self._usual_modifiers.issuperset(modifiers):
+            trust *= _NEW_MODIFIER
         if form.cast == "text" and form.type == "number" and text[start:end].isdecimal():
             value = text[start:end]  # Typed digits in a string stay as they are: 007 is not 7.
         return value, start, end, trust * certainty
@@ -138,7 +153,9 @@ class TypedResolver:
         )
         usual = self.conventions.currency
         if usual and dropped_currency(form, mention) not in (None, usual):
-            certainty *= _OTHER_CURRENCY
+            certainty *= _NEW_MODIFIER
+        if not self._usual_modifiers.issuperset(modifiers_in(reading, form, now)):
+            certainty *= _NEW_MODIFIER
         for name, chosen in reading.conventions.items():
             least = 1.0
             for choice, probability in self.conventions.rivals.get(name, {}).items():

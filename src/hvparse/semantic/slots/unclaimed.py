@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence, Set
 
 from hvparse.semantic.data.mentions import JOINED, Mention, overlaps
 from hvparse.semantic.data.preprocessing import Preprocessor
+from hvparse.semantic.data.value_types import BARE
 from hvparse.text.tokens import Span, words_of
 
 # A wording is harmless if training left this share of its mentions to no slot, as it may "now"; and
@@ -14,7 +15,10 @@ _IGNORED_TYPE = 0.3
 
 
 def unclaimed(mentions: Sequence[Mention], taken: Sequence[Span], types: Set[str]) -> list[Mention]:
-    """The longest mentions that a slot of these types could take, and that touch no taken span."""
+    """The longest mentions that touch no taken span.
+
+    A bare number counts only if a slot of these types could take it. "Tomorrow" always does.
+    """
     joined = [mention for mention in mentions if mention.role == JOINED]
     if joined and any(overlaps(mention, span) for mention in joined for span in taken):
         taken = [*taken, *((mention.start, mention.end) for mention in joined)]
@@ -27,7 +31,7 @@ def unclaimed(mentions: Sequence[Mention], taken: Sequence[Span], types: Set[str
             if mention.start < end and start < mention.end:
                 break
         else:
-            if mention.type in types or not types.isdisjoint(mention.types):
+            if mention.type not in BARE or not types.isdisjoint(mention.types):
                 left.append(mention)
                 reach = mention.end
     return left

@@ -64,10 +64,12 @@ class Values:
 
     def _typed_resolver(self, path: Path, form: Form) -> TypedResolver:
         conventions = self.conventions.get(path, Conventions())
-        resolver = TypedResolver(form, conventions)
+        assert self.preprocessor.recognise
+        modifiers = self.preprocessor.recognise.grammar.modifiers
+        resolver = TypedResolver(form, conventions, modifiers)
         for other in reversed(self.preprocessor.slot_types.forms[path]):
             if other.type != form.type and not other.unspoken:
-                resolver.other_types[other.type] = TypedResolver(other, conventions)
+                resolver.other_types[other.type] = TypedResolver(other, conventions, modifiers)
         return resolver
 
     def slot_at(self, path: Path) -> Slot:

@@ -1,0 +1,107 @@
+"""What people say to a parser that has had three examples of each tool."""
+
+import time
+
+import pytest
+
+from hvparse import Utterance, train
+
+NOW = "2026-03-11T09:30"
+TOOLS = {
+    "pay Tom 20 dollars": 'pay(to="Tom", amount=20)',
+    "send 15 dollars to Alice": 'pay(to="Alice", amount=15)',
+    "transfer 40 dollars to Bob": 'pay(to="Bob", amount=40)',
+    "weather in Paris": 'weather(city="Paris")',
+    "is it raining in Oslo": 'weather(city="Oslo")',
+    "forecast for Rome": 'weather(city="Rome")',
+    "timer for 5 minutes": "timer(seconds=300)",
+    "set a timer for 10 minutes": "timer(seconds=600)",
+    "start a 30 second timer": "timer(seconds=30)",
+    "wake me at 7 am": 'alarm(time="07:00")',
+    "set an alarm for 6:15 am": 'alarm(time="06:15")',
+    "alarm at 9 pm": 'alarm(time="21:00")',
+    "log a run of 5 km": "run(km=5)",
+    "I ran 12 kilometers": "run(km=12)",
+    "record a run of 8": "run(km=8)",
+}
+
+
+@pytest.fixture(scope="module")
+def parser():
+    return train([(Utterance(text, NOW), meaning) for text, meaning in TOOLS.items()], jobs=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("pay Mary Jane 20 dollars", 'pay(to="Mary Jane", amount=20)'),
+        ("pay mary jane 20 dollars", 'pay(to="mary jane", amount=20)'),
+        ("weather in New York", 'weather(city="New York")'),
+        ("Forecast For Rio de Janeiro", 'weather(city="Rio de Janeiro")'),
+        ("timer for -5 minutes", "timer(seconds=-300)"),
+        ("timer for minus 1 hour 20 minutes", "timer(seconds=-4800)"),
+        ("timer for - 5 minutes", "timer(seconds=300)"),
+    ],
+)
+def test_a_value_is_taken_whole(parser, text, meaning):
+    assert str(parser.parse(text, now=NOW).meaning) == meaning
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "timer for -5 minutes",
+        "timer for 5 more minutes",
+        "timer for 5 minutes every hour",
+        "pay Tom at least 20 dollars",
+        "pay Tom 20 dollars less",
+        "pay Tom 20 dollars tomorrow",
+        "log a run of 5 miles",
+        "wake me at 7 am EST",
+    ],
+)
+def test_what_a_slot_cannot_express_is_doubted(parser, text):
+    assert parser.parse(text, now=NOW).confidence < 0.5
+
+
+def test_a_unit_that_the_slot_has_had_is_not_doubted(parser):
+    assert parser.parse("log a run of 3 kilometers").confidence > 0.8
+
+
+@pytest.mark.parametrize("text", ["weather in new york", "weather in Paris in Texas"])
+def test_an_answer_that_may_have_lost_a_name_is_not_sure(parser, text):
+    assert parser.parse(text).confidence < 0.8
+
+
+@pytest.mark.parametrize(
+    ("zone", "now", "expected"),
+    [
+        ("EST", NOW + "+01:00", "13:00"),
+        ("Pacific time", "2026-07-01T01:00Z", "14:00"),
+        ("EST", None, "21:00"),
+    ],
+)
+def test_a_time_is_moved_to_the_zone_of_now(parser, monkeypatch, zone, now, expected):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "JST-9")
+        time.tzset()
+        result = parser.parse(f"wake me at 7 am {zone}", now=now)
+    time.tzset()
+    assert str(result.meaning) == f'alarm(time="{expected}")' and result.confidence > 0.8
+
+
+@pytest.mark.parametrize(
+    ("language", "frames", "rooms", "typo"),
+    [
+        ("hi", ["{} की बत्ती जलाओ", "{} का तापमान बताओ"], "रसोई बैठक आंगन", "रसोई का तापमन बताओ"),
+        ("th", ["เปิดไฟใน{}", "ล็อกประตู{}"], "ห้องครัว ห้องนอน โรงรถ", "ลอกประตูห้องนอน"),
+    ],
+)
+def test_a_lost_vowel_sign_is_a_typo(language, frames, rooms, typo):
+    examples = [
+        (frame.format(room), f'do{number}(room="{room}")')
+        for number, frame in enumerate(frames)
+        for room in rooms.split()
+    ]
+    result = train(examples, language=language, jobs=1).parse(typo)
+    assert result.meaning[0].label == "do1" and result.confidence > 0.85
