@@ -1,5 +1,6 @@
 """What people say to a parser that has had three examples of each tool."""
 
+import itertools
 import time
 
 import pytest
@@ -105,3 +106,64 @@ def test_a_lost_vowel_sign_is_a_typo(language, frames, rooms, typo):
     ]
     result = train(examples, language=language, jobs=1).parse(typo)
     assert result.meaning[0].label == "do1" and result.confidence > 0.85
+
+
+@pytest.fixture(scope="module")
+def assistant():
+    """Each kind of correction follows only one tool."""
+    timer = 'timer(name="egg", minutes={})'
+    follow_ups = [
+        ("make it 7", timer.format(6), timer.format(7)),
+        ("actually 25", "timer(minutes=20)", "timer(minutes=25)"),
+        ("no, 6:30 am", 'alarm(time="07:00")', 'alarm(time="06:30")'),
+        ("and in Lima?", 'weather(city="Paris")', 'weather(city="Lima")'),
+    ]
+    requests = {text: meaning for text, meaning in TOOLS.items() if "timer" not in text} | {
+        "set an egg timer for 6 minutes": timer.format(6),
+        "timer for 20 minutes": "timer(minutes=20)",
+        "start a 5 minute timer": "timer(minutes=5)",
+        "weather in Bern tomorrow": 'weather(city="Bern", day="2026-03-12")',
+        "book a table for 2 at 7 pm": 'book(people=2, time="19:00")',
+        "reserve a table for six at 1 pm": 'book(people=6, time="13:00")',
+        "I need a table for 5": "book(people=5)",
+    }
+    examples = [(Utterance(text, NOW), meaning) for text, meaning in requests.items()]
+    examples += [(Utterance(text, NOW, context), meaning) for text, context, meaning in follow_ups]
+    return train(examples, jobs=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "context", "meaning"),
+    [
+        ("make it 4", 'book(people=2, time="20:00")', 'book(people=4, time="20:00")'),
+        ("actually 9", 'pay(to="Eve", amount=3)', 'pay(to="Eve", amount=9)'),
+        ("no, 9 pm", 'book(people=2, time="20:00")', 'book(people=2, time="21:00")'),
+        ("and in Riga?", 'weather(city="Oslo", day="x")', 'weather(city="Riga", day="x")'),
+        ("timer for 3 minutes", "book(people=2)", "timer(minutes=3)"),
+    ],
+)
+def test_a_correction_changes_the_call_that_it_follows(assistant, text, context, meaning):
+    assert str(assistant.parse(text, now=NOW, context=context).meaning) == meaning
+
+
+@pytest.mark.parametrize("context", [None, 'weather(city="Oslo")'])
+def test_a_correction_of_nothing_is_doubted(assistant, context):
+    assert assistant.parse("actually 4", context=context).confidence < 0.5
+
+
+def test_generated_examples_serve_for_shorter_requests():
+    orders = itertools.product(
+        ["I would like to order {} please", "could I have {} to go"],
+        enumerate(["two", "three", "four"], start=2),
+        ["small", "large"],
+        ["lattes", "espressos", "mochas"],
+    )
+    parser = train(
+        (
+            (frame.format(f"{said} {size} {drink}"), f'buy(n={n}, size="{size}", drink="{drink}")')
+            for frame, (n, said), size, drink in orders
+        ),
+        jobs=1,
+    )
+    result = parser.parse("two espressos")
+    assert str(result.meaning) == 'buy(n=2, drink="espressos")' and result.confidence > 0.8

@@ -10,6 +10,7 @@ from hvparse.formats.material import gather
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic.data.diagnosis import type_report
+from hvparse.semantic.data.fragments import fragments
 from hvparse.semantic.data.settings import PAPER_DEPTH, Settings
 from hvparse.semantic.data.summary import TrainingSummary
 from hvparse.semantic.data.training_set import TrainingSet
@@ -76,11 +77,13 @@ def train(
         raise InputError("the dev set is empty; add examples to it, or leave it out")
     language = language or _declared_language(material.schema, progress)
     parts = spoken_parts(material, language, seed, progress)
+    numbers = Numbers.of_language(language)
+    shorter = fragments(parts.examples, material.catalog, numbers, seed) if method == "crf" else []
     training_set = TrainingSet(
-        parts.examples,
+        parts.examples + shorter,
         parts.dev,
         material.catalog,
-        Numbers.of_language(language),
+        numbers,
         Settings(ordered, paper, depth),
         seed,
         progress,

@@ -3,13 +3,13 @@
 import dataclasses
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from hvparse.ml.listwise import Lists, log_loss
 from hvparse.ml.optimisers import Adam, AdamConfig
-from hvparse.runtime.kernel import Floats
+from hvparse.runtime.kernel import Flags, Floats, Ints
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.dialogue.arguments import arguments_of, without_spans
 from hvparse.semantic.dialogue.carrying import CarryModel, Decision, follow_up_features
@@ -44,15 +44,19 @@ def train_carrying(
     find_spoken: FindSpoken,
     seed: int,
     composites: Sequence[Sequence[Path]] = (),
+    corrections: Collection[str] = (),
 ) -> tuple[CarryModel | None, list[Example]]:
-    """A model, unless nothing is ever carried; and the examples less their carried values."""
+    """A model, unless nothing is ever carried; and the examples less their carried values.
+
+    `corrections` are texts that need a context, even if they carry nothing from it.
+    """
     one_slot_roots = find_one_slot_roots(examples)
     turns = [as_turn(example, find_spoken, one_slot_roots) for example in examples]
     defaults = find_defaults(turns)
     layout = find_layout(turns, defaults, one_slot_roots, composites)
     if not layout.links:
         return None, list(examples)
-    untrained = CarryModel(layout, {})
+    untrained = CarryModel(layout, np.zeros(0, np.int64), np.zeros(0))
     stripped = [spoken_part(turn, layout, defaults) for turn in turns]
     labelled = [
         item
@@ -62,22 +66,23 @@ def train_carrying(
     for turn in _fresh_starts(turns, untrained, defaults, seed):
         labelled += _labelled(untrained, turn, turn.example.meaning, defaults)
     choices = [(decision.features, right) for decision, right in labelled]
-    choices += _follow_ups(examples, stripped, seed)
-    return CarryModel(layout, _fit(choices)), stripped
+    needs_context = [
+        whole is not part or whole.text in corrections
+        for whole, part in zip(examples, stripped, strict=True)
+    ]
+    choices += _follow_ups(examples, np.array(needs_context), seed)
+    return CarryModel(layout, *_fit(choices)), stripped
 
 
-def _follow_ups(
-    examples: Sequence[Example], stripped: Sequence[Example], seed: int
-) -> list[_Choice]:
-    """As many turns that carried something as that did not, so that neither is the default."""
+def _follow_ups(examples: Sequence[Example], needs_context: Flags, seed: int) -> list[_Choice]:
+    """As many turns that need their context as that do not, so that neither is the default."""
     random = np.random.default_rng(seed)
-    carried = np.array([one is not other for one, other in zip(examples, stripped, strict=True)])
-    kinds = np.flatnonzero(carried), np.flatnonzero(~carried)
+    kinds = np.flatnonzero(needs_context), np.flatnonzero(~needs_context)
     if not all(map(len, kinds)):
         return []
     count = max(min(map(len, kinds)), _FEWEST_FOLLOW_UPS)
     chosen = np.concatenate([np.resize(random.permutation(kind), count) for kind in kinds])
-    return [([[follow_up_features(examples[at].text)]], [bool(carried[at])]) for at in chosen]
+    return [([[follow_up_features(examples[at].text)]], [bool(needs_context[at])]) for at in chosen]
 
 
 def _labelled(
@@ -136,8 +141,8 @@ def _fresh_starts(
                 return
 
 
-def _fit(labelled: Sequence[_Choice]) -> dict[int, float]:
-    """Maximise the log-probability of each decision's right candidates, with an L2 penalty."""
+def _fit(labelled: Sequence[_Choice]) -> tuple[Ints, Floats]:
+    """The features' keys and weights: those of greatest likelihood, with an L2 penalty."""
     groups: dict[tuple[int, ...], int] = {}
     candidate_of_use: list[int] = []
     group_of_use: list[int] = []
@@ -168,5 +173,4 @@ def _fit(labelled: Sequence[_Choice]) -> dict[int, float]:
         adam.gradients += gradient(adam.weights)
         adam.step(rate_scale=1 - step / _STEPS)
     kept = abs(adam.weights) >= _WEAKEST
-    rounded = adam.weights[kept].astype(np.float16)  # As the model file holds them.
-    return dict(zip(keys[kept].tolist(), rounded.tolist(), strict=True))
+    return keys[kept], adam.weights[kept].astype(np.float16)  # As the model file holds them.

@@ -9,10 +9,9 @@ Its features pair the place that a candidate comes from with the words and the p
 utterance, so that "yes" takes what was offered and "something else" does not.
 """
 
-import functools
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -102,9 +101,12 @@ class _Route(NamedTuple):
 
 
 class CarryModel:
-    def __init__(self, layout: Layout, weights: Mapping[int, float]) -> None:
+    def __init__(self, layout: Layout, keys: Ints, weights: Floats) -> None:
+        """`keys` and `weights` are [feature]."""
         self.layout = layout
-        self._weights = weights
+        self._keys = keys
+        self._index = index_of(keys)
+        self._weights = np.append(weights.astype(np.float64), 0.0)  # An unknown key is at -1.
         self._routes = Memo(self._find_routes, _letters_in)
 
     def complete(self, result: Result, context: Meaning, ordered: bool) -> None:
@@ -192,14 +194,7 @@ class CarryModel:
             yield from weights.sum(axis=(1, 2)).tolist()
 
     def _weights_of(self, keys: Ints) -> Floats:
-        index, weights = self._table
-        return weights.take(positions_of(index, keys))
-
-    @functools.cached_property
-    def _table(self) -> tuple[Ints, Floats]:
-        """An index of the keys; and their weights, and then zero for the position -1."""
-        keys = np.array(list(self._weights), np.int64)
-        return index_of(keys), np.array([*self._weights.values(), 0.0])
+        return self._weights.take(positions_of(self._index, keys))
 
     def _with_argument(
         self, meaning: Meaning, link: Link, parsed: Sequence[Argument], argument: Argument
@@ -230,10 +225,7 @@ class CarryModel:
     def to_stored(self) -> tuple[Fields, Arrays]:
         layout = self.layout
         fields = vars(layout) | {"links": [vars(link) for link in layout.links]}
-        return fields, {
-            "keys": np.array(list(self._weights), np.int64),
-            "weights": np.array(list(self._weights.values()), np.float16),
-        }
+        return fields, {"keys": self._keys, "weights": self._weights[:-1].astype(np.float16)}
 
     @classmethod
     def from_stored(cls, fields: Fields, arrays: Arrays) -> "CarryModel":
@@ -242,7 +234,7 @@ class CarryModel:
             raise ValueError("a carried slot has no label")
         keys = require(arrays["keys"], np.int64, (len(arrays["keys"]),))
         weights = require(arrays["weights"], np.float16, keys.shape)
-        return cls(layout, dict(zip(keys.tolist(), weights.tolist(), strict=True)))
+        return cls(layout, keys.copy(), weights)
 
 
 def target_roots(meaning: Meaning, one_slot_roots: Sequence[str]) -> Iterator[str]:

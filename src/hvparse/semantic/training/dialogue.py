@@ -11,6 +11,7 @@ from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.slot_types import SlotTypes
 from hvparse.semantic.dialogue.carry_training import train_carrying
 from hvparse.semantic.dialogue.carrying import CarryModel
+from hvparse.semantic.dialogue.corrections import after_fuller_calls, borrowed, find_corrections
 from hvparse.semantic.dialogue.hypotheses import fit_hypothesis_model, with_best_hypothesis
 from hvparse.semantic.dialogue.model import Dialogue
 from hvparse.semantic.dialogue.questions import find_asking_roots
@@ -26,6 +27,7 @@ class SpokenParts(NamedTuple):
     """Examples as the CRF should learn them: with what their texts say, and no more."""
 
     examples: list[Example]
+    """Those that were given, and then follow-ups that were made from them."""
     dev: list[Example]
     carrying: CarryModel | None
 
@@ -42,10 +44,19 @@ def spoken_parts(material: Material, language: str, seed: int, progress: Progres
     if not may_carry:
         return SpokenParts(examples, dev, None)
     find_spoken.learn_composites(examples)
-    carrying, spoken = train_carrying(examples, find_spoken, seed, find_spoken.composites)
+    corrections = find_corrections(examples, language)
+    made = list(borrowed(corrections, examples, language)) if corrections else []
+    made += after_fuller_calls(examples)
+    carrying, spoken = train_carrying(
+        examples + made,
+        find_spoken,
+        seed,
+        find_spoken.composites,
+        corrections={correction.example.text for correction in corrections},
+    )
     if carrying is None:
-        return SpokenParts(examples, dev, None)
-    changed = sum(one is not other for one, other in zip(examples, spoken, strict=True))
+        return SpokenParts(examples + made, dev, None)
+    changed = sum(one is not other for one, other in zip(examples, spoken, strict=False))
     progress.note(f"In {changed:,} of {len(examples):,} examples, values come from the context.")
     return SpokenParts(spoken, without_carried(carrying, dev, find_spoken), carrying)
 
@@ -54,7 +65,7 @@ def with_dialogue(model: Model, given: Sequence[Example], parts: SpokenParts) ->
     """`given` are the examples that `parts` came from, with their hypotheses still in order."""
     lists = [
         dataclasses.replace(example, meaning=spoken.meaning)
-        for example, spoken in zip(given, parts.examples, strict=True)
+        for example, spoken in zip(given, parts.examples, strict=False)
         if example.hypotheses
     ]
     hypotheses = None
