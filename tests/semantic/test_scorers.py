@@ -15,7 +15,7 @@ from hvparse.ml.layers import drop_out
 from hvparse.runtime.matmul import add_product, add_rounded_product, pair_up
 from hvparse.semantic.crf.linear import Linear, add_linear_scores, cell_count
 from hvparse.semantic.crf.linear_training import LinearConfig, LinearLearner
-from hvparse.semantic.crf.loss import Cells, LossConfig, loss_gradients, weigh_cells
+from hvparse.semantic.crf.loss import Cells, Loss, LossConfig, loss_gradients, weigh_cells
 from hvparse.semantic.crf.network import EMBEDDING_STEP, batch_of, embed
 from hvparse.semantic.crf.network_training import NetworkConfig, NetworkLearner, rounded
 from hvparse.semantic.data.phrases import KNOWN, Phrases, entries_of, find_phrases, known_values
@@ -120,15 +120,9 @@ def test_the_linear_scorer_learns_what_its_features_can_tell(scopes):
     wanted = np.zeros((6, UNITS, 4), np.float32)
     wanted[0, 1, 3] = wanted[1:, 2, 3] = 1
     says = np.array([0, 0, 0, 1], np.float32)
+    loss = Loss(lambda scores: (scores - wanted) * says)
     for _ in range(300):
-        learner.step(
-            [
-                learner.backward(
-                    Epoch(features, NO_DENSE_INPUTS), 0, 1, lambda scores: (scores - wanted) * says
-                )
-            ],
-            1.0,
-        )
+        learner.step([learner.backward(Epoch(features, NO_DENSE_INPUTS), 0, 1, loss)], 1.0)
     said = learner.emissions(features, 0, 1)[..., 3]
     assert said[0] == pytest.approx([0, 1, 0, 0], abs=0.25)
     assert (said[4].argmax() == 2 and said[4, 2] > 0.7) == (scopes == 4)
@@ -168,9 +162,9 @@ def network_by_definition(vectors, network, features, dense, masks, errors):
                     added[word, channel] = carried
             stream = stream + added
         stream = stream * masks[-1][words]
-        own = product(stream, network.by_word, first, "words").reshape(length, UNITS, 4)
+        own = product(stream, network.by_word.T, first, "words").reshape(length, UNITS, 4)
         peaks = np.maximum(stream.max(axis=0), 0)
-        own[:, :, 0] += product(peaks, network.by_sentence, first, "peaks")[:UNITS]
+        own[:, :, 0] += product(peaks, network.by_sentence.T, first, "peaks")[:UNITS]
         scores.append(own)
     return np.concatenate(scores)
 
@@ -187,7 +181,6 @@ def test_the_network_and_its_gradients_equal_the_definition(seed, reach, dropout
     )
     for array in learner.weights:
         array[:] = ((array + random.normal(0, 0.1, array.shape)) * 4096).round() / 4096
-    learner.network = rounded(learner.weights)
     vectors = learner.embeddings.astype(float)
     words = features.word_starts[-1]
     exact = learner.weights._make(array.astype(float) for array in learner.weights)
@@ -204,10 +197,10 @@ def test_the_network_and_its_gradients_equal_the_definition(seed, reach, dropout
         assert scores == pytest.approx(by_definition(), abs=2e-3)
         return gradients
 
-    shard = learner.backward(Epoch(features, dense), 0, 3, loss)
+    shard = learner.backward(Epoch(features, dense), 0, 3, Loss(loss))
     of_vectors = np.zeros((FEATURES, 48))
     np.add.at(of_vectors, shard.numbers, shard.of_rows[shard.rows])
-    found = of_vectors[:-1], *learner.laid_out(shard.of_matrices)
+    found = of_vectors[:-1], *learner.laid_out(shard.of_matrices, UNITS)
     for weights, own in zip((vectors, *exact), found, strict=True):
         direction = random.normal(0, 1e-7, weights.shape)
         losses = []
@@ -225,8 +218,9 @@ def test_vectors_in_bytes_embed_as_they_did_in_training():
         FEATURES, NO_DENSE_INPUTS, UNITS, NetworkConfig(1, 32, 32, 16, 0, 0, 0), random
     )
     batch = batch_of(features, NO_DENSE_INPUTS, 1, 3)
-    exact = embed(learner.network, learner.embeddings, np.float32(1), batch)
-    assert embed(learner.network, learner.model(1)[0], EMBEDDING_STEP, batch) == pytest.approx(
+    network = rounded(learner.weights)
+    exact = embed(network, learner.embeddings, np.float32(1), batch)
+    assert embed(network, learner.model(1)[0], EMBEDDING_STEP, batch) == pytest.approx(
         exact, abs=0.07
     )
     assert abs(exact).max() > 8 * EMBEDDING_STEP

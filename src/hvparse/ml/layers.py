@@ -19,6 +19,7 @@ from hvparse.runtime.simd import (
     prefetch,
     spread_wide,
     store,
+    total,
 )
 
 _PREFETCH_DISTANCE = 24  # Rows.
@@ -82,6 +83,28 @@ def linear_backward(
             transposed[column, row] = weights[row, column]
     add_product(weight_gradients, inputs, 1, len(weights), gradients)
     add_product(input_gradients, gradients, len(transposed), 1, transposed)
+
+
+@subroutine
+def sparse_linear_backward(
+    transposed: Floats,
+    inputs: Floats,
+    gradients: Floats,
+    transposed_gradients: Floats,
+    input_gradients: Floats,
+) -> None:
+    """As `linear_backward`, for `gradients` that are mostly zero, and weights [output, input]."""
+    outputs, width = transposed.shape
+    for row in range(len(inputs)):
+        for first in range(0, outputs, WIDE):
+            some = load_wide(gradients, row * outputs + first)
+            for output in range(first, first + WIDE if total(some * some) else first):
+                gradient = gradients[row, unsigned(output)]
+                for at in range(0, width if gradient else 0, WIDE):
+                    of_weights = gradient * load_wide(inputs, row * width + at)
+                    add_to(transposed_gradients, output * width + at, of_weights)
+                    of_inputs = gradient * load_wide(transposed, output * width + at)
+                    add_to(input_gradients, row * width + at, of_inputs)
 
 
 def rms_norm(states: Floats) -> tuple[Floats, Floats]:

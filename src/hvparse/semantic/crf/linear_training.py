@@ -1,7 +1,8 @@
 """Training the linear scorer, by AdaGrad on a set of weights that grows.
 
 A feature gets a weight for a cell only once the gradient there is large, so the model holds a
-small part of all the pairs of feature and cell.
+small part of all the pairs of feature and cell. The beam leaves a sentence with gradients for only
+a few groups, and an update works on those alone.
 """
 
 from collections.abc import Sequence
@@ -11,8 +12,8 @@ import numpy as np
 
 from hvparse.lattice.moves import OPENS, PARTS
 from hvparse.ml.optimisers import adagrad_step
-from hvparse.runtime.kernel import Flags, Floats, Ints, kernel, signed, subroutine
-from hvparse.runtime.simd import load_four, store
+from hvparse.runtime.kernel import Flags, Floats, Ints, kernel, signed, subroutine, unsigned
+from hvparse.runtime.simd import ZERO, load_four, store, total
 from hvparse.semantic.crf.linear import (
     ALL_SCOPES,
     EARLIER,
@@ -51,6 +52,8 @@ _REACHES = {
 _INITIAL_SQUARE = 0.1
 _LEAST_TO_UPDATE = 0.01  # A smaller gradient moves no weight.
 _LEAST_TO_CREATE = 0.2
+_SPARE_WEIGHTS = 100_000
+_IDLE = -1
 
 
 class LinearConfig(NamedTuple):
@@ -68,6 +71,8 @@ class LinearGradients(NamedTuple):
     features: Features
     first: int
     last: int
+    unit_groups: Ints
+    """[unit, 3]: all the groups of each unit that the `emissions` have."""
     emissions: Floats
 
 
@@ -80,6 +85,8 @@ class LinearLearner:
         self._least_weight = config.least_weight
         self._kinds = keys & (KINDS - 1)
         self._units = units
+        self._unit_groups = np.zeros((units, 3), np.int64)
+        self._unit_groups[: len(unit_groups)] = np.c_[np.arange(len(unit_groups)), unit_groups]
         self._reaches = np.full((KINDS, 2 * WINDOW + scopes + 1), -1)
         """[kind, reach]: flat indices in [offset + WINDOW, scope], and then -1."""
         for kind in range(KINDS):
@@ -109,7 +116,11 @@ class LinearLearner:
 
     def backward(self, epoch: Epoch, first: int, last: int, loss: Loss) -> LinearGradients:
         emissions = self.emissions(epoch.features, first, last)
-        return LinearGradients(epoch.features, first, last, loss(emissions))
+        unit_groups = self._unit_groups
+        if loss.units is not None:
+            emissions = emissions.take(loss.units, axis=1)
+            unit_groups = unit_groups[loss.units]
+        return LinearGradients(epoch.features, first, last, unit_groups, loss.gradients(emissions))
 
     def step(self, shards: Sequence[LinearGradients], rate_scale: float) -> None:
         rates = self._rates * np.float32(rate_scale)
@@ -120,12 +131,12 @@ class LinearLearner:
             )
 
     def _make_room(self) -> None:
-        spare = 2 * self._used + 200_000 - len(self._squares)
-        if spare > self._used // 2:
-            more = np.zeros((spare, PARTS), np.float32)
+        wanted = self._used // 2 + 2 * len(self._rates) + _SPARE_WEIGHTS
+        if len(self._squares) < self._used + wanted:
+            more = np.zeros((wanted + _SPARE_WEIGHTS, PARTS), np.float32)
             self._squares = np.concatenate([self._squares, more + _INITIAL_SQUARE])
             self._model = self._model._replace(
-                cells=np.concatenate([self._model.cells, np.zeros(spare, np.uint32)]),
+                cells=np.concatenate([self._model.cells, np.zeros(len(more), np.uint32)]),
                 weights=np.concatenate([self._model.weights, more]),
             )
 
@@ -153,38 +164,58 @@ class LinearLearner:
         )
 
 
-@kernel
-def _buffer_gradients(model: Linear, gradients: Floats) -> Floats:
-    """[row, scope, group, part], for one sentence: the backward pass of `add_linear_scores`.
+@subroutine
+def _list_groups(unit_groups: Ints, gradients: Floats, columns: Ints, groups: Ints) -> int:
+    """List the `groups` that have a gradient in one sentence, and return how many they are.
 
-    The sentence scope learns only which concepts open.
+    `columns` [group] gets their places in that list, and must start as `_IDLE`.
+    """
+    count = 0
+    for unit in range(gradients.shape[1]):
+        squares = load_four(gradients, unit * PARTS) * ZERO
+        for word in range(len(gradients)):
+            gradient = load_four(gradients, (word * gradients.shape[1] + unit) * PARTS)
+            squares += gradient * gradient
+        for number in range(unit_groups.shape[1] if total(squares) else 0):
+            group = unit_groups[unit, number]
+            if columns[group] == _IDLE:
+                columns[group] = count
+                groups[count] = group
+                count += 1
+    return count
+
+
+@subroutine
+def _spread_gradients(unit_groups: Ints, gradients: Floats, columns: Ints, buffer: Floats) -> None:
+    """The backward pass of `add_linear_scores`, for one sentence.
+
+    `buffer` [row, scope, column, part] must start as zeros. The sentence scope learns only which
+    concepts open.
     """
     length = len(gradients)
-    unit_groups = model.unit_groups
-    buffer = np.zeros((length + 2 * WINDOW, model.scopes, model.groups, PARTS), np.float32)
-    scope_size = model.groups * PARTS
-    row_size = model.scopes * scope_size
+    _, scopes, width, _ = buffer.shape
+    scope_size = width * PARTS
+    row_size = scopes * scope_size
     scale = wide_scope_scale(length)
-    for word in range(length):
-        for unit in range(len(unit_groups)):
+    for unit in range(gradients.shape[1]):
+        for word in range(0 if columns[unit_groups[unit, 0]] == _IDLE else length):
             gradient = load_four(gradients, (word * gradients.shape[1] + unit) * PARTS)
-            for group in (signed(unit), signed(unit_groups[unit, 0]), signed(unit_groups[unit, 1])):
-                at = (word + WINDOW) * row_size + group * PARTS
+            for number in range(unit_groups.shape[1]):
+                at = (word + WINDOW) * row_size + columns[unit_groups[unit, number]] * PARTS
                 store(buffer, at, load_four(buffer, at) + gradient)
-    for word in range(1, length if model.scopes == ALL_SCOPES else 0):
+    for word in range(1, length if scopes == ALL_SCOPES else 0):
         for column in range(0, scope_size, PARTS):
             for row, toward, scope in ((word, -1, EARLIER), (length - 1 - word, 1, LATER)):
                 source = (row + toward + WINDOW) * row_size + column
                 carried = load_four(buffer, source + scope * scope_size)
                 at = (row + WINDOW) * row_size + scope * scope_size + column
                 store(buffer, at, carried + scale * load_four(buffer, source))
-    for group in range(model.groups):
-        total = np.float32(0)
+    for column in range(width):
+        opening = np.float32(0)
         for row in range(WINDOW, WINDOW + length):
-            total += buffer[row, HERE, group, OPENS]
+            opening += buffer[row, HERE, column, OPENS]
         for row in range(WINDOW, WINDOW + length):
-            buffer[row, SENTENCE, group, OPENS] = scale * total
-    return buffer
+            buffer[row, SENTENCE, column, OPENS] = scale * opening
 
 
 @kernel
@@ -198,73 +229,95 @@ def _update(
     features: Features,
     first: int,
     last: int,
+    unit_groups: Ints,
     gradients: Floats,
 ) -> int:
-    """Create weights where the gradient is large, and update those where it is not tiny.
+    """Update the weights whose gradient is not tiny, and create those whose gradient is large.
 
-    `rates` is [cell]. Returns how many entries of `model.weights` are now `used`.
+    `rates` is [cell]. Returns how many entries of `model.weights` are now `used`. A block is one
+    scope of one row of the buffer, or of one offset of a feature's cells.
     """
     bounds = model.bounds
     cells = model.cells
-    groups = model.groups
-    flat_weights = model.weights.reshape(-1)
+    weights = model.weights.reshape(-1)
     flat_squares = squares.reshape(-1)
+    blocks = (2 * WINDOW + 1) * model.scopes
+    groups = np.empty(model.groups, np.int64)
+    columns = np.full(model.groups, _IDLE)
+    places = np.full(len(rates), _IDLE)  # [cell]: its place in the buffer, from a feature's row.
     for sentence in range(first, last):
         start = features.word_starts[sentence] - features.word_starts[first]
         length = features.word_starts[sentence + 1] - features.word_starts[sentence]
-        buffer = _buffer_gradients(model, gradients[start : start + length]).reshape(-1, PARTS)
-        # List the buffer's cells with a large gradient, by block: a block is a row's scope.
-        sizes = np.zeros(len(buffer), np.float32)
-        large = np.empty(len(buffer), np.int64)
-        block_starts = np.empty(len(buffer) // groups + 1, np.int64)
+        own = gradients[start : start + length]
+        width = _list_groups(unit_groups, own, columns, groups)
+        buffer = np.zeros((length + 2 * WINDOW, model.scopes, width, PARTS), np.float32)
+        _spread_gradients(unit_groups, own, columns, buffer)
+
+        flat = buffer.reshape(len(buffer) * model.scopes * width, PARTS)
+        sizes = np.empty(len(flat), np.float32)
+        large = np.empty(len(sizes), np.int64)  # The columns with a large gradient, by block.
+        block_starts = np.zeros(len(buffer) * model.scopes + 1, np.int64)
         count = 0
+        is_moving = np.zeros(width, np.bool_)
         for block in range(len(block_starts) - 1):
-            block_starts[block] = count
-            if WINDOW <= block // model.scopes < WINDOW + length:
-                for at in range(block * groups, (block + 1) * groups):
-                    sizes[at] = max(
-                        max(abs(buffer[at, 0]), abs(buffer[at, 1])),
-                        max(abs(buffer[at, 2]), abs(buffer[at, 3])),
-                    )
-                    large[count] = at
-                    count += sizes[at] > _LEAST_TO_CREATE
-        block_starts[-1] = count
-        holders = np.zeros(len(buffer), np.int64)  # The last feature with a weight there, plus 1.
+            for column in range(width):
+                at = block * width + column
+                size = max(
+                    max(abs(flat[at, 0]), abs(flat[at, 1])), max(abs(flat[at, 2]), abs(flat[at, 3]))
+                )
+                sizes[at] = size
+                is_moving[column] |= size > _LEAST_TO_UPDATE
+                large[count] = column
+                count += size > _LEAST_TO_CREATE
+            block_starts[block + 1] = count
+        for column in range(width):
+            for block in range(blocks if is_moving[column] else 0):
+                places[block * model.groups + groups[column]] = block * width + column
+
+        holders = np.zeros(len(sizes), np.int64)  # The last feature with a weight there, plus 1.
         for feature in range(features.starts[sentence], features.starts[sentence + 1]):
             number = features.keys[feature]
             first_block = anchor_word(features, feature) * model.scopes
-            base = first_block * groups
-            if count:
-                for entry in range(bounds[number, 0], bounds[number, 1]):
-                    holders[base + cells[entry]] = feature + 1
-                for reach in range(reaches.shape[1]):
-                    block = reaches[feature_kinds[number], reach]
-                    if block < 0:
-                        break
-                    block += first_block
-                    for listed in range(block_starts[block], block_starts[block + 1]):
-                        if holders[large[listed]] != feature + 1:
-                            used = _create(model, squares, used, number, large[listed] - base)
-            for entry in range(bounds[number, 0], bounds[number, 1]):
-                at = base + cells[entry]
-                if sizes[at] > _LEAST_TO_UPDATE:
-                    rate = rates[cells[entry]]
-                    for part in range(PARTS):
-                        if buffer[at, part]:
-                            index = signed(entry) * PARTS + part
-                            adagrad_step(flat_weights, flat_squares, index, buffer[at, part], rate)
+            for entry in range(unsigned(bounds[number, 0]), unsigned(bounds[number, 1])):
+                if places[cells[entry]] != _IDLE:
+                    at = first_block * width + places[cells[entry]]
+                    holders[at] = feature + 1
+                    if sizes[at] > _LEAST_TO_UPDATE:
+                        _step(weights, flat_squares, signed(entry), flat[at], rates[cells[entry]])
+            for reach in range(reaches.shape[1] if count else 0):
+                own_block = reaches[feature_kinds[number], reach]
+                if own_block < 0:
+                    break
+                block = first_block + own_block
+                for listed in range(block_starts[block], block_starts[block + 1]):
+                    at = block * width + large[listed]
+                    if holders[at] != feature + 1 and used + 2 * len(rates) <= len(squares):
+                        cell = own_block * model.groups + groups[large[listed]]
+                        used = _create(model, squares, used, number, cell)
+                        newest = signed(bounds[number, 1]) - 1
+                        _step(weights, flat_squares, newest, flat[at], rates[cell])
+
+        for column in range(width):
+            columns[groups[column]] = _IDLE
+            for block in range(blocks):
+                places[block * model.groups + groups[column]] = _IDLE
     return used
 
 
 @subroutine
+def _step(weights: Floats, squares: Floats, entry: int, gradients: Floats, rate: float) -> None:
+    """Update one entry of the flat `weights` from its `gradients` [part]."""
+    for part in range(PARTS):
+        adagrad_step(weights, squares, unsigned(entry * PARTS + part), gradients[part], rate)
+
+
+@subroutine
 def _create(model: Linear, squares: Floats, used: int, feature: int, cell: int) -> int:
-    """Give a feature one more weight, if there is room. Return how many entries are now used."""
+    """Give a feature one more weight, and return how many entries are now used."""
     weights = model.weights
     start = signed(model.bounds[feature, 0])
     count = signed(model.bounds[feature, 1]) - start
     if count == 0 or (count >= 4 and count & (count - 1) == 0):  # Its room is full: double it.
-        if used + max(2 * count, 4) > len(weights):
-            return used
         for entry in range(count):
             model.cells[used + entry] = model.cells[start + entry]
             store(weights, (used + entry) * PARTS, load_four(weights, (start + entry) * PARTS))

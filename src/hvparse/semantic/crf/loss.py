@@ -24,8 +24,14 @@ from hvparse.runtime.kernel import Floats, Ints, kernel, signed
 _NEGLIGIBLE = 1e-4
 _MOST_WORDS_LOST = 30  # To an early update. Or a long text would be learnt a few words an epoch.
 
-Loss = Callable[[Floats], Floats]
-"""From a batch's emissions [word, unit, part] to their gradients."""
+
+class Loss(NamedTuple):
+    """Of one batch."""
+
+    gradients: Callable[[Floats], Floats]
+    """From its emissions [word, unit, part] to their gradients."""
+    units: Ints | None = None
+    """Those that the emissions should have, if not all."""
 
 
 class LossConfig(NamedTuple):

@@ -24,6 +24,7 @@ from hvparse.ml.layers import (
     linear_backward,
     max_pool,
     max_pool_backward,
+    sparse_linear_backward,
 )
 from hvparse.runtime.kernel import Floats, Ints, kernel, unsigned
 from hvparse.runtime.matmul import add_product, add_rounded_product
@@ -41,6 +42,7 @@ class Network(NamedTuple):
     """All but the embeddings [feature, channel].
 
     For the forward pass, each matrix is rounded to 16 bits and has its rows in pairs (`pair_up`).
+    At full precision, `by_word` and `by_sentence` are transposed, so a unit's weights lie together.
     """
 
     layers: Matrix
@@ -198,15 +200,17 @@ def backward(
     of_rows: Floats = np.zeros((words + len(maxima), channels), np.float32)
     of_states = of_rows[:words]
 
-    of_anywhere = np.zeros((len(maxima), weights.by_sentence.shape[1]), np.float32)
+    of_anywhere = np.zeros((len(maxima), len(weights.by_sentence)), np.float32)
     for sentence in range(len(maxima)):
         for word in range(unsigned(starts[sentence]), unsigned(starts[sentence + 1])):
             for unit in range(emission_gradients.shape[1]):
                 of_anywhere[unsigned(sentence), unit] += emission_gradients[word, unit, OPENS]
     of_maxima = np.zeros(maxima.shape, np.float32)
-    linear_backward(weights.by_sentence, maxima, of_anywhere, gradients.by_sentence, of_maxima)
-    of_emissions = emission_gradients.reshape(words, weights.by_word.shape[1])
-    linear_backward(weights.by_word, final, of_emissions, gradients.by_word, of_states)
+    sparse_linear_backward(
+        weights.by_sentence, maxima, of_anywhere, gradients.by_sentence, of_maxima
+    )
+    of_emissions = emission_gradients.reshape(words, len(weights.by_word))
+    sparse_linear_backward(weights.by_word, final, of_emissions, gradients.by_word, of_states)
     max_pool_backward(final, starts, maxima, of_maxima, of_states)
     drop_out(of_states, noise, seed + depth)
 

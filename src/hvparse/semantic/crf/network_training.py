@@ -1,5 +1,6 @@
 """Training the network, by Adam with dropout."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -47,8 +48,10 @@ class NetworkGradients(NamedTuple):
     rows: Ints
     """[feature]: its row of `of_rows`, which is the gradient of its embedding."""
     of_rows: Floats
+    units: Ints | None
+    """Those that were scored, if not all."""
     of_matrices: Floats
-    """End to end."""
+    """End to end, as `laid_out` cuts them for that many units."""
 
 
 class NetworkLearner:
@@ -63,29 +66,16 @@ class NetworkLearner:
         """The first `features` get embeddings. `dense` gives the sizes of the dense inputs."""
         channels = config.channels
         window = channels + 2 * config.reach
+        self._config = config
+        self._dense_widths = dense.words.shape[1], dense.utterances.shape[1]
         self._units = units
-        self._shapes = {
-            "layers": (config.layers, window, channels + config.gates),
-            "biases": (config.layers, channels + config.gates),
-            "by_word": (channels, units * PARTS),
-            "by_sentence": (channels, padded(units)),
-            "word_projection": (dense.words.shape[1], channels),
-            "utterance_projection": (dense.utterances.shape[1], channels),
-        }
-        self._cuts = np.cumsum([0, *map(math.prod, self._shapes.values())]).tolist()
 
         self.embeddings = random.normal(0, 0.1, (features, channels)).astype(np.float32)
-        matrices = np.zeros(self._cuts[-1], np.float32)
-        self.weights = self.laid_out(matrices)
-        self.weights.layers[:] = random.normal(0, window**-0.5, self._shapes["layers"])
+        matrices = self._zeros(units)
+        self.weights = self.laid_out(matrices, units)
+        self.weights.layers[:] = random.normal(0, window**-0.5, self.weights.layers.shape)
         # Some forget gates start nearly open, so that they remember long.
         self.weights.biases[:, channels:] = np.tile(np.linspace(0, 4, config.gates // 2), 2)
-        self.network = rounded(self.weights)
-        self._pairings = [
-            (full.reshape(-1, full.shape[-1]), paired.reshape(-1, paired.shape[-1]))
-            for full, paired in zip(self.weights, self.network, strict=True)
-            if paired is not full and paired.size
-        ]
         self._noise = dropout_noise(config.dropout, random)
 
         self._matrix_adam = Adam(
@@ -97,27 +87,37 @@ class NetworkLearner:
         )
         self._touched = np.zeros(features, np.bool_)
 
-    def laid_out(self, matrices: Floats) -> Network:
+    def _zeros(self, units: int) -> Floats:
+        return np.zeros(_layout(self._config, *self._dense_widths, units)[-1].end, np.float32)
+
+    def laid_out(self, matrices: Floats, units: int) -> Network:
         """Views of the matrices that lie end to end in this array."""
-        parts = zip(self._shapes.values(), self._cuts, self._cuts[1:], strict=False)
-        return Network._make([matrices[start:end].reshape(shape) for shape, start, end in parts])
+        layout = _layout(self._config, *self._dense_widths, units)
+        return Network._make([matrices[start:end].reshape(shape) for start, end, shape in layout])
 
     def backward(self, epoch: Epoch, first: int, last: int, loss: Loss) -> NetworkGradients:
+        weights = self.weights if loss.units is None else _only(self.weights, loss.units)
+        units = len(weights.by_word) // PARTS
+        network = rounded(weights)
         seed = (self._matrix_adam.steps << 32) + (first << 4)
         batch = batch_of(epoch.features, epoch.dense, first, last)
-        states = embed(self.network, self.embeddings, ONE, batch)
-        emissions = np.zeros((len(states), self._units, PARTS), np.float32)
-        activations = forward(self.network, states, batch.starts, self._noise, seed, emissions)
-        of_matrices = np.zeros(self._cuts[-1], np.float32)
-        gradients = self.laid_out(of_matrices)
-        of_rows = backward(
-            self.weights, batch, activations, self._noise, seed, loss(emissions), gradients
-        )
-        return NetworkGradients(batch.numbers, batch.rows, of_rows, of_matrices)
+        states = embed(network, self.embeddings, ONE, batch)
+        emissions = np.zeros((len(states), units, PARTS), np.float32)
+        activations = forward(network, states, batch.starts, self._noise, seed, emissions)
+        of_emissions = loss.gradients(emissions)
+        of_matrices = self._zeros(units)
+        gradients = self.laid_out(of_matrices, units)
+        of_rows = backward(weights, batch, activations, self._noise, seed, of_emissions, gradients)
+        return NetworkGradients(batch.numbers, batch.rows, of_rows, loss.units, of_matrices)
 
     def step(self, shards: Sequence[NetworkGradients], rate_scale: float) -> None:
         for shard in shards:
-            self._matrix_adam.gradients += shard.of_matrices
+            if shard.units is None:
+                self._matrix_adam.gradients += shard.of_matrices
+            else:
+                gradients = self.laid_out(self._matrix_adam.gradients, self._units)
+                own = self.laid_out(shard.of_matrices, len(shard.units))
+                _add_at_units(gradients, shard.units, own)
             _add_embedding_gradients(
                 shard.numbers,
                 shard.rows,
@@ -127,8 +127,6 @@ class NetworkLearner:
             )
         self._matrix_adam.step(rate_scale)
         self._embedding_adam.step(rate_scale, self._touched)
-        for full, paired in self._pairings:
-            pair_up(full, paired)
 
     def model(self, scale: float) -> tuple[Ints, Network]:
         """The embeddings in bytes; and the rest, with its emissions scaled."""
@@ -142,12 +140,60 @@ class NetworkLearner:
         return embeddings, rounded(scaled)
 
 
+class _Place(NamedTuple):
+    """Of a matrix, in a flat array."""
+
+    start: int
+    end: int
+    shape: tuple[int, ...]
+
+
+@functools.lru_cache(maxsize=256)
+def _layout(config: NetworkConfig, of_word: int, of_utterance: int, units: int) -> list[_Place]:
+    """For each field of a `Network`, if the dense inputs have these widths."""
+    channels = config.channels
+    shapes = {
+        "layers": (config.layers, channels + 2 * config.reach, channels + config.gates),
+        "biases": (config.layers, channels + config.gates),
+        "by_word": (units * PARTS, channels),
+        "by_sentence": (padded(units), channels),
+        "word_projection": (of_word, channels),
+        "utterance_projection": (of_utterance, channels),
+    }
+    cuts = np.cumsum([0, *map(math.prod, shapes.values())]).tolist()
+    return list(map(_Place, cuts, cuts[1:], shapes.values()))
+
+
+def _part_rows(units: Ints) -> Ints:
+    """Their rows of `by_word`."""
+    return (units[:, None] * PARTS + np.arange(PARTS)).ravel()
+
+
+def _only(weights: Network, units: Ints) -> Network:
+    """The network that scores these `units` alone."""
+    return weights._replace(
+        by_word=weights.by_word[_part_rows(units)],
+        by_sentence=weights.by_sentence[np.resize(units, padded(len(units)))],
+    )
+
+
+def _add_at_units(gradients: Network, units: Ints, own: Network) -> None:
+    """The backward pass of `_only`."""
+    gradients.by_word[_part_rows(units)] += own.by_word
+    gradients.by_sentence[units] += own.by_sentence[: len(units)]
+    gradients.layers[:] += own.layers
+    gradients.biases[:] += own.biases
+    gradients.word_projection[:] += own.word_projection
+    gradients.utterance_projection[:] += own.utterance_projection
+
+
 def rounded(weights: Network) -> Network:
+    """As the forward pass takes it."""
     return Network(
         layers=_paired(weights.layers),
         biases=weights.biases,
-        by_word=_paired(weights.by_word),
-        by_sentence=_paired(weights.by_sentence),
+        by_word=_paired(weights.by_word.T.copy()),
+        by_sentence=_paired(weights.by_sentence.T.copy()),
         word_projection=_paired(weights.word_projection),
         utterance_projection=_paired(weights.utterance_projection),
     )

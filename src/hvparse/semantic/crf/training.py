@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -17,13 +17,14 @@ from hvparse.semantic.crf.linear_training import LinearLearner
 from hvparse.semantic.crf.loss import Cells, Loss, LossConfig, loss_gradients, weigh_cells
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network_training import NetworkLearner
+from hvparse.semantic.crf.shortlists import Shortlist, ShortlistSampler, has_many_roots
 from hvparse.semantic.crf.transitions import TransitionFeatures, TransitionLearner
 from hvparse.semantic.data.symbols import Kind
 from hvparse.semantic.data.training_set import TrainingSet
 from hvparse.semantic.features.training_features import TrainingFeatures
 
 _BEAM = 5.5
-_SHARD = 32  # Sentences of a batch that one thread takes. The model must not depend on `jobs`.
+_SHARD = 32  # Sentences. It is fixed, as the model must not depend on `jobs`.
 _FEW_AMBIGUOUS = 0.1  # Of examples. Below this, the HVS model's alignments will do.
 
 
@@ -39,6 +40,16 @@ class Learner(Protocol[Inputs, Gradients]):
 
     def step(self, shards: Sequence[Gradients], rate_scale: float, /) -> None:
         """Update the weights. `rate_scale` falls from one to zero as training goes on."""
+
+
+class _Shard(NamedTuple):
+    """Sentences `first` to `last` of an epoch: the part of a batch that one thread takes."""
+
+    first: int
+    last: int
+    examples: Ints
+    shortlist: Shortlist
+    loss_config: LossConfig
 
 
 class CrfTrainer:
@@ -77,12 +88,16 @@ class CrfTrainer:
         config = self._config
         units = self._training_set.units
         share = config.linear_share
+        classifier = self._classifier()
+        sampler = None
+        if classifier and config.network.layers and has_many_roots(classifier):
+            sampler = ShortlistSampler(self._training_set, self._chosen, features, classifier)
 
         linear = LinearLearner(features.keys, units.shared, units.count, config.linear)
         linear_transitions = self.new_transitions()
         if share or self._is_ambiguous[self._chosen].mean() > _FEW_AMBIGUOUS:
             inputs = functools.partial(features.with_dropout, dropout=config.linear_dropout)
-            self.fit(linear, linear_transitions, config.linear_schedule, inputs)
+            self.fit(linear, linear_transitions, config.linear_schedule, inputs, sampler=sampler)
 
         network = NetworkLearner(
             features.embedded_count, features.dense, units.count, config.network, self.random
@@ -90,7 +105,7 @@ class CrfTrainer:
         network_transitions = self.new_transitions()
         if config.network.layers:
             inputs = functools.partial(features.with_dropout, dropout=config.network_dropout)
-            self.fit(network, network_transitions, config.network_schedule, inputs)
+            self.fit(network, network_transitions, config.network_schedule, inputs, sampler=sampler)
 
         kept = features.worth_keeping(linear.used_features())
         embeddings, matrices = network.model(1 - share)
@@ -105,7 +120,7 @@ class CrfTrainer:
             transitions=share * linear_transitions.scores
             + (1 - share) * network_transitions.scores,
             vectors=self._training_set.vectors,
-            classifier=self._classifier(),
+            classifier=classifier,
             classifier_weight=config.classifier_weight,
         )
 
@@ -127,64 +142,67 @@ class CrfTrainer:
         schedule: Schedule,
         inputs_for: Callable[[Ints, np.random.Generator], Inputs],
         shuffle: Callable[[int, np.random.Generator], Ints] | None = None,
+        sampler: ShortlistSampler | None = None,
     ) -> None:
         """Each epoch gets `inputs_for` the examples in a new order.
 
-        `shuffle` gives that order from the batch size, if a random one will not do.
+        `shuffle` gives that order from the batch size, if a random one will not do. With a
+        `sampler`, each shard of a batch is trained on a shortlist of the roots.
         """
         count = len(self._chosen)
         batch_size = schedule.batch_size_for(count)
         epochs = schedule.epochs_for(count)
-        loss_config = self._loss_config(schedule)
         threads = min(self._jobs, -(-batch_size // _SHARD))
+        everything = Shortlist.of_all(self._training_set)
+        usual_config = self._loss_config(schedule, everything)
 
         def prepare(random: np.random.Generator) -> tuple[Inputs, Ints]:
             order = shuffle(batch_size, random) if shuffle else random.permutation(count)
             return inputs_for(order, random), self._chosen[order]
 
-        def backward(
-            inputs: Inputs, examples: Ints, realign: bool, shard: slice
-        ) -> tuple[Gradients, Floats]:
-            of_transitions = np.zeros_like(transitions.scores)
-            loss = functools.partial(
-                self._gradients,
-                examples[shard],
-                transitions.scores,
-                of_transitions,
-                realign,
-                loss_config,
-            )
-            return learner.backward(inputs, shard.start, shard.stop, loss), of_transitions
+        def shard_of(examples: Ints, first: int, last: int) -> _Shard:
+            own = examples[first:last]
+            if sampler is None:
+                return _Shard(first, last, own, everything, usual_config)
+            shortlist = sampler.draw(own, self.random)
+            return _Shard(first, last, own, shortlist, self._loss_config(schedule, shortlist))
+
+        def backward(inputs: Inputs, realign: bool, shard: _Shard) -> tuple[Gradients, Floats]:
+            scores = transitions.scores + shard.shortlist.penalties
+            of_transitions = np.zeros(scores.shape, np.float32)
+            gradients = functools.partial(self._gradients, shard, scores, of_transitions, realign)
+            loss = Loss(gradients, shard.shortlist.units)
+            return learner.backward(inputs, shard.first, shard.last, loss), of_transitions
 
         prepared = parallel_map(prepare, self.random.spawn(epochs), min(threads, 2))
         tracked = self._progress.track(prepared, schedule.task, epochs)
         with thread_pool(threads) as share_out:
             for epoch, (inputs, examples) in enumerate(tracked):
-                work = functools.partial(backward, inputs, examples, schedule.realign and epoch > 0)
-                for batch in _slices(0, len(examples), batch_size):
-                    shards = share_out(work, _slices(batch.start, batch.stop, _SHARD))
-                    of_scorer, of_transitions = zip(*shards, strict=True)
-                    left = 1 - (epoch + batch.start / len(examples)) / epochs
+                work = functools.partial(backward, inputs, schedule.realign and epoch > 0)
+                for first, last in _runs(0, len(examples), batch_size):
+                    shards = [shard_of(examples, *run) for run in _runs(first, last, _SHARD)]
+                    of_scorer, of_transitions = zip(*share_out(work, shards), strict=True)
+                    left = 1 - (epoch + first / len(examples)) / epochs
                     rate_scale = schedule.rate_scale * min(1.0, 1.5 * left)
                     learner.step(of_scorer, rate_scale)
                     transitions.step(functools.reduce(np.add, of_transitions), rate_scale)
 
-    def _loss_config(self, schedule: Schedule) -> LossConfig:
+    def _loss_config(self, schedule: Schedule, shortlist: Shortlist) -> LossConfig:
         has_fillers = self._training_set.output_constraints.fillers
         parts = np.array([] if has_fillers else schedule.frozen_root_parts, np.int64)
-        frozen = self._training_set.units.roots[:, None] * PARTS + parts
+        frozen = shortlist.root_units[:, None] * PARTS + parts
         return LossConfig(_BEAM, schedule.prefix_loss_weight, frozen.ravel())
 
     def _gradients(
         self,
-        examples: Ints,
+        shard: _Shard,
         transitions: Floats,
         transition_gradients: Floats,
         realign: bool,
-        loss_config: LossConfig,
         emissions: Floats,
     ) -> Floats:
-        lattice = self._training_set.lattice
+        lattice = shard.shortlist.lattice
+        examples = shard.examples
         if realign and (ambiguous := examples[self._is_ambiguous[examples]]).size:
             weights = self._cell_weights
             weigh_cells(lattice.states, self._cells, examples, transitions, emissions, weights)
@@ -196,7 +214,7 @@ class CrfTrainer:
             examples,
             transitions,
             emissions,
-            loss_config,
+            shard.loss_config,
             transition_gradients,
         )
 
@@ -212,5 +230,6 @@ def _has_roots_only(training_set: TrainingSet) -> bool:
     )
 
 
-def _slices(first: int, last: int, size: int) -> list[slice]:
-    return [slice(start, min(start + size, last)) for start in range(first, last, size)]
+def _runs(first: int, last: int, size: int) -> list[tuple[int, int]]:
+    """Where each run of this `size` starts and ends. The last may be shorter."""
+    return [(start, min(start + size, last)) for start in range(first, last, size)]

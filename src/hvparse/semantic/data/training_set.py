@@ -172,6 +172,11 @@ class TrainingSet:
     def annotations(self, chosen: Flags) -> list[Annotation]:
         return [self.examples[number].spoken.annotation for number in np.flatnonzero(chosen)]
 
+    def stacks_of(self, example: int) -> Ints:
+        """The stack of each of its concepts that takes words."""
+        starts = self.corpus.node_starts
+        return self._node_stacks[starts[example] + 1 : starts[example + 1]]
+
     def stack_counts(self, chosen: Flags) -> Ints:
         nodes = np.repeat(chosen, np.diff(self.corpus.node_starts))
         return np.bincount(self._node_stacks[nodes], minlength=len(self.inventory.tops))

@@ -8,6 +8,8 @@ import numpy as np
 from hvparse.runtime.kernel import Ints
 from hvparse.semantic.data.symbols import Inventory, Kind
 
+UNITS_A_REGISTER = 4  # Each has four parts, and a SIMD register holds 16 floats.
+
 
 class Units:
     """An output unit is a symbol, as a root or below one. Stacks with one unit on top are tied."""
@@ -17,7 +19,7 @@ class Units:
         described = list(zip(inventory.tops, (inventory.stacks.depths == 1).tolist(), strict=True))
         self.of_stack: Ints = np.array([numbers.setdefault(u, len(numbers)) for u in described])
         units = list(dict.fromkeys(described))
-        self.count = -(-len(units) // 4) * 4
+        self.count = len(units) + -len(units) % UNITS_A_REGISTER
         """Padded, so that a row of scores fills whole SIMD registers."""
         self.roots = np.flatnonzero([is_root for _, is_root in units])
         labels = Counter(top.label for top, _ in units)
