@@ -24,9 +24,9 @@ _annotate = annotation.Annotator.annotate
 
 
 def untrained(kind):
-    def fit(self, learner, *arguments):
+    def fit(self, learner, *arguments, **options):
         if not isinstance(learner, kind):
-            _fit(self, learner, *arguments)
+            _fit(self, learner, *arguments, **options)
 
     return [patch.object(fitting.CrfTrainer, "fit", fit)]
 

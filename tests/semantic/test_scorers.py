@@ -22,7 +22,6 @@ from hvparse.semantic.data.phrases import KNOWN, Phrases, entries_of, find_phras
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.training_set import TrainingSet
-from hvparse.semantic.features.dense import DenseInputs
 from hvparse.semantic.features.training_features import Epoch
 from hvparse.semantic.features.word_features import KINDS, Features
 from hvparse.text.catalog import Catalog
@@ -32,7 +31,7 @@ from hvparse.trees.examples import as_examples
 
 FEATURES = 7
 UNITS = 4
-NO_DENSE_INPUTS = DenseInputs(np.empty((0, 0), np.float32), np.empty((0, 0), np.float32))
+NO_DENSE_INPUTS = np.empty((0, 0), np.float32)
 
 
 def random_features(random):
@@ -137,11 +136,10 @@ def network_by_definition(vectors, network, features, dense, masks, errors):
     def product(left, right, *place):
         return (left + errors.setdefault(place, (left * 256).round() / 256 - left)) @ right
 
-    for number, (first, length, pairs) in enumerate(sentences_of(features)):
+    for first, length, pairs in sentences_of(features):
         words = slice(first, first + length)
         pairs = list(pairs)
-        stream = product(dense.words[words], network.word_projection, first, "dense")
-        stream += product(dense.utterances[number], network.utterance_projection, first, "whole")
+        stream = product(dense[words], network.word_projection, first, "dense")
         of_utterance = sum(word < 0 for word, _ in pairs)
         for word, feature in pairs:
             if feature < len(vectors) and word < 0:
@@ -174,10 +172,9 @@ def network_by_definition(vectors, network, features, dense, masks, errors):
 def test_the_network_and_its_gradients_equal_the_definition(seed, reach, dropout):
     random = np.random.default_rng(seed)
     features = random_features(random)
-    shapes = (features.word_starts[-1], 6), (3, 4)
-    dense = DenseInputs(*(random.standard_normal(shape, np.float32) for shape in shapes))
+    dense = random.standard_normal((features.word_starts[-1], 6), np.float32)
     learner = NetworkLearner(
-        FEATURES - 1, dense, UNITS, NetworkConfig(2, 48, 32, reach, dropout, 0, 0), random
+        FEATURES - 1, 6, UNITS, NetworkConfig(2, 48, 32, reach, dropout, 0, 0), random
     )
     for array in learner.weights:
         array[:] = ((array + random.normal(0, 0.1, array.shape)) * 4096).round() / 4096
@@ -211,12 +208,40 @@ def test_the_network_and_its_gradients_equal_the_definition(seed, reach, dropout
         assert (own * direction).sum() == pytest.approx((losses[0] - losses[1]) / 2, abs=allowed)
 
 
+@pytest.mark.parametrize("kind", ["linear", "network"])
+def test_scoring_only_some_units_equals_giving_the_others_no_gradient(kind):
+    some = np.array([1, 2, 5, 7])
+    features = random_features(np.random.default_rng(0))
+    epoch = Epoch(features, np.ones((features.word_starts[-1], 2), np.float32))
+    wanted = np.random.default_rng(1).standard_normal((len(epoch.dense), 8, 4), np.float32)
+    mask = np.isin(np.arange(8), some)[:, None]
+    seen = []
+
+    def of_some(scores):
+        seen.append(scores)
+        return scores - wanted.take(some, axis=1)
+
+    def of_all(scores):
+        seen.append(scores[:, some])
+        return (scores - wanted) * mask
+
+    for loss in (Loss(of_some, some), Loss(of_all)):
+        if kind == "linear":
+            shared = 8 + np.arange(16).reshape(8, 2) % 3
+            learner = LinearLearner(np.arange(FEATURES), shared, 8, LinearConfig(4, 0.1, 1, 0))
+        else:
+            config = NetworkConfig(1, 32, 32, 16, 0, 0, 0.3)
+            learner = NetworkLearner(FEATURES, 2, 8, config, np.random.default_rng(0))
+        for _ in range(4):
+            learner.step([learner.backward(epoch, 0, 3, loss)], 1.0)
+    assert abs(seen[3]).max() > 0.1
+    assert seen[3] == pytest.approx(seen[7], abs=1e-4)
+
+
 def test_vectors_in_bytes_embed_as_they_did_in_training():
     random = np.random.default_rng(0)
     features = random_features(random)
-    learner = NetworkLearner(
-        FEATURES, NO_DENSE_INPUTS, UNITS, NetworkConfig(1, 32, 32, 16, 0, 0, 0), random
-    )
+    learner = NetworkLearner(FEATURES, 0, UNITS, NetworkConfig(1, 32, 32, 16, 0, 0, 0), random)
     batch = batch_of(features, NO_DENSE_INPUTS, 1, 3)
     network = rounded(learner.weights)
     exact = embed(network, learner.embeddings, np.float32(1), batch)

@@ -76,7 +76,6 @@ SMALL = CrfConfig(
             *(kinds.MATCH, kinds.IN_CATALOG, kinds.EXTRA_OF_WORD, kinds.EXTRA_OF_UTTERANCE),
         ),
         word_dimensions=64,
-        utterance_dimensions=0,
     ),
     network=NetworkConfig(
         layers=2, channels=64, gates=32, reach=32, dropout=0.2, weight_decay=0.3, rate=0.004
@@ -122,7 +121,7 @@ LARGE_AND_FLAT = LARGE_AND_NESTED._replace(
 # With nothing to find but one root a text, the classifier does all the work.
 ROOTS_ONLY = SMALL._replace(
     linear_share=0.0,
-    inputs=NetworkInputs(embedded=(), word_dimensions=0, utterance_dimensions=0),
+    inputs=NetworkInputs(embedded=(), word_dimensions=0),
     network=SMALL.network._replace(layers=0, channels=16, gates=0, reach=0),
     classifier_weight=1.5,
 )

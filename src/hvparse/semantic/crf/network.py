@@ -1,7 +1,7 @@
 """The CRF's neural scorer: a small residual network, and its backward pass.
 
     h[t]  = Σ embeddings of word t's features + its dense input @ word_projection + u
-    u     = Σ embeddings of the utterance's n features / √n + its dense input @ utterance_projection
+    u     = Σ embeddings of the utterance's n features / √n
     h[t] += gated recurrence(window(h, t) @ layers[l] + biases[l]),  for each layer l
     emissions[t, unit, part]   = h[t] @ by_word
     emissions[t, unit, OPENS] += (max over t of h[t]) @ by_sentence
@@ -29,7 +29,6 @@ from hvparse.ml.layers import (
 from hvparse.runtime.kernel import Floats, Ints, kernel, unsigned
 from hvparse.runtime.matmul import add_product, add_rounded_product
 from hvparse.runtime.simd import WIDE, add_to, load_wide, store
-from hvparse.semantic.features.dense import DenseInputs
 from hvparse.semantic.features.extra import WHOLE_UTTERANCE
 from hvparse.semantic.features.word_features import Features
 
@@ -55,8 +54,6 @@ class Network(NamedTuple):
     """[channel, unit]"""
     word_projection: Matrix
     """[dimension, channel]"""
-    utterance_projection: Matrix
-    """[dimension, channel]"""
 
 
 class Batch(NamedTuple):
@@ -73,7 +70,8 @@ class Batch(NamedTuple):
     """[feature]"""
     utterance_scales: Floats
     """[sentence]: 1 / √n, so that many features of the utterance do not drown a word's own."""
-    dense: DenseInputs
+    dense: Floats
+    """[word, dimension]"""
 
 
 class Activations(NamedTuple):
@@ -92,7 +90,7 @@ class Activations(NamedTuple):
 
 
 @kernel
-def batch_of(features: Features, dense: DenseInputs, first: int, last: int) -> Batch:
+def batch_of(features: Features, dense: Floats, first: int, last: int) -> Batch:
     """Sentences `first` to `last`."""
     first_word = features.word_starts[first]
     last_word = features.word_starts[last]
@@ -116,8 +114,7 @@ def batch_of(features: Features, dense: DenseInputs, first: int, last: int) -> B
             )
             count += is_whole
         scales[sentence] = 1 / np.sqrt(max(count, 1))
-    own = DenseInputs(dense.words[first_word:last_word], dense.utterances[first:last])
-    return Batch(starts, numbers, rows, scales, own)
+    return Batch(starts, numbers, rows, scales, dense[first_word:last_word])
 
 
 @kernel
@@ -129,16 +126,12 @@ def embed(network: Network, embeddings: Floats | Ints, step: np.float32, batch: 
     add_rows(sums, batch.rows, embeddings, batch.numbers, step)
     states = sums[: starts[-1]]
     utterances = sums[starts[-1] :]
-    for sentence in range(len(utterances)):
-        for channel in range(channels):
-            utterances[sentence, channel] *= batch.utterance_scales[sentence]
     if len(network.word_projection):
-        add_rounded_product(states, batch.dense.words, network.word_projection)
-    if len(network.utterance_projection):
-        add_rounded_product(utterances, batch.dense.utterances, network.utterance_projection)
+        add_rounded_product(states, batch.dense, network.word_projection)
     for sentence in range(len(utterances)):
+        scale = batch.utterance_scales[sentence]
         for channel in range(0, channels, WIDE):
-            shared = load_wide(utterances, sentence * channels + channel)
+            shared = scale * load_wide(utterances, sentence * channels + channel)
             for word in range(starts[sentence], starts[sentence + 1]):
                 add_to(states, word * channels + channel, shared)
     return states
@@ -232,17 +225,11 @@ def backward(
         drop_out(of_windows, noise, seed + layer)
         copy_windows(of_states, of_windows, starts, True)
 
-    of_utterances = of_rows[words:]
+    add_product(gradients.word_projection, batch.dense, 1, batch.dense.shape[1], of_states)
     for sentence in range(len(maxima)):
+        scale = batch.utterance_scales[sentence]
         for word in range(starts[sentence], starts[sentence + 1]):
             for channel in range(0, channels, WIDE):
-                gradient = load_wide(of_states, word * channels + channel)
-                add_to(of_utterances, sentence * channels + channel, gradient)
-    dense = batch.dense
-    add_product(gradients.word_projection, dense.words, 1, dense.words.shape[1], of_states)
-    stride = dense.utterances.shape[1]
-    add_product(gradients.utterance_projection, dense.utterances, 1, stride, of_utterances)
-    for sentence in range(len(maxima)):
-        for channel in range(channels):
-            of_utterances[sentence, channel] *= batch.utterance_scales[sentence]
+                gradient = scale * load_wide(of_states, word * channels + channel)
+                add_to(of_rows, (words + sentence) * channels + channel, gradient)
     return of_rows

@@ -22,7 +22,6 @@ from hvparse.semantic.crf.network import (
     embed,
     forward,
 )
-from hvparse.semantic.features.dense import DenseInputs
 from hvparse.semantic.features.training_features import Epoch
 
 _EMBEDDING_RATE_SCALE = 2
@@ -58,16 +57,16 @@ class NetworkLearner:
     def __init__(
         self,
         features: int,
-        dense: DenseInputs,
+        dimensions: int,
         units: int,
         config: NetworkConfig,
         random: np.random.Generator,
     ) -> None:
-        """The first `features` get embeddings. `dense` gives the sizes of the dense inputs."""
+        """The first `features` get embeddings. `dimensions` are those of the dense inputs."""
         channels = config.channels
         window = channels + 2 * config.reach
         self._config = config
-        self._dense_widths = dense.words.shape[1], dense.utterances.shape[1]
+        self._dimensions = dimensions
         self._units = units
 
         self.embeddings = random.normal(0, 0.1, (features, channels)).astype(np.float32)
@@ -88,11 +87,11 @@ class NetworkLearner:
         self._touched = np.zeros(features, np.bool_)
 
     def _zeros(self, units: int) -> Floats:
-        return np.zeros(_layout(self._config, *self._dense_widths, units)[-1].end, np.float32)
+        return np.zeros(_layout(self._config, self._dimensions, units)[-1].end, np.float32)
 
     def laid_out(self, matrices: Floats, units: int) -> Network:
         """Views of the matrices that lie end to end in this array."""
-        layout = _layout(self._config, *self._dense_widths, units)
+        layout = _layout(self._config, self._dimensions, units)
         return Network._make([matrices[start:end].reshape(shape) for start, end, shape in layout])
 
     def backward(self, epoch: Epoch, first: int, last: int, loss: Loss) -> NetworkGradients:
@@ -149,16 +148,15 @@ class _Place(NamedTuple):
 
 
 @functools.lru_cache(maxsize=256)
-def _layout(config: NetworkConfig, of_word: int, of_utterance: int, units: int) -> list[_Place]:
-    """For each field of a `Network`, if the dense inputs have these widths."""
+def _layout(config: NetworkConfig, dimensions: int, units: int) -> list[_Place]:
+    """For each field of a `Network`."""
     channels = config.channels
     shapes = {
         "layers": (config.layers, channels + 2 * config.reach, channels + config.gates),
         "biases": (config.layers, channels + config.gates),
         "by_word": (units * PARTS, channels),
         "by_sentence": (padded(units), channels),
-        "word_projection": (of_word, channels),
-        "utterance_projection": (of_utterance, channels),
+        "word_projection": (dimensions, channels),
     }
     cuts = np.cumsum([0, *map(math.prod, shapes.values())]).tolist()
     return list(map(_Place, cuts, cuts[1:], shapes.values()))
@@ -184,7 +182,6 @@ def _add_at_units(gradients: Network, units: Ints, own: Network) -> None:
     gradients.layers[:] += own.layers
     gradients.biases[:] += own.biases
     gradients.word_projection[:] += own.word_projection
-    gradients.utterance_projection[:] += own.utterance_projection
 
 
 def rounded(weights: Network) -> Network:
@@ -195,7 +192,6 @@ def rounded(weights: Network) -> Network:
         by_word=_paired(weights.by_word.T.copy()),
         by_sentence=_paired(weights.by_sentence.T.copy()),
         word_projection=_paired(weights.word_projection),
-        utterance_projection=_paired(weights.utterance_projection),
     )
 
 

@@ -24,7 +24,7 @@ from hvparse.semantic.data.roots import root_stacks
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.data.units import Units
-from hvparse.semantic.features.dense import DenseInputs, dense_inputs, word_vectors
+from hvparse.semantic.features.dense import dense_inputs, word_vectors
 from hvparse.semantic.features.extra import find_extras
 from hvparse.semantic.features.word_features import KINDS, Features, known_features
 
@@ -100,7 +100,7 @@ class BatchFeatures(NamedTuple):
     """All that the scorers read of a batch's words."""
 
     sparse: Features
-    dense: DenseInputs
+    dense: Floats
     matches: Ints
     """Of phrases, and those of `CrfInputs`."""
     new_words: Flags
@@ -114,12 +114,7 @@ def batch_features(scorer: Scorer, forms: Ints, starts: Ints, inputs: CrfInputs)
     sparse, new_words = known_features(
         scorer.feature_index, scorer.kinds, forms, starts, matches, inputs.extras
     )
-    dense = dense_inputs(
-        inputs.word_vectors,
-        starts,
-        2 * len(scorer.network.word_projection),
-        2 * len(scorer.network.utterance_projection),
-    )
+    dense = dense_inputs(inputs.word_vectors, 2 * len(scorer.network.word_projection))
     return BatchFeatures(sparse, dense, matches, new_words)
 
 

@@ -7,7 +7,6 @@ from hvparse.formats.typed_json import typed
 from hvparse.lattice.moves import PARTS
 from hvparse.ml.layers import padded
 from hvparse.ml.vectors.table import WordVectors
-from hvparse.runtime.kernel import Ints
 from hvparse.runtime.simd import WIDE
 from hvparse.semantic.crf.classifier import RootClassifier
 from hvparse.semantic.crf.linear import ALL_SCOPES, UNDIRECTED_SCOPES, Linear, cell_count
@@ -109,15 +108,15 @@ def _network(arrays: Arrays, units: int, dimensions: int) -> Network:
     if not channels or reach > channels:
         raise ValueError("a window is wider than three words")
 
-    def projection(name: str) -> Ints:
-        stored = arrays.get(name, np.empty((0, channels), np.int32))  # Format 2 has none.
-        return require(stored, np.int32, (min(len(stored), dimensions // 2), channels))
-
+    projection = arrays.get(
+        "word_projection", np.empty((0, channels), np.int32)
+    )  # Not in format 2.
     return Network(
         layers=require(arrays["layers"], np.int32, (depth, pairs, outputs)),
         biases=require(arrays["biases"], np.float32, (depth, outputs)),
         by_word=require(arrays["by_word"], np.int32, (channels // 2, units * PARTS)),
         by_sentence=require(arrays["by_sentence"], np.int32, (channels // 2, padded(units))),
-        word_projection=projection("word_projection"),
-        utterance_projection=projection("utterance_projection"),
+        word_projection=require(
+            projection, np.int32, (min(len(projection), dimensions // 2), channels)
+        ),
     )

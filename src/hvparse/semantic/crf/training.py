@@ -100,7 +100,11 @@ class CrfTrainer:
             self.fit(linear, linear_transitions, config.linear_schedule, inputs, sampler=sampler)
 
         network = NetworkLearner(
-            features.embedded_count, features.dense, units.count, config.network, self.random
+            features.embedded_count,
+            features.dense.shape[1],
+            units.count,
+            config.network,
+            self.random,
         )
         network_transitions = self.new_transitions()
         if config.network.layers:

@@ -104,7 +104,7 @@ class EncoderLearner:
             if split:
                 words = starts[len(examples)]
                 emissions = np.ascontiguousarray(outputs[:words, :split]).reshape(words, -1, PARTS)
-                gradients[:words, :split] = loss(emissions).reshape(words, split)
+                gradients[:words, :split] = loss.gradients(emissions).reshape(words, split)
             for each, start, end in zip(batch, starts, starts[1:], strict=False):
                 if end > start:
                     logits = torch.from_numpy(outputs[start:end, split:].mean(axis=0))

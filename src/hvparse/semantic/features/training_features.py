@@ -24,7 +24,7 @@ from hvparse.semantic.data.phrases import (
 )
 from hvparse.semantic.data.sentences import PREFIX, STEM, WORD
 from hvparse.semantic.data.training_set import TrainingSet
-from hvparse.semantic.features.dense import DenseInputs, dense_inputs, word_vectors
+from hvparse.semantic.features.dense import dense_inputs, word_vectors
 from hvparse.semantic.features.extra import SENTENCE, SOURCES, by_sentence
 from hvparse.semantic.features.listings import Listings
 from hvparse.semantic.features.word_features import (
@@ -57,14 +57,14 @@ class NetworkInputs(NamedTuple):
     """The kinds of feature that get embeddings, if they are common."""
     word_dimensions: int
     """How many of a word's pretrained vector it sees."""
-    utterance_dimensions: int
 
 
 class Epoch(NamedTuple):
     """The inputs of every training sentence, in one epoch's order and after its dropout."""
 
     features: Features
-    dense: DenseInputs
+    dense: Floats
+    """[word, dimension]"""
 
 
 class TrainingFeatures:
@@ -91,13 +91,8 @@ class TrainingFeatures:
         self.extras = {name: rows for name, rows in extras.items() if len(rows)}
         """By source."""
         self.word_vectors = word_vectors(training_set.vectors, self.sentences)
-        dimensions = self.word_vectors.shape[1]
-        self.dense = dense_inputs(
-            self.word_vectors,
-            self.sentences.starts,
-            min(inputs.word_dimensions, dimensions),
-            min(inputs.utterance_dimensions, dimensions),
-        )
+        dimensions = min(inputs.word_dimensions, self.word_vectors.shape[1])
+        self.dense = dense_inputs(self.word_vectors, dimensions)
 
         _, word_types, counts = np.unique(
             self.sentences.forms[WORD], return_inverse=True, return_counts=True
@@ -154,7 +149,8 @@ class TrainingFeatures:
         starts = self.sentences.starts
         features = find_features(forms, starts, matches, extras, order, unknown)
         features.keys[_by_chance(random, len(features.keys), dropout.features)] = _NO_KEY
-        return Epoch(look_up(self._index, ALL_KINDS, features), self.dense.reordered(order, starts))
+        dense = self.dense[_words_in_order(order, starts)] if self.dense.size else self.dense
+        return Epoch(look_up(self._index, ALL_KINDS, features), dense)
 
     def _unknown_words(self, random: np.random.Generator, dropout: FeatureDropout) -> Flags:
         length = len(self._word_counts)
@@ -181,6 +177,13 @@ class TrainingFeatures:
             kept = np.minimum(shared, random.random(count)) >= SOURCES[name].dropout / 2
             parts.append(rows.compress(kept[rows[:, SENTENCE]], axis=0))
         return by_sentence(parts)
+
+
+def _words_in_order(order: Ints, starts: Ints) -> Ints:
+    """The words of the sentences in this `order`. `starts` [sentence + 1] are where they begin."""
+    lengths = np.diff(starts)[order]
+    shifts = starts[order] - (np.cumsum(lengths) - lengths)
+    return np.asarray(np.arange(lengths.sum()) + np.repeat(shifts, lengths))
 
 
 def _by_chance(random: np.random.Generator, count: int, chance: float | Floats) -> Flags:
