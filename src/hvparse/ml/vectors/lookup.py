@@ -23,6 +23,7 @@ from hvparse.runtime.simd import prefetch
 
 LONGEST_PIECE = 32
 MIDDLE_CODE = 7.5
+NO_LETTER = -1
 
 _LONGEST_WORD = 64  # Letters after these are not read, which bounds a vector's length.
 _SHORTEST_TYPO = 4  # Shorter words have too many neighbours.
@@ -30,7 +31,6 @@ _NEIGHBOURS_SHARE = 0.7
 _NEW_LINE = ord("\n")
 _HASH_SIGN = ord("#")
 _FIRST_LETTER = ord("A")  # Digits, signs and ## come before it, and have no neighbours.
-_NO_LETTER = -1
 _PREFETCH_DISTANCE = 8  # Words.
 
 
@@ -98,7 +98,7 @@ def _rows_of_lines(pieces: Ints, letters: Ints, count: int) -> Ints:
     first = 0
     for word in range(count):
         last = _end_of_line(letters, first)
-        rows[word] = _key(letters, first, min(last, first + _LONGEST_WORD), _NO_LETTER, False)
+        rows[word] = word_key(letters, first, min(last, first + _LONGEST_WORD), NO_LETTER, False)
         first = last + 1
     replace_by_positions(pieces, rows)
     return rows
@@ -112,10 +112,10 @@ def _keys_of_lines(letters: Ints, count: int) -> tuple[Ints, Ints, Ints]:
     first = found = 0
     for row in range(count):
         end = _end_of_line(letters, first)
-        piece_keys[row] = _key(letters, first, end, _NO_LETTER, False)
+        piece_keys[row] = word_key(letters, first, end, NO_LETTER, False)
         if _SHORTEST_TYPO < end - first <= LONGEST_PIECE and letters[first] >= _FIRST_LETTER:
             for left_out in range(first + 1, end):
-                deletion_keys[found] = _key(letters, first, end, left_out, False)
+                deletion_keys[found] = word_key(letters, first, end, left_out, False)
                 deletion_rows[found] = row
                 found += 1
         first = end + 1
@@ -137,7 +137,7 @@ def _find_neighbours(
         return 0
     found = 0
     for at in range(first, end):
-        key = _key(letters, first, end, at if at > first else _NO_LETTER, False)
+        key = word_key(letters, first, end, at if at > first else NO_LETTER, False)
         position = position_of(deletions, key)
         if position >= 0:
             rows[found] = deletion_rows[position]
@@ -169,7 +169,7 @@ def _longest_piece(
 ) -> tuple[int, int]:
     """The longest piece that starts at `first`, and its length; or -1, and one letter to skip."""
     for length in range(min(end - first, LONGEST_PIECE), 0, -1):
-        key = _key(letters, first, first + length, _NO_LETTER, continues)
+        key = word_key(letters, first, first + length, NO_LETTER, continues)
         row = signed(position_of(pieces, key))
         if row >= 0:
             return row, length
@@ -177,7 +177,8 @@ def _longest_piece(
 
 
 @subroutine
-def _key(letters: Ints, first: int, end: int, left_out: int, continues: bool) -> np.int32:
+def word_key(letters: Ints, first: int, end: int, left_out: int, continues: bool) -> np.int32:
+    """Of these letters, less the one `left_out`; after the ## of a piece that `continues`."""
     key = signed(mix(signed(mix(0, _HASH_SIGN)), _HASH_SIGN)) if continues else 0
     for at in range(first, end):
         if at != left_out:

@@ -19,6 +19,7 @@ from hvparse.ml.hashing import code_points
 from hvparse.ml.vectors.lookup import (
     LONGEST_PIECE,
     MIDDLE_CODE,
+    Indexes,
     build_indexes,
     embed_lines,
 )
@@ -56,9 +57,13 @@ class WordVectors:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @functools.cached_property
+    def indexes(self) -> Indexes:
+        return build_indexes(code_points(self.pieces), len(self.codes))
+
+    @functools.cached_property
     def _embed_lines(self) -> Pinned:
-        indexes = build_indexes(code_points(self.pieces), len(self.codes))
-        return Pinned(embed_lines, *indexes, self.codes, self.piece_scales, self.dimension_scales)
+        scales = self.piece_scales, self.dimension_scales
+        return Pinned(embed_lines, *self.indexes, self.codes, *scales)
 
     @classmethod
     def quantised(cls, name: str, pieces: Sequence[str], vectors: Floats) -> "WordVectors":

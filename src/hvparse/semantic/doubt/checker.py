@@ -13,7 +13,7 @@ from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.symbols import Inventory
 from hvparse.semantic.decode.scored_parses import PROBABILITY, ScoredParses
 from hvparse.semantic.doubt.coverage import FACTOR, check_coverage
-from hvparse.semantic.doubt.findings import NEW_WORD, SENTENCE, UNEXPLAINED, WEIGHT_UNITS
+from hvparse.semantic.doubt.findings import POSSIBLE_TYPO, SENTENCE, UNEXPLAINED, WEIGHT_UNITS
 from hvparse.semantic.doubt.model import Doubt, has_values
 from hvparse.semantic.doubt.reporting import scale_confidences, stretches
 from hvparse.semantic.doubt.tables import tables_of
@@ -63,7 +63,7 @@ class CoverageChecker:
         self._schema = schema
         self._may_have_values = has_values(inventory) or bool(schema.duckling)
         self._speller = Speller(doubt.usage, vectors)
-        tables = tables_of(doubt.usage, inventory, vectors)
+        tables = tables_of(doubt.usage, inventory, vectors, self._speller.index)
         self._check = Pinned(check_coverage, tables, doubt.weights.copy(), doubt.least_probability)
 
     def lower_confidences(
@@ -95,7 +95,7 @@ class CoverageChecker:
                 result.unexplained += (_new(Stretch, (start, end, result.text[start:end])),)
                 if self._may_have_values and _bears_on_values(result, start, end):
                     scale_confidences(result, _BEARS_ON_VALUES)
-            elif kind == NEW_WORD:
+            elif kind == POSSIBLE_TYPO:
                 words = words or sentences.spelling.split("\n")
                 if meant := self._speller.corrections[words[detail]]:
                     checked.typos[number][words[detail]] = meant

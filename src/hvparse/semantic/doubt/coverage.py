@@ -20,8 +20,9 @@ from hvparse.semantic.doubt.cuts import find_cuts
 from hvparse.semantic.doubt.findings import (
     DETAIL,
     MOST_FINDINGS_A_WORD,
+    SURE,
     find_harmless,
-    find_new_words,
+    find_typos,
     find_unexplained,
 )
 from hvparse.semantic.doubt.roles import HARMLESS, PHRASE_END, ROLE, find_roles
@@ -116,7 +117,8 @@ def check_coverage(
         count = find_harmless(
             tables, text, weights, confidence, keeps_keywords, sentence, findings, count
         )
-        count = find_new_words(tables, text, confidence, sentence, findings, count)
+        if confidence < SURE:
+            count = find_typos(tables, text, sentence, findings, count)
         count = find_cuts(tables, text, confidence, all_explained, sentence, findings, count)
     return scores, features, findings[:count]
 

@@ -1,14 +1,12 @@
-"""The stretches of a parsed text that call for more: to report, to leave out, or to cut at."""
+"""Findings: the stretches of a parsed text to report, to leave out, to correct or to cut at.
+
+Each `find_` function adds its findings after the first `count`, and returns the new count.
+"""
 
 from hvparse.ml.hash_table import position_of, short_key
 from hvparse.runtime.kernel import Floats, Ints, subroutine
 from hvparse.semantic.doubt import words
-from hvparse.semantic.doubt.lexicon import (
-    AFTERTHOUGHT,
-    COURTESY,
-    HESITATION,
-    OPENING,
-)
+from hvparse.semantic.doubt.lexicon import AFTERTHOUGHT, COURTESY, HESITATION, OPENING
 from hvparse.semantic.doubt.roles import (
     CLASSES,
     CONTENT,
@@ -19,11 +17,12 @@ from hvparse.semantic.doubt.roles import (
 )
 from hvparse.semantic.doubt.rows import COPIES, OWN_ROW
 from hvparse.semantic.doubt.tables import Tables, Text, has_context
+from hvparse.semantic.doubt.typos import may_be_typo
 
 # Kinds of finding.
 UNEXPLAINED = 0
 HARMLESS_WORDS = 1  # Its weight is 1 if the parse took them for part of a value.
-NEW_WORD = 2  # It may be a typo. Its detail is its number in the batch.
+POSSIBLE_TYPO = 2  # Its detail is the number of its word in the batch.
 CUT = 3  # Its weight is its term in the log-odds of a split, which `commands` sums.
 # Columns of a finding. It starts and ends at offsets in its text.
 SENTENCE, KIND, START, END, DETAIL = range(5)
@@ -47,10 +46,7 @@ def find_unexplained(
     findings: Ints,
     count: int,
 ) -> int:
-    """Each of these functions adds findings after the first `count`, and returns the new count.
-
-    A stretch runs on over words that say little.
-    """
+    """A stretch runs on over words that say little."""
     first = text.starts[sentence]
     last = text.starts[sentence + 1]
     runs_on = False
@@ -138,15 +134,15 @@ def find_harmless(
 
 
 @subroutine
-def find_new_words(
-    tables: Tables, text: Text, confidence: float, sentence: int, findings: Ints, count: int
-) -> int:
-    """Those of an unsure text that neither the examples nor the lexicon have."""
+def find_typos(tables: Tables, text: Text, sentence: int, findings: Ints, count: int) -> int:
+    """The words that neither the examples nor the lexicon have, and that may be typos."""
     for word in range(text.starts[sentence], text.starts[sentence + 1]):
-        if confidence < SURE and is_new_word(tables, text, word):
+        first = text.letter_starts[word]
+        last = text.letter_starts[word + 1] - 1
+        if is_new_word(tables, text, word) and may_be_typo(tables.typos, text.letters, first, last):
             start = text.offsets[0, word]
             end = text.offsets[1, word]
-            count = add_finding(findings, count, sentence, NEW_WORD, start, end, float(word))
+            count = add_finding(findings, count, sentence, POSSIBLE_TYPO, start, end, float(word))
     return count
 
 

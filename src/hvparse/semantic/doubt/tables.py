@@ -1,4 +1,4 @@
-"""A model's word usage, laid out for the kernel that accounts for words."""
+"""A model's word usage, laid out for the kernel that checks coverage."""
 
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from hvparse.semantic.doubt.rows import (
     context_keys,
     rows_of_stacks,
 )
+from hvparse.semantic.doubt.typos import TypoIndex
 from hvparse.semantic.doubt.usage import CONTINUES, OPENS, Usage
 
 # Columns of `Tables.scores`.
@@ -52,6 +53,7 @@ class Tables(NamedTuple):
     letters: Ints
     letter_starts: Ints
     """[word + 1]. Each word ends with a line break."""
+    typos: TypoIndex
     context_index: Ints
     entry_index: Ints
     """By `context_key(row, CONTENT, word key)`."""
@@ -92,7 +94,9 @@ def has_context(tables: Tables, row: Whole, role: Whole, key: Whole) -> bool:
     return bool(position_of(tables.context_index, context_key(row, role, key)) >= 0)
 
 
-def tables_of(usage: Usage, inventory: Inventory, vectors: WordVectors | None) -> Tables:
+def tables_of(
+    usage: Usage, inventory: Inventory, vectors: WordVectors | None, typos: TypoIndex
+) -> Tables:
     stacks = rows_of_stacks(inventory)
     rows, words, counts = usage.entries.T.astype(np.int64)
     keys = forms_of(usage.words)[WORD]
@@ -116,25 +120,27 @@ def tables_of(usage: Usage, inventory: Inventory, vectors: WordVectors | None) -
     centroids = np.zeros((row_count, embedded.shape[1]))
     np.add.at(centroids, rows, embedded * counts[:, None] ** 0.75)
     is_negating = (usage.rates[stacks[:, OWN_ROW], NEGATION] == 1) & (stacks[:, COPIES] == 0)
+    opens, continues = usage.openings[:, [OPENS, CONTINUES]].sum(axis=0).tolist()
     return Tables(
-        stacks,
-        np.array([is_negating[list(path[2:])].any() for path in inventory.stacks.paths]),
-        Phrases.of_entries(usage.phrases),
-        usage.rates.astype(np.float64),
-        usage.openings.astype(np.int64),
-        float(min(usage.openings[:, CONTINUES].sum() / (usage.openings[:, OPENS].sum() + 1), 1.0)),
-        index_of((keys >> 32).astype(np.int32)),
-        np.bincount(words, counts * is_root, len(keys)).astype(np.float64),
-        specificity,
-        letters,
-        line_starts(letters),
-        index_of(usage.contexts.copy()),
-        index_of(context_keys(rows.copy(), CONTENT, keys[words])),
-        words.copy(),
-        scores,
-        row_starts,
-        np.ascontiguousarray(_unit(embedded).T),
-        _unit(centroids),
+        stacks=stacks,
+        negates=np.array([is_negating[list(path[2:])].any() for path in inventory.stacks.paths]),
+        phrases=Phrases.of_entries(usage.phrases),
+        rates=usage.rates.astype(np.float64),
+        openings=usage.openings.astype(np.int64),
+        further_clauses=min(continues / (opens + 1), 1.0),
+        word_index=index_of((keys >> 32).astype(np.int32)),
+        word_counts=np.bincount(words, counts * is_root, len(keys)).astype(np.float64),
+        specificity=specificity,
+        letters=letters,
+        letter_starts=line_starts(letters),
+        typos=typos,
+        context_index=index_of(usage.contexts.copy()),
+        entry_index=index_of(context_keys(rows.copy(), CONTENT, keys[words])),
+        entry_words=words.copy(),
+        scores=scores,
+        row_starts=row_starts,
+        directions=np.ascontiguousarray(_unit(embedded).T),
+        centroids=_unit(centroids),
     )
 
 
