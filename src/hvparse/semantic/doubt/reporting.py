@@ -48,4 +48,9 @@ def stretches(text: str, spans: Sequence[Span]) -> tuple[Stretch, ...]:
 
 
 def capped(alternatives: Sequence[Alternative], most: float) -> tuple[Alternative, ...]:
-    return tuple(Alternative(meaning, min(own, most)) for meaning, own in alternatives)
+    return tuple(
+        [
+            each if each.confidence <= most else Alternative(each.meaning, most)
+            for each in alternatives
+        ]
+    )

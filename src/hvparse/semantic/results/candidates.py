@@ -1,14 +1,14 @@
 """The meanings of a batch's k-best parses."""
 
-from collections.abc import Iterable
-
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.decode.scored_parses import LEAST_DUPLICATE, ScoredParses
 from hvparse.semantic.slots.building import MeaningBuilder
+from hvparse.semantic.slots.resolvers import Bracket
 from hvparse.trees.examples import Alternative
 from hvparse.trees.meaning import Meaning, Outline, outline
 
-_ByOutline = dict[tuple[Outline, ...], Alternative]
+_ByOutline = dict[tuple[Outline, ...], tuple[Meaning, float]]
+"""Distinct meanings, each with the sum of the probabilities of its parses."""
 
 
 class Candidates:
@@ -20,46 +20,67 @@ class Candidates:
         self._builder = builder
         self._ordered = ordered
         self._sentences = sentences
-        self._parses = scored.parses
-        self._probabilities = scored.probabilities
+        parses = scored.parses
+        self._starts = parses.starts.tolist()
+        self._bracket_starts = parses.bracket_starts.tolist()
+        self._brackets = parses.brackets
+        self._direct_keys = parses.keys[:, 1]
+        """[parse]: two parses can have one meaning only if these are equal."""
+        self._probabilities: list[float] = scored.probabilities.tolist()
 
     def meaning(self, sentence: int, parse: int) -> Meaning:
-        return self._built(sentence, parse)[0]
+        return self._builder.build(self._sentences, sentence, self._brackets_of(parse))[0]
 
-    def _built(self, sentence: int, parse: int) -> tuple[Meaning, float]:
-        """With a factor on its probability, if it leaves typed values unread."""
-        first, last = self._parses.bracket_starts[parse : parse + 2].tolist()
-        brackets = self._parses.brackets[first:last].tolist()
-        meaning, trust, unread = self._builder.build(self._sentences, sentence, brackets)
-        return meaning, trust if unread and self._sentences.mentions_of(sentence) else 1.0
+    def best_after_merging(self, sentence: int, best: Meaning) -> tuple[Meaning, float]:
+        """Among the parses that may turn out to mean what the `best` does."""
+        first, *others = self.ranked(sentence)
+        merged = {outline(best, ordered=self._ordered): (best, self._probabilities[first])}
+        for parse in others:
+            if self._probabilities[parse] < LEAST_DUPLICATE:
+                break
+            if self._direct_keys[parse] == self._direct_keys[first]:
+                self._merge(merged, sentence, parse, self._brackets_of(parse))
+        return max(merged.values(), key=lambda pair: pair[1])
+
+    def rivals(
+        self, sentence: int, best: Meaning, best_brackets: list[Bracket], most: int
+    ) -> list[Alternative]:
+        """Up to `most` other meanings, likeliest first. The `best_brackets` give the `best`."""
+        best_outline = outline(best, ordered=self._ordered)
+        merged = {best_outline: (best, 0.0)}
+        keys = set()
+        for parse in self.ranked(sentence):
+            key = self._direct_keys.item(parse)
+            if len(merged) > most and key not in keys:
+                break
+            keys.add(key)
+            brackets = self._brackets_of(parse)
+            if brackets != best_brackets:
+                self._merge(merged, sentence, parse, brackets)
+            if len(merged) > most + 1:
+                merged.popitem()
+                break
+        del merged[best_outline]
+        return sorted(map(Alternative._make, merged.values()), key=lambda each: -each.confidence)
 
     def ranked(self, sentence: int) -> list[int]:
         """A sentence's parses, the likeliest first."""
-        own = range(*self._parses.starts[sentence : sentence + 2].tolist())
-        return sorted(own, key=self._probabilities.item, reverse=True)
+        own = range(self._starts[sentence], self._starts[sentence + 1])
+        return sorted(own, key=self._probabilities.__getitem__, reverse=True)
 
-    def best_after_merging(self, sentence: int, best: Meaning) -> Alternative:
-        """Among the parses that may turn out to mean what the `best` does."""
-        key_of = self._parses.keys[:, 1].item
-        first, *others = self.ranked(sentence)
-        alike = [
-            parse
-            for parse in others
-            if self._probabilities.item(parse) >= LEAST_DUPLICATE and key_of(parse) == key_of(first)
-        ]
-        leader = Alternative(best, self._probabilities.item(first))
-        merged = self.merged(sentence, alike, {outline(best, ordered=self._ordered): leader})
-        return max(merged.values(), key=lambda each: each.confidence)
+    def _brackets_of(self, parse: int) -> list[Bracket]:
+        own = self._brackets[self._bracket_starts[parse] : self._bracket_starts[parse + 1]]
+        brackets: list[Bracket] = own.tolist()
+        return brackets
 
-    def merged(
-        self, sentence: int, parses: Iterable[int], merged: _ByOutline, most: int | None = None
-    ) -> _ByOutline:
-        """Add up to `most` meanings in all. Parses with one meaning add their probabilities."""
-        for parse in parses:
-            meaning, trust = self._built(sentence, parse)
-            key = outline(meaning, ordered=self._ordered)
-            if key not in merged and len(merged) == most:
-                break
-            first, probability = merged.get(key, (meaning, 0.0))
-            merged[key] = Alternative(first, probability + trust * self._probabilities.item(parse))
-        return merged
+    def _merge(
+        self, merged: _ByOutline, sentence: int, parse: int, brackets: list[Bracket]
+    ) -> None:
+        """Add a parse to its meaning. It counts for less if it leaves typed values unread."""
+        meaning, trust, unread = self._builder.build(self._sentences, sentence, brackets)
+        probability = self._probabilities[parse]
+        if unread and self._sentences.mentions_of(sentence):
+            probability *= trust
+        key = outline(meaning, ordered=self._ordered)
+        first, so_far = merged.get(key, (meaning, 0.0))
+        merged[key] = first, so_far + probability

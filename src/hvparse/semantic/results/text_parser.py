@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hvparse.runtime.kernel import Floats
+from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.settings import MAX_WORDS, excess
 from hvparse.semantic.data.units import Units
 from hvparse.semantic.decode.crf_decoder import CrfDecoder
 from hvparse.semantic.decode.decoder import Decoder, SearchSpace
 from hvparse.semantic.decode.hvs_decoder import HvsDecoder
+from hvparse.semantic.decode.scored_parses import ScoredParses
 from hvparse.semantic.doubt.checker import CheckedResults, CoverageChecker
 from hvparse.semantic.doubt.commands import split_commands
 from hvparse.semantic.doubt.reporting import limited, stretches
@@ -21,8 +23,8 @@ from hvparse.semantic.model import Model
 from hvparse.semantic.rescore.rescoring_decoder import RescoringDecoder
 from hvparse.semantic.results.candidates import Candidates
 from hvparse.semantic.slots.building import MeaningBuilder
-from hvparse.trees.examples import Alternative, Result
-from hvparse.trees.meaning import Meaning, outline
+from hvparse.trees.examples import Alternative, Refusal, Result
+from hvparse.trees.meaning import Meaning
 from hvparse.trees.utterance import Utterance
 
 _log = logging.getLogger("hvparse")
@@ -59,7 +61,8 @@ class TextParser:
         checked = self._without_harmless_words(utterances, request)
         results = checked.results
         if checked.findings:
-            parse = functools.partial(self._without_harmless_words, request=request)
+            best_only = request._replace(nbest=1) if request.nbest > 1 else request
+            parse = functools.partial(self._without_harmless_words, request=best_only)
             split_commands(parse, utterances, checked, request.nbest)
         if request.max_roots:
             return [limited(result, request.max_roots) for result in results]
@@ -89,63 +92,78 @@ class TextParser:
         request: Request,
     ) -> CheckedResults:
         """`corrections` [utterance], if there are any, are words for the scorers to see instead."""
-        decoder = self.decoder
-        nbest = request.nbest
         sentences = self.model.values.preprocessor(within_limits(utterances))
         if corrections:
             by_sentence = zip(sentences.words(), corrections, strict=True)
             sentences = sentences.seen_as(
                 [own.get(word, word) for words, own in by_sentence for word in words]
             )
+        decoder = self.decoder
         observed = decoder.observe(sentences)
         scored = decoder.decode(sentences, observed, request.transitions, decoder.beam_settings)
-        if nbest > 1:  # A search of its own, so that asking for alternatives changes no answer.
-            wide_beam = decoder.beam_settings_for(nbest - 1)
+        others = None
+        if request.nbest > 1:  # A search of its own, so that alternatives change no answer.
+            wide_beam = decoder.beam_settings_for(request.nbest - 1)
             wider = decoder.decode(sentences, observed, request.transitions, wide_beam)
-            others = Candidates(self.builder, decoder.space.ordered, sentences, wider)
+            others = self._candidates(sentences, wider)
+        results = self._built(utterances, sentences, scored, others, request.nbest)
+        if self.checker:
+            return self.checker.lower_confidences(sentences, observed.inputs, scored, results)
+        return CheckedResults(results, {}, {})
 
+    def _candidates(self, sentences: Sentences, scored: ScoredParses) -> Candidates:
+        return Candidates(self.builder, self.model.settings.ordered, sentences, scored)
+
+    def _built(
+        self,
+        utterances: Sequence[Utterance],
+        sentences: Sentences,
+        scored: ScoredParses,
+        others: Candidates | None,
+        nbest: int,
+    ) -> list[Result]:
+        """The results of the best parses, with alternatives from the `others`."""
         build = self.builder.build
+        novelty_limit = self.decoder.novelty_limit
         all_brackets = scored.brackets.tolist()
+        candidates = None
         results = []
-        first = 0
+        last = 0
         for number, row in enumerate(scored.best.tolist()):
             probability, novelty, confidence, near_duplicates, end = row
             text = utterances[number].text
-            brackets = all_brackets[first : int(end)]
-            first = int(end)
-            if probability < 0 or novelty > decoder.novelty_limit:
-                reason: Any = "too_long" if excess(text) else "out_of_scope"
+            first = last
+            last = int(end)
+            if probability < 0 or novelty > novelty_limit:
+                reason: Refusal = "too_long" if excess(text) else "out_of_scope"
                 results.append(Result(text, _NOTHING, 0.0, refused=reason))
                 continue
+            brackets = all_brackets[first:last]
             meaning, trust, unread = build(sentences, number, brackets)
             if near_duplicates:
-                found = Candidates(self.builder, decoder.space.ordered, sentences, scored)
-                meaning, probability = found.best_after_merging(number, meaning)
-                confidence = decoder.confidence(probability, novelty)
+                candidates = candidates or self._candidates(sentences, scored)
+                meaning, probability = candidates.best_after_merging(number, meaning)
+                confidence = self.decoder.confidence(probability, novelty)
+                brackets = []  # The meaning may now be another parse's.
             result = Result(text, meaning, confidence * trust)
             if not meaning:
                 result.refused = "out_of_scope"
             elif unread and self.checker:
                 result.unexplained = stretches(text, unread)
-            if nbest > 1:
-                result.alternatives = self._alternatives(result, probability, others, number, nbest)
+            if others:
+                rivals = others.rivals(number, meaning, brackets, nbest - 1)
+                result.alternatives = _calibrated(rivals, probability, result.confidence)
             results.append(result)
-        if self.checker:
-            return self.checker.lower_confidences(sentences, observed.inputs, scored, results)
-        return CheckedResults(results, {}, {})
+        return results
 
-    def _alternatives(
-        self, result: Result, probability: float, others: Candidates, number: int, nbest: int
-    ) -> tuple[Alternative, ...]:
-        """They share the probability that calibration leaves, and none exceeds the best."""
-        merged = others.merged(number, others.ranked(number), {}, nbest)
-        merged.pop(outline(result.meaning, ordered=self.decoder.space.ordered), None)
-        rest = max(1 - probability, sum(other.confidence for other in merged.values()), _TINY)
-        scale = min(result.confidence / max(probability, _TINY), (1 - result.confidence) / rest)
-        ranked = sorted(merged.values(), key=lambda other: -other.confidence)[: nbest - 1]
-        return tuple(
-            Alternative(meaning, min(own * scale, result.confidence)) for meaning, own in ranked
-        )
+
+def _calibrated(
+    rivals: Sequence[Alternative], probability: float, confidence: float
+) -> tuple[Alternative, ...]:
+    """They share what the best parse's `confidence` leaves, and none exceeds it."""
+    rest = max(1 - probability, sum([own for _, own in rivals]), _TINY)
+    scale = min(confidence / max(probability, _TINY), (1 - confidence) / rest)
+    return tuple([Alternative(meaning, min(own * scale, confidence)) for meaning, own in rivals])
 
 
 def within_limits(utterances: Sequence[Utterance]) -> Sequence[Utterance]:
