@@ -3,6 +3,7 @@
 Models store these keys, so the functions must never change.
 """
 
+import codecs
 import functools
 import hashlib
 from typing import Any
@@ -22,7 +23,8 @@ def text_key(text: str) -> int:
 
 def code_points(text: str) -> Ints:
     """A text as kernels read and hash it."""
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    encoded, _ = codecs.utf_32_le_encode(text, "surrogatepass")  # `str.encode` takes twice as long.
+    return np.frombuffer(encoded, np.uint32)
 
 
 @kernel

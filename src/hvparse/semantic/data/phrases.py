@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.formats.model_file import Arrays, require
-from hvparse.ml.hash_table import index_of, position_of, short_key
+from hvparse.ml.hash_table import index_of, position_of, prefetch_key, short_key
 from hvparse.ml.hashing import mix, text_key
-from hvparse.runtime.kernel import Ints, kernel, signed
+from hvparse.runtime.kernel import Ints, kernel, signed, subroutine
 from hvparse.semantic.data.sentences import LITERAL, Sentences
 
 # Columns of a match.
@@ -154,6 +154,7 @@ def find_phrases(phrases: Phrases, forms: Ints, starts: Ints) -> tuple[Ints, Int
         found = np.empty(room, np.int64)
         count = 0
         for sentence in range(len(starts) - 1):
+            _prefetch_short_phrases(phrases.table, forms, starts[sentence], starts[sentence + 1])
             for first in range(starts[sentence], starts[sentence + 1]):
                 key = 0
                 for word in range(first, starts[sentence + 1]):
@@ -175,6 +176,16 @@ def find_phrases(phrases: Phrases, forms: Ints, starts: Ints) -> tuple[Ints, Int
         if count <= room:
             return matches[:count], found[:count]
         room = count
+
+
+@subroutine
+def _prefetch_short_phrases(table: Ints, forms: Ints, first: int, last: int) -> None:
+    """Most matching ends at a phrase's first word or its second."""
+    previous = 0
+    for word in range(first, last):
+        prefetch_key(table, short_key(mix(previous, forms[LITERAL, word])))
+        previous = signed(mix(0, forms[LITERAL, word]))
+        prefetch_key(table, short_key(previous))
 
 
 @kernel

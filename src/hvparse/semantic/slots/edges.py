@@ -78,6 +78,8 @@ def fitted(text: str, start: int, end: int, value: Value) -> Span:
 
 def unbroken(text: str, start: int, end: int) -> Span:
     """Widen a span to the whole of the path, address or code that it is part of."""
+    if not text[start - 1 : start].strip() and text[end : end + 2].rstrip() in _ENDS_A_CLAUSE:
+        return start, end  # As the patterns would find, more slowly.
     before = _COMES_FROM.match(text, 0, start)
     after = _GOES_ON.match(text, end)
     assert before and after

@@ -108,7 +108,10 @@ class Lookup:
             # In an open slot, "salt" may well be new, and no form of "salad".
             return [w for w in near if not (inflection and is_open) or inflection.explains(word, w)]
 
-        for guess in itertools.islice(itertools.product(*map(nearest, words)), _MOST_GUESSES):
+        # Searching is slow, and one word with nothing near it leaves nothing to guess.
+        choices = list(itertools.takewhile(bool, map(nearest, words)))
+        guesses = itertools.product(*choices) if len(choices) == len(words) else ()
+        for guess in itertools.islice(guesses, _MOST_GUESSES):
             found = known.get("".join(guess))
             found = self._listed(slot, guess) if found is None else found
             if found is not None:

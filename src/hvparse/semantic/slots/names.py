@@ -36,7 +36,12 @@ class NameRepairer:
         """The brackets with whole names, and whether a slot that never repeats still does."""
         text = sentences.utterances[number].text
         if self._growing and not text[1:].islower():
-            brackets = [self._grown(b, brackets, sentences, number) for b in brackets]
+            brackets = [
+                self._grown(bracket, brackets, sentences, number)
+                if bracket[BRACKET_STACK] in self._growing and text[bracket[START]].isupper()
+                else bracket
+                for bracket in brackets
+            ]
         if len({bracket[BRACKET_STACK] for bracket in brackets}) == len(brackets):
             return brackets, False
         return self._joined(brackets, text)
@@ -45,8 +50,6 @@ class NameRepairer:
         self, bracket: Bracket, brackets: Sequence[Bracket], sentences: Sentences, number: int
     ) -> Bracket:
         stack, _, _, start, end = bracket
-        if stack not in self._growing:
-            return bracket
         text = sentences.utterances[number].text
 
         def is_free(word: Span) -> bool:
