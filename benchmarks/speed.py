@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-USUAL = ["parsing", "starting", "serving", "reading", "scoring", "trees", "cores"]
+USUAL = ["parsing", "starting", "serving", "features", "reading", "scoring", "trees", "cores"]
 ON_REQUEST = ["compiling", "volume", "growing", "generative"]
 
 

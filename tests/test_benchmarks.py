@@ -25,7 +25,7 @@ FOLDER = Path(__file__).parents[1] / "benchmarks"
 SCRIPTS = sorted(p.stem for p in FOLDER.glob("*.py") if "\ndef main(" in p.read_text("utf-8"))
 PARTS = sorted(p.stem for p in FOLDER.glob("timing/*.py") if "\ndef run(" in p.read_text("utf-8"))
 # These start servers, a cluster, spaCy or another script, so they are only imported.
-NOT_RUN = {"serving", "volume", "starting", "growing"}
+NOT_RUN = {"serving", "features", "volume", "starting", "growing"}
 
 
 @pytest.fixture(scope="module")

@@ -35,8 +35,8 @@ def run(bench):
         "request", "clients", "server", "a second", "a CPU s", "median ms", "99% ms", "errors"
     )
     with (
-        _serving(*HVPARSE, "serve", bench.model(task), "--port", "0") as ours,
-        _serving(*PEER, "serve", bench.peer_model(task)) as theirs,
+        serving(*HVPARSE, "serve", bench.model(task), "--port", "0") as ours,
+        serving(*PEER, "serve", bench.peer_model(task)) as theirs,
     ):
         both = {"hvparse": ours, "peer": theirs}
         for title, route, bodies, clients, servers in [
@@ -52,7 +52,7 @@ def run(bench):
 
 
 @contextlib.contextmanager
-def _serving(*command):
+def serving(*command):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             urls = (re.search(r"http://\S+/", line) for line in server.stderr)
