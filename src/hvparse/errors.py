@@ -13,7 +13,7 @@ class InputError(ValueError):
 
 
 class NumbaInternalsError(Exception):
-    """Numba's private API is not what `runtime/numba_internals.py` expects."""
+    """Numba's private API is not what `runtime/numba_internals/` expects."""
 
 
 OnFault = Callable[[InputError], None]

@@ -150,9 +150,9 @@ def test_a_mistake_in_a_kernel_is_not_blamed_on_numba(load, notices):
 def test_a_numba_with_other_internals_costs_only_time(load, notices, monkeypatch, change):
     monkeypatch.setattr(kernel._Kernel, "uses_internals", True)  # So that it is put back.
     if change == "a module is gone":
-        monkeypatch.setitem(sys.modules, "hvparse.runtime.numba_internals", None)
+        monkeypatch.setitem(sys.modules, "hvparse.runtime.numba_internals.dispatcher", None)
     else:
-        monkeypatch.setattr("hvparse.runtime.numba_internals.serialize", None)
+        monkeypatch.setattr("hvparse.runtime.numba_internals.dispatcher.serialize", None)
     toy = load()
     assert kernel.Pinned(toy.steps, toy.Pair(1, 2))()[0] == toy.answer() == 113
     assert notices.text.count("This release of Numba differs") == 1

@@ -1,6 +1,6 @@
 """The decorators that compile kernels, and the array types that kernels take.
 
-A kernel runs in one of three ways: through `numba_internals.py`; through `numba_public.py`, if
+A kernel runs in one of three ways: through `numba_internals/`; through `numba_public.py`, if
 this Numba's internals differ; or as plain Python, through `interpreted.py`, if the environment has
 `NUMBA_DISABLE_JIT=1`. Numba is imported at the first call, so a job with no kernel need not wait.
 """
@@ -8,7 +8,7 @@ this Numba's internals differ; or as plain Python, through `interpreted.py`, if 
 import functools
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -72,7 +72,7 @@ class _Kernel:
         with starting_up():
             _register_kernel_type()
             try:
-                from hvparse.runtime.numba_internals import Dispatcher
+                from hvparse.runtime.numba_internals.dispatcher import Dispatcher
 
                 return Dispatcher(self.py_func, self.targetoptions)
             except Exception as error:
@@ -121,40 +121,31 @@ class Pinned:
     def __init__(self, function: Callable[..., Any], *tables: Any) -> None:
         self._kernel = cast(_Kernel, function)
         self._tables = tables
-        self._buffer = b"".join(_laid_out(tables))
+        self._buffers = [_laid_out(table).tobytes() for table in tables]
         self._entry_point: Callable[..., Any] | None = None
 
     def __call__(self, *arguments: Any) -> Any:
         if self._entry_point is None and self._kernel.uses_internals:
             try:
-                self._entry_point = self._compile(arguments)
+                self._entry_point = self._kernel.dispatcher.entry_point(self._tables, arguments)
             except NumbaInternalsError as error:
                 _give_up_internals(error)
         if self._entry_point is None:
             return self._kernel(*self._tables, *arguments)
-        return self._entry_point(self._buffer, arguments)
+        return self._entry_point(*self._buffers, *arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pinned, (self._kernel, *self._tables)
 
-    def _compile(self, arguments: tuple[Any, ...]) -> Any:
-        dispatcher = _borrowing(self._kernel).dispatcher
-        return dispatcher.entry_point(self._tables, arguments)
 
-
-def _laid_out(value: Any) -> Iterator[bytes]:
-    """Nested tuples of arrays and numbers, as `borrowed.py` reads them."""
+def _laid_out(value: Any) -> NDArray[Any]:
+    """Nested tuples of arrays and numbers, as the C structure that compiled code takes them for."""
     if isinstance(value, np.ndarray):
-        value = value.ctypes.data, value.size, value.shape, value.strides, value.itemsize
-    if isinstance(value, tuple):
-        for part in value:
-            yield from _laid_out(part)
-    else:
-        yield np.asarray(value).tobytes().ljust(8, b"\0")
-
-
-@functools.cache
-def _borrowing(function: _Kernel) -> _Kernel:
-    from hvparse.runtime.borrowed import borrowing
-
-    return _Kernel(borrowing(function))
+        owners = 0, 0  # With none, no references to it are counted.
+        header = *owners, value.size, value.itemsize, value.ctypes.data
+        return np.array([*header, *value.shape, *value.strides], np.intp)
+    if not isinstance(value, tuple):
+        return np.asarray(value)
+    parts = tuple(map(_laid_out, value))
+    fields = np.dtype([("", part.dtype, part.shape) for part in parts], align=True)
+    return np.array(parts, fields)
