@@ -55,7 +55,7 @@ def _use(bench, task, peer):
             lambda p: [p.parse(text) for text in few],
             lambda: [peer.parse_many([text]) for text in few],
         ),
-        ("`parse_many`, 5-best", few, lambda p: p.parse_many(few, nbest=5, jobs=1), None),
+        ("`parse_many`, 5-best", texts, lambda p: p.parse_many(texts, nbest=5, jobs=1), None),
         ("`align`", few, lambda p: p.align(task.test[:_SINGLES]), None),
     ]
     for job, own, ours, theirs in races:

@@ -20,10 +20,10 @@ from hvparse.trees.meaning import Meaning
 from hvparse.trees.notation import as_labels
 from hvparse.trees.utterance import Utterance, as_utterance
 
-# Each batch has a fixed cost, mostly for its second parses. But its emissions take memory in
-# proportion to letters times stacks, and an encoder's threads need several batches to share.
+# Each batch has a fixed cost, mostly for its second parses. But the HVS model's emissions take
+# memory by letters times stacks, and an encoder's threads need several batches to share.
 _FEWEST_LETTERS = 12_000
-_MOST_LETTERS = 25_000  # Larger arrays come fresh from the system each time, which is slower.
+_MOST_LETTERS = 50_000  # Larger arrays fall out of the cache.
 _LETTERS_BY_STACKS = 12_000_000
 _PROMPT_AS_CONTEXT = 0.5  # On the confidence, as a prompt may not repeat the whole call.
 _INVALID = 0.25  # On the confidence of a call that breaks its schema.
@@ -37,8 +37,7 @@ class Pipeline:
         self.text_parser = TextParser(model)
         self._enums = EnumCheck(model.schema, model.hvs.glossary.words)
         self._speech_parser = SpeechParser(self.text_parser)
-        fitting = 0 if model.encoder else _LETTERS_BY_STACKS // len(model.inventory.stacks)
-        self._batch_size = min(max(fitting, _FEWEST_LETTERS), _MOST_LETTERS)
+        self._batch_size = _batch_size(model)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pipeline, (self.model,)
@@ -128,6 +127,16 @@ class Pipeline:
                 (other,) = parser.results([utterance], request._replace(transitions=transitions))
                 if questions.is_answer(other, asked):
                     results[number] = other
+
+
+def _batch_size(model: Model) -> int:
+    """In letters."""
+    if model.encoder:
+        return _FEWEST_LETTERS
+    if model.rescorer and not model.rescorer.hvs_share:
+        return _MOST_LETTERS
+    fitting = _LETTERS_BY_STACKS // len(model.inventory.stacks)
+    return min(max(fitting, _FEWEST_LETTERS), _MOST_LETTERS)
 
 
 def _refused_if_unsure(result: Result, request: Request) -> Result:

@@ -50,6 +50,7 @@ class Lookup:
         for slot in slots if not catalog.labels else ():
             if slot.label in tolerance.labels:
                 self._vocabulary_of(slot)
+        self._near_words = Memo(_near_words, _letters)  # Rival parses put a word in many spans.
         self.values = Memo(self._value, _letters)
         """By query: the value and its source. It is None if only a number will do, and none is."""
 
@@ -104,7 +105,7 @@ class Lookup:
         def nearest(word: str) -> list[str]:
             if self._numbers.is_part(word):
                 return [word]
-            near = vocabulary.nearest(word, inflected=bool(inflection))
+            near = self._near_words[vocabulary, word, bool(inflection)]
             # In an open slot, "salt" may well be new, and no form of "salad".
             return [w for w in near if not (inflection and is_open) or inflection.explains(word, w)]
 
@@ -157,5 +158,10 @@ def _in_form(number: Number, form: str) -> Value:
     return str(number) if form == "digits" else number
 
 
-def _letters(query: _Query) -> int:
+def _near_words(query: tuple[Vocabulary, str, bool]) -> list[str]:
+    vocabulary, word, inflected = query
+    return vocabulary.nearest(word, inflected=inflected)
+
+
+def _letters(query: tuple[object, str, object]) -> int:
     return len(query[1])
