@@ -19,14 +19,15 @@ from hvparse.ml.hashing import mix
 from hvparse.runtime.kernel import Floats, Ints, kernel, signed, subroutine
 from hvparse.trees.meaning import MAX_DEPTH
 
-# Columns of `decode`'s `wordings`. WORDED: the stack takes a value from its words, so other words
-# make another meaning. ROUNDABOUT: other paths may give the same concept, and only building the
-# meaning can tell.
-WORDED, ROUNDABOUT = range(2)
+# Columns of `decode`'s `stack_flags`.
+COPIES_WORDS = 0  # The stack takes a value from its words, so other words make another meaning.
+MERGEABLE = 1  # Other paths may give the same concept, and only building the meaning can tell.
+# Columns of `Parses.keys`: a hash of the meaning, and of that without its mergeable concepts.
+MEANING_KEY, COARSE_KEY = range(2)
 # Columns of a bracket.
 BRACKET_STACK, FIRST_WORD, LAST_WORD, START, END = range(5)
 # Columns of a concept that is still open: where it began, and the two keys of what it holds so far.
-_OPENED_AT, _KEY, _DIRECT_KEY = range(3)
+_OPENED_AT, _KEY, _COARSE_KEY = range(3)
 
 
 class BeamSettings(NamedTuple):
@@ -46,7 +47,7 @@ class Parses(NamedTuple):
     probabilities: Floats
     """[parse]: summed over its listed paths."""
     keys: Ints
-    """[parse, 2]: of its meaning; and of that without its `ROUNDABOUT` concepts."""
+    """[parse, column]"""
     path_starts: Ints
     """[parse + 1]"""
     paths: Ints
@@ -66,11 +67,11 @@ def decode(
     word_keys: Ints,
     offsets: Ints,
     word_starts: Ints,
-    wordings: Ints,
+    stack_flags: Ints,
     ordered: bool,
     beam_settings: BeamSettings,
 ) -> Parses:
-    """Equal words have equal `word_keys`. `offsets` is [2, word], and `wordings` [stack, 2]."""
+    """Equal words have equal `word_keys`. `offsets` is [2, word], `stack_flags` [stack, 2]."""
     count = len(word_starts) - 1
     parses = add_parses(
         room_for_parses(count, beam_settings.paths),
@@ -83,7 +84,7 @@ def decode(
         word_keys,
         offsets,
         word_starts,
-        wordings,
+        stack_flags,
         ordered,
         beam_settings,
     )
@@ -135,7 +136,7 @@ def add_parses(
     word_keys: Ints,
     offsets: Ints,
     word_starts: Ints,
-    wordings: Ints,
+    stack_flags: Ints,
     ordered: bool,
     beam_settings: BeamSettings,
 ) -> Parses:
@@ -170,17 +171,17 @@ def add_parses(
                 lattice.states,
                 paths[path],
                 word_keys[first:last],
-                wordings,
+                stack_flags,
                 ordered,
                 open_concepts,
                 brackets,
                 bracket_starts[found],
             )
-            keys[found, 0] = open_concepts[0, _KEY]
-            keys[found, 1] = open_concepts[0, _DIRECT_KEY]
+            keys[found, MEANING_KEY] = open_concepts[0, _KEY]
+            keys[found, COARSE_KEY] = open_concepts[0, _COARSE_KEY]
             probabilities[found] = 0.0
             same = starts[sentence]  # The first parse with this meaning.
-            while keys[same, 0] != keys[found, 0]:
+            while keys[same, MEANING_KEY] != keys[found, MEANING_KEY]:
                 same += 1
             probabilities[same] += np.exp(-slacks[path] - log_z)
             if same == found:
@@ -214,7 +215,7 @@ def _read_brackets(
     states: Ints,
     path: Ints,
     word_keys: Ints,
-    wordings: Ints,
+    stack_flags: Ints,
     ordered: bool,
     open_concepts: Ints,
     brackets: Ints,
@@ -224,7 +225,7 @@ def _read_brackets(
 
     `open_concepts` is [depth, 3]. The two keys of the whole meaning are left at depth 0.
     """
-    open_concepts[0, _KEY] = open_concepts[0, _DIRECT_KEY] = 0
+    open_concepts[0, _KEY] = open_concepts[0, _COARSE_KEY] = 0
     state = depth = 0
     for word in range(len(path) + 1):
         kept = signed(states[path[word], KEPT]) if word < len(path) else 0
@@ -233,7 +234,7 @@ def _read_brackets(
             brackets[end, BRACKET_STACK] = stack
             brackets[end, FIRST_WORD] = open_concepts[depth, _OPENED_AT]
             brackets[end, LAST_WORD] = word
-            last_key = _KEY if wordings[stack, ROUNDABOUT] else _DIRECT_KEY
+            last_key = _KEY if stack_flags[stack, MERGEABLE] else _COARSE_KEY
             for column in range(_KEY, last_key + 1):
                 # Mixed twice, as keys get summed.
                 key = mix(mix(open_concepts[depth, column], stack), depth)
@@ -247,9 +248,9 @@ def _read_brackets(
             for _ in range(states[state, MOVED]):
                 depth += 1
                 open_concepts[depth, _OPENED_AT] = word
-                open_concepts[depth, _KEY] = open_concepts[depth, _DIRECT_KEY] = 0
-            if wordings[states[state, STACK], WORDED]:
-                for column in range(_KEY, _DIRECT_KEY + 1):
+                open_concepts[depth, _KEY] = open_concepts[depth, _COARSE_KEY] = 0
+            if stack_flags[states[state, STACK], COPIES_WORDS]:
+                for column in range(_KEY, _COARSE_KEY + 1):
                     key = open_concepts[depth, column]
                     open_concepts[depth, column] = mix(key, word_keys[word])
     return end

@@ -1,4 +1,7 @@
-"""A model as the fields and arrays of a model file."""
+"""A model as the fields and arrays of a model file.
+
+Stored names never change: "habits" are the output constraints, and "judge" is the rescorer.
+"""
 
 import dataclasses
 

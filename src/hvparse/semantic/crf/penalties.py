@@ -8,7 +8,7 @@ import numpy as np
 
 from hvparse.lattice.moves import CLOSES, OPENS, SAYS
 from hvparse.runtime.kernel import Flags, Floats, Ints, kernel
-from hvparse.semantic.data.phrases import CLASS, FIRST, LAST, LISTED
+from hvparse.semantic.data.phrases import CLASS, FIRST, LAST, LISTED, SOURCE_MASK
 from hvparse.semantic.data.preprocessing import mention_class
 
 # Columns of the table of listed slots: an output unit; a class of phrase that it may take; and
@@ -49,7 +49,7 @@ def charge_unlisted(
         unit = listed[row, _UNIT]
         cut_cost = _CUT_COST * listed[row, _WHOLE]
         for match in range(len(matches)):
-            if matches[match, CLASS] & ~7 == listed[row, _CLASS]:
+            if matches[match, CLASS] & ~SOURCE_MASK == listed[row, _CLASS]:
                 first = matches[match, FIRST]
                 last = matches[match, LAST]
                 for word in range(first, last):
@@ -78,7 +78,7 @@ def _cuts(matches: Ints, length: int) -> Flags:
     for match in range(len(matches)):
         first = matches[match, FIRST]
         last = matches[match, LAST]
-        if matches[match, CLASS] & 7 == LISTED and last > reach:
+        if matches[match, CLASS] & SOURCE_MASK == LISTED and last > reach:
             for word in range(first + 1, last):
                 cuts[word] = True
             # Matches come from the left, shortest first, so the last one may be part of this one.

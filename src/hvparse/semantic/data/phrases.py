@@ -21,14 +21,16 @@ FIRST, LAST, CLASS = range(3)
 # has several grades, KNOWN + grade, by how often the phrase was that value where it occurred.
 NUMBER, LISTED, KNOWN = range(3)
 GRADES = 4
+SOURCE_BITS = 3
+SOURCE_MASK = 2**SOURCE_BITS - 1
 _GRADE_FLOORS = np.array([0.15, 0.5, 0.75])
 ONLY_A_BEGINNING = -1
 """The class of an entry that is only the prefix of a phrase."""
 
 
 def class_of(label: str, source: int) -> int:
-    """A hash of the label, with the source in its three low bits."""
-    return (text_key(label) >> 16 & 0xFFFFFFFFFF) << 3 | source
+    """A hash of the label, with the source in its low bits."""
+    return (text_key(label) >> 16 & 0xFFFFFFFFFF) << SOURCE_BITS | source
 
 
 class Phrases(NamedTuple):

@@ -98,10 +98,10 @@ class Preprocessor:
         places = places_of(self._cased_words, words)
         if not places:
             return
-        numbers = sentences.starts.searchsorted(places, "right").tolist()
+        numbers = sentences.sentences_of(places)
         starts, ends = sentences.offsets.take(places, axis=1).tolist()
-        for place, after, start, end in zip(places, numbers, starts, ends, strict=True):
-            typed = sentences.utterances[after - 1].text[start:end]
+        for place, number, start, end in zip(places, numbers, starts, ends, strict=True):
+            typed = sentences.utterances[number].text[start:end]
             if typed in self._cased:
                 words[place] = typed
 

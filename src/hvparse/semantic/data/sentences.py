@@ -84,8 +84,10 @@ class Sentences:
         starts, ends = self.offsets[:, first:last].tolist()
         return Tokens(self._literal_words[first:last], starts, ends)
 
-    def sentence_of(self, word: int) -> int:
-        return int(self.starts.searchsorted(word, "right")) - 1
+    def sentences_of(self, words: Sequence[int]) -> list[int]:
+        """The sentence of each of these words of the batch."""
+        numbers: list[int] = self.starts[1:].searchsorted(words, "right").tolist()
+        return numbers
 
     def mentions_of(self, sentence: int) -> Sequence["Mention"]:
         return self.mentions[sentence] if self.mentions else ()

@@ -77,7 +77,7 @@ class Retokeniser:
             if not rest:
                 words[place] = first
             elif end - start == len(words[place]):  # Else folding has moved the joint.
-                sentence = sentences.sentence_of(place)
+                (sentence,) = sentences.sentences_of([place])
                 insertions.append(_Insertion(sentence, place + 1, start + len(first), end, rest))
                 offsets[1, place] = start + len(first)
                 words[place] = first

@@ -59,7 +59,7 @@ class CrfTables(NamedTuple):
 
     scorer: Scorer
     lattice: Lattice
-    wordings: Ints
+    stack_flags: Ints
     ordered: bool
     utterance_labels: UtteranceLabels
 
@@ -90,7 +90,7 @@ class CrfDecoder:
             self.transitions += encoder.transitions * encoder_share
         scorer = Scorer.of(crf, space.inventory, listed, encoder_share)
         labels = UtteranceLabels.of(crf.classifier, space.inventory)
-        self.tables = CrfTables(scorer, space.lattice, space.wordings, space.ordered, labels)
+        self.tables = CrfTables(scorer, space.lattice, space.stack_flags, space.ordered, labels)
 
     def observe(self, sentences: Sentences) -> Observed:
         inputs = find_inputs(self._crf, sentences)
@@ -152,7 +152,7 @@ def decode_with_crf(
             forms[LITERAL],
             offsets,
             starts,
-            tables.wordings,
+            tables.stack_flags,
             tables.ordered,
             beam_settings,
         )

@@ -29,7 +29,7 @@ class SearchSpace(NamedTuple):
 
     inventory: Inventory
     lattice: Lattice
-    wordings: Ints
+    stack_flags: Ints
     """[stack, 2]: whether its words tell parses apart, as `lattice.parses.decode` takes them."""
     ordered: bool
     """Whether the order of siblings does."""

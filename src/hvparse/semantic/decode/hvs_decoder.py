@@ -60,7 +60,7 @@ class HvsDecoder(Decoder[tuple[Floats, Flags]]):
             sentences.forms[LITERAL],
             sentences.offsets,
             sentences.starts,
-            space.wordings,
+            space.stack_flags,
             space.ordered,
             beam_settings,
         )

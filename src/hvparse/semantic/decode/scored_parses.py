@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hvparse.lattice.parses import Parses
+from hvparse.lattice.parses import COARSE_KEY, Parses
 from hvparse.runtime.kernel import Floats, Ints, kernel
 
 # Columns of `ScoredParses.best`.
@@ -48,7 +48,7 @@ def find_best(parses: Parses, probabilities: Floats, novelties: Floats) -> tuple
         near_duplicates = 0
         if best >= 0:
             for parse in own:
-                alike = parses.keys[parse, 1] == parses.keys[best, 1]
+                alike = parses.keys[parse, COARSE_KEY] == parses.keys[best, COARSE_KEY]
                 near_duplicates += (
                     alike and parse != best and probabilities[parse] >= LEAST_DUPLICATE
                 )

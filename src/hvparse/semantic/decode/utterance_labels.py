@@ -33,8 +33,8 @@ LABEL_STACK, LABEL_CLASS, LABEL_STATE = range(3)
 class UtteranceLabels(NamedTuple):
     labels: Ints
     """[label, (its stack, its class in the root classifier, the state that would push it)]"""
-    needless_stack: int
-    """The out-of-scope stack if it needs a label with it, as no example was empty; or -1."""
+    empty_stack: int
+    """The out-of-scope stack, if no example was empty and so it needs a label with it; or -1."""
 
     @classmethod
     def of(cls, classifier: RootClassifier | None, inventory: Inventory) -> "UtteranceLabels":
@@ -46,8 +46,8 @@ class UtteranceLabels(NamedTuple):
             for number, label in enumerate(classifier.labels)
             if label in classifier.utterance_labels and label in stacks
         ]
-        needless = -1 if classifier.may_be_empty else stacks.get(OUT_OF_SCOPE.label, -1)
-        return cls(np.array(rows, np.int64).reshape(-1, 3), needless)
+        empty_stack = -1 if classifier.may_be_empty else stacks.get(OUT_OF_SCOPE.label, -1)
+        return cls(np.array(rows, np.int64).reshape(-1, 3), empty_stack)
 
 
 @kernel
@@ -69,11 +69,11 @@ def with_utterance_labels(
     parse_starts = np.zeros(len(starts), np.int64)
     count = 0
     for sentence in range(len(starts) - 1):
-        chances = np.zeros(len(labels))
+        marginals = np.zeros(len(labels))
         for label in range(len(labels)):
             if transitions[0, labels[label, LABEL_STATE]] > -np.inf:
-                chances[label] = np.exp(log_probabilities[sentence, labels[label, LABEL_CLASS]])
-        sets, set_probabilities = likeliest_sets(chances, settings.paths + 1)
+                marginals[label] = np.exp(log_probabilities[sentence, labels[label, LABEL_CLASS]])
+        sets, set_probabilities = likeliest_sets(marginals, settings.paths + 1)
         # Each parse goes through the sets in order, so the best pair left is one of their next.
         first = parses.starts[sentence]
         next_sets = np.zeros(parses.starts[sentence + 1] - first, np.int64)
@@ -91,7 +91,7 @@ def with_utterance_labels(
                         highest = joint
             if best < 0:
                 break
-            is_empty = _holds_only(parses, first + best, table.needless_stack)
+            is_empty = _holds_only(parses, first + best, table.empty_stack)
             for label in range(len(labels)):
                 chosen[count, label] = sets[next_sets[best], label]
                 is_empty &= not chosen[count, label]
@@ -106,21 +106,23 @@ def with_utterance_labels(
 
 
 @kernel
-def likeliest_sets(chances: Floats, most: int) -> tuple[Flags, Floats]:
+def likeliest_sets(marginals: Floats, most: int) -> tuple[Flags, Floats]:
     """The `most` probable sets [set, label] of independent labels, and their probabilities.
 
     They are found a label at a time, by merging the best sets that have it with those that do not.
     """
-    sets = np.zeros((2, most, len(chances)), np.bool_)
+    sets = np.zeros((2, most, len(marginals)), np.bool_)
     probabilities = np.ones((2, most))
     count = 1
-    for label in range(len(chances)):
+    for label in range(len(marginals)):
         old = label % 2
         new = 1 - old
         with_it = without = 0
         for rank in range(min(2 * count, most)):
-            present = probabilities[old, with_it] * chances[label] if with_it < count else -1.0
-            absent = probabilities[old, without] * (1 - chances[label]) if without < count else -1.0
+            present = probabilities[old, with_it] * marginals[label] if with_it < count else -1.0
+            absent = (
+                probabilities[old, without] * (1 - marginals[label]) if without < count else -1.0
+            )
             source = with_it if present > absent else without
             for earlier in range(label):
                 sets[new, rank, earlier] = sets[old, source, earlier]
@@ -129,7 +131,7 @@ def likeliest_sets(chances: Floats, most: int) -> tuple[Flags, Floats]:
             with_it += present > absent
             without += present <= absent
         count = min(2 * count, most)
-    return sets[len(chances) % 2, :count], probabilities[len(chances) % 2, :count]
+    return sets[len(marginals) % 2, :count], probabilities[len(marginals) % 2, :count]
 
 
 @kernel

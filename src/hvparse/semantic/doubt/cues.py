@@ -70,9 +70,8 @@ def weigh_cues(
 
         if stack[EVOKES] and (word + 1 == last or text.tops[word + 1] != text.tops[word]):
             unsupported = _UNSUPPORTED_ODDS
-            for each in range(first, last):
-                if concept_start <= each <= word:
-                    unsupported = min(unsupported, (1 - weights[each, OWN_FIT]) * _UNSUPPORTED_ODDS)
+            for each in range(concept_start, word + 1):
+                unsupported = min(unsupported, (1 - weights[each, OWN_FIT]) * _UNSUPPORTED_ODDS)
             odds[word] = max(
                 odds[word], _odds_of_guess(tables, text, word, first, last, unsupported)
             )

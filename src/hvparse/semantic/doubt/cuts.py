@@ -8,10 +8,7 @@ import numpy as np
 from hvparse.ml.hash_table import position_of, short_key
 from hvparse.runtime.kernel import Ints, subroutine
 from hvparse.semantic.doubt.findings import CUT, SURE, WEIGHT_UNITS, add_finding, is_new_word
-from hvparse.semantic.doubt.lexicon import (
-    CONNECTIVE,
-    QUOTING,
-)
+from hvparse.semantic.doubt.lexicon import CONNECTIVE, QUOTING
 from hvparse.semantic.doubt.roles import (
     CLASSES,
     EXCEPTION,

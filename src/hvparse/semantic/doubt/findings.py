@@ -118,15 +118,8 @@ def find_harmless(
         if not is_meant:
             start = text.offsets[0, word]
             stop = text.offsets[1, end - 1]
-            count = add_finding(
-                findings,
-                count,
-                sentence,
-                HARMLESS_WORDS,
-                start,
-                stop,
-                WEIGHT_UNITS * 1.0 * in_value,
-            )
+            detail = float(WEIGHT_UNITS * in_value)
+            count = add_finding(findings, count, sentence, HARMLESS_WORDS, start, stop, detail)
             any_in_value |= in_value
             left -= end - word
             removed_to = end

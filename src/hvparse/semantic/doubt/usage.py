@@ -7,9 +7,7 @@ import numpy as np
 from hvparse.formats.model_file import Arrays, require
 from hvparse.runtime.kernel import Floats, Ints
 from hvparse.semantic.data.symbols import Inventory
-from hvparse.semantic.doubt.roles import (
-    ROLES,
-)
+from hvparse.semantic.doubt.roles import ROLES
 from hvparse.semantic.doubt.rows import row_count, rows_of_stacks
 
 # Columns of `Usage.entries`.

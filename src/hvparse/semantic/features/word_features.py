@@ -12,7 +12,15 @@ import numpy as np
 from hvparse.ml.hash_table import position_of, prefetch_key, short_key
 from hvparse.ml.hashing import Whole, mix
 from hvparse.runtime.kernel import Flags, Ints, kernel
-from hvparse.semantic.data.phrases import CLASS, FIRST, LAST, LISTED, matches_between
+from hvparse.semantic.data.phrases import (
+    CLASS,
+    FIRST,
+    LAST,
+    LISTED,
+    SOURCE_BITS,
+    SOURCE_MASK,
+    matches_between,
+)
 from hvparse.semantic.data.sentences import ENDING, PREFIX, SHAPE, STEM, SUFFIX, WORD
 from hvparse.semantic.features.extra import KEY, WHOLE_UTTERANCE, WORD_INDEX
 
@@ -74,7 +82,7 @@ def find_features(
             in_catalog = 0
             for match in range(len(own)):
                 if own[match, FIRST] <= word < own[match, LAST]:
-                    in_catalog |= own[match, CLASS] & 7 == LISTED
+                    in_catalog |= own[match, CLASS] & SOURCE_MASK == LISTED
             before = names[word - 1] if word > first else _BOUNDARY
             after = names[word + 1] if word + 1 < last else _BOUNDARY
             position = 1 + min(word - first, 3) + 4 * min(last - word, 3)
@@ -106,7 +114,7 @@ def find_features(
                 keys[count] = feature_key(MATCH, mix(2 * own[match, CLASS] + nested, place))
                 count += 1
             if not nested:
-                label = own[match, CLASS] >> 3  # Whatever its source.
+                label = own[match, CLASS] >> SOURCE_BITS  # Whatever its source.
                 before = names[start - 1] if start > first else _BOUNDARY
                 after = names[end] if end < last else _BOUNDARY
                 words[count] = start - first

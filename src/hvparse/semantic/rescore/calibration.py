@@ -85,7 +85,7 @@ def prior_calibrator(meanings: Sequence[Meaning]) -> Calibrator:
 
     The share of its meanings whose shape occurs once estimates how often a new text has a shape
     that it lacks (Good 1953). The parser's odds say nothing of those, so novelty counts for more.
-    The slopes were fitted on fifteen samples of 10 to 50 examples, from seven corpora.
+    The coefficients were fitted on fifteen samples of 10 to 50 examples, from seven corpora.
     """
     shapes = Counter(outline(meaning, values=False) for meaning in meanings)
     unseen = math.sqrt(list(shapes.values()).count(1) / len(meanings))

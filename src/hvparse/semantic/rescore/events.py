@@ -10,7 +10,7 @@ import numpy as np
 from hvparse.lattice.moves import KEPT, MOVED, PARENT, STACK
 from hvparse.ml.hashing import Whole, mix
 from hvparse.runtime.kernel import Ints, kernel, signed, subroutine
-from hvparse.semantic.data.phrases import CLASS, FIRST, KNOWN, LAST, LISTED, NUMBER
+from hvparse.semantic.data.phrases import CLASS, FIRST, KNOWN, LAST, LISTED, NUMBER, SOURCE_MASK
 from hvparse.trees.meaning import MAX_DEPTH
 
 # The families of events. They are part of the stored keys, so their numbers are fixed.
@@ -39,7 +39,6 @@ STACK_COLUMNS = USUAL_CHILD + MOST_USUAL_CHILDREN
 _STACK, _START, _FIRST_CHILD, _PREVIOUS, _BEFORE_PREVIOUS, _LAST_CHILD_END = range(6)
 _BOUNDARY = 1  # The start or end of a sequence, as an outcome or a context.
 _NEAREST_SIBLINGS = 4
-_SOURCE_BITS = 7  # Of a phrase match's class.
 
 Workspace = tuple[Ints, Ints, Ints]
 """Room for events, for the labels of the open concepts' children, and for those concepts."""
@@ -204,7 +203,7 @@ def _phrase_status(matches: Ints, first: int, last: int, label: int) -> int:
     """
     as_own = as_other = 0
     for match in range(len(matches)):
-        source = matches[match, CLASS] & _SOURCE_BITS
+        source = matches[match, CLASS] & SOURCE_MASK
         around = matches[match, FIRST] <= first and last <= matches[match, LAST]
         if around and matches[match, LAST] - matches[match, FIRST] > last - first:
             as_other |= 4 * (source == LISTED)

@@ -119,11 +119,11 @@ def _in_order(parser: TextParser, example: Alignable) -> Alignable:
     if not constraint.shape.relaxed:
         return example
     corpus, weights = _weigh(parser, [example])
-    chances = np.zeros((len(spoken.parents), constraint.length))
-    np.add.at(chances, (corpus.cell_nodes, corpus.cell_words), corpus.posteriors(weights, 1)[1])
-    for node in range(len(chances) - 1, 0, -1):
-        chances[spoken.parents[node]] += chances[node]
-    ranks = chances.argmax(axis=1).tolist()
+    posteriors = np.zeros((len(spoken.parents), constraint.length))
+    np.add.at(posteriors, (corpus.cell_nodes, corpus.cell_words), corpus.posteriors(weights, 1)[1])
+    for node in range(len(posteriors) - 1, 0, -1):
+        posteriors[spoken.parents[node]] += posteriors[node]
+    ranks = posteriors.argmax(axis=1).tolist()
     return Alignable(spoken, spoken.constraint(parser.model.settings, ranks))
 
 

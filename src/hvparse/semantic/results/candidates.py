@@ -1,5 +1,6 @@
 """The meanings of a batch's k-best parses."""
 
+from hvparse.lattice.parses import COARSE_KEY
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.decode.scored_parses import LEAST_DUPLICATE, ScoredParses
 from hvparse.semantic.slots.building import MeaningBuilder
@@ -24,8 +25,8 @@ class Candidates:
         self._starts = parses.starts.tolist()
         self._bracket_starts = parses.bracket_starts.tolist()
         self._brackets = parses.brackets
-        self._direct_keys = parses.keys[:, 1]
-        """[parse]: two parses can have one meaning only if these are equal."""
+        self._coarse_keys = parses.keys[:, COARSE_KEY]
+        """[parse]: where these differ, the meanings nearly always do."""
         self._probabilities: list[float] = scored.probabilities.tolist()
 
     def meaning(self, sentence: int, parse: int) -> Meaning:
@@ -38,7 +39,7 @@ class Candidates:
         for parse in others:
             if self._probabilities[parse] < LEAST_DUPLICATE:
                 break
-            if self._direct_keys[parse] == self._direct_keys[first]:
+            if self._coarse_keys[parse] == self._coarse_keys[first]:
                 self._merge(merged, sentence, parse, self._brackets_of(parse))
         return max(merged.values(), key=lambda pair: pair[1])
 
@@ -50,7 +51,7 @@ class Candidates:
         merged = {best_outline: (best, 0.0)}
         keys = set()
         for parse in self.ranked(sentence):
-            key = self._direct_keys.item(parse)
+            key = self._coarse_keys.item(parse)
             if len(merged) > most and key not in keys:
                 break
             keys.add(key)

@@ -195,7 +195,7 @@ def _decoder_for(model: Model, builder: MeaningBuilder) -> Decoder[Any]:
     inventory = model.inventory
     units = Units(inventory).of_stack if model.crf else np.zeros(len(inventory.tops), np.int64)
     lattice = model.output_constraints.lattice(inventory, model.settings, units)
-    space = SearchSpace(inventory, lattice, builder.wordings, model.settings.ordered)
+    space = SearchSpace(inventory, lattice, builder.stack_flags, model.settings.ordered)
     if model.crf is None or model.rescorer is None:
         is_open_slot = [slot is not None and not slot.closed for slot in builder.slots]
         return HvsDecoder(space, model.hvs, model.output_constraints.repeat_weights, is_open_slot)

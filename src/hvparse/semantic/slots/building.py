@@ -85,7 +85,7 @@ class MeaningBuilder:
         """[stack]: its slot, if it copies text."""
         evoked = {top.label for top in inventory.symbols if top.literal}
         evoked.update(path[-1] for path in defaults)
-        self.wordings: Ints = np.array(
+        self.stack_flags: Ints = np.array(
             [
                 (
                     top.kind == Kind.COPIED,
