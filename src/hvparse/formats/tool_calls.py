@@ -6,7 +6,7 @@ from typing import Any
 
 from hvparse.formats.collector import Collector
 from hvparse.formats.json_schema import declared_shape
-from hvparse.formats.json_text import decode_json, holds_objects, part
+from hvparse.formats.json_text import decode_json, holds_objects, part, require_unicode
 from hvparse.formats.marked import label_of
 from hvparse.formats.yaml_text import as_json
 from hvparse.trees.examples import Example, Result
@@ -46,34 +46,44 @@ def read_tools(record: dict[str, Any], found: Collector) -> None:
 
 
 class _Declared:
-    """The JSON of the latest tools, which a log repeats on every line."""
+    """A log repeats its tools on every line, so only those that have changed are read again."""
 
-    latest = ""
+    def __init__(self) -> None:
+        self.latest: Any = None
+        self.by_name: dict[str, dict[str, Any]] = {}
 
     def finish(self, found: Collector) -> None:
         """There is nothing left to add."""
 
 
 def declare_tools(tools: Any, found: Collector) -> None:
-    written = tools if isinstance(tools, str) else json.dumps(tools)
-    if written == found.state(_Declared).latest:
+    declared = found.state(_Declared)
+    if tools == declared.latest:
         return
-    found.state(_Declared).latest = written
-    for function in _functions(part({"tools": decode_json(written, "the tools")}, "tools", list)):
+    listed = decode_json(tools, "the tools") if isinstance(tools, str) else tools
+    for function in _functions(part({"tools": listed}, "tools", list)):
         name = label_of(part(function, "name", str))
-        schema = next((function[key] for key in _SCHEMAS if function.get(key)), None)
-        if isinstance(schema, dict) and schema.keys() == {"json"}:  # Bedrock's.
-            schema = schema["json"]
-        shape = declared_shape(schema) | {"type": "object"}
-        shape.setdefault("required", [])  # It replaces what an earlier line required.
-        if description := part(function, "description", str, ""):
-            shape["description"] = description
-        found.background.add_shape(name, shape)
-        for (*_, label), inner in walk_shape((name,), shape):
-            for value in inner.get("enum", ()):
-                found.background.list_value(label, as_text(value))
-            if inner.get("format") in _TYPE_OF_FORMAT:
-                found.background.declare_type(label, _TYPE_OF_FORMAT[inner["format"]])
+        if function != declared.by_name.get(name):
+            require_unicode(json.dumps(function, ensure_ascii=False))
+            _declare(name, as_json(function), found)
+            declared.by_name[name] = function
+    declared.latest = tools
+
+
+def _declare(name: str, function: dict[str, Any], found: Collector) -> None:
+    schema = next((function[key] for key in _SCHEMAS if function.get(key)), None)
+    if isinstance(schema, dict) and schema.keys() == {"json"}:  # Bedrock's.
+        schema = schema["json"]
+    shape = declared_shape(schema) | {"type": "object"}
+    shape.setdefault("required", [])  # It replaces what an earlier line required.
+    if description := part(function, "description", str, ""):
+        shape["description"] = description
+    found.background.add_shape(name, shape)
+    for (*_, label), inner in walk_shape((name,), shape):
+        for value in inner.get("enum", ()):
+            found.background.list_value(label, as_text(value))
+        if inner.get("format") in _TYPE_OF_FORMAT:
+            found.background.declare_type(label, _TYPE_OF_FORMAT[inner["format"]])
 
 
 def _functions(tools: list[Any]) -> Iterator[dict[str, Any]]:

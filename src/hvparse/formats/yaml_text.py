@@ -5,7 +5,7 @@ Scalars stay strings, as `no`, `on`, `7:30` and `010` are words of a user's.
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import yaml
@@ -14,41 +14,42 @@ from hvparse.errors import InputError, PathLike, place
 from hvparse.formats.files import NumberedLine
 
 MAX_REPEATED = 1_000_000
+_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # libyaml's is ten times as fast.
 _NOT_A_WORD = re.compile(r"true|false|null|-?(0|[1-9]\d{0,17})(\.\d{1,17})?", re.I | re.ASCII)
 
 
 class Scalar(str):
-    __slots__ = ("_node", "_path", "_text")
+    __slots__ = ("_event", "_path", "_text")
 
-    def __new__(cls, node: yaml.Node, path: PathLike, text: str) -> "Scalar":
-        return super().__new__(cls, node.value)
+    def __new__(cls, event: Any, path: PathLike, text: str) -> "Scalar":
+        return super().__new__(cls, event.value)
 
-    def __init__(self, node: yaml.Node, path: PathLike, text: str) -> None:
-        self._node = node
+    def __init__(self, event: Any, path: PathLike, text: str) -> None:
+        self._event = event
         self._path = path
         self._text = text
 
     @property
     def source(self) -> str:
-        return place(self._path, self._node.start_mark.line + 1)
+        return place(self._path, self._event.start_mark.line + 1)
 
     @property
     def is_plain(self) -> bool:
         """Whether it has neither quotes nor a block's indicator."""
-        return not getattr(self._node, "style", None)
+        return not self._event.style
 
     def comment(self) -> str:
         """What follows a plain scalar on its line, which YAML takes for a comment."""
-        rest = re.compile(r"[ \t]+#.*").match(self._text, self._node.end_mark.index)
+        rest = re.compile(r"[ \t]+#.*").match(self._text, self._event.end_mark.index)
         return rest[0].rstrip() if rest and self.is_plain else ""
 
     def lines(self) -> list[tuple[str, str]]:
         """Each line with its place. Those of a folded block (`>`) come as they were typed."""
-        style = getattr(self._node, "style", None)
+        style = self._event.style
         if style not in ("|", ">"):
             return [(self.source, line) for line in self.split("\n")]
-        start = self._node.start_mark
-        typed = self._text[start.index : self._node.end_mark.index].split("\n")[1:]
+        start = self._event.start_mark
+        typed = self._text[start.index : self._event.end_mark.index].split("\n")[1:]
         return [(place(self._path, n), line) for n, line in enumerate(typed, start.line + 2)]
 
 
@@ -56,27 +57,73 @@ class _Mapping(dict[str, Any]):
     source: str
 
 
-class _AliasError(Exception):
-    """Aliases repeat too much."""
+class _Builder:
+    """Makes content of a parser's events. Going by way of PyYAML's nodes takes twice as long."""
 
-
-class _Loader(yaml.BaseLoader):
-    """Counts the text that aliases stand for, as a few of them can repeat it without end."""
-
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
+    def __init__(self, text: str, path: PathLike) -> None:
+        self._text = text
+        self._path = path
+        self._events: Iterator[Any] = yaml.parse(text, _PARSER)
+        self._anchored: dict[str, tuple[Any, int]] = {}
+        """By anchor: its content, and the characters that it stands for."""
         self._repeated = 0
-        self._sizes: dict[Any, int] = {}
+        self._position = 0
 
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        before: int = self._repeated
-        node: Any = super().compose_node(parent, index)
-        self._repeated += self._sizes.get(node, 0)
+    def documents(self) -> Iterator[Any]:
+        for event in self._events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                yield self._content(next(self._events))
+
+    def _content(self, event: Any) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event)
+        repeated_before = self._repeated
+        content: Any
+        if isinstance(event, yaml.ScalarEvent):
+            content = Scalar(event, self._path, self._text)
+            self._position = event.end_mark.index
+        elif isinstance(event, yaml.SequenceStartEvent):
+            content = [self._content(item) for item in self._until_end()]
+        else:
+            content = self._mapping(event)
+        if event.anchor:
+            size = self._position - event.start_mark.index + self._repeated - repeated_before
+            self._anchored[event.anchor] = content, size
+        return content
+
+    def _until_end(self) -> Iterator[Any]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield event
+        self._position = event.end_mark.index
+
+    def _mapping(self, start: Any) -> _Mapping:
+        mapping = _Mapping()
+        mapping.source = self._place(start)
+        for event in self._until_end():
+            key = self._content(event)
+            if not isinstance(key, Scalar):
+                raise InputError(
+                    f"{self._place(event)}: a key is not a name; "
+                    'put "quotes" around a text that starts with {'
+                )
+            if key in mapping:
+                raise InputError(f"{self._place(event)}: `{key}` occurs twice; is a '- ' missing?")
+            mapping[str(key)] = self._content(next(self._events))
+        return mapping
+
+    def _alias(self, event: Any) -> Any:
+        """Their text is counted, as a few aliases can repeat it without end."""
+        if event.anchor not in self._anchored:
+            raise yaml.MarkedYAMLError(problem="an undefined alias", problem_mark=event.start_mark)
+        content, size = self._anchored[event.anchor]
+        self._repeated += size
         if self._repeated > MAX_REPEATED:
-            raise _AliasError
-        written = node.end_mark.index - node.start_mark.index if node.end_mark else MAX_REPEATED
-        self._sizes.setdefault(node, written + self._repeated - before)
-        return node
+            fault = f"its aliases repeat over {MAX_REPEATED:,} characters; use fewer"
+            raise InputError(f"{place(self._path)}: {fault}")
+        return content
+
+    def _place(self, event: Any) -> str:
+        return place(self._path, event.start_mark.line + 1)
 
 
 def parse_yaml(lines: Sequence[NumberedLine], path: PathLike) -> list[Any]:
@@ -84,19 +131,16 @@ def parse_yaml(lines: Sequence[NumberedLine], path: PathLike) -> list[Any]:
     text = "".join(line + "\n" for _, line in lines)
     line = None
     try:
-        nodes = yaml.compose_all(text, _Loader)
-        return [_content(node, path, text) for node in nodes if node.value]
-    except InputError:
-        raise
+        yaml.reader.Reader(text)  # It finds a control character by its place in the text.
+        return list(filter(None, _Builder(text, path).documents()))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         fault = error.problem
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         fault = "a control character"
-    except _AliasError:
-        fault = f"its aliases repeat over {MAX_REPEATED:,} characters; use fewer"
-        raise InputError(f"{place(path)}: {fault}") from None
+    except InputError:
+        raise
     except (ValueError, OverflowError):
         fault = "an escape or a number is out of range"
     except RecursionError:
@@ -105,25 +149,6 @@ def parse_yaml(lines: Sequence[NumberedLine], path: PathLike) -> list[Any]:
         f"{place(path, line)}: not valid YAML ({fault}); "
         'check its indentation, and put "quotes" around a text that starts with a bracket'
     )
-
-
-def _content(node: yaml.Node, path: PathLike, text: str) -> Any:
-    if isinstance(node, yaml.ScalarNode):
-        return Scalar(node, path, text)
-    if isinstance(node, yaml.SequenceNode):
-        return [_content(item, path, text) for item in node.value]
-    mapping = _Mapping()
-    mapping.source = place(path, node.start_mark.line + 1)
-    for key, value in node.value:
-        source = place(path, key.start_mark.line + 1)
-        if not isinstance(key, yaml.ScalarNode):
-            raise InputError(
-                f'{source}: a key is not a name; put "quotes" around a text that starts with {{'
-            )
-        if key.value in mapping:
-            raise InputError(f"{source}: `{key.value}` occurs twice; is a '- ' missing?")
-        mapping[key.value] = _content(value, path, text)
-    return mapping
 
 
 def as_json(content: Any) -> Any:
