@@ -59,6 +59,7 @@ def test_a_value_is_taken_whole(parser, text, meaning):
         "pay Tom 20 dollars tomorrow",
         "log a run of 5 miles",
         "wake me at 7 am EST",
+        "wake me 10 minutes earlier",
     ],
 )
 def test_what_a_slot_cannot_express_is_doubted(parser, text):
@@ -144,6 +145,11 @@ def assistant():
 )
 def test_a_correction_changes_the_call_that_it_follows(assistant, text, context, meaning):
     assert str(assistant.parse(text, now=NOW, context=context).meaning) == meaning
+
+
+def test_a_month_is_no_sure_day(assistant):
+    assert assistant.parse("weather in Oslo on Friday", now=NOW).confidence > 0.5
+    assert assistant.parse("weather in Oslo in June", now=NOW).confidence < 0.5
 
 
 @pytest.mark.parametrize("context", [None, 'weather(city="Oslo")'])

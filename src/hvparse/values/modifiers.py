@@ -16,24 +16,25 @@ _OTHER_UNITS = ("concentr-percent", "angle-degree")
 _REACH = 30  # Letters.
 _PUNCTUATION = ".,;:!?"
 
+_Table = dict[str, str]
+"""From templates to names. Those that mean the same share a name."""
 _Phrases = dict[str, list[tuple[list[str], str]]]
 """By the word nearest to the value: each phrase's words going outwards, and its name."""
 
 
 class Modifiers:
-    def __init__(self, locale: babel.Locale, before: dict[str, str], after: dict[str, str]) -> None:
-        """`before` and `after` map templates to names. Those that mean the same share a name."""
+    def __init__(self, locale: babel.Locale, before: _Table, inside: _Table, after: _Table) -> None:
         self._locale = locale
         self._before = _indexed([(words[::-1], name) for words, name in _expanded(before)])
+        self._inside = {words[0]: name for words, name in _expanded(inside)}
         self._after = _indexed(_expanded(after))
 
     def around(self, text: str, start: int, end: int, with_units: bool) -> list[str]:
         """The names of those beside a span, or inside it as in "5 more minutes"."""
         before = text[max(start - _REACH, 0) : start].lower().split()[::-1]
         after = text[end : end + _REACH].lower().split()
-        inside = text[start:end].lower().split()[1:-1]
         names = [_opening(before, self._before), _opening(after, self._after)]
-        names += [_opening([word], self._after) for word in inside]
+        names += [self._inside.get(word, "") for word in text[start:end].lower().split()[1:]]
         if with_units:
             names.append(_opening(after, self._units))
         return [name for name in names if name]
@@ -53,7 +54,7 @@ class Modifiers:
         return _indexed(phrases)
 
 
-def _expanded(table: dict[str, str]) -> list[tuple[list[str], str]]:
+def _expanded(table: _Table) -> list[tuple[list[str], str]]:
     templates = Templates({}, str.split)
     return [
         (list(map(str, words)), name)

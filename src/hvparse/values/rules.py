@@ -46,9 +46,8 @@ class Rules:
         table = _merged_tables(["common", language, f"{language}_{region_of(locale)}"])
         self.settings: dict[str, Any] = table.pop("settings")
         self.defaults: dict[str, str] = table.pop("conventions", {})
-        self.modifiers = Modifiers(
-            locale, table.pop("modifier_before", {}), table.pop("modifier_after", {})
-        )
+        places = ("before", "inside", "after")
+        self.modifiers = Modifiers(locale, *(table.pop(f"modifier_{at}", {}) for at in places))
         self.formats = cldr.digit_formats(locale)
         self.lexer = Lexer(
             self.formats.groups_by_spaces,

@@ -59,7 +59,7 @@ class Conventions(NamedTuple):
     currency: str | None = None
     """The currency of all its amounts, if they had one that its values leave out."""
     modifiers: Sequence[str] = ()
-    """Those that its values have had: a sign, a zone, or words such as "by" and "miles"."""
+    """Those that its values have had: a sign, a zone, a stretch, or a word such as "by"."""
 
 
 def kind_of(mention: Mention) -> str:
@@ -81,9 +81,15 @@ def modifiers_in(reading: Reading, form: Form, now: Now | None) -> list[str]:
     if isinstance(value, datetime.timedelta | Money):
         amount = value.amount if isinstance(value, Money) else value.total_seconds()
         return ["negative"] if amount < 0 else []
+    found = []
+    # A form that writes a day would give only the first of "next week".
+    if reading.until or reading.grain in ("week", "month", "quarter", "year"):
+        found.append("stretch")
     can_convert = isinstance(now, datetime.datetime) and now.tzinfo is not None
     is_absolute = form.style.endswith(("x", "'Z'", "Unix time"))
-    return ["zone"] if "zone" in reading.said and not (can_convert or is_absolute) else []
+    if "zone" in reading.said and not (can_convert or is_absolute):
+        found.append("zone")
+    return found
 
 
 def mention_around(span: Span, mentions: Sequence[Mention]) -> Mention | None:
