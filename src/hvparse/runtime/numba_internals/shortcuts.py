@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from numba import types
-from numba.core import callconv, cpu, itanium_mangler, postproc, transforms
+from numba.core import boxing, callconv, cpu, itanium_mangler, postproc, pythonapi, transforms
 from numba.core.typing import context as typing
 
 from hvparse.runtime.numba_internals.borrowed import stack_slot
@@ -30,6 +30,7 @@ def replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
 @contextlib.contextmanager
 def taking_shortcuts(context: Any) -> Iterator[None]:
     _load_registries(context)
+    boxers = pythonapi._boxers
     with (
         replaced(cpu.CPUContext, "load_additional_registries", _update_registries),
         replaced(typing.Context, "load_additional_registries", _update_registries),
@@ -38,6 +39,7 @@ def taking_shortcuts(context: Any) -> Iterator[None]:
         replaced(callconv.CPUCallConv, "call_function", _call_without_zeroing),
         replaced(types.Function, "get_call_type", _remembered_call_type),
         replaced(postproc.PostProcessor, "run", _post_process_lazily),
+        replaced(boxers, "functions", boxers.functions | {types.Array: _box_array}),
     ):
         yield
 
@@ -75,6 +77,13 @@ def _call_without_zeroing(
     code = builder.call(callee, [result, exception, *arguments], attrs=tuple(attrs or ()))
     status = convention._get_return_status(builder, code, builder.load(exception))
     return status, convention.context.get_returned_value(builder, result_kind, builder.load(result))
+
+
+def _box_array(kind: Any, value: Any, boxer: Any) -> Any:
+    """Numba's code would call Python to unpickle the class of each array that it returns."""
+    array_class = boxer.env_manager.read_const(boxer.env_manager.add_const(kind.box_type))
+    with replaced(boxer.pyapi, "unserialize", lambda _: array_class):
+        return boxing.box_array(kind, value, boxer)
 
 
 def _do_nothing(*arguments: Any, **keywords: Any) -> None:
