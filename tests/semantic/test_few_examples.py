@@ -37,6 +37,7 @@ def parser():
     [
         ("pay Mary Jane 20 dollars", 'pay(to="Mary Jane", amount=20)'),
         ("pay mary jane 20 dollars", 'pay(to="mary jane", amount=20)'),
+        ("pay O'Brien 5 dollars", """pay(to="O'Brien", amount=5)"""),
         ("weather in New York", 'weather(city="New York")'),
         ("Forecast For Rio de Janeiro", 'weather(city="Rio de Janeiro")'),
         ("timer for -5 minutes", "timer(seconds=-300)"),
@@ -70,8 +71,8 @@ def test_a_unit_that_the_slot_has_had_is_not_doubted(parser):
     assert parser.parse("log a run of 3 kilometers").confidence > 0.8
 
 
-@pytest.mark.parametrize("text", ["weather in new york", "weather in Paris in Texas"])
-def test_an_answer_that_may_have_lost_a_name_is_not_sure(parser, text):
+@pytest.mark.parametrize("text", ["weather in new york", "pause the timer for 5 minutes"])
+def test_an_answer_that_leaves_words_out_is_not_sure(parser, text):
     assert parser.parse(text).confidence < 0.8
 
 

@@ -10,7 +10,7 @@ from phrases import NOW
 
 from hvparse import InputError, find_values
 from hvparse.values import CONVENTIONS, TYPES, Grammar, longest
-from hvparse.values.chart import ChartParser, Rule, Slot
+from hvparse.values.chart import ChartParser, Nonterminal, Rule
 
 WORDS = """at on in the of to from between and next last half quarter past a one two twenty hundred
 million 3 07 15 31 2026 3rd 1,500 7:30 3/4 - -5 $ % , . pm night tomorrow friday may february easter
@@ -153,7 +153,12 @@ def test_the_chart_holds_every_derivation():
     """The values of a - b - c - ..., under every bracketing."""
     rules = [
         *(Rule("sum", (str(digit),), lambda constant: constant, digit) for digit in range(10)),
-        Rule("sum", (Slot("sum", "a"), "-", Slot("sum", "b")), lambda _, a, b: a - b, None),
+        Rule(
+            "sum",
+            (Nonterminal("sum", "a"), "-", Nonterminal("sum", "b")),
+            lambda _, a, b: a - b,
+            None,
+        ),
     ]
 
     def by_brute_force(digits):

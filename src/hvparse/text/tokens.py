@@ -13,10 +13,10 @@ from hvparse.trees.normal_forms import normalised
 Span = tuple[int, int]
 
 # Scripts that run words together, or join particles to them: a word is one written character.
-_UNSPACED = (
+UNSPACED = (
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 )
-LETTER = rf"[\p{{L}}--{_UNSPACED}]"
+LETTER = rf"[\p{{L}}--{UNSPACED}]"
 _HIDDEN = "\u00ad\u200c\u200d\u2060"  # Soft hyphen and joiners: inside a word, but not spelling.
 _SIGN = rf"(?<![{LETTER}\p{{N}}\p{{M}}%)\-]) [-−–－]"  # Not the hyphen of 3-4 or A-1.
 _ANY_WORD = rf"""

@@ -10,12 +10,17 @@ from hvparse.values.conventions import CONVENTIONS
 from hvparse.values.find import Value, find_values
 from hvparse.values.grammar import Grammar
 from hvparse.values.matches import TYPES, Match, longest
+from hvparse.values.parts import SECONDS_IN
 from hvparse.values.readings import Money, Reading
-from hvparse.values.times import LOCAL_ZONE
+from hvparse.values.spans import BARE, TEMPORAL
+from hvparse.values.zones import LOCAL_ZONE
 
 __all__ = [
+    "BARE",
     "CONVENTIONS",
     "LOCAL_ZONE",
+    "SECONDS_IN",
+    "TEMPORAL",
     "TYPES",
     "Grammar",
     "Match",

@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 _MOST_ITEMS = 40  # Of one category at one start. Only a run of repeated words comes near.
 
 
-class Slot(NamedTuple):
-    """A nonterminal in a rule. The action gets its value as the keyword argument `name`."""
+class Nonterminal(NamedTuple):
+    """The rule's action gets its value as the keyword argument `name`."""
 
     category: str
     name: str
 
 
-Symbol = str | Slot
+Symbol = str | Nonterminal
 Action = Callable[..., Any]
 """`action(constant, **children)` gives the value of an item, or None to reject it."""
 

@@ -12,9 +12,9 @@ import babel
 import babel.core
 
 from hvparse.text.locales import decimal_mark, region_of
-from hvparse.values.constructions import UNITS
 from hvparse.values.date_patterns import entries_of_patterns
 from hvparse.values.digits import DigitFormats
+from hvparse.values.parts import UNITS
 from hvparse.values.spelled import SpelledNumbers
 from hvparse.values.templates import Entry, literal
 

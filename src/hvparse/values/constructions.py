@@ -8,9 +8,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from hvparse.values.chart import Action
-from hvparse.values.parts import Duration, Number, Parts, unify
+from hvparse.values.parts import UNITS, Duration, Number, Parts, unify
 
-UNITS = ("year", "month", "week", "day", "hour", "minute", "second")
 _LARGEST = 10**21
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from hvparse.values.parts import Parts, full_year, is_impossible
+from hvparse.values.parts import DAY, HOUR, Parts, full_year, is_impossible
 
 _LONGEST = 40  # Characters; a longer run is a code, and no one's quantity.
 _SEPARATORS = str.maketrans("٫٬،‐‑–—−־", ".''------")
@@ -78,8 +78,8 @@ def _times(token: str, formats: DigitFormats) -> Iterator[Seed]:
     parts: Parts = {"hour": int(hour), "minute": int(minute)}
     if second:
         parts["second"] = int(second)
-    seconds = 3600 * int(hour) + 60 * int(minute) + int(second or 0)
-    is_possible = seconds <= 24 * 3600 and int(minute) < 60 and int(second or 0) < 60
+    seconds = HOUR * int(hour) + 60 * int(minute) + int(second or 0)
+    is_possible = seconds <= DAY and int(minute) < 60 and int(second or 0) < 60
     if hour[0] == "0":
         parts["notation"] = "padded"
     elif formats.has_24_hours:

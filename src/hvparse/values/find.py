@@ -10,7 +10,7 @@ from hvparse.values.grammar import Grammar
 from hvparse.values.matches import TYPES, Match, Role, longest
 from hvparse.values.readings import Typed
 from hvparse.values.spans import TEMPORAL
-from hvparse.values.times import LOCAL_ZONE
+from hvparse.values.zones import LOCAL_ZONE
 
 _AROUND_A_TEXT = " \t\r\n.,!?¿¡。"
 

@@ -15,6 +15,7 @@ from babel.numbers import get_currency_precision
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.memo import Memo
 from hvparse.text.locales import locale_of
+from hvparse.text.tokens import Span
 from hvparse.values.chart import Cell, ChartParser, Item
 from hvparse.values.digits import EITHER_MARK, Seed, read_digits
 from hvparse.values.lexer import MINUS, Token
@@ -23,7 +24,7 @@ from hvparse.values.neighbours import TELLING_NEIGHBOURS, counted_ends, without_
 from hvparse.values.parts import is_impossible
 from hvparse.values.ranges import JOINERS, find_alternatives, find_ranges
 from hvparse.values.rules import Rules
-from hvparse.values.spans import BARE, PLAIN, TEMPORAL, Sense, Span, senses_by_span
+from hvparse.values.spans import BARE, PLAIN, TEMPORAL, Sense, senses_by_span
 from hvparse.values.vocabulary import KNOWN, NEVER_LAST, TRIGGER, Vocabulary
 
 _LONGEST_VALUE = 80  # Tokens; a large number in Thai takes that many.
@@ -76,9 +77,8 @@ class Grammar:
             offset += sum(map(len, chunks[done:first])) + first - done
             done = first
             phrase = " ".join(chunks[first:last]).rstrip(",!?")
-            if (
-                phrase[-1:] == "." and phrase[-2:-1].isalpha()
-            ):  # After digits, it may be an ordinal.
+            # After digits, a full stop may make an ordinal.
+            if phrase[-1:] == "." and phrase[-2:-1].isalpha():
                 phrase = phrase[:-1]
             for start, end, kind, latent, role, extent, expressions in self._phrases[phrase]:
                 extent = (extent[0] + offset, extent[1] + offset)

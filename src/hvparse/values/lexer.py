@@ -6,15 +6,13 @@ from typing import NamedTuple
 
 import regex
 
+from hvparse.text.tokens import UNSPACED
 from hvparse.trees.normal_forms import normalised
 
 MINUS = "−"
 """The word of a dash that is a sign. Any other dash is "-"."""
 
-_UNSPACED = (
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-)
-_LETTER = rf"[\p{{L}}--{_UNSPACED}--[ʼ]]"
+_LETTER = rf"[\p{{L}}--{UNSPACED}--[ʼ]]"
 _DASH = r"[-‐‑–—−－־]"
 _THIN = r"[\u00a0\u202f\u2009،]"  # What groups digits wherever it is found.
 _TOKEN = rf"""

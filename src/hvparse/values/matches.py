@@ -134,7 +134,9 @@ def longest(matches: Iterable[Match], latent: bool = False) -> list[Match]:
         start, end = first.covered
         before = best[bisect.bisect_right(ends, start)]
         merit = before.merit + (first.role is not None) - 2 * first.latent
-        cover = _Cover(before.letters + end - start, merit, before.fewness - 1, candidate, before)
+        cover = _Cover(
+            before.letters + end - start, merit, before.minus_count - 1, candidate, before
+        )
         best.append(cover if cover[:3] >= best[-1][:3] else best[-1])
     chosen: list[Match] = []
     last: _Cover | None = best[-1]
@@ -148,8 +150,8 @@ class _Cover(NamedTuple):
     letters: int
     merit: int
     """Between equals, a range wins and a latent match loses."""
-    fewness: int
-    """Minus the number of candidates, since "1h" and "30m" cover as much as "1h30m"."""
+    minus_count: int
+    """Of candidates: the fewer win, since "1h" and "30m" cover as much as "1h30m"."""
     matches: tuple[Match, ...]
     before: "_Cover | None"
 

@@ -1,8 +1,9 @@
 """The senses that a span's neighbours rule out: "at 5 percent" has no time, nor "good morning"."""
 
+from hvparse.text.tokens import Span
 from hvparse.values.chart import Cell
 from hvparse.values.lexer import Token
-from hvparse.values.spans import BARE, TEMPORAL, Sense, Span
+from hvparse.values.spans import BARE, TEMPORAL, Sense
 
 Spans = dict[Span, list[Sense]]
 _CURRENCIES = ("currency", "currency_symbol")

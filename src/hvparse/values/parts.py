@@ -8,7 +8,21 @@ from typing import Any, Literal, TypedDict, cast
 
 Number = int | Fraction
 Duration = dict[str, Number]
-"""An amount for each unit, from "year" to "second"."""
+"""An amount for each unit of `SECONDS_IN`."""
+
+HOUR = 3600
+DAY = 24 * HOUR
+SECONDS_IN = {
+    "year": 365 * DAY,
+    "month": 30 * DAY,
+    "week": 7 * DAY,
+    "day": DAY,
+    "hour": HOUR,
+    "minute": 60,
+    "second": 1,
+}
+UNITS = tuple(SECONDS_IN)
+CLOCK_UNITS = ("hour", "minute", "second")
 
 
 class Parts(TypedDict, total=False):
@@ -252,10 +266,7 @@ def moves_the_clock(parts: Parts) -> bool:
     amounts = parts.get("shift") or parts.get("stretch")
     if not amounts:
         return False
-    return (
-        not amounts.keys().isdisjoint(("hour", "minute", "second"))
-        or amounts.get("day", 0) % 1 != 0
-    )
+    return not amounts.keys().isdisjoint(CLOCK_UNITS) or amounts.get("day", 0) % 1 != 0
 
 
 def has_clock(parts: Parts) -> bool:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from hvparse.text.tokens import Span
 from hvparse.values.chart import Cell
 from hvparse.values.constructions import Amount
-from hvparse.values.parts import DATE, Parts, has_clock, picked, unify
+from hvparse.values.parts import DATE, DAY, Parts, has_clock, picked, unify
 from hvparse.values.spans import (
     BARE,
     COERCED,
@@ -13,14 +14,12 @@ from hvparse.values.spans import (
     PLAIN,
     TEMPORAL,
     Sense,
-    Span,
     coerced,
     type_of,
 )
 from hvparse.values.times import candidate_times
 
 JOINERS = ("range_to", "range_and", "either_or")
-_DAY = 24 * 3600
 
 Ends = tuple[Sense, Sense]
 
@@ -300,7 +299,7 @@ def _shortly_before(start: Parts, end: Parts) -> Parts:
     ends = candidate_times(end)
     if len(starts) == 1 or len(ends) > 1:
         return start
-    morning, afternoon = ((ends[0] - time - 1) % _DAY for time in starts)
+    morning, afternoon = ((ends[0] - time - 1) % DAY for time in starts)
     return start | {"meridiem": "am" if morning < afternoon else "pm"}
 
 

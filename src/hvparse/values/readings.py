@@ -8,9 +8,12 @@ from hvparse.trees.utterance import Now
 from hvparse.values.conventions import Choose, outcomes
 from hvparse.values.parts import (
     CLOCK,
+    CLOCK_UNITS,
     DATE,
+    DAY,
     DAY_PERIOD,
     INTERNAL,
+    SECONDS_IN,
     Number,
     Parts,
     has_clock,
@@ -19,16 +22,6 @@ from hvparse.values.parts import (
 )
 from hvparse.values.times import Moment, moment_of, time_of
 
-_DAY = 24 * 3600
-SECONDS_IN = {
-    "year": 365 * _DAY,
-    "month": 30 * _DAY,
-    "week": 7 * _DAY,
-    "day": _DAY,
-    "hour": 3600,
-    "minute": 60,
-    "second": 1,
-}
 _TIME_OF_DAY = (CLOCK - {"zone"}) | DAY_PERIOD | {"latent"}
 _ANY_DAY = datetime.datetime(2000, 1, 1)  # With no `now`, it still shows the grain and conventions.
 
@@ -81,7 +74,7 @@ def readings_of(
         yield Reading(money, None, said, assumes)
     elif kind == "duration":
         seconds = sum(SECONDS_IN[unit] * amount for unit, amount in value.items())
-        if abs(seconds) < datetime.timedelta.max.days * _DAY:
+        if abs(seconds) < datetime.timedelta.max.days * DAY:
             length = datetime.timedelta(seconds=float(seconds))
             yield Reading(length, list(value)[-1], _said(value), assumes)
     elif not is_impossible(value):
@@ -157,7 +150,7 @@ def _as_type(moment: Moment, kind: str, has_own_zone: bool) -> tuple[Typed, str,
         if has_own_zone:  # With no date, a named zone would have no offset.
             time = time.replace(tzinfo=datetime.timezone(start.utcoffset() or datetime.timedelta()))
         return time, grain, until and until.time()
-    if kind == "date" and grain in ("hour", "minute", "second"):
+    if kind == "date" and grain in CLOCK_UNITS:
         return start.date(), "day", None
     if kind == "date":
         return start.date(), grain, until and until.date()

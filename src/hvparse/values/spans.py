@@ -1,8 +1,9 @@
-"""From the items of a chart to what each span says: its types, and the ends of ranges."""
+"""From the items of a chart to the senses of each span: the types and values that it can say."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from hvparse.text.tokens import Span
 from hvparse.values.chart import Cell
 from hvparse.values.constructions import Amount
 from hvparse.values.parts import DATE, DAY_PERIOD, Parts, has_clock, unify
@@ -23,7 +24,10 @@ _TYPE_OF = {
 _DATES_AND_TIMES = frozenset(["date", "time", "datetime", "period"])
 _PRECEDENCE = ("datetime", "time", "money", "number", "date", "ordinal", "duration")
 TEMPORAL = frozenset(["date", "time", "datetime"])
+"""The types whose values may depend on when they were said."""
 BARE = frozenset(["number", "ordinal"])
+"""The types that have no unit, and so can stand for a value of another type."""
+# The strengths of a sense. A latent one is a value only where one is expected.
 PLAIN = 0
 LATENT = 1
 COERCED = 2
@@ -36,9 +40,6 @@ class Sense(NamedTuple):
     strength: int
     type: str
     value: Any
-
-
-Span = tuple[int, int]
 
 
 def senses_by_span(chart: list[Cell]) -> dict[Span, list[Sense]]:

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from unicode_rbnf import engine as rbnf
 
 from hvparse.runtime.memo import Memo, letters_in
-from hvparse.values.chart import ChartParser, Item, Rule, Slot, Symbol
+from hvparse.values.chart import ChartParser, Item, Nonterminal, Rule, Symbol
 
 _LONGEST_NUMBER = 400  # Letters.
 _LARGEST = 10**18  # From here on, CLDR writes digits.
@@ -132,7 +132,7 @@ class SpelledNumbers:
                 ]
                 for pieces in itertools.product(*options):
                     symbols = _one_whole(itertools.chain.from_iterable(pieces))
-                    if symbols and symbols != (Slot(category, "whole"),):
+                    if symbols and symbols != (Nonterminal(category, "whole"),):
                         yield Rule(category, symbols, _number, numbers)
                         if ruleset.is_private and all(isinstance(s, str) for s in symbols):
                             # A word that agrees with a number is the same for several.
@@ -151,7 +151,7 @@ class SpelledNumbers:
         """The sequences of symbols that one part of a rule can be."""
         if isinstance(part, rbnf.ReplaceRulePart):
             category = categories.get(part.ruleset_name)
-            return [(Slot(category, "whole"),)] if category else []
+            return [(Nonterminal(category, "whole"),)] if category else []
         if not isinstance(part, rbnf.SubRulePart):
             return [self._letters(text) for text in _texts(part)]
         inner = part.ruleset_name or ruleset
@@ -160,7 +160,7 @@ class SpelledNumbers:
         before = self._letters(part.text_before)
         after = self._letters(part.text_after)
         options: list[tuple[Symbol, ...]] = [
-            (*before, Slot(categories[inner], part.type.value), *after)
+            (*before, Nonterminal(categories[inner], part.type.value), *after)
         ]
         if part.type == rbnf.SubType.REMAINDER:
             is_cardinal = categories[ruleset] == "integer"
@@ -171,7 +171,7 @@ class SpelledNumbers:
                 options.append(())
             # Units before the tens need their "and": Dutch "zeven dertig" is not 37.
             if is_cardinal and numbers.divisor <= 20 and not is_first:
-                options.append((*before, Slot("integer", "remainder"), *after))
+                options.append((*before, Nonterminal("integer", "remainder"), *after))
         return options
 
     def _letters(self, text: str) -> tuple[str, ...]:
@@ -223,9 +223,9 @@ def _one_whole(symbols: Iterable[Symbol]) -> tuple[Symbol, ...]:
     """Where a rule spells its number twice, the second is a word that agrees: Irish "dhá mhíle"."""
     renamed: list[Symbol] = []
     for symbol in symbols:
-        is_whole = isinstance(symbol, Slot) and symbol.name == "whole"
-        if is_whole and any(isinstance(s, Slot) and s.name == "whole" for s in renamed):
-            symbol = Slot(symbol[0], "agreeing")
+        is_whole = isinstance(symbol, Nonterminal) and symbol.name == "whole"
+        if is_whole and any(isinstance(s, Nonterminal) and s.name == "whole" for s in renamed):
+            symbol = Nonterminal(symbol[0], "agreeing")
         renamed.append(symbol)
     return tuple(renamed)
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from hvparse.values.chart import Slot, Symbol
+from hvparse.values.chart import Nonterminal, Symbol
 
 _PIECE = re.compile(r"[()\[\]|]|<\w+>|\{[\w:]+\}|[^()\[\]|<{]+")
 _Sequence = tuple[Symbol, ...]
@@ -58,7 +58,7 @@ class Templates:
             return self.expand(template) if template else []
         if piece[0] == "{":
             category, _, name = piece[1:-1].partition(":")
-            return [(Slot(category, name or category),)]
+            return [(Nonterminal(category, name or category),)]
         return [tuple(self._words_of(piece))]
 
 

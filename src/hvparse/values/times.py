@@ -1,18 +1,25 @@
 """Works out which time of day, or which moment, an expression means."""
 
 import datetime
-import zoneinfo
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from hvparse.values.conventions import Choose
 from hvparse.values.dates import days_of, shifted
-from hvparse.values.parts import DATE, Duration, Parts, has_clock, moves_the_clock
+from hvparse.values.parts import (
+    CLOCK_UNITS,
+    DATE,
+    DAY,
+    HOUR,
+    SECONDS_IN,
+    Duration,
+    Parts,
+    has_clock,
+    moves_the_clock,
+)
+from hvparse.values.zones import zone_of
 
 Datetime = datetime.datetime
-_HOUR = 3600
-_DAY = 24 * _HOUR
-_SECONDS_IN = {"hour": _HOUR, "minute": 60, "second": 1}
 _HALF_DAYS = {"am": (0, 12), "pm": (12, 24)}
 _DAWN = 6
 _FIRST_HOURS = {"as written": 1, "daytime": 7, "late": 11, "pm": 12}
@@ -23,30 +30,6 @@ class Moment(NamedTuple):
     start: Datetime
     grain: str
     until: Datetime | None = None
-
-
-class _LocalZone(datetime.tzinfo):
-    """The system's zone. What `astimezone()` gives is one day's offset, and wrong in six months."""
-
-    def utcoffset(self, moment: Datetime | None) -> datetime.timedelta | None:
-        return moment.replace(tzinfo=None).astimezone().utcoffset() if moment else None
-
-    def tzname(self, moment: Datetime | None) -> str | None:
-        return moment.replace(tzinfo=None).astimezone().tzname() if moment else None
-
-    def dst(self, moment: Datetime | None) -> None:
-        return None
-
-    def fromutc(self, moment: Datetime) -> Datetime:
-        return Datetime.fromtimestamp(moment.replace(tzinfo=datetime.UTC).timestamp()).replace(
-            tzinfo=self
-        )
-
-    def __repr__(self) -> str:
-        return "LOCAL_ZONE"
-
-
-LOCAL_ZONE = _LocalZone()
 
 
 def moment_of(parts: Parts, now: Datetime, knows_clock: bool, choose: Choose) -> Moment | None:
@@ -75,15 +58,15 @@ def moment_of(parts: Parts, now: Datetime, knows_clock: bool, choose: Choose) ->
         first, last = period
         if last > _DAWN + 1:  # One can say "1 in the morning", but no morning starts then.
             first = max(first, _DAWN)
-        until = _on_the_wall(midnight, last * _HOUR, {})
-        return Moment(_on_the_wall(midnight, first * _HOUR, {}), "hour", until)
+        until = _on_the_wall(midnight, last * HOUR, {})
+        return Moment(_on_the_wall(midnight, first * HOUR, {}), "hour", until)
     is_stretch = "stretch" in parts or "weekend" in parts
     return Moment(midnight, days.grain, midnight + (days.end - days.start) if is_stretch else None)
 
 
 def time_of(parts: Parts, now: Datetime | None, choose: Choose) -> Moment:
     """A time of day with no date or zone, on whichever day. Most are, and need no calendar."""
-    seconds = _time_of_day(parts, None if now is None else _seconds_of(now), choose) % _DAY
+    seconds = _time_of_day(parts, None if now is None else _seconds_of(now), choose) % DAY
     return Moment(Datetime.min + datetime.timedelta(seconds=seconds), _clock_grain(parts))
 
 
@@ -108,8 +91,8 @@ def _counted(parts: Parts, now: Datetime, knows_clock: bool, choose: Choose) -> 
 def _moved(moment: Datetime, amounts: Duration) -> Datetime:
     """Days keep the time on the wall when the clocks change; hours are elapsed time."""
     days = amounts.get("day", 0)
-    seconds = _DAY * (days - int(days))
-    seconds += sum(size * amounts.get(unit, 0) for unit, size in _SECONDS_IN.items())
+    seconds = DAY * (days - int(days))
+    seconds += sum(SECONDS_IN[unit] * amounts.get(unit, 0) for unit in CLOCK_UNITS)
     moment = Datetime.combine(shifted(moment.date(), amounts), moment.timetz())
     elapsed = datetime.timedelta(seconds=float(seconds))
     if moment.tzinfo is None:
@@ -119,18 +102,18 @@ def _moved(moment: Datetime, amounts: Duration) -> Datetime:
 
 def _next_time(parts: Parts, now: Datetime, knows_clock: bool, choose: Choose) -> Moment:
     """A time with no date: the first to come, or the last that has been."""
-    seconds = _time_of_day(parts, _seconds_of(now) if knows_clock else None, choose) % _DAY
+    seconds = _time_of_day(parts, _seconds_of(now) if knows_clock else None, choose) % DAY
     midnight = Datetime.combine(now.date(), datetime.time(), now.tzinfo)
     moment = _on_the_wall(midnight, seconds, parts)
     if knows_clock and (now.tzinfo is None) == (moment.tzinfo is None):
         ahead = (moment - now.replace(second=0)).total_seconds()
         direction = choose("direction")
         if direction == "nearest":
-            seconds -= _DAY * round(ahead / _DAY)
+            seconds -= DAY * round(ahead / DAY)
         elif direction == "past":
-            seconds -= _DAY * (ahead > 0)
+            seconds -= DAY * (ahead > 0)
         elif direction != "current":
-            seconds += _DAY * (ahead < 0)
+            seconds += DAY * (ahead < 0)
         moment = _on_the_wall(midnight, seconds, parts)
     return Moment(moment, _clock_grain(parts))
 
@@ -139,20 +122,14 @@ def _on_the_wall(midnight: Datetime, seconds: int, parts: Parts) -> Datetime:
     """A time that the clocks skip becomes the one that they show instead."""
     moment = midnight + datetime.timedelta(seconds=seconds)
     if "zone" in parts:
-        moment = moment.replace(tzinfo=_zone(parts["zone"]))
+        moment = moment.replace(tzinfo=zone_of(parts["zone"]))
     if midnight.tzinfo is None:
         return moment
     return moment.astimezone(datetime.UTC).astimezone(midnight.tzinfo)
 
 
-def _zone(zone: float | str) -> datetime.tzinfo:
-    if isinstance(zone, str):
-        return zoneinfo.ZoneInfo(zone)
-    return datetime.timezone(datetime.timedelta(hours=zone))
-
-
 def _seconds_of(moment: Datetime) -> int:
-    return moment.hour * _HOUR + moment.minute * 60
+    return moment.hour * HOUR + moment.minute * 60
 
 
 def _period(parts: Parts) -> Sequence[int] | None:
@@ -177,13 +154,13 @@ def candidate_times(parts: Parts) -> list[int]:
         hours = [hour]
     else:
         hours = [hour % 12, hour % 12 + 12]
-    times = [hour * _HOUR + seconds for hour in hours]
+    times = [hour * HOUR + seconds for hour in hours]
     if "period" not in parts:
-        return times if hour == 24 else [time % _DAY for time in times]
-    first, last = (hour * _HOUR for hour in parts["period"])
-    times += [time + _DAY for time in times]  # A night runs into the next day.
-    if first >= 12 * _HOUR:  # "10 in the afternoon" is nearer to noon, but it is no morning.
-        times = [time for time in times if time >= 11.5 * _HOUR]
+        return times if hour == 24 else [time % DAY for time in times]
+    first, last = (hour * HOUR for hour in parts["period"])
+    times += [time + DAY for time in times]  # A night runs into the next day.
+    if first >= 12 * HOUR:  # "10 in the afternoon" is nearer to noon, but it is no morning.
+        times = [time for time in times if time >= 11.5 * HOUR]
     return [min(times, key=lambda time: max(first - time, time - last + 1, 0))]
 
 
@@ -198,5 +175,5 @@ def _time_of_day(parts: Parts, now: int | None, choose: Choose) -> int:
         return times[(hour + (parts["hour"] - hour) % 12) % 24 >= 12]
     sign = 1 if convention == "soonest" else -1
     if DATE.isdisjoint(parts):
-        return min(times, key=lambda time: sign * (time - now) % _DAY)
+        return min(times, key=lambda time: sign * (time - now) % DAY)
     return min(times, key=lambda time: (sign * (time - now) < 0, abs(time - now)))

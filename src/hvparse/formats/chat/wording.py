@@ -61,7 +61,7 @@ def _is_moment(reading: Any, written: str) -> bool:
 
 
 def _is_amount(reading: Any, written: str) -> bool:
-    from hvparse.values.readings import SECONDS_IN, Money
+    from hvparse.values import SECONDS_IN, Money
 
     amounts = [reading]
     if isinstance(reading, datetime.timedelta):

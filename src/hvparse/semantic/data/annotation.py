@@ -19,12 +19,12 @@ from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.settings import Settings
 from hvparse.semantic.data.symbols import BOTTOM, OUT_OF_SCOPE, Kind, Path, Symbol, Tree
 from hvparse.semantic.data.templates import fit_template
-from hvparse.semantic.data.value_types import TEMPORAL
 from hvparse.text.catalog import Catalog
 from hvparse.text.numbers import Numbers
 from hvparse.text.tokens import Span, Tokens
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, literal
+from hvparse.values import TEMPORAL
 
 _MOST_RETRIES = 40
 _USUALLY_COPIED = 5  # A slot that was copied this many times is expected to have a value.

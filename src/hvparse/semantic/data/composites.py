@@ -19,8 +19,9 @@ from hvparse.semantic.data.mentions import Mention
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.data.type_inference import MAJORITY, SAMPLE, TypedOf, cast_of
 from hvparse.semantic.data.typed_examples import TypedExample
-from hvparse.semantic.data.value_types import TEMPORAL, VALUE_TYPES
+from hvparse.semantic.data.value_types import VALUE_TYPES
 from hvparse.trees.meaning import Value
+from hvparse.values import TEMPORAL
 
 
 class _Siblings(NamedTuple):

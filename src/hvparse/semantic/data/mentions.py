@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from hvparse.semantic.data.value_types import TEMPORAL, VALUE_TYPES
+from hvparse.semantic.data.value_types import VALUE_TYPES
 from hvparse.text.tokens import Span
 from hvparse.trees.utterance import Now
-from hvparse.values import Grammar, Match, Reading, longest
+from hvparse.values import TEMPORAL, Grammar, Match, Reading, longest
 
 RANGE = "range"
 """A convention beside the grammar's: whether the ends of a range share what only one says."""

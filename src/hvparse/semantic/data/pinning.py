@@ -9,8 +9,9 @@ from hvparse.semantic.data.forms import Form, Written, forms_that_fit
 from hvparse.semantic.data.mentions import Mention, Recogniser, is_within, overlaps, own_span
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.data.typed_examples import TypedExample
-from hvparse.semantic.data.value_types import BARE, VALUE_TYPES
+from hvparse.semantic.data.value_types import VALUE_TYPES
 from hvparse.trees.meaning import Concept, Value
+from hvparse.values import BARE
 
 
 class TypedExamples:

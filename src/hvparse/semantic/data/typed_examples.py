@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hvparse.semantic.data.forms import PLAIN_NUMBER, Form, Written, forms_that_fit, is_same
 from hvparse.semantic.data.mentions import Mention, PlainMatch, Recogniser, fullest, is_within
-from hvparse.semantic.data.value_types import BARE, TEMPORAL, VALUE_TYPES
+from hvparse.semantic.data.value_types import VALUE_TYPES
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning, Value, as_text
 from hvparse.trees.utterance import Now
-from hvparse.values import Reading
+from hvparse.values import BARE, TEMPORAL, Reading
 
 # Where nothing shows when an example was said. It is in a leap year, so that every date exists.
 _SOME_DAY = datetime.date(2028, 1, 1)

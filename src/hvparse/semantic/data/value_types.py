@@ -11,9 +11,10 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import babel.dates
+
 from hvparse.trees.meaning import Value
-from hvparse.values import Reading
-from hvparse.values.readings import SECONDS_IN
+from hvparse.values import SECONDS_IN, Reading
 
 NUMERIC = r"-?\d+(\.\d+)?"
 """The pattern of a style that writes numbers. A slot may hold those as strings, too."""
@@ -45,6 +46,7 @@ def _number(write: Callable[[Any], float]) -> Style:
 
 # Dates and times. A style's name is its pattern in the notation of Unicode's LDML.
 
+_ENGLISH = babel.Locale("en")
 _PATTERN_LETTERS = re.compile(r"'T'|'Z'|([a-zA-Z])\1*")
 _DATES = (
     *("yyyy-MM-dd", "yyyy/MM/dd", "yyyyMMdd", "yyyy-MM", "MM-dd"),
@@ -62,14 +64,12 @@ _DATETIMES = (
 
 
 def _formatted(pattern: str, moment: datetime.date | datetime.time) -> str:
-    from babel.dates import parse_pattern  # Only a model with such a slot pays for the import.
-
     if isinstance(moment, datetime.datetime):
         if pattern.endswith("'Z'") and moment.tzinfo:
             moment = moment.astimezone(datetime.UTC)
         elif pattern.endswith("x") and not moment.tzinfo:
             moment = moment.astimezone()
-    return parse_pattern(pattern).apply(moment, "en")
+    return babel.dates.parse_pattern(pattern).apply(moment, _ENGLISH)
 
 
 def _calendar_styles(patterns: Iterable[str]) -> dict[str, Style]:
@@ -225,8 +225,3 @@ VALUE_TYPES: dict[str, ValueType] = {
         | {"Unix time": Style(lambda moment: int(moment.timestamp()), r"\d{9,10}")}
     ),
 }
-
-TEMPORAL = frozenset(["date", "time", "datetime"])
-"""The types whose values may depend on when they were said."""
-BARE = frozenset(["number", "ordinal"])
-"""The types of mention that have no unit, and so can stand for a value of another type."""

@@ -23,7 +23,9 @@ from hvparse.trees.examples import Result, Stretch
 from hvparse.trees.meaning import Concept, Meaning
 from hvparse.trees.schema import Schema
 
-_BEARS_ON_VALUES = 0.7  # On the confidence, for the "new" of "new york" or the "up" of "up 10".
+# On the confidence where meanings have values. A word that is left out may be part of one, or
+# change one, and the completeness score lets that pass where a few examples make new words usual.
+_WORDS_LEFT_OUT = 0.75
 _NO_VALUES = np.empty((0, 4), np.int64)
 _new = tuple.__new__  # A named tuple's own constructor is a Python function.
 
@@ -92,9 +94,9 @@ class CoverageChecker:
         for number, kind, start, end, detail in coverage.findings.tolist():
             if kind == UNEXPLAINED:
                 result = results[number]
+                if self._may_have_values and not result.unexplained:
+                    scale_confidences(result, _WORDS_LEFT_OUT)
                 result.unexplained += (_new(Stretch, (start, end, result.text[start:end])),)
-                if self._may_have_values and _bears_on_values(result, start, end):
-                    scale_confidences(result, _BEARS_ON_VALUES)
             elif kind == POSSIBLE_TYPO:
                 words = words or sentences.spelling.split("\n")
                 if meant := self._speller.corrections[words[detail]]:
@@ -173,15 +175,6 @@ class CoverageChecker:
                 for entity in duckling_entities(result.text, self._schema, None):
                     found.append((number, entity["start"], entity["end"], True))
         return found
-
-
-def _bears_on_values(result: Result, start: int, end: int) -> bool:
-    """Whether unexplained words may be a name that was dropped, or a part of a value."""
-    text = result.text
-    spans = _value_spans(result.meaning)
-    is_name = text[start:end].istitle() and text[:start].rstrip()[-1:].isalnum()
-    gaps = (text[min(end, last) : max(start, first)] for first, last in spans)
-    return bool(spans) and (is_name or " " in gaps)
 
 
 def _value_spans(concepts: tuple[Concept, ...]) -> list[Span]:

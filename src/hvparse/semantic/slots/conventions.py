@@ -15,10 +15,9 @@ from typing import NamedTuple
 
 from hvparse.semantic.data.forms import Form
 from hvparse.semantic.data.mentions import JOINED, RANGE, Mention
-from hvparse.semantic.data.value_types import BARE
 from hvparse.text.tokens import Span
 from hvparse.trees.utterance import Now
-from hvparse.values import CONVENTIONS, Money, Reading
+from hvparse.values import BARE, CONVENTIONS, Money, Reading
 
 _CHOICES = {**CONVENTIONS, RANGE: ("shared", "apart")}
 # How often a default is what was meant, where no example has shown it and the choice matters.

@@ -22,11 +22,13 @@ _COMES_FROM = regex.compile(
     rf"(?:(?<!\S)~?(?:\.{{0,2}}[/\\])*[._]?)?(?:{_PART}{_JOINT})*", regex.V1 | regex.REVERSE
 )
 
-_CAPITALISED = r"\b\p{Lu}\p{Ll}[\p{L}\p{M}]*"
+_CAPITALISED = r"\b(?:\p{Lu}['’])?\p{Lu}\p{Ll}[\p{L}\p{M}]*"
 _PARTICLE = r"(?:(?:d[aeiou]|d[aeo]s|del|van|von|der|bin|al|el|la|upon) ){0,2}"
 _NEXT_IN_NAME = regex.compile(rf"[ -]{_PARTICLE}({_CAPITALISED})")
 # The capital that opens a sentence says nothing.
-_EARLIER_IN_NAME = regex.compile(rf"(?<=[\w,][ -])({_CAPITALISED})[ -]{_PARTICLE}", regex.REVERSE)
+_EARLIER_IN_NAME = regex.compile(
+    rf"(?<=[\w,][ -])(?|({_CAPITALISED})[ -]{_PARTICLE}|(\p{{Lu}})['’])", regex.REVERSE
+)
 
 
 class Edges(NamedTuple):

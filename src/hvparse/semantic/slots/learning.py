@@ -10,12 +10,12 @@ from hvparse.semantic.data.gazetteer import Gazetteer
 from hvparse.semantic.data.mentions import Mention, is_within
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.data.training_set import TrainingSet
-from hvparse.semantic.data.value_types import BARE
 from hvparse.semantic.slots.observations import learn_slot_conventions
 from hvparse.semantic.slots.slot import Copy, learn_slots, learn_tolerance
 from hvparse.semantic.slots.unclaimed import learn_ignored
 from hvparse.semantic.slots.values import Values
 from hvparse.text.tokens import Span
+from hvparse.values import BARE
 
 
 def learn_values(training_set: TrainingSet, chosen: Flags) -> Values:

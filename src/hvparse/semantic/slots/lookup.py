@@ -31,6 +31,8 @@ class Source(enum.Enum):
 
     KNOWN = enum.auto()
     CORRECTED = enum.auto()
+    UNINFLECTED = enum.auto()
+    """A new value, with its words changed as training's were."""
     AS_TYPED = enum.auto()
 
 
@@ -43,7 +45,10 @@ class Lookup:
         self._catalog = catalog
         self._numbers = numbers
         self._shared: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
+        self._known_values: dict[str, set[str]] = defaultdict(set)
         for slot in slots:
+            if slot.label in tolerance.written:
+                self._known_values[slot.label].update(map(comparable, slot.known.values()))
             self._shared[slot.label, slot.number_form].update(slot.known)
         self._inflections = {label: Inflection(words) for label, words in tolerance.written.items()}
         self._vocabularies: dict[tuple[str, ...], tuple[Vocabulary, Mapping[str, Value]]] = {}
@@ -70,7 +75,11 @@ class Lookup:
         if (value := self._number(slot, words)) is not None:
             return value, Source.KNOWN
         if (value := self._fuzzy(slot, surface, words)) is not None:
-            return value, Source.KNOWN if slot.label in self._inflections else Source.CORRECTED
+            if slot.label not in self._inflections:
+                return value, Source.CORRECTED
+            is_known = comparable(value) in self._known_values[slot.label]
+            is_known = is_known or self._listed(slot, words_of(str(value))) is not None
+            return value, Source.KNOWN if is_known else Source.UNINFLECTED
         return normalised("NFC", surface) if slot.takes_text else None, Source.AS_TYPED
 
     def _listed(self, slot: Slot, words: Sequence[str], surface: str = "") -> Value | None:

@@ -10,7 +10,6 @@ from hvparse.semantic.data.mentions import RANGE, Mention, Recogniser, fullest, 
 from hvparse.semantic.data.pinning import wanted_of
 from hvparse.semantic.data.preprocessing import Preprocessor
 from hvparse.semantic.data.symbols import Path
-from hvparse.semantic.data.value_types import TEMPORAL
 from hvparse.semantic.slots.conventions import (
     BY_THE_CLOCK,
     WITHOUT_NOW,
@@ -23,7 +22,7 @@ from hvparse.semantic.slots.conventions import (
     mention_around,
     modifiers_in,
 )
-from hvparse.values import Reading
+from hvparse.values import TEMPORAL, Reading
 
 _MOST_OBSERVATIONS = 200  # For a slot; more would settle nothing more.
 _FEWEST_HINTS = 3

@@ -5,9 +5,9 @@ from typing import Any
 
 from hvparse.semantic.data.forms import Parts, is_same
 from hvparse.semantic.data.mentions import Mention, is_within, overlaps
-from hvparse.semantic.data.value_types import BARE
 from hvparse.text.tokens import Span
 from hvparse.trees.meaning import Concept
+from hvparse.values import BARE
 
 
 def parts_as_concepts(

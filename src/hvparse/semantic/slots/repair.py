@@ -13,11 +13,11 @@ from hvparse.semantic.data.annotation import Defaults
 from hvparse.semantic.data.forms import Form
 from hvparse.semantic.data.mentions import JOINED, Mention, fullest, is_within, overlaps
 from hvparse.semantic.data.symbols import Inventory, Kind
-from hvparse.semantic.data.value_types import BARE
 from hvparse.semantic.slots.conventions import inside_kind, mention_around
 from hvparse.semantic.slots.resolvers import Bracket, Resolver, TextResolver, offsets_of
 from hvparse.semantic.slots.typed import TypedResolver
 from hvparse.text.tokens import Tokens
+from hvparse.values import BARE
 
 # How good a claim a slot has to a mention.
 _VACANT, _GUESSED, _GUESSED_FROM_IT = range(3)

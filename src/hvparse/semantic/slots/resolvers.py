@@ -130,7 +130,7 @@ class TextResolver:
             return None, start, end, UNREADABLE
         if source != Source.AS_TYPED:
             start, end = fitted(text, start, end, value)
-        else:
+        if source in (Source.AS_TYPED, Source.UNINFLECTED):
             trust *= self._trust_if_new
         return value, start, end, CORRECTED if source == Source.CORRECTED else trust
 

@@ -15,7 +15,6 @@ from hvparse.semantic.data.mentions import (
 )
 from hvparse.semantic.data.sentences import Sentences
 from hvparse.semantic.data.typed_examples import mention_of_now
-from hvparse.semantic.data.value_types import BARE, TEMPORAL
 from hvparse.semantic.slots.conventions import Conventions, dropped_currency, kind_of, modifiers_in
 from hvparse.semantic.slots.resolvers import (
     UNREADABLE,
@@ -27,7 +26,7 @@ from hvparse.semantic.slots.resolvers import (
 )
 from hvparse.text.tokens import Span
 from hvparse.trees.utterance import Now
-from hvparse.values import LOCAL_ZONE
+from hvparse.values import BARE, LOCAL_ZONE, TEMPORAL
 from hvparse.values.modifiers import UNIT, Modifiers
 
 _MOST_REMEMBERED = 4096

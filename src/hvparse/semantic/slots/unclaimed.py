@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence, Set
 
 from hvparse.semantic.data.mentions import JOINED, Mention, overlaps
 from hvparse.semantic.data.preprocessing import Preprocessor
-from hvparse.semantic.data.value_types import BARE
 from hvparse.text.tokens import Span, words_of
+from hvparse.values import BARE
 
 # A wording is harmless if training left this share of its mentions to no slot, as it may "now"; and
 # so is a whole type.
