@@ -104,6 +104,9 @@ def test_an_entry_wins_over_a_shorter_one_and_without_its_marks():
     assert [
         meaning(parser, f"start the {said}") for said in ("attic fan timer", "wifi", "eon box")
     ] == [f'start(thing="{thing}")' for thing in ("attic fan timer", "wi-fi", "E.ON box")]
+    # A batch is scored a few sentences at a time, and each few must get their own penalties.
+    texts = [f"start the {said}" for said in ("attic fan timer", "pump", "eon box")] * 12
+    assert parser.parse_many(texts, jobs=1) == list(map(parser.parse, texts))
 
 
 @pytest.mark.parametrize(
