@@ -1,8 +1,13 @@
 """What the fuzzers share. They are seeded; `FUZZ_ROUNDS=100` runs a hundred times as many."""
 
+import functools
 import json
 import os
 import random
+
+import hvparse
+from hvparse import Utterance
+from hvparse.trees.schema import Schema
 
 ODD_VALUES = [
     *(None, True, False, 0, 1, -1, 2, 7, 300, 70_000, 2**31, 2**63, 10**400, 0.5, -0.5, 1e308),
@@ -20,6 +25,29 @@ def rounds(usual):
     """A source of randomness for each round. A failure names its round, which is its seed."""
     for seed in range(round(usual * float(os.environ.get("FUZZ_ROUNDS", 1)))):
         yield seed, random.Random(seed)
+
+
+@functools.cache
+def model_with_every_part():
+    """Of format 3: typed slots, names, a catalog, a schema, dialogue, hypotheses and vectors."""
+    examples = []
+    for n, name in enumerate(["Rice", "Eggs", "Soup", "Tea"], start=5):
+        timer = f'timer(name="{name}", seconds={60 * n})'
+        longer = f'timer(name="{name}", seconds={120 * n})'
+        table = Utterance(f"a table for {n - 3} tomorrow at {n}", "2026-03-10")
+        heard = Utterance(hypotheses=[f"dim to {n}", f"dim two {n}"], context="request(level)")
+        examples += [
+            (f"set a {name} timer for {n} minutes", timer),
+            (Utterance(f"make it {2 * n} minutes", context=timer, prompt="Done."), longer),
+            (table, f'book(people={n - 3}, day="2026-03-11", time="{n + 12}:00")'),
+            (f"send {n}.50 euros", f'pay(amount={n}.5, currency="EUR")'),
+            (f"wait {n} hours 20 minutes in the hall", f'wait(h={n}, m=20, room="hall")'),
+            (heard, f"dim(level={n})"),
+        ]
+    level = {"type": "integer", "maximum": 100}
+    schema = Schema({"dim": {"properties": {"level": level}, "required": ["level"]}})
+    catalog = {"room": {"hall": ["lobby"]}}
+    return hvparse.train(examples, catalog=catalog, schema=schema, vectors="english", jobs=1)
 
 
 def mutate_json(content, chance):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fuzzing import mutate_json, rounds
+from fuzzing import model_with_every_part, mutate_json, rounds
 
 import hvparse
 from hvparse import InputError, Utterance
@@ -30,6 +30,7 @@ TEXTS = [
     "dim to minus twenty-one point five",
     "dim to two hundred and 7",
     "dim",
+    "send Ann Lee at least -5 miles at 7 am EST, um, and then a tabel for 2",
     "two to Oslo or Riga AB-12",
     "zxq 中",
     "don't send $12.50 on 03/04 at 7, or on 31 February",
@@ -137,29 +138,18 @@ def test_a_mutated_model_is_refused_or_works(source, tmp_path, run):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_a_model_with_typed_slots_dialogue_and_vectors_is_refused_or_works(tmp_path, run):
-    examples = []
-    for n, name in enumerate(["rice", "eggs", "soup", "tea"], start=5):
-        timer = f'timer(name="{name}", seconds={60 * n})'
-        longer = f'timer(name="{name}", seconds={120 * n})'
-        table = Utterance(f"a table for {n - 3} tomorrow at {n}", "2026-03-10")
-        examples += [
-            (f"set a {name} timer for {n} minutes", timer),
-            (Utterance(f"make it {2 * n} minutes", context=timer, prompt="Done."), longer),
-            (table, f'book(people={n - 3}, day="2026-03-11", time="{n + 12}:00")'),
-            (f"send {n}.50 euros", f'pay(amount={n}.5, currency="EUR")'),
-        ]
-    hvparse.train(examples, vectors="english", jobs=1).save(tmp_path / "sound.hvp")
-    fuzz(tmp_path / "sound.hvp", tmp_path, run)
+def test_a_model_with_every_part_is_refused_or_works(tmp_path, run):
+    model_with_every_part().save(tmp_path / "sound.hvp")
+    fuzz(tmp_path / "sound.hvp", tmp_path, run, usual_rounds=40)
 
 
-def fuzz(source, tmp_path, run):
+def fuzz(source, tmp_path, run, usual_rounds=15):
     stored = read_model(source, dict.fromkeys(KINDS, lambda s: s))
     path = tmp_path / "model.hvp"
     if "encoder" in stored.fields:
         pytest.importorskip("onnxruntime")
     use(hvparse.load(source))
-    for seed, chance in rounds(15):
+    for seed, chance in rounds(usual_rounds):
         print("round", seed)
         write_model(path, mutated(stored, chance))
         with contextlib.suppress(InputError):

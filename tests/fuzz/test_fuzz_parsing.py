@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fuzzing import rounds
+from fuzzing import model_with_every_part, rounds
 
 import hvparse
+from hvparse import Utterance
 from hvparse.formats.names import RESULT_FORMATS
 from hvparse.formats.result_forms import in_form
 from hvparse.rerank import NBestList, parse_tree
@@ -15,10 +16,14 @@ from hvparse.trees.forest import Forest
 from hvparse.trees.tree import Tree
 
 TESTS = Path(__file__).parents[1]
+NOWS = [None, "2028-02-29", "0001-01-01T00:00", "9999-12-31T23:59-11:00"]
+CONTEXTS = [None, 'timer(name="x", seconds=1)', "request(level)", "book(people(a=1), people=null)"]
 PIECES = [
     *("turn on ", "the ", "lobby ", "lamp", "dim to ", "a train to ", "bern ", "minus ", "point "),
     *("seven ", "hundred ", "and ", "3", "7:30", "1e9", "9" * 400, "٣", "²", "½", "$", "-", "."),
     *' \n\t\r\0()[]"\\#,\u0301\u200d\u00ad\ufe0f\ufdfa\u2028\ud83c\ufeff\x1cİßŉ中ก한🎉',
+    *("timer for ", " minutes", " hours", "tomorrow ", "at ", " EST", " euros", "a table for "),
+    *("Ann ", "O'", "Lee", "de ", "by ", "um ", "not ", "tabel ", "31 February ", " to "),
     *("-NONE-", "-LRB-", "n't", "kite "),
 ]
 
@@ -34,20 +39,28 @@ def texts(chance):
     return ["".join(chance.choices(PIECES, k=chance.choice([1, 2, 5, 30]))) for _ in range(4)]
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_any_text_gets_spans_within_it(version):
-    parser = hvparse.load(TESTS / "semantic" / f"format-{version}.hvp")
+    saved = TESTS / "semantic" / f"format-{version}.hvp"
+    parser = model_with_every_part() if version == 3 else hvparse.load(saved)
     for seed, chance in rounds(40):
         print("round", seed)
         given = texts(chance)
-        results = parser.parse_many(given, nbest=chance.choice([1, 5]), jobs=1)
+        said = [
+            Utterance(
+                text, chance.choice(NOWS), chance.choice(CONTEXTS), chance.choice([None, text])
+            )
+            for text in given[1:]
+        ]
+        heard = Utterance(hypotheses=given)
+        results = parser.parse_many([heard, *said], nbest=chance.choice([1, 5]), jobs=1)
         assert [result.text for result in results] == given
         for result in results:
             assert 0 <= result.confidence <= 1
             for form in RESULT_FORMATS:
                 in_form(result, form, parser.schema, alternatives=True)
             for _, (_, _, start, end, _) in result.meaning.walk():
-                assert start is None or 0 <= start < end <= len(result.text)
+                assert start is None or 0 <= start < end <= len(result.spanned_text)
 
 
 def test_any_sentence_gets_a_tree_over_its_words():

@@ -1,6 +1,7 @@
 """Any text that the value grammar's own rules generate is read, as every type, at any `now`."""
 
 import collections
+import cProfile
 import datetime
 import zoneinfo
 
@@ -21,6 +22,7 @@ NOWS = [
     datetime.datetime(1, 1, 1),
 ]
 VALUES = ["date", "time", "datetime", "duration", "weak_duration", "money", "number", "ordinal"]
+VALUES += ["negative_duration", "weak_money", "weak_number", "period"]
 JOINERS = ["range_to", "range_from", "range_and", "either_or", "measure", "no_value", "zone"]
 
 
@@ -35,7 +37,7 @@ def generated(rules, category, chance, depth=0):
     return words
 
 
-@pytest.mark.parametrize("language", ["en", "de", "fr", "ru", "zh"])
+@pytest.mark.parametrize("language", ["en", "de", "fr", "ru", "zh", "ar"])
 def test_generated_text_is_read(language):
     grammar = Grammar.of(language)
     rules = collections.defaultdict(list)
@@ -53,3 +55,25 @@ def test_generated_text_is_read(language):
             conventions = {name: chance.choice(choices) for name, choices in CONVENTIONS.items()}
             for kind in match.types:
                 match.reading(chance.choice(NOWS), kind, conventions)
+            grammar.modifiers.around(text, match.start, match.end, with_units=True)
+
+
+def calls_to_read(text, language):
+    """Counted, as a clock would vary from run to run."""
+    with cProfile.Profile() as profile:
+        find_values(text, language, NOWS[1])
+    return sum(entry.callcount for entry in profile.getstats())
+
+
+@pytest.mark.parametrize(
+    ("language", "piece"),
+    [
+        *(("en", piece) for piece in ["1 - ", "1h", "1 or ", "one hundred ", "minus 1 ", "$1"]),
+        ("en", "1 day after "),
+        ("zh", "一点"),
+    ],
+)
+def test_the_work_grows_no_faster_than_the_text(language, piece):
+    """Both texts are longer than the longest value, up to which the work may grow faster."""
+    short, long = (calls_to_read(piece * times, language) for times in (100, 300))
+    assert long < 3.5 * short

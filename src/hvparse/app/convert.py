@@ -65,4 +65,6 @@ def convert(
     elif listed.as_json() and to != "rasa":
         progress.warn(f"{to} cannot hold synonyms, lookups or enums; add --save-catalog FILE")
     if any(shape.get("properties") for shape in schema.shapes.values()):
-        progress.warn(f"{to} cannot say which arguments are lists or required; train on the source")
+        progress.warn(
+            f"{to} cannot say which arguments are lists, required or bounded; train on the source"
+        )
