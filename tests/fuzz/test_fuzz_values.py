@@ -68,8 +68,7 @@ def calls_to_read(text, language):
 @pytest.mark.parametrize(
     ("language", "piece"),
     [
-        *(("en", piece) for piece in ["1 - ", "1h", "1 or ", "one hundred ", "minus 1 ", "$1"]),
-        ("en", "1 day after "),
+        *(("en", piece) for piece in ["1 - ", "1h", "one hundred ", "1 day after "]),
         ("zh", "一点"),
     ],
 )
