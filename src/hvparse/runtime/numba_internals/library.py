@@ -78,7 +78,8 @@ class DeferredLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
             # LLVM may then drop its unused arguments, and keeps no copy once it is inlined.
             if not function.is_declaration and function.name != entry:
                 function.linkage = "internal"
-        self._optimize_final_module()
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(module, builder)
         module.verify()
         variables = (
             each.name for each in module.global_variables if each.linkage == llvm.Linkage.common
