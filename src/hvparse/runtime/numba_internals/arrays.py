@@ -10,7 +10,6 @@ from numba import types
 from numba.core import cgutils
 from numba.core.typing.npydecl import parse_dtype, parse_shape
 from numba.extending import intrinsic
-from numba.np import arrayobj
 
 _INDEX = cgutils.intp_t
 
@@ -35,6 +34,13 @@ def _parts_of(index: Any) -> list[Any]:
     return list(index) if isinstance(index, types.BaseTuple) else [index]
 
 
+def _unpacked(builder: Any, kind: Any, value: Any) -> list[tuple[Any, Any]]:
+    """The type and value of each part of an index or a shape, which need not be a tuple."""
+    if isinstance(kind, types.BaseTuple):
+        return list(zip(kind, cgutils.unpack_tuple(builder, value), strict=True))
+    return [(kind, value)]
+
+
 class Array:
     """Emits the instructions that read an array's fields, and index it."""
 
@@ -57,7 +63,7 @@ class Array:
         return [self.field("strides", axis) for axis in range(self._kind.ndim)]
 
     def element_pointer(self, index_kind: Any, index: Any) -> Any:
-        parts = enumerate(self._unpacked(index_kind, index))
+        parts = enumerate(_unpacked(self._builder, index_kind, index))
         return self._pointer([self._place(axis, kind, part) for axis, (kind, part) in parts])
 
     def view(self, index_kind: Any, index: Any, view_kind: Any) -> Any:
@@ -65,29 +71,19 @@ class Array:
         builder = self._builder
         shape = list(self._shape)
         places = [_INDEX(0)] * len(shape)
-        for axis, (kind, part) in enumerate(self._unpacked(index_kind, index)):
+        for axis, (kind, part) in enumerate(_unpacked(self._builder, index_kind, index)):
             if kind == types.slice2_type:
                 start, stop = (self._clipped(axis, builder.extract_value(part, i)) for i in (0, 1))
                 places[axis] = start
                 shape[axis] = builder.sub(larger(builder, start, stop), start)
             else:
                 places[axis] = self._place(axis, kind, part)
-        shape = shape[-view_kind.ndim :]
         fields = {name: self.field(name) for name in ("meminfo", "parent", "itemsize")}
-        fields["nitems"] = functools.reduce(builder.mul, shape)
         fields["data"] = self._pointer(places)
-        view = self._context.get_constant_undef(view_kind)
-        for name, value in fields.items():
-            view = builder.insert_value(view, value, self._position(name))
-        for name, values in ("shape", shape), ("strides", self._strides[-view_kind.ndim :]):
-            for axis, value in enumerate(values):
-                view = builder.insert_value(view, value, [self._position(name), axis])
-        return view
-
-    def _unpacked(self, kind: Any, index: Any) -> list[tuple[Any, Any]]:
-        if isinstance(kind, types.BaseTuple):
-            return list(zip(kind, cgutils.unpack_tuple(self._builder, index), strict=True))
-        return [(kind, index)]
+        kept = slice(-view_kind.ndim, None)
+        return _assemble(
+            self._context, builder, view_kind, fields, shape[kept], self._strides[kept]
+        )
 
     def _place(self, axis: int, kind: Any, index: Any) -> Any:
         wide = types.intp if kind.signed else types.uintp
@@ -124,14 +120,52 @@ def larger(builder: Any, one: Any, other: Any) -> Any:
     return builder.select(builder.icmp_signed(">", one, other), one, other)
 
 
+def _assemble(
+    context: Any,
+    builder: Any,
+    kind: Any,
+    fields: dict[str, Any],
+    shape: list[Any],
+    strides: list[Any],
+) -> Any:
+    position = context.data_model_manager[kind].get_field_position
+    array = context.get_constant_null(kind)
+    for name, value in (*fields.items(), ("nitems", functools.reduce(builder.mul, shape))):
+        array = builder.insert_value(array, value, position(name))
+    for name, values in ("shape", shape), ("strides", strides):
+        for axis, value in enumerate(values):
+            array = builder.insert_value(array, value, [position(name), axis])
+    return array
+
+
+def _allocate(context: Any, builder: Any, kind: Any, shape: list[Any], is_zeroed: bool) -> Any:
+    number = context.get_data_type(kind.dtype)
+    size = itemsize = _INDEX(context.get_abi_sizeof(number))
+    strides: list[Any] = []
+    is_impossible = cgutils.is_neg_int(builder, functools.reduce(builder.or_, shape))
+    for length in reversed(shape):
+        strides.insert(0, size)
+        size, overflows = cgutils.unpack_tuple(builder, builder.smul_with_overflow(size, length), 2)
+        is_impossible = builder.or_(is_impossible, overflows)
+    with cgutils.if_unlikely(builder, is_impossible):
+        context.call_conv.return_user_exc(builder, ValueError, ("no array can have this shape",))
+    alignment = context.get_preferred_array_alignment(kind.dtype)
+    meminfo = context.nrt.meminfo_alloc_aligned(builder, size, alignment)
+    data = builder.bitcast(context.nrt.meminfo_data(builder, meminfo), number.as_pointer())
+    if is_zeroed:
+        cgutils.memset(builder, data, size, 0)
+    fields = {"meminfo": meminfo, "itemsize": itemsize, "data": data}
+    return _assemble(context, builder, kind, fields, shape, strides)
+
+
 def _allocator(is_zeroed: bool) -> Any:
     def allocate(_: Any, shape: Any, dtype: Any = None) -> Any:
         def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-            kind, sizes = arrayobj._parse_empty_args(context, builder, signature, given)
-            array = arrayobj._empty_nd_impl(context, builder, kind, sizes)
-            if is_zeroed:
-                cgutils.memset(builder, array.data, builder.mul(array.itemsize, array.nitems), 0)
-            return array._getvalue()
+            lengths = [
+                context.cast(builder, length, kind, types.intp)
+                for kind, length in _unpacked(builder, shape, given[0])
+            ]
+            return _allocate(context, builder, signature.return_type, lengths, is_zeroed)
 
         number = parse_dtype(dtype) if dtype else types.float64
         return types.Array(number, parse_shape(shape), "C")(shape, dtype or types.none), emit
