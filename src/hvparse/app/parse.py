@@ -81,7 +81,6 @@ def parse(
     from hvparse import Parser, Utterance, api
     from hvparse.app.bulk import Printer, rasa_warnings, usual_options, with_defaults
     from hvparse.app.terminal import TerminalProgress, print_tree
-    from hvparse.formats.texts import read_texts
     from hvparse.formats.utterances import utterance_of
     from hvparse.runtime.executors import cluster
     from hvparse.runtime.progress import QUIET
@@ -106,8 +105,11 @@ def parse(
     is_awaited = is_live(source) and not scheduler
     progress = QUIET if is_awaited or sys.stdout.isatty() else TerminalProgress()
     with deferring_faults() as on_fault, cluster(scheduler) as (executor, workers):
-        lines: Iterable[str | Utterance]
-        lines = itertools.chain(texts, read_texts(source, on_fault) if source else ())
+        lines: Iterable[str | Utterance] = texts
+        if source:
+            from hvparse.formats.texts import read_texts  # It imports every format's reader.
+
+            lines = itertools.chain(texts, read_texts(source, on_fault))
         if defaults != Utterance(""):
             lines = (with_defaults(line, defaults) for line in lines)
         jobs = jobs or workers

@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Literal
 
-from xopen import xopen
-
 from hvparse.errors import InputError, PathLike, place
 
 if TYPE_CHECKING:
@@ -78,6 +76,8 @@ def _opened_text(path: PathLike) -> contextlib.AbstractContextManager[IO[str]]:
 @contextlib.contextmanager
 def _opened(path: PathLike, mode: Literal["rt", "rb"], **options: Any) -> Iterator[IO[Any]]:
     """A file, plain or compressed. `-` is standard input."""
+    from xopen import xopen  # Slow to import, and parsing one text needs no file.
+
     with naming_faults(path), xopen(path, mode, threads=0, **options) as file:
         try:
             yield file

@@ -13,11 +13,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import binding as llvm  # type: ignore[import-untyped]
 from numba.core import bytecode, caching, compiler, registry, serialize
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError
 from numba.core.runtime import _nrt_python
+from numba.np import numpy_support
 
 from hvparse.errors import NumbaInternalsError
 from hvparse.runtime import kernel_store
@@ -27,7 +29,7 @@ from hvparse.runtime.numba_internals.borrowed import Borrowed
 from hvparse.runtime.numba_internals.library import DeferredLibrary
 from hvparse.runtime.numba_internals.shortcuts import replaced, taking_shortcuts
 
-_FORMAT = 2
+_FORMAT = 3
 """Raise it when this package changes what it stores, or how one kernel calls another."""
 
 
@@ -67,8 +69,21 @@ class Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
 
     def entry_point(self, tables: tuple[Any, ...], arguments: tuple[Any, ...]) -> Any:
         """The machine code that takes each table as bytes. It checks no later call's types."""
-        borrowed = (Borrowed(numba.typeof(table)) for table in tables)
-        return self.compile((*borrowed, *map(numba.typeof, arguments)))
+        borrowed = (Borrowed(self.typeof_pyval(table)) for table in tables)
+        return self.compile((*borrowed, *map(self.typeof_pyval, arguments)))
+
+    def typeof_pyval(self, value: Any) -> Any:
+        """Numba's own way imports `numpy.ma`, and is slow on each new class of named tuple."""
+        if type(value) is np.ndarray and value.dtype.kind in "biuf" and value.dtype.isnative:
+            number = numpy_support.from_dtype(value.dtype)
+            layout = numpy_support.map_layout(value)
+            kind = numba.types.Array(number, value.ndim, layout, readonly=not value.flags.writeable)
+        elif isinstance(value, tuple):
+            kind = numba.types.BaseTuple.from_types([*map(self.typeof_pyval, value)], type(value))
+        else:
+            return super().typeof_pyval(value)
+        self._types_active_call.add(kind)  # Or it might be freed while Numba's C code uses it.
+        return kind
 
     @functools.cached_property
     def callee(self) -> "_Callee":

@@ -17,7 +17,8 @@ class _Part(NamedTuple):
     """A module to link."""
 
     is_numbas: bool
-    """The linker drops such a module's functions unless a module before it calls them."""
+    """Whether Numba's own library made it. These are linked last, as the linker drops those of
+    their functions that nothing calls yet."""
     bitcode: bytes
 
 
@@ -42,7 +43,7 @@ class DeferredLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def finalize(self) -> None:
         self._finalize_dynamic_globals()
-        parts = [_Part(False, self._final_module.as_bitcode())]
+        parts = [_Part(is_numbas=False, bitcode=self._final_module.as_bitcode())]
         for library in dict.fromkeys(self._linking_libraries):
             is_ours = isinstance(library, DeferredLibrary)
             parts += library._parts if is_ours else [_numbas_part(library)]
@@ -78,16 +79,22 @@ class DeferredLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
             # LLVM may then drop its unused arguments, and keeps no copy once it is inlined.
             if not function.is_declaration and function.name != entry:
                 function.linkage = "internal"
+        for variable in module.global_variables:
+            # Few functions use their environment, and loading one imports the function's module.
+            if variable.linkage == llvm.Linkage.common:
+                variable.linkage = llvm.Linkage.linkonce_any
         passes, builder = self._codegen._module_pass_manager()
         passes.run(module, builder)
         module.verify()
-        variables = (
-            each.name for each in module.global_variables if each.linkage == llvm.Linkage.common
-        )
-        self._symbols = frozenset({entry, *variables})
+        environments = [
+            variable.name
+            for variable in module.global_variables
+            if variable.linkage == llvm.Linkage.linkonce_any
+        ]
+        self._symbols = frozenset({entry, *environments})
         self._load()
         self._object_code = self._get_compiled_object()
-        for name in self._symbols:  # A callee's `print` needs these.
+        for name in environments:  # A callee's `print` needs these.
             if (environment := lookup_environment(name)) is not None:
                 self._codegen.set_env(name, environment)
 
@@ -115,4 +122,4 @@ class DeferredLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
 @functools.cache
 def _numbas_part(library: Any) -> _Part:
-    return _Part(True, library._get_module_for_linking().as_bitcode())
+    return _Part(is_numbas=True, bitcode=library._get_module_for_linking().as_bitcode())

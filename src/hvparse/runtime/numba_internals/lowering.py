@@ -3,8 +3,6 @@
 Every later step of compiling takes time in proportion to those instructions.
 """
 
-import functools
-from collections import defaultdict
 from typing import Any
 
 from numba import types
@@ -17,70 +15,20 @@ from hvparse.runtime.numba_internals.borrowed import (
     load_argument,
     load_borrowed,
 )
+from hvparse.runtime.numba_internals.variables import READS, Variables
 
 _MOST_INLINED = 500  # Instructions, of which about a fifth survive optimisation.
-_READS = ("getitem", "static_getitem")
 
 
 class KernelLowering(lowering.Lower):  # type: ignore[misc]
+    """Its public methods override Numba's. A `kind` is a Numba type."""
+
     def init(self) -> None:
         super().init()
-        manager = self.context.data_model_manager
-        self._holds_arrays = functools.cache(lambda kind: manager[kind].contains_nrt_meminfo())
-        self._definitions: dict[str, list[Any]] = defaultdict(list)
-        for block in self.blocks.values():
-            for assignment in block.find_insts(ir.Assign):
-                self._definitions[assignment.target.name].append(assignment.value)
-        self._loop_headers = {
-            header for _, header in self.func_ir.variable_lifetime.cfg._back_edges
-        }
+        self._variables = Variables(self.func_ir, self.fndesc, self.context.data_model_manager)
+        self._singly_assigned_vars |= self._variables.registers
+        self._loop_headers = self.func_ir.variable_lifetime.cfg.loops().keys()
         self._no_unrolling = self.module.add_metadata(["llvm.loop.unroll.runtime.disable"])
-        self._uncounted = self._find_uncounted()
-        self._singly_assigned_vars |= self._find_registers()
-
-    def _find_uncounted(self) -> set[str]:
-        """Variables that need no reference count: numbers, and parts or views of the arguments."""
-        holders = {name for name in self._definitions if self._holds_arrays(self.typeof(name))}
-        counted: set[str] = set()
-        while True:
-            found = {
-                name
-                for name in holders - counted
-                if not all(self._only_borrows(value, counted) for value in self._definitions[name])
-            }
-            if not found:
-                return set(self._definitions) - counted
-            counted |= found
-
-    def _only_borrows(self, value: Any, counted: set[str]) -> bool:
-        if isinstance(value, ir.Arg):
-            return True
-        if isinstance(value, ir.Var):
-            return value.name not in counted
-        if not isinstance(value, ir.Expr) or any(v.name in counted for v in value.list_vars()):
-            return False
-        is_part = value.op in (*_READS, "getattr", "exhaust_iter")
-        if is_part and isinstance(self.typeof(value.value.name), types.BaseTuple):
-            return True
-        if value.op in _READS and (signature := self.fndesc.calltypes.get(value)):
-            return arrays.is_basic_index(*signature.args)
-        return bool(value.op == "build_tuple")
-
-    def _find_registers(self) -> set[str]:
-        """Uncounted variables that need no stack slot, as their one value precedes each use."""
-        analyses = self.func_ir.variable_lifetime
-        dominators = analyses.cfg.dominators()
-        homes = {
-            name: label
-            for label, names in analyses.usedefs.defmap.items()
-            for name in names
-            if name in self._uncounted and len(self._definitions[name]) == 1
-        }
-        for label, names in analyses.usedefs.usemap.items():
-            for name in names & homes.keys():
-                if homes[name] >= label or homes[name] not in dominators.get(label, ()):
-                    del homes[name]
-        return set(homes)
 
     def setup_function(self, description: Any) -> None:
         """Tell LLVM that it may load from a borrowed argument once, ahead of a loop."""
@@ -101,6 +49,7 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
             self.function.attributes.add("noinline")
 
     def alloca_lltype(self, name: str, llvm_type: Any, datamodel: Any = None) -> Any:
+        """Numba also works out each slot's size, for a debugger."""
         return cgutils.alloca_once(self.builder, llvm_type, name=name)
 
     def lower_block(self, block: Any) -> None:
@@ -112,7 +61,7 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
 
     def _lower_statement(self, statement: Any) -> None:
         if isinstance(statement, ir.Del):
-            if statement.value not in self._uncounted:
+            if statement.value not in self._variables.uncounted:
                 self.delvar(statement.value)
         elif isinstance(statement, ir.Assign):
             self._assign(statement)
@@ -135,7 +84,7 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
         name = assignment.target.name
         kind = self.typeof(name)
         is_counting = self.context.enable_nrt
-        if name in self._uncounted and self._holds_arrays(kind):
+        if name in self._variables.uncounted and self._variables.holds_arrays(kind):
             self.context.enable_nrt = False
         self.storevar(self.lower_assign(kind, assignment), name)
         self.context.enable_nrt = is_counting
@@ -153,7 +102,7 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
     def lower_expr(self, kind: Any, expression: Any) -> Any:
         signature = self.fndesc.calltypes.get(expression)
         operation = expression.op
-        if operation in _READS and _index_of(expression) and signature:
+        if operation in READS and _index_of(expression) and signature:
             if arrays.is_basic_index(*signature.args):
                 return self._get_item(expression, kind)
         elif operation == "getattr":
@@ -167,7 +116,7 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
             return self._start_range(expression.value)
         elif operation == "iternext" and isinstance(signature.args[0], types.RangeIteratorType):
             return self._advance_range(expression.value)
-        elif operation in ("pair_first", "pair_second") and not self._holds_arrays(kind):
+        elif operation in ("pair_first", "pair_second") and not self._variables.holds_arrays(kind):
             position = 0 if operation == "pair_first" else 1
             return self.builder.extract_value(self.loadvar(expression.value.name), position)
         return super().lower_expr(kind, expression)
@@ -214,7 +163,7 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
         return arrays.Array(self.context, self.builder, kind, self._cast_var(variable, kind))
 
     def _is_unit_range(self, variable: Any) -> bool:
-        calls = self._definitions[variable.name]
+        calls = self._variables.definitions[variable.name]
         return all(self._is_call_of(range, call) and len(call.args) < 3 for call in calls)
 
     def _start_range(self, variable: Any) -> Any:
