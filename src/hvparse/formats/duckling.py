@@ -10,8 +10,7 @@ from hvparse.errors import InputError
 from hvparse.formats.rasa_entities import Entity
 from hvparse.trees.schema import Schema
 from hvparse.trees.utterance import Now
-from hvparse.values import Grammar, Match, Money, Reading, find_values, longest
-from hvparse.values.readings import SECONDS_IN
+from hvparse.values import SECONDS_IN, Grammar, Match, Money, Reading, find_values, longest
 
 _DIMENSION_OF_TYPE = {
     "number": "number",

@@ -68,6 +68,7 @@ class _Builder:
         """By anchor: its content, and the characters that it stands for."""
         self._repeated = 0
         self._position = 0
+        """Where the latest item of a collection, or its end, stopped."""
 
     def documents(self) -> Iterator[Any]:
         for event in self._events:
@@ -81,20 +82,22 @@ class _Builder:
         content: Any
         if isinstance(event, yaml.ScalarEvent):
             content = Scalar(event, self._path, self._text)
-            self._position = event.end_mark.index
         elif isinstance(event, yaml.SequenceStartEvent):
             content = [self._content(item) for item in self._until_end()]
         else:
             content = self._mapping(event)
         if event.anchor:
-            size = self._position - event.start_mark.index + self._repeated - repeated_before
+            written = max(self._position, event.end_mark.index) - event.start_mark.index
+            size = written + self._repeated - repeated_before
             self._anchored[event.anchor] = content, size
         return content
 
     def _until_end(self) -> Iterator[Any]:
-        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+        for event in self._events:
+            self._position = event.end_mark.index
+            if isinstance(event, yaml.CollectionEndEvent):
+                return
             yield event
-        self._position = event.end_mark.index
 
     def _mapping(self, start: Any) -> _Mapping:
         mapping = _Mapping()
@@ -136,6 +139,8 @@ def parse_yaml(lines: Sequence[NumberedLine], path: PathLike) -> list[Any]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         fault = error.problem
+        if error.problem_mark and text.startswith("\t", error.problem_mark.index):
+            fault = "a tab, where only spaces may stand"
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         fault = "a control character"
