@@ -32,7 +32,7 @@ def trained():
     examples = [order(*intent, next(names)) for intent in INTENTS for _ in range(2)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(shortlists, "_MANY_ROOTS", 10)
-        patch.setattr(shortlists, "_RIVALS", 3)
+        patch.setattr(shortlists, "_FEWEST_RIVALS", 3)
         patch.setattr(shortlists.ShortlistSampler, "draw", recorded)
         return hvparse.train(examples, jobs=1), draws
 
@@ -55,7 +55,7 @@ def test_a_shortlist_has_its_examples_roots_and_a_few_rivals(trained):
         roots = {paths[stack][0] for stack in stack_of_state[is_allowed] if paths[stack]}
         own = {training_set.spoken[at].annotation.example.meaning[0].label for at in examples}
         assert own < roots
-        assert len(roots) == len(own) + 3
+        assert len(roots) == len(own) + max(len(examples), 3)
         assert len(shortlist.units) <= 2 * len(roots) + 4
         renumbered = shortlist.lattice.states[is_allowed, UNIT]
         assert np.array_equal(

@@ -31,6 +31,8 @@ class Schedule(NamedTuple):
     """Whether the scorer moves the latent alignments, or keeps those that it is given."""
     rate_scale: float = 1.0
     prefix_loss_weight: float = 0.7
+    hard_error: float | None = None
+    """An epoch may skip an example with a smaller error; see `selection.py`."""
 
     def batch_size_for(self, examples: int) -> int:
         return self.batch_sizes[examples >= LARGE]
@@ -65,9 +67,10 @@ SMALL = CrfConfig(
         task="Training the linear scorer",
         epoch_budget=700,
         epochs=(5, 20),
-        batch_sizes=(4, 64),
+        batch_sizes=(8, 64),
         frozen_root_parts=[HOLDS, CLOSES, SAYS],
         realign=True,
+        hard_error=1.0,
     ),
     linear_dropout=FeatureDropout(values=0.2, words=0.05, rarity=0.7, features=0.5),
     inputs=NetworkInputs(
@@ -86,6 +89,7 @@ SMALL = CrfConfig(
         epochs=(10, 30),
         batch_sizes=(8, 64),
         frozen_root_parts=[HOLDS],
+        hard_error=0.8,
     ),
     network_dropout=FeatureDropout(values=0.2, words=0.2, rarity=3, features=0.1),
     classifier_weight=1.0,
@@ -96,13 +100,13 @@ LARGE_AND_NESTED = SMALL._replace(
         scopes=UNDIRECTED_SCOPES, rate=0.1, sentence_rate_scale=1, least_weight=float("inf")
     ),
     linear_schedule=SMALL.linear_schedule._replace(
-        task="Aligning", epochs=(2, 2), frozen_root_parts=[HOLDS]
+        task="Aligning", epochs=(2, 2), frozen_root_parts=[HOLDS], hard_error=None
     ),
     linear_dropout=FeatureDropout(values=0.07, words=0.02, rarity=3, features=0.4),
     network=NetworkConfig(
         layers=3, channels=64, gates=32, reach=16, dropout=0.08, weight_decay=0.1, rate=0.006
     ),
-    network_schedule=SMALL.network_schedule._replace(epoch_budget=1200),
+    network_schedule=SMALL.network_schedule._replace(epoch_budget=1200, hard_error=None),
     network_dropout=FeatureDropout(values=0.07, words=0.02, rarity=3, features=0.05),
 )
 # Intents with slots need less context. Pairs of words help here, and overfit on nested meanings.
@@ -115,7 +119,9 @@ LARGE_AND_FLAT = LARGE_AND_NESTED._replace(
         )
     ),
     network=LARGE_AND_NESTED.network._replace(layers=2, dropout=0.15, weight_decay=0.3),
-    network_schedule=SMALL.network_schedule._replace(epoch_budget=1100, prefix_loss_weight=0.4),
+    network_schedule=SMALL.network_schedule._replace(
+        epoch_budget=1100, prefix_loss_weight=0.4, hard_error=None
+    ),
     network_dropout=FeatureDropout(values=0.2, words=0.05, rarity=7, features=0.2),
 )
 # With nothing to find but one root a text, the classifier does all the work.

@@ -19,7 +19,7 @@ from hvparse.semantic.features.extra import by_sentence
 from hvparse.semantic.features.training_features import TrainingFeatures
 
 _MANY_ROOTS = 64
-_RIVALS = 32
+_FEWEST_RIVALS = 16  # A larger batch has one for each example.
 
 
 class Shortlist(NamedTuple):
@@ -68,9 +68,10 @@ class ShortlistSampler:
         training_set = self._training_set
         units = training_set.units
         priorities = self._priorities[np.searchsorted(self._chosen, examples)].max(axis=0)
-        size = np.isposinf(priorities).sum() + _RIVALS
-        drawn = np.argsort(-priorities - random.gumbel(size=len(priorities)))[:size]
-        is_listed = np.isin(self._class_of_stack, drawn, kind="table")
+        size = np.count_nonzero(priorities == np.inf) + max(len(examples), _FEWEST_RIVALS)
+        is_drawn = np.zeros(len(priorities), np.bool_)
+        is_drawn[(priorities + random.gumbel(size=len(priorities))).argsort()[-size:]] = True
+        is_listed = is_drawn[self._class_of_stack]
         is_listed[EMPTY] = True
 
         is_scored = np.zeros(units.count, np.bool_)
@@ -79,19 +80,19 @@ class ShortlistSampler:
         is_scored[np.flatnonzero(~is_scored)[:padding]] = True
         # The search still reads the emissions of a stack that it rules out, so each needs a place.
         places = np.maximum(np.cumsum(is_scored) - 1, 0)
-        is_allowed = is_listed[training_set.inventory.stacks.stack_of_state]
+        penalties = np.where(is_listed, np.float32(0), np.float32(-np.inf))
         return Shortlist(
             units=np.flatnonzero(is_scored),
             lattice=_renumbered(training_set.lattice, places),
             root_units=places[units.roots[is_scored[units.roots]]],
-            penalties=np.where(is_allowed, np.float32(0), np.float32(-np.inf)),
+            penalties=penalties.take(training_set.inventory.stacks.stack_of_state),
         )
 
 
 def _renumbered(lattice: Lattice, places: Ints) -> Lattice:
     """`places` [unit] are the units' new numbers."""
     pushes = lattice.pushes.copy()
-    pushes[:, PUSHED_UNIT] = places[pushes[:, PUSHED_UNIT]]
+    pushes[:, PUSHED_UNIT] = places.take(pushes[:, PUSHED_UNIT])
     states = lattice.states.copy()
-    states[:, UNIT] = places[states[:, UNIT]]
+    states[:, UNIT] = places.take(states[:, UNIT])
     return lattice._replace(pushes=pushes, states=states)

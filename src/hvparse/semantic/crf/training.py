@@ -17,6 +17,7 @@ from hvparse.semantic.crf.linear_training import LinearLearner
 from hvparse.semantic.crf.loss import Cells, Loss, LossConfig, loss_gradients, weigh_cells
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network_training import NetworkLearner
+from hvparse.semantic.crf.selection import ExampleSelector
 from hvparse.semantic.crf.shortlists import Shortlist, ShortlistSampler, has_many_roots
 from hvparse.semantic.crf.transitions import TransitionFeatures, TransitionLearner
 from hvparse.semantic.data.symbols import Kind
@@ -159,9 +160,14 @@ class CrfTrainer:
         threads = min(self._jobs, -(-batch_size // _SHARD))
         everything = Shortlist.of_all(self._training_set)
         usual_config = self._loss_config(schedule, everything)
+        selector = None
+        if schedule.hard_error:
+            selector = ExampleSelector(self._cells.word_starts, schedule.hard_error)
 
         def prepare(random: np.random.Generator) -> tuple[Inputs, Ints]:
             order = shuffle(batch_size, random) if shuffle else random.permutation(count)
+            if selector:
+                order = order[selector.select(self._chosen[order], random)]
             return inputs_for(order, random), self._chosen[order]
 
         def shard_of(examples: Ints, first: int, last: int) -> _Shard:
@@ -174,11 +180,30 @@ class CrfTrainer:
         def backward(inputs: Inputs, realign: bool, shard: _Shard) -> tuple[Gradients, Floats]:
             scores = transitions.scores + shard.shortlist.penalties
             of_transitions = np.zeros(scores.shape, np.float32)
-            gradients = functools.partial(self._gradients, shard, scores, of_transitions, realign)
+
+            def gradients(emissions: Floats) -> Floats:
+                if realign:
+                    self._realign(shard, scores, emissions)
+                of_emissions = loss_gradients(
+                    shard.shortlist.lattice,
+                    self._cells,
+                    self.posteriors,
+                    shard.examples,
+                    scores,
+                    emissions,
+                    shard.loss_config,
+                    of_transitions,
+                )
+                if selector:
+                    selector.record(shard.examples, of_emissions)
+                return of_emissions
+
             loss = Loss(gradients, shard.shortlist.units)
             return learner.backward(inputs, shard.first, shard.last, loss), of_transitions
 
-        prepared = parallel_map(prepare, self.random.spawn(epochs), min(threads, 2))
+        # A second thread prepares the next epoch, unless that depends on this one's errors.
+        preparers = 1 if selector else min(threads, 2)
+        prepared = parallel_map(prepare, self.random.spawn(epochs), preparers)
         tracked = self._progress.track(prepared, schedule.task, epochs)
         with thread_pool(threads) as share_out:
             for epoch, (inputs, examples) in enumerate(tracked):
@@ -197,30 +222,15 @@ class CrfTrainer:
         frozen = shortlist.root_units[:, None] * PARTS + parts
         return LossConfig(_BEAM, schedule.prefix_loss_weight, frozen.ravel())
 
-    def _gradients(
-        self,
-        shard: _Shard,
-        transitions: Floats,
-        transition_gradients: Floats,
-        realign: bool,
-        emissions: Floats,
-    ) -> Floats:
-        lattice = shard.shortlist.lattice
+    def _realign(self, shard: _Shard, transitions: Floats, emissions: Floats) -> None:
+        """Bring the `posteriors` of its examples up to date with these scores."""
         examples = shard.examples
-        if realign and (ambiguous := examples[self._is_ambiguous[examples]]).size:
-            weights = self._cell_weights
-            weigh_cells(lattice.states, self._cells, examples, transitions, emissions, weights)
-            self._training_set.corpus.fill_posteriors(ambiguous, weights, self.posteriors)
-        return loss_gradients(
-            lattice,
-            self._cells,
-            self.posteriors,
-            examples,
-            transitions,
-            emissions,
-            shard.loss_config,
-            transition_gradients,
-        )
+        if (ambiguous := examples[self._is_ambiguous[examples]]).size:
+            states = shard.shortlist.lattice.states
+            weigh_cells(states, self._cells, examples, transitions, emissions, self._cell_weights)
+            self._training_set.corpus.fill_posteriors(
+                ambiguous, self._cell_weights, self.posteriors
+            )
 
 
 def _has_roots_only(training_set: TrainingSet) -> bool:

@@ -30,8 +30,8 @@ from hvparse.semantic.rescore.tuning import tune
 from hvparse.semantic.slots.learning import learn_values
 from hvparse.semantic.training.held_out import parse_held_out, tune_doubt
 
-_FOLDS = 4
-_HELD_OUT = 600
+_FOLDS = 3
+_HELD_OUT = 550  # Examples. With 250, the rescorer gains about 0.4 points of exact match less.
 _MOST_HELD_OUT = 3000
 _FEWEST_FOR_FOLDS = 60  # Examples. With fewer, a fit to held-out parses is only noise.
 _HVS_SHARE = 0.2
