@@ -6,9 +6,10 @@ a few groups, and an update works on those alone.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hvparse.lattice.moves import OPENS, PARTS
 from hvparse.ml.optimisers import adagrad_step
@@ -85,8 +86,9 @@ class LinearLearner:
         self._least_weight = config.least_weight
         self._kinds = keys & (KINDS - 1)
         self._units = units
-        self._unit_groups = np.zeros((units, 3), np.int64)
-        self._unit_groups[: len(unit_groups)] = np.c_[np.arange(len(unit_groups)), unit_groups]
+        own_groups = np.arange(len(unit_groups))
+        padding = (0, units - len(unit_groups)), (0, 0)
+        self._unit_groups = np.pad(np.column_stack([own_groups, unit_groups]), padding)
         self._reaches = np.full((KINDS, 2 * WINDOW + scopes + 1), -1)
         """[kind, reach]: flat indices in [offset + WINDOW, scope], and then -1."""
         for kind in range(KINDS):
@@ -131,13 +133,15 @@ class LinearLearner:
             )
 
     def _make_room(self) -> None:
-        wanted = self._used // 2 + 2 * len(self._rates) + _SPARE_WEIGHTS
-        if len(self._squares) < self._used + wanted:
-            more = np.zeros((wanted + _SPARE_WEIGHTS, PARTS), np.float32)
-            self._squares = np.concatenate([self._squares, more + _INITIAL_SQUARE])
+        """Spare entries cost next to nothing, as the system maps zeroed memory only on use."""
+        used = self._used
+        wanted = used // 2 + 2 * len(self._rates) + _SPARE_WEIGHTS
+        if len(self._squares) < used + wanted:
+            size = used + 4 * wanted
+            self._squares = _enlarged(self._squares[:used], size)
             self._model = self._model._replace(
-                cells=np.concatenate([self._model.cells, np.zeros(len(more), np.uint32)]),
-                weights=np.concatenate([self._model.weights, more]),
+                cells=_enlarged(self._model.cells[:used], size),
+                weights=_enlarged(self._model.weights[:used], size),
             )
 
     def used_features(self) -> Flags:
@@ -162,6 +166,12 @@ class LinearLearner:
             cells=self._model.cells[entries],
             weights=(self._model.weights[entries] * scale).astype(np.float16).astype(np.float32),
         )
+
+
+def _enlarged(array: NDArray[Any], rows: int) -> NDArray[Any]:
+    larger = np.zeros((rows, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
 
 
 @subroutine
@@ -325,6 +335,8 @@ def _create(model: Linear, squares: Floats, used: int, feature: int, cell: int) 
         start = used
         used += max(2 * count, 4)
     model.cells[start + count] = cell
+    for part in range(PARTS):
+        squares[start + count, part] = _INITIAL_SQUARE
     model.bounds[feature, 0] = start
     model.bounds[feature, 1] = start + count + 1
     return used
