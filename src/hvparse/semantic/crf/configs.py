@@ -11,7 +11,7 @@ from hvparse.semantic.features import word_features as kinds
 from hvparse.semantic.features.training_features import FeatureDropout, NetworkInputs
 
 LARGE = 3000  # Examples.
-_FEWEST_STEPS = 200
+_MOST_EPOCHS = 100
 
 
 class Schedule(NamedTuple):
@@ -27,6 +27,8 @@ class Schedule(NamedTuple):
     """For a small corpus, and for a large one."""
     frozen_root_parts: list[int]
     """Not learnt for roots, if every word is under one: they would grow with a text's length."""
+    fewest_steps: int = 200
+    """A tiny corpus gets more epochs, until it has this many batches."""
     realign: bool = False
     """Whether the scorer moves the latent alignments, or keeps those that it is given."""
     rate_scale: float = 1.0
@@ -40,10 +42,8 @@ class Schedule(NamedTuple):
     def epochs_for(self, examples: int) -> int:
         fewest, most = self.epochs
         epochs = min(max(round(self.epoch_budget / examples**0.5), fewest), most)
-        if self.rate_scale != 1:  # It goes on from an earlier run.
-            return epochs
-        for_enough_steps = _FEWEST_STEPS * self.batch_size_for(examples) // examples
-        return max(epochs, min(for_enough_steps, _FEWEST_STEPS // 2))
+        for_enough_steps = self.fewest_steps * self.batch_size_for(examples) // examples
+        return max(epochs, min(for_enough_steps, _MOST_EPOCHS))
 
 
 class CrfConfig(NamedTuple):
@@ -69,6 +69,7 @@ SMALL = CrfConfig(
         epochs=(5, 20),
         batch_sizes=(8, 64),
         frozen_root_parts=[HOLDS, CLOSES, SAYS],
+        fewest_steps=100,
         realign=True,
         hard_error=1.0,
     ),

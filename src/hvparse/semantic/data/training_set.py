@@ -182,7 +182,11 @@ class TrainingSet:
         return np.bincount(self._node_stacks[nodes], minlength=len(self.inventory.tops))
 
     def splits(self, folds: int, wanted: int, smallest_dev: int, largest: int) -> list[Split]:
-        """The dev set; and if that is too small, as many folds as hold out `wanted` examples."""
+        """The `largest` sample of dev; and folds, if that has fewer than `smallest_dev` examples.
+
+        They are added until `wanted` examples are held out. A large corpus is cut into more than
+        `folds`, so that one is enough.
+        """
         chosen = np.sort(np.random.default_rng(self.seed).permutation(len(self.dev))[:largest])
         dev = [self.dev[at] for at in chosen]
         splits = [Split(self.training, ~self.training, dev)] if dev else []

@@ -26,7 +26,7 @@ _SCHEDULE = Schedule(
     prefix_loss_weight=0.0,
 )
 _ROOTS_ONLY_SCHEDULE = _SCHEDULE._replace(
-    epoch_budget=140, epochs=(2, 10), batch_sizes=(24, 32), rate_scale=0.7
+    epoch_budget=140, epochs=(2, 10), batch_sizes=(24, 32), fewest_steps=0, rate_scale=0.7
 )
 _CATCH_UP_EPOCHS = 3
 _CATCH_UP_RATE_SCALE = 0.4
@@ -79,6 +79,7 @@ class EncoderTrainer:
             schedule = schedule._replace(
                 task="Learning the held-out examples",
                 epochs=(_CATCH_UP_EPOCHS, _CATCH_UP_EPOCHS),
+                fewest_steps=0,
                 rate_scale=schedule.rate_scale * _CATCH_UP_RATE_SCALE,
             )
         sentences = trainer.features.sentences

@@ -46,14 +46,14 @@ def train_crf(
     executor: Executor | None,
     progress: Progress,
 ) -> Model:
-    folds = training_set.splits(_FOLDS, _HELD_OUT, _HELD_OUT, _MOST_HELD_OUT)
+    folds = training_set.splits(_FOLDS, _HELD_OUT, smallest_dev=_HELD_OUT, largest=_MOST_HELD_OUT)
     dev = folds.pop(0).examples if training_set.dev else []
     whole = Split(training_set.training, ~training_set.training, dev)
     if len(training_set.spoken) < _FEWEST_FOR_FOLDS:
         folds = []
     smoothing = None
     if folds and hvs.scores_words:  # Fitted once, for all the folds.
-        _, _, smoothing = hvs.fit(targets, training_set.training)
+        smoothing = hvs.fit(targets, training_set.training).smoothing
 
     fit = functools.partial(_fit, training_set, hvs, targets, smoothing)
     with compiling_ahead(functools.partial(_compile_decoder, training_set, hvs, smoothing), jobs):

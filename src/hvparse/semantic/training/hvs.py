@@ -23,7 +23,7 @@ def train_hvs(
     """With no `targets` for the negative examples, held-out examples choose them."""
     if targets is None:
         targets = _best_targets(training_set, trainer, jobs, progress)
-    hvs, *_ = trainer.fit(targets, training_set.training, progress=progress)
+    hvs = trainer.fit(targets, training_set.training, progress=progress).model
     return Model.of_training_set(
         training_set, learn_values(training_set, training_set.training), hvs
     )
@@ -38,10 +38,10 @@ def _best_targets(
     gold = [example for split in trainer.splits for example in split.examples]
     values = learn_values(training_set, training_set.training)
     # Fitted once, so that trials differ in their targets alone.
-    *_, smoothing = trainer.fit(candidates, training_set.training)
+    smoothing = trainer.fit(candidates, training_set.training).smoothing
 
     def parse(targets: Sequence[str], split: Split) -> list[Example]:
-        hvs, *_ = trainer.fit(targets, split.training, smoothing)
+        hvs = trainer.fit(targets, split.training, smoothing).model
         pipeline = Pipeline(Model.of_training_set(training_set, values, hvs))
         results = pipeline.parse((e.utterance for e in split.examples), pipeline.request(), jobs)
         return [Example(result.text, result.meaning) for result in results]
