@@ -10,7 +10,9 @@ from hvparse.semantic.data.sentences import ENDING, PREFIX, SHAPE, STEM, SUFFIX,
 from hvparse.semantic.features import word_features as kinds
 from hvparse.semantic.features.training_features import FeatureDropout, NetworkInputs
 
-LARGE = 3000  # Examples.
+# Numbers of examples. A tiny corpus needs every step that it gets.
+TINY = 128
+LARGE = 3000
 _MOST_EPOCHS = 100
 
 
@@ -23,8 +25,8 @@ class Schedule(NamedTuple):
     """Divided by the square root of the number of examples, it gives the epochs."""
     epochs: tuple[int, int]
     """The fewest and the most."""
-    batch_sizes: tuple[int, int]
-    """For a small corpus, and for a large one."""
+    batch_sizes: dict[int, int]
+    """By the fewest examples that each is for."""
     frozen_root_parts: list[int]
     """Not learnt for roots, if every word is under one: they would grow with a text's length."""
     fewest_steps: int = 200
@@ -37,7 +39,7 @@ class Schedule(NamedTuple):
     """An epoch may skip an example with a smaller error; see `selection.py`."""
 
     def batch_size_for(self, examples: int) -> int:
-        return self.batch_sizes[examples >= LARGE]
+        return self.batch_sizes[max(fewest for fewest in self.batch_sizes if fewest <= examples)]
 
     def epochs_for(self, examples: int) -> int:
         fewest, most = self.epochs
@@ -67,9 +69,8 @@ SMALL = CrfConfig(
         task="Training the linear scorer",
         epoch_budget=700,
         epochs=(5, 20),
-        batch_sizes=(8, 64),
+        batch_sizes={0: 4, TINY: 8, LARGE: 64},
         frozen_root_parts=[HOLDS, CLOSES, SAYS],
-        fewest_steps=100,
         realign=True,
         hard_error=1.0,
     ),
@@ -88,7 +89,7 @@ SMALL = CrfConfig(
         task="Training the network",
         epoch_budget=600,
         epochs=(10, 30),
-        batch_sizes=(8, 64),
+        batch_sizes={0: 8, LARGE: 64},
         frozen_root_parts=[HOLDS],
         hard_error=0.8,
     ),

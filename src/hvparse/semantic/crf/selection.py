@@ -9,9 +9,9 @@ visits. So a regular corpus trains quickly, and a hard one keeps nearly all its 
 import numpy as np
 
 from hvparse.runtime.kernel import Floats, Ints
+from hvparse.semantic.crf.configs import TINY
 
 _LEAST_CHANCE = 0.2
-_FEWEST_EXAMPLES = 128  # In an epoch. A tiny corpus needs every step that it gets.
 
 
 class ExampleSelector:
@@ -23,7 +23,7 @@ class ExampleSelector:
 
     def select(self, examples: Ints, random: np.random.Generator) -> Ints:
         """The places of those `examples` that the next epoch has."""
-        least = max(_LEAST_CHANCE, _FEWEST_EXAMPLES / len(examples))
+        least = max(_LEAST_CHANCE, TINY / len(examples))
         if least >= 1:
             return np.arange(len(examples))
         chances = np.maximum(self._errors[examples] / self._hard_error, least)

@@ -9,7 +9,7 @@ from hvparse.lattice.moves import HOLDS
 from hvparse.ml.encoder.pretrained import Pretrained
 from hvparse.runtime.kernel import Flags, Floats, Ints
 from hvparse.semantic.crf.classifier_training import descriptions, root_labels, root_targets
-from hvparse.semantic.crf.configs import Schedule
+from hvparse.semantic.crf.configs import LARGE, Schedule
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.training import CrfTrainer
 from hvparse.semantic.data.sentences import Sentences
@@ -21,12 +21,12 @@ _SCHEDULE = Schedule(
     task="Fine-tuning the encoder",
     epoch_budget=400,
     epochs=(3, 30),
-    batch_sizes=(8, 32),
+    batch_sizes={0: 8, LARGE: 32},
     frozen_root_parts=[HOLDS],
     prefix_loss_weight=0.0,
 )
 _ROOTS_ONLY_SCHEDULE = _SCHEDULE._replace(
-    epoch_budget=140, epochs=(2, 10), batch_sizes=(24, 32), fewest_steps=0, rate_scale=0.7
+    epoch_budget=140, epochs=(2, 10), batch_sizes={0: 24, LARGE: 32}, fewest_steps=0, rate_scale=0.7
 )
 _CATCH_UP_EPOCHS = 3
 _CATCH_UP_RATE_SCALE = 0.4
