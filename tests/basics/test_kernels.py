@@ -14,7 +14,9 @@ import numpy as np
 import pytest
 
 from hvparse.runtime import kernel, kernel_store, parallel
+from hvparse.runtime.ahead import compiling_ahead
 from hvparse.runtime.fingerprint import fingerprint
+from hvparse.runtime.numba_internals.signatures import to_line
 
 SOURCES = {
     "vector": """
@@ -181,14 +183,19 @@ def test_workers_compile_a_kernel_once_between_them(load, monkeypatch, tmp_path)
 def test_another_core_compiles_ahead_only_in_a_first_run(load, notices, monkeypatch, tmp_path):
     monkeypatch.setattr(parallel, "_can_fork", lambda: True)
     toy = load()
-    with parallel.compiling_ahead(toy.answer, 2):
-        assert not [each for each in multiprocessing.active_children() if "Fork" in each.name]
-    toy.step(1)
-    with parallel.compiling_ahead(toy.answer, 2):
+    listing = tmp_path / "kernels.jsonl"
+    steps = to_line(toy.steps, [numba.typeof(toy.Pair(1, 2))])
+    out_of_date = ['["toy.above:gone"]', '["toy.above:steps", "bool"]']
+    listing.write_text("\n".join([steps, *out_of_date]))
+    with compiling_ahead(listing, 2):
         deadline = time.monotonic() + 60
         while not list(tmp_path.rglob("steps.*.kernel")):
             assert time.monotonic() < deadline
             time.sleep(0.02)
+    assert toy.answer() == 113 and len(list(tmp_path.rglob("steps.*.kernel"))) == 1
+    listing.write_text("\n".join([steps, out_of_date[1]]))
+    with compiling_ahead(listing, 2):
+        assert not [each for each in multiprocessing.active_children() if "Fork" in each.name]
 
 
 def test_a_kernel_that_was_cut_short_is_compiled_again(load, notices, tmp_path):

@@ -40,9 +40,9 @@ def kernel(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """A kernel for other kernels to call often. It must not make or return arrays.
+    """A kernel that neither makes nor returns arrays, and so counts no references to any.
 
-    It then need not count references to those it is given, which can cost more than its work.
+    That makes it quicker to compile, and to call from Python.
     """
     return cast(Function, _Kernel(function, _nrt=False))
 
@@ -114,8 +114,8 @@ class Pinned:
     """A kernel with its first arguments bound, as by `functools.partial`, and quicker to call.
 
     Checking and unpacking many arrays takes Numba as long as parsing a short text. So the `tables`
-    are only lent to the kernel, which must return no view of them; and the other arguments are
-    checked only once, and must have the same types every time.
+    are laid out once and lent by address, and the kernel must return no view of them. The other
+    arguments are checked only once, and must have the same types every time.
     """
 
     def __init__(self, function: Callable[..., Any], *tables: Any) -> None:

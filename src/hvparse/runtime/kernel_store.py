@@ -33,6 +33,10 @@ def read(name: str) -> bytes | None:
     return None
 
 
+def has(name: str) -> bool:
+    return any(os.access(folder / f"{name}.kernel", os.R_OK) for folder in _folders())
+
+
 def write(name: str, content: bytes) -> None:
     """A full disk only means that the next run compiles again."""
     if folder := writable_folder():
@@ -52,8 +56,7 @@ def compiling_alone(name: str) -> Iterator[None]:
     A kernel's lock is taken before its callees', so two processes never wait for each other.
     """
     with contextlib.ExitStack() as held:
-        is_stored = any(os.access(folder / f"{name}.kernel", os.R_OK) for folder in _folders())
-        if sys.platform != "win32" and not is_stored and (folder := writable_folder()):
+        if sys.platform != "win32" and not has(name) and (folder := writable_folder()):
             import fcntl
 
             with contextlib.suppress(OSError):  # Some file systems have no locks.
@@ -84,11 +87,6 @@ def _clear_old() -> None:
             with contextlib.suppress(OSError):
                 if path.stat().st_mtime < cut_off:
                     path.unlink()
-
-
-def is_compiling() -> bool:
-    """Whether this run has had to compile a kernel."""
-    return bool(_announced[0])
 
 
 def announce_compiling() -> None:

@@ -57,7 +57,7 @@ def parallel_map(
         opening = list(itertools.islice(items, workers))
         items = itertools.chain(opening, items)
         workers = len(opening)
-        start_method = _start_method(may_spawn=mode == "stream")
+        start_method = start_method_for(may_spawn=mode == "stream")
     if workers <= 1:
         yield from map(function, items)
     elif start_method:
@@ -84,23 +84,6 @@ def thread_pool(size: int) -> Iterator[Callable[[Callable[[Any], Any], Sequence[
             return [*map(function, items[:own]), *(future.result() for future in others)]
 
         yield pool_map
-
-
-@contextlib.contextmanager
-def compiling_ahead(rehearsal: Callable[[], object], jobs: int | None) -> Iterator[None]:
-    """In a run that has to compile, let another core compile the kernels that it will need later.
-
-    `rehearsal` calls those kernels on a tiny input. It runs in a forked process, unheeded.
-    """
-    from hvparse.runtime import kernel_store
-    from hvparse.runtime.workers import Workers
-
-    has_spare_core = thread_count(jobs) > 1 and _start_method(may_spawn=False)
-    with Workers() as workers:
-        if has_spare_core and kernel_store.is_compiling() and kernel_store.writable_folder():
-            workers.start_one(lambda _: rehearsal(), "fork")
-            workers.send(0, None)
-        yield
 
 
 def thread_count(jobs: int | None) -> int:
@@ -174,7 +157,8 @@ def _on_processes(
         yield from workers.map(items)
 
 
-def _start_method(may_spawn: bool) -> str | None:
+def start_method_for(may_spawn: bool) -> str | None:
+    """How this process can safely start workers, if it can."""
     if multiprocessing.current_process().daemon:  # A worker may have no children.
         return None
     if _can_fork():

@@ -1,12 +1,15 @@
 """From the options that a user gives to a trained parser."""
 
+import contextlib
 import dataclasses
 from collections.abc import Collection, Mapping
 from concurrent.futures import Executor
+from pathlib import Path
 from typing import Any
 
 from hvparse.errors import InputError, PathLike, excerpt, needing_extra
 from hvparse.formats.material import gather
+from hvparse.runtime.ahead import compiling_ahead
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic.data.diagnosis import type_report
@@ -27,6 +30,9 @@ from hvparse.trees.examples import Examples
 from hvparse.trees.meaning import MAX_DEPTH
 from hvparse.trees.notation import as_labels
 from hvparse.trees.schema import Schema
+
+KERNELS = Path(__file__).with_name("training") / "kernels.jsonl"
+"""Those that training a CRF calls, in order."""
 
 
 @collector_paused()
@@ -76,38 +82,44 @@ def train(
     if material.dev == []:
         raise InputError("the dev set is empty; add examples to it, or leave it out")
     language = language or _declared_language(material.schema, progress)
-    parts = spoken_parts(material, language, seed, progress)
-    numbers = Numbers.of_language(language)
-    shorter = fragments(parts.examples, material.catalog, numbers, seed) if method == "crf" else []
-    training_set = TrainingSet(
-        parts.examples + shorter,
-        parts.dev,
-        material.catalog,
-        numbers,
-        Settings(ordered, paper, depth),
-        seed,
-        progress,
-        for_crf=method == "crf",
-        schema=material.schema,
-        language=language,
-    )
-    if vectors != "auto":
-        training_set.vectors = choose_vectors(vectors, training_set, progress)
-    hvs = HvsTraining(
-        training_set, as_labels(dominating or ()), jobs, progress, alone=method == "hvs"
-    )
-    targets = None if negatives == "auto" else [] if negatives == "none" else as_labels(negatives)
-    if method == "hvs":
-        model = train_hvs(training_set, hvs, targets, jobs, progress)
-    else:
-        if targets is None:  # For a CRF they only start the alignment, which is not worth a search.
-            targets = hvs.extractor.candidates
-        if encoder is None:
-            model = train_crf(training_set, hvs, targets, jobs, executor, progress)
+    with compiling_ahead(KERNELS, jobs) if method == "crf" else contextlib.nullcontext():
+        parts = spoken_parts(material, language, seed, progress)
+        numbers = Numbers.of_language(language)
+        shorter = (
+            fragments(parts.examples, material.catalog, numbers, seed) if method == "crf" else []
+        )
+        training_set = TrainingSet(
+            parts.examples + shorter,
+            parts.dev,
+            material.catalog,
+            numbers,
+            Settings(ordered, paper, depth),
+            seed,
+            progress,
+            for_crf=method == "crf",
+            schema=material.schema,
+            language=language,
+        )
+        if vectors != "auto":
+            training_set.vectors = choose_vectors(vectors, training_set, progress)
+        hvs = HvsTraining(
+            training_set, as_labels(dominating or ()), jobs, progress, alone=method == "hvs"
+        )
+        targets = (
+            None if negatives == "auto" else [] if negatives == "none" else as_labels(negatives)
+        )
+        if method == "hvs":
+            model = train_hvs(training_set, hvs, targets, jobs, progress)
         else:
-            model = train_with_encoder(training_set, hvs, targets, pretrained, jobs, progress)
-    model = dataclasses.replace(model, schema=material.schema, language=language)
-    model = with_dialogue(model, material.examples, parts)
+            # For a CRF they only start the alignment, which is not worth a search.
+            if targets is None:
+                targets = hvs.extractor.candidates
+            if encoder is None:
+                model = train_crf(training_set, hvs, targets, jobs, executor, progress)
+            else:
+                model = train_with_encoder(training_set, hvs, targets, pretrained, jobs, progress)
+        model = dataclasses.replace(model, schema=material.schema, language=language)
+        model = with_dialogue(model, material.examples, parts)
     if described := model.values.describe_types():
         progress.note(type_report(described))
     return Parser(model, training_set.unaligned, TrainingSummary.of(material.examples))

@@ -67,6 +67,9 @@ class Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
         with taking_shortcuts(self.targetctx):
             return compile_function(*signature)
 
+    def is_stored(self, signature: Any) -> bool:
+        return kernel_store.has(self._cache.name(signature))
+
     def entry_point(self, tables: tuple[Any, ...], arguments: tuple[Any, ...]) -> Any:
         """The machine code that takes each table as bytes. It checks no later call's types."""
         borrowed = (Borrowed(self.typeof_pyval(table)) for table in tables)

@@ -50,7 +50,7 @@ def _load_registries(context: Any) -> None:
 
 
 def _update_registries(context: Any) -> None:
-    """Numba would also run its forty imports again, thousands of times."""
+    """Numba would also run its imports again, thousands of times."""
     for registry in list(context._registries):
         context.install_registry(registry)
 

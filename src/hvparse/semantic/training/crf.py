@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.runtime.kernel import Flags, Floats, Ints
-from hvparse.runtime.parallel import compiling_ahead, parallel_map, thread_count
+from hvparse.runtime.parallel import parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.semantic.crf.training import CrfTrainer
 from hvparse.semantic.data.sentences import WORD
@@ -35,7 +35,6 @@ _HELD_OUT = 550  # Examples. With 250, the rescorer gains about 0.4 points of ex
 _MOST_HELD_OUT = 3000
 _FEWEST_FOR_FOLDS = 60  # Examples. With fewer, a fit to held-out parses is only noise.
 _HVS_SHARE = 0.2
-_FEW_EXAMPLES = 50  # Enough for an untrained model to have the array types of a real one.
 
 
 def train_crf(
@@ -56,14 +55,13 @@ def train_crf(
         smoothing = hvs.fit(targets, training_set.training).smoothing
 
     fit = functools.partial(_fit, training_set, hvs, targets, smoothing)
-    with compiling_ahead(functools.partial(_compile_decoder, training_set, hvs, smoothing), jobs):
-        if folds:
-            splits = [whole, *folds]
-            fit = functools.partial(fit, jobs=max(thread_count(jobs) // len(splits), 1))
-            runs = parallel_map(fit, splits, jobs, executor, mode="processes")
-            fitted = list(progress.track(runs, "Training on all and on folds", len(splits)))
-        else:
-            fitted = [fit(whole, thread_count(jobs), progress)]
+    if folds:
+        splits = [whole, *folds]
+        fit = functools.partial(fit, jobs=max(thread_count(jobs) // len(splits), 1))
+        runs = parallel_map(fit, splits, jobs, executor, mode="processes")
+        fitted = list(progress.track(runs, "Training on all and on folds", len(splits)))
+    else:
+        fitted = [fit(whole, thread_count(jobs), progress)]
 
     model = fitted[0].model
     assert model
@@ -103,21 +101,6 @@ def _fit(
     return _Fitted(None if is_fold else model, held_out)
 
 
-class _IdleTrainer(CrfTrainer):
-    def fit(self, *_: object, **__: object) -> None:
-        """Leave the weights as they start."""
-
-
-def _compile_decoder(
-    training_set: TrainingSet, hvs: HvsTraining, smoothing: Sequence[Floats] | None
-) -> HeldOutLists:
-    """Parse with an untrained model, which compiles the kernels of parsing and none of training."""
-    few = training_set.training & (np.cumsum(training_set.training) <= _FEW_EXAMPLES)
-    model, _ = fit_crf(training_set, hvs, [], few, smoothing, 1, QUIET, _IdleTrainer)
-    examples = [annotation.example for annotation in training_set.annotations(few)]
-    return parse_held_out(model, [min(examples, key=lambda example: len(example.text))])
-
-
 def fit_crf(
     training_set: TrainingSet,
     hvs: HvsTraining,
@@ -126,11 +109,10 @@ def fit_crf(
     smoothing: Sequence[Floats] | None,
     jobs: int,
     progress: Progress,
-    trainer_class: type[CrfTrainer] = CrfTrainer,
 ) -> tuple[Model, CrfTrainer]:
     """A model of the `training` examples, whose rescorer still has its prior weights."""
     generative, expectation, _ = hvs.fit(targets, training, smoothing, progress)
-    trainer = trainer_class(training_set, training, expectation.cells, jobs, progress)
+    trainer = CrfTrainer(training_set, training, expectation.cells, jobs, progress)
     crf = trainer.crf()
     model = Model.of_training_set(training_set, learn_values(training_set, training), generative)
     paths = _viterbi_paths(training_set, training, trainer)
