@@ -25,7 +25,7 @@ class Classes:
 
     catalog: Gazetteer
     seen: Sequence[Sequence[str]]
-    """The mixes of labels that training met."""
+    """The mixes that training met. A mix is the set of labels that list one phrase."""
 
     @classmethod
     def learn(cls, catalog: Gazetteer, sentences: Sentences) -> "Classes":
@@ -59,7 +59,7 @@ class Classes:
 
 @kernel
 def longest(matches: Ints) -> Ints:
-    """Those that are left when the longest is taken greedily, from the left."""
+    """The leftmost longest of these catalog matches, which do not overlap but may coincide."""
     kept = np.empty_like(matches)
     count = 0
     end = 0

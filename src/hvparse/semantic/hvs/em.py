@@ -65,7 +65,8 @@ class Estimator:
         """[word]: its place among the lexicon's words; negative for one that only dev has."""
         lengths = np.diff(training_set.corpus.word_starts)
         self.example_of_word = np.repeat(np.arange(len(examples)), lengths)
-        self._corpus = corpus = training_set.corpus
+        corpus = training_set.corpus
+        self._corpus = corpus
         stacks = inventory.stacks
         states = training_set.cell_states
         self._cell_transitions = states + stacks.state_count * corpus.cell_pops
@@ -102,10 +103,10 @@ class Estimator:
         return self._e_step(np.ones((2, self.inventory.stacks.state_count)), emitted)
 
     def iterate(
-        self, posteriors: Expectation, training: Flags, smoothing: float = 1.0
+        self, expectation: Expectation, training: Flags, smoothing: float = 1.0
     ) -> Expectation:
         """One iteration of EM: an M step on the `training` examples, then an E step on all."""
-        counts = self._expected_counts(posteriors, training, self._aligning)
+        counts = self._expected_counts(expectation, training, self._aligning)
         transitions = [kind.weights(counts.pop(0), smoothing) for kind in self._decisions]
         emitted = np.ones(len(self._emitted_words))
         for (present, distribution), own in zip(self._aligning, counts, strict=True):
@@ -119,11 +120,11 @@ class Estimator:
         return expectation
 
     def fit_smoothing(
-        self, posteriors: Expectation, splits: Sequence[tuple[Flags, Flags]]
+        self, expectation: Expectation, splits: Sequence[tuple[Flags, Flags]]
     ) -> list[Floats]:
         """For pushes, pops and each stream, from pairs of training and held-out examples."""
         counts = [
-            [self._expected_counts(posteriors, part, self._streams) for part in split]
+            [self._expected_counts(expectation, part, self._streams) for part in split]
             for split in splits
         ]
         kinds = [kind.distribution for kind in self._decisions]
@@ -137,34 +138,34 @@ class Estimator:
 
     def transition_weights(
         self,
-        posteriors: Expectation,
+        expectation: Expectation,
         training: Flags,
         smoothing: Sequence[Floats | float] = (1.0, 1.0),
     ) -> Floats:
         """[2, state]: the probability of each push, and of each pop."""
         fitted = zip(
             self._decisions,
-            self._expected_counts(posteriors, training, []),
+            self._expected_counts(expectation, training, []),
             smoothing,
             strict=False,
         )
         return np.array([kind.weights(tally, own) for kind, tally, own in fitted])
 
     def word_model(
-        self, posteriors: Expectation, training: Flags, smoothing: Sequence[Floats]
+        self, expectation: Expectation, training: Flags, smoothing: Sequence[Floats]
     ) -> WordModel:
         streams = [stream.distribution for stream in self._streams]
-        counts = self._expected_counts(posteriors, training, self._streams)
+        counts = self._expected_counts(expectation, training, self._streams)
         first = len(self._decisions)
         estimates = list(map(Distribution.estimate, streams, counts[first:], smoothing[first:]))
         return WordModel.of_streams(self._contexts, self.lexicon.choices, streams, estimates)
 
-    def glossary(self, posteriors: Expectation, training: Flags, negatives: Ints) -> Glossary:
+    def glossary(self, expectation: Expectation, training: Flags, negatives: Ints) -> Glossary:
         present = training[self.example_of_word[self._emitted_words]]
         words = self.lexicon.words
         keys = self._emitting_symbols * len(words) + self.words[self._emitted_words]
         keys, key_of = np.unique(keys[present], return_inverse=True)
-        counts = sum_by(key_of, self._emission_counts(posteriors.cells)[present], len(keys))
+        counts = sum_by(key_of, self._emission_counts(expectation.cells)[present], len(keys))
         return Glossary.of_counts(
             words, np.column_stack(np.divmod(keys, len(words))), counts, negatives
         )
@@ -186,10 +187,10 @@ class Estimator:
         return Expectation(cells, log_likelihoods)
 
     def _expected_counts(
-        self, posteriors: Expectation, chosen: Flags, streams: list[_StreamModel]
+        self, expectation: Expectation, chosen: Flags, streams: list[_StreamModel]
     ) -> list[Floats]:
         """Expected counts in the `chosen` examples: for pushes, pops and each of the streams."""
-        cells = posteriors.cells * chosen[self._cell_examples]
+        cells = expectation.cells * chosen[self._cell_examples]
         transitions = sum_by(
             self._cell_transitions, cells, 2 * self.inventory.stacks.state_count
         ).reshape(2, -1)
@@ -203,6 +204,7 @@ class Estimator:
 
 def epsilon_start(pairs: Ints, negatives: Ints, choices: int) -> Floats:
     """The first P(word | symbol) of `pairs`, times `choices`: uniform, but for the `negatives`."""
-    is_negative = np.isin(pairs @ [2 * choices, 1], negatives @ [2 * choices, 1], kind="sort")
+    as_one_number = [2 * choices, 1]  # Twice, as a word that only dev has is negative.
+    is_negative = np.isin(pairs @ as_one_number, negatives @ as_one_number, kind="sort")
     counts = np.bincount(negatives[:, 0], minlength=pairs[:, 0].max() + 1)[pairs[:, 0]]
     return np.asarray(np.where(is_negative, EPSILON, 1.0) / (1 - (1 - EPSILON) * counts / choices))

@@ -67,7 +67,7 @@ class Distribution:
         self._contexts = contexts
         self._choices = choices
         events, self._event_of = np.unique(conditions * choices + outcomes, return_inverse=True)
-        self._each_level = np.ones(len(contexts.chains))
+        self._unit_smoothing = np.ones(len(contexts.chains))
         self._event_count = len(events)
         conditions, outcomes = np.divmod(events, choices)
         # A link joins an event to one of its contexts. Links are listed by level.
@@ -83,17 +83,18 @@ class Distribution:
         self.pair_outcomes, self.pair_contexts = np.divmod(pairs, size)
 
     def tally(self, counts: Floats) -> Floats:
-        """Sum the counts of equal observations."""
+        """[event]: the summed counts of equal observations."""
         return sum_by(self._event_of, counts, self._event_count)
 
     def estimate(self, tally: Floats, smoothing: Floats | float) -> Estimate:
         size = len(self._contexts.coarser)
         counts = sum_by(self._link_pairs, tally[self._link_events], len(self.pair_contexts))
         novelty = sum_by(self.pair_contexts, np.minimum(counts, 1 / np.maximum(counts, 1)), size)
-        spare = (smoothing * self._each_level)[self._contexts.levels] * novelty
+        spare = (smoothing * self._unit_smoothing)[self._contexts.levels] * novelty
         totals = sum_by(self.pair_contexts, counts, size) + spare
         unseen = totals == 0
-        totals[unseen] = spare[unseen] = 1.0
+        totals[unseen] = 1.0
+        spare[unseen] = 1.0
         return Estimate(counts / totals[self.pair_contexts], spare / totals)
 
     def probabilities(self, estimate: Estimate) -> Floats:
@@ -102,7 +103,7 @@ class Distribution:
 
     def fit_smoothing(self, splits: Sequence[tuple[Floats, Floats]]) -> Floats:
         """The smoothing [level] that best predicts each pair's second tally from its first."""
-        smoothing = self._each_level.copy()
+        smoothing = self._unit_smoothing.copy()
         for _ in range(_FITTING_ROUNDS):
             # EM, with a Newton step on log smoothing. The prior is one observation that a level
             # kept and one that it passed on, which holds it near 1 while held-out data is scarce.

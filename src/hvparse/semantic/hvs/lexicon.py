@@ -34,8 +34,9 @@ class Stream(enum.IntEnum):
 
 
 _RARE = 2  # Words seen this seldom stand in for those never seen.
-_AFFIX = 3
-_COMMON_WORD, _RARE_WORD, _NUMBER = range(3)
+_AFFIX = 3  # Letters.
+_SHAPES = 3
+_COMMON_WORD, _RARE_WORD, _NUMBER = range(_SHAPES)
 _DIGIT = regex.compile(r"\d")
 _OUTCOMES = struct.Struct(f"{len(Stream)}q")
 
@@ -85,7 +86,7 @@ class Lexicon:
         words = FIRST_LISTED + len(self.words)
         affixes = FIRST_LISTED + len(self._affix_ids)
         classes = self.catalog.count, self.known_values.count
-        return [words, 3, affixes, affixes, *classes, words, words]
+        return [words, _SHAPES, affixes, affixes, *classes, words, words]
 
     def with_catalog(self, whole: Gazetteer, added: Gazetteer) -> "Lexicon":
         """Entries for a label that training had no catalog for go among its known values."""
@@ -126,6 +127,7 @@ class Lexicon:
 
 @kernel
 def _put_in_context(outcomes: Ints, starts: Ints, neighbours: bool) -> Flags:
+    """Fill in each word's neighbours, and flag the new words."""
     for sentence in range(len(starts) - 1 if neighbours else 0):
         for word in range(starts[sentence] + 1, starts[sentence + 1]):
             outcomes[word, Stream.PREVIOUS.value] = outcomes[word - 1, Stream.WORD.value]

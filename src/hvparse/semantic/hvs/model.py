@@ -13,7 +13,7 @@ from hvparse.semantic.hvs.glossary import Glossary
 from hvparse.semantic.hvs.lexicon import Lexicon
 from hvparse.semantic.hvs.word_model import CachedWeights, WordModel, word_weights
 
-_LEAST = np.float32(1e-37)
+_LEAST_WEIGHT = np.float32(1e-37)
 
 
 @dataclass(frozen=True)
@@ -49,4 +49,4 @@ class Hvs:
 
 
 def _logarithms(weights: Floats) -> Floats:
-    return np.asarray(np.log(np.maximum(weights, _LEAST, out=weights), out=weights))
+    return np.asarray(np.log(np.maximum(weights, _LEAST_WEIGHT, out=weights), out=weights))

@@ -42,8 +42,8 @@ class HvsTraining:
         """Unless it is to parse `alone`, its main job is to start a CRF's alignments."""
         paper = training_set.settings.paper
         sentences = training_set.anonymised_sentences.only(training_set.training)
-        count = int(sentences.starts[-1])
-        self.scores_words = alone or count < _MOST_WORDS_TO_MIX
+        word_count = int(sentences.starts[-1])
+        self.scores_words = alone or word_count < _MOST_WORDS_TO_MIX
         """Whether its models can parse, alone or mixed into a CRF."""
         known_values = Catalog()
         if self.scores_words and not paper:
@@ -58,9 +58,10 @@ class HvsTraining:
         used = {symbol.label for symbol in training_set.inventory.symbols} | lexicon.catalog.labels
         if idle := ", ".join(label for label in training_set.catalog.labels if label not in used):
             progress.warn(f"no example has a concept or an entry for the catalog's {idle}")
-        self.estimator = estimator = Estimator(training_set, lexicon, jobs)
-        own = slice(count)
-        self._novelty_limit = novelty_limit(estimator.words[own], estimator.example_of_word[own])
+        self.estimator = Estimator(training_set, lexicon, jobs)
+        self._novelty_limit = novelty_limit(
+            self.estimator.words[:word_count], self.estimator.example_of_word[:word_count]
+        )
         self.extractor = NegativeExtractor(self.estimator, dominating)
         self.splits = training_set.splits(_FOLDS, _HELD_OUT, _SMALLEST_DEV, _HELD_OUT)
 
