@@ -1,4 +1,4 @@
-"""With many intents, each batch is trained on a shortlist of them."""
+"""With many intents, each batch is scored for the slots of a shortlist of them."""
 
 import itertools
 
@@ -32,6 +32,7 @@ def trained():
     examples = [order(*intent, next(names)) for intent in INTENTS for _ in range(2)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(shortlists, "_MANY_ROOTS", 10)
+        patch.setattr(shortlists, "_MANY_SLOTS", 10)
         patch.setattr(shortlists, "_FEWEST_RIVALS", 3)
         patch.setattr(shortlists.ShortlistSampler, "draw", recorded)
         return hvparse.train(examples, jobs=1), draws
@@ -52,11 +53,12 @@ def test_a_shortlist_has_its_examples_roots_and_a_few_rivals(trained):
         stack_of_state = training_set.inventory.stacks.stack_of_state
         is_allowed = shortlist.penalties == 0
         paths = training_set.inventory.label_paths
-        roots = {paths[stack][0] for stack in stack_of_state[is_allowed] if paths[stack]}
+        roots = {paths[stack][0] for stack in stack_of_state[is_allowed] if paths[stack][1:]}
+        assert is_allowed[training_set.inventory.stacks.depths[stack_of_state] == 1].all()
         own = {training_set.spoken[at].annotation.example.meaning[0].label for at in examples}
         assert own < roots
         assert len(roots) == len(own) + max(len(examples), 3)
-        assert len(shortlist.units) <= 2 * len(roots) + 4
+        assert len(shortlist.units) <= len(INTENTS) + len(roots) + 4
         renumbered = shortlist.lattice.states[is_allowed, UNIT]
         assert np.array_equal(
             shortlist.units[renumbered], training_set.lattice.states[is_allowed, UNIT]

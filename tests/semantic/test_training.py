@@ -11,7 +11,7 @@ from corpora import lamps, spans, trips, write_examples
 
 import hvparse
 from hvparse import Concept, Example, InputError, Meaning, train
-from hvparse.semantic.crf import configs
+from hvparse.semantic.crf import configs, shortlists
 
 
 def meaning(parser, text, **options):
@@ -148,6 +148,9 @@ def test_model_bytes_depend_on_neither_jobs_nor_the_hash_seed(tmp_path):
 
 def test_threads_that_share_a_batch_give_the_same_model(tmp_path, monkeypatch):
     monkeypatch.setattr(configs, "LARGE", 1)  # Only a large corpus has batches of several shards.
+    monkeypatch.setattr(configs.Schedule, "batch_size_for", lambda *_: 64)
+    monkeypatch.setattr(shortlists, "_MANY_ROOTS", 1)  # Their draws must not depend on threads.
+    monkeypatch.setattr(shortlists, "_MANY_SLOTS", 1)
     for jobs in (1, 2):
         train(trips(), jobs=jobs).save(tmp_path / str(jobs))
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()

@@ -1,8 +1,8 @@
-"""Training with many roots: each batch is scored against a shortlist of them.
+"""Training with many intents: each batch is scored for the slots of only a shortlist of them.
 
 This is a sampled softmax (Jean et al. 2015). A shortlist has the roots of the batch's own examples,
-and rivals that are drawn by the root classifier's probabilities, with the Gumbel-top-k trick. Only
-the units below those roots are scored, so a batch costs the same however many roots there are.
+and rivals that are drawn by the root classifier's probabilities, with the Gumbel-top-k trick. The
+other roots still compete, but with nothing below them: without them, intents are learnt less well.
 """
 
 from typing import NamedTuple
@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.lattice.moves import PUSHED_UNIT, UNIT, Lattice
-from hvparse.lattice.stacks import EMPTY
 from hvparse.runtime.kernel import Floats, Ints
 from hvparse.semantic.crf.classifier import RootClassifier
 from hvparse.semantic.data.training_set import TrainingSet
-from hvparse.semantic.data.units import UNITS_A_REGISTER
+from hvparse.semantic.data.units import UNITS_A_REGISTER, Units
 from hvparse.semantic.features.extra import by_sentence
 from hvparse.semantic.features.training_features import TrainingFeatures
 
 _MANY_ROOTS = 64
+_MANY_SLOTS = 256  # Units below the roots. With fewer, a shortlist saves no time.
 _FEWEST_RIVALS = 16  # A larger batch has one for each example.
 
 
@@ -39,8 +39,9 @@ class Shortlist(NamedTuple):
         return cls(None, training_set.lattice, training_set.units.roots, np.float32(0))
 
 
-def has_many_roots(classifier: RootClassifier) -> bool:
-    return classifier.exclusive and len(classifier.labels) > _MANY_ROOTS
+def needs_shortlists(units: Units, classifier: RootClassifier) -> bool:
+    has_many_slots = units.count - len(units.roots) > _MANY_SLOTS
+    return classifier.exclusive and len(classifier.labels) > _MANY_ROOTS and has_many_slots
 
 
 class ShortlistSampler:
@@ -71,8 +72,7 @@ class ShortlistSampler:
         size = np.count_nonzero(priorities == np.inf) + max(len(examples), _FEWEST_RIVALS)
         is_drawn = np.zeros(len(priorities), np.bool_)
         is_drawn[(priorities + random.gumbel(size=len(priorities))).argsort()[-size:]] = True
-        is_listed = is_drawn[self._class_of_stack]
-        is_listed[EMPTY] = True
+        is_listed = is_drawn[self._class_of_stack] | (training_set.inventory.stacks.depths <= 1)
 
         is_scored = np.zeros(units.count, np.bool_)
         is_scored[units.of_stack[is_listed]] = True
@@ -84,7 +84,7 @@ class ShortlistSampler:
         return Shortlist(
             units=np.flatnonzero(is_scored),
             lattice=_renumbered(training_set.lattice, places),
-            root_units=places[units.roots[is_scored[units.roots]]],
+            root_units=places[units.roots],
             penalties=penalties.take(training_set.inventory.stacks.stack_of_state),
         )
 

@@ -18,7 +18,7 @@ from hvparse.semantic.crf.loss import Cells, Loss, LossConfig, loss_gradients, w
 from hvparse.semantic.crf.model import Crf
 from hvparse.semantic.crf.network_training import NetworkLearner
 from hvparse.semantic.crf.selection import ExampleSelector
-from hvparse.semantic.crf.shortlists import Shortlist, ShortlistSampler, has_many_roots
+from hvparse.semantic.crf.shortlists import Shortlist, ShortlistSampler, needs_shortlists
 from hvparse.semantic.crf.transitions import TransitionFeatures, TransitionLearner
 from hvparse.semantic.data.symbols import Kind
 from hvparse.semantic.data.training_set import TrainingSet
@@ -91,7 +91,7 @@ class CrfTrainer:
         share = config.linear_share
         classifier = self._classifier()
         sampler = None
-        if classifier and config.network.layers and has_many_roots(classifier):
+        if classifier and config.network.layers and needs_shortlists(units, classifier):
             sampler = ShortlistSampler(self._training_set, self._chosen, features, classifier)
 
         linear = LinearLearner(features.keys, units.shared, units.count, config.linear)
@@ -152,7 +152,7 @@ class CrfTrainer:
         """Each epoch gets `inputs_for` the examples in a new order.
 
         `shuffle` gives that order from the batch size, if a random one will not do. With a
-        `sampler`, each shard of a batch is trained on a shortlist of the roots.
+        `sampler`, each shard of a batch is scored for the slots of a shortlist of roots.
         """
         count = len(self._chosen)
         batch_size = schedule.batch_size_for(count)
