@@ -37,6 +37,8 @@ _OPENERS: dict[str, Callable[[StoredModel], Any]] = {
 
 
 class _SharedOptions(TypedDict, total=False):
+    encoder: PathLike | None
+    encoder_layers: int | None
     seed: int
     jobs: int | None
     executor: Executor | None
@@ -53,8 +55,6 @@ class ParserOptions(_SharedOptions, total=False):
     method: Literal["crf", "hvs"] | None
     ordered: bool
     vectors: PathLike
-    encoder: PathLike | None
-    encoder_layers: int | None
     negatives: str | Collection[str]
     dominating: str | Collection[str] | None
     paper: bool

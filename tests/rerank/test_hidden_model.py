@@ -18,6 +18,7 @@ from hvparse.rerank.supersenses import supersenses
 from hvparse.rerank.usage import word_posteriors
 from hvparse.rerank.vocabulary import Vocabulary
 from hvparse.trees.forest import Forest
+from hvparse.trees.nbest import NBestList
 from hvparse.trees.tree import Tree
 
 WORDS = ["chair", "of", "run", "zzz"]
@@ -104,7 +105,7 @@ def enumerate_assignments(expert, domain, tree):
 def test_belief_propagation_equals_enumeration(domain, seed):
     trees = random_list(seed)
     expert = random_expert(domain, trees, seed)
-    (scores,) = expert.score([contexts_of(trees)])
+    (scores,) = expert.score([NBestList.of(trees)], [contexts_of(trees)])
     for candidate, tree in enumerate(trees):
         log_sum, posteriors = enumerate_assignments(expert, domain, tree)
         assert scores[candidate] == pytest.approx(log_sum, abs=1e-9)
@@ -152,7 +153,7 @@ def test_each_supersense_and_each_pair_of_them_has_its_own_features():
 def test_huge_weights_give_finite_scores():
     trees = random_list(5)
     expert = random_expert("supersense", trees, 0, scale=1e4)
-    assert np.isfinite(expert.score([contexts_of(trees)])).all()
+    assert np.isfinite(expert.score([NBestList.of(trees)], [contexts_of(trees)])).all()
 
 
 @pytest.mark.parametrize(

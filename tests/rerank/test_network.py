@@ -1,42 +1,91 @@
+import copy
+from collections import defaultdict
+from random import Random
+
 import numpy as np
 import pytest
+from random_trees import random_tree
 
+from hvparse.formats.head_rules import collins_head_rules
 from hvparse.rerank import network
+from hvparse.rerank.contexts import find_contexts
 from hvparse.rerank.mixing import fit_mixture
+from hvparse.rerank.parts import ARC, SPAN, find_parts, shifted
+from hvparse.trees.forest import LABEL, Forest
 
 WORDS = np.arange(14).reshape(7, 2)
 BOUNDS = np.array([[0, 5]] * 5 + [[5, 7]] * 2)
-SPANS = np.array([[0, 5], [1, 3], [4, 5], [5, 6], [5, 7]], np.int32)
+SPANS = [(SPAN, 0, 5), (SPAN, 1, 3), (SPAN, 4, 5), (SPAN, 5, 6), (SPAN, 5, 7)]
+ARCS = [(ARC, 0, 4), (ARC, 4, 0), (ARC, 6, 5)]
 
 
-@pytest.fixture
-def parameters():
-    return network.initial_parameters(14, 3, 16, np.random.default_rng(0))
+@pytest.fixture(params=[0, 32], ids=["alone", "with an encoder"])
+def case(request):
+    """Parameters, and a batch of two sentences."""
+    random = np.random.default_rng(0)
+    width = request.param
+    architecture = network.Architecture(14, 3, 16, has_arcs=bool(width), encoder_width=width)
+    encoded = random.standard_normal((7, width), np.float32) if width else None
+    batch = network.Batch(WORDS, BOUNDS, np.array(SPANS + ARCS * bool(width)), encoded)
+    return network.initial_parameters(architecture, 0.5, random), batch
 
 
-def test_the_gradient_equals_finite_differences(parameters):
+def test_the_gradient_equals_finite_differences(case):
+    parameters, batch = case
     random = np.random.default_rng(1)
-    score_gradients = random.standard_normal((len(SPANS), 3), np.float32)
+    score_gradients = random.standard_normal((len(batch.parts), 3), np.float32)
 
     def run(changed):
         same_dropout = np.random.default_rng(2)
-        return network.forward(
-            parameters | changed, network.Batch(WORDS, BOUNDS, SPANS), same_dropout
-        )
+        return network.forward(parameters | changed, copy.deepcopy(batch), same_dropout)
 
     gradient = run({})[1](score_gradients)
     gradient["embeddings"] = np.repeat(gradient["embeddings"], 2, axis=0)
     for name, weights in parameters.items():
-        step = 3e-4 * random.standard_normal(weights.shape, np.float32)
+        step = 1e-4 * random.standard_normal(weights.shape, np.float32)
         change = run({name: weights + step})[0] - run({name: weights - step})[0]
         expected = (change * score_gradients).sum() / 2
         assert (gradient[name] * step).sum() == pytest.approx(expected, rel=0.02, abs=2e-6), name
 
 
-def test_a_sentence_does_not_see_its_neighbour_in_a_batch(parameters):
-    together, _ = network.forward(parameters, network.Batch(WORDS, BOUNDS, SPANS))
-    alone, _ = network.forward(parameters, network.Batch(WORDS[5:], BOUNDS[5:] - 5, SPANS[3:] - 5))
-    np.testing.assert_allclose(together[3:], alone, atol=1e-5)
+def test_a_sentence_does_not_see_its_neighbour_in_a_batch(case):
+    parameters, batch = case
+    together, _ = network.forward(parameters, batch)
+    own = batch.parts[:, 1] >= 5
+    encoded = None if batch.encoded is None else batch.encoded[5:]
+    second = network.Batch(WORDS[5:], BOUNDS[5:] - 5, shifted(batch.parts[own], -5), encoded)
+    np.testing.assert_allclose(together[own], network.forward(parameters, second)[0], atol=1e-5)
+    assert len(np.unique(together, axis=0)) == len(together)
+
+
+def parts_of(tree, start=0):
+    """The head word's position, and each (kind, first, second, label), by recursion."""
+    if tree.word is not None:
+        return start, []
+    found = [(SPAN, start, start + len(tree.words), tree.label)]
+    heads = []
+    for child in tree.children:
+        head, below = parts_of(child, start)
+        heads.append(head)
+        found += below
+        start += len(child.words)
+    head = heads[tree.head]
+    return head, found + [(ARC, head, other, tree.label) for other in heads if other != head]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_candidate_scores_the_sum_over_its_own_spans_and_arcs(seed):
+    random = Random(seed)
+    words = random.choices("abc", k=random.randint(1, 6))
+    trees = [random_tree(random, words) for _ in range(5)]
+    forest = Forest.of(trees)
+    contexts = find_contexts(forest, collins_head_rules())
+    score_of = defaultdict(random.random)
+    found = find_parts(contexts, with_arcs=True)
+    labels = [forest.symbols[label] for label in forest.nodes[found.nodes, LABEL]]
+    scores = [score_of[*row, label] for row, label in zip(found.rows.tolist(), labels, strict=True)]
+    expected = [sum(score_of[part] for part in parts_of(tree)[1]) for tree in trees]
+    assert found.totals(contexts, np.array(scores)) == pytest.approx(expected)
 
 
 def test_a_mixture_finds_the_useful_column_and_calibrates_it():

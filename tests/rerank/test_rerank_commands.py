@@ -37,9 +37,7 @@ def test_lists_can_come_from_standard_input(reranker_path):
 
 def test_inspect_shows_the_words_of_each_hidden_value(run, reranker_path):
     shown = run("inspect", reranker_path).stdout
-    assert all(
-        part in shown for part in ("Hidden values: pos", "NN/5", "with/3", "[with]", "spans")
-    )
+    assert all(part in shown for part in ("Hidden values: pos", "NN/5", "IN/3", "[with]", "spans"))
 
 
 def test_a_damaged_or_newer_model_is_refused(

@@ -104,6 +104,8 @@ def test_probabilities_and_posteriors(reranker, corpus):
     assert ranking.best == nbest.trees[ranking.probabilities.argmax()]
     domains = reranker.hidden_values(nbest, ranking.choice)
     assert set(domains["pos"][1]) == {("VBD", number) for number in range(1, 6)}
+    lexical = rerank.train(*corpus["train"], dev=corpus["dev"], method="lexical")
+    domains |= lexical.hidden_values(nbest, ranking.choice)
     assert set(domains["lexical"][0]) == {("she", number) for number in range(1, 4)}
     assert all(name.startswith("verb.") for name, _ in domains["supersense"][1])
     for words in domains.values():

@@ -2,10 +2,9 @@
 
 import dataclasses
 import pickle
-import subprocess
-import sys
 
 import pytest
+from commands import run_without
 from corpora import lamps, write_examples
 
 import hvparse
@@ -13,18 +12,6 @@ import hvparse
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
 DRINKS = ["tea", "coffee", "juice", "milk", "beer", "cider", "soda", "cocoa"]
 CITIES = ["paris", "rome", "berlin", "madrid", "vienna", "dublin", "lisbon", "prague"]
-
-
-def run_without(modules, *arguments):
-    """Run the command line as if these were not installed."""
-    hide = f"import sys; sys.modules.update(dict.fromkeys({modules!r}))"
-    command = [
-        sys.executable,
-        "-c",
-        f"{hide}; from hvparse.app.cli import main; main()",
-        *map(str, arguments),
-    ]
-    return subprocess.run(command, capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")

@@ -96,12 +96,14 @@ def _print_treebank_parser(parser: "TreebankParser", words: int) -> None:
 
 def _print_reranker(reranker: "Reranker", words: int) -> None:
     """Its held-out scores, its mixture, and the hidden values of the commonest classes."""
-    from hvparse.app.terminal import print_table
+    from hvparse.app.terminal import console, print_table
 
     scores = sorted(reranker.held_out_f.items(), key=lambda entry: entry[1])
     print_table(f"Reranker ({reranker.method}) on its held-out lists", ["system", "F1"], scores)
     names = [*reranker.first_stage.COLUMNS, *reranker.experts]
     print_table("Mixture", ["score", "weight"], zip(names, reranker.weights.tolist(), strict=True))
+    if reranker.encoder_name:
+        console().print(f"The encoder is {reranker.encoder_name}.")
     for domain, usages in reranker.usage.items():
         shown = list(dict.fromkeys(usage.word_class for usage in usages))[:_MOST_CLASSES]
         rows = (

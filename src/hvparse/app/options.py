@@ -42,6 +42,17 @@ output = click.option(
     callback=_fresh_model_path,
     help="Where to save the model.",
 )
+encoder = click.option(
+    "--encoder",
+    metavar="NAME",
+    help="Use a pretrained encoder too: its name on Hugging Face, or its folder.",
+)
+encoder_layers = click.option(
+    "--encoder-layers",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Keep only the encoder's first layers: faster, and a little less accurate.",
+)
 seed = click.option(
     "--seed",
     metavar="N",

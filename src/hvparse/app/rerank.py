@@ -33,7 +33,7 @@ def rerank() -> None:
     type=click.Choice(["mix+", "mix", "collins", "lexical", "pos", "supersense"], False),
     default="mix+",
     show_default=True,
-    help="One hidden-value domain, their mix, Collins's features, or everything.",
+    help="One hidden-value domain, their mix, Collins's features, or every expert that pays.",
 )
 @click.option("--head-rules", type=_FILE, help="Head rules for another treebank.")
 @click.option(
@@ -42,6 +42,8 @@ def rerank() -> None:
     type=int,
     help="Hidden values for each class of words.  [default: 5 for a tag, otherwise 3]",
 )
+@options.encoder
+@options.encoder_layers
 @options.seed
 @options.jobs
 def train(
@@ -52,6 +54,8 @@ def train(
     method: str,
     head_rules: str | None,
     values: int | None,
+    encoder: str | None,
+    encoder_layers: int | None,
     seed: int,
     jobs: int | None,
 ) -> None:
@@ -70,6 +74,8 @@ def train(
         method=method,
         head_rules=head_rules,
         values=values,
+        encoder=encoder,
+        encoder_layers=encoder_layers,
         seed=seed,
         jobs=jobs,
         progress=progress,

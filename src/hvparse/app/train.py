@@ -49,17 +49,8 @@ _TRAINING_OPTIONS = [
         help="Pretrained word vectors: from a file of vectors, a model, or an encoder.  "
         "[default: auto, the English table for English examples]",
     ),
-    click.option(
-        "--encoder",
-        metavar="NAME",
-        help="Fine-tune a pretrained encoder: its name on Hugging Face, or its folder.",
-    ),
-    click.option(
-        "--encoder-layers",
-        metavar="N",
-        type=click.IntRange(min=1),
-        help="Keep only the encoder's first layers: faster, and a little less accurate.",
-    ),
+    options.encoder,
+    options.encoder_layers,
     options.seed,
     treebank.options(*treebank.TRAINING),
 ]

@@ -28,6 +28,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
 }
 TRAINING = ("--no-rerank", "--function-tags", "--head-rules", "--grammars")
+_SHARED_TRAINING = ("seed", "encoder", "encoder_layers")  # Training on meanings has these too.
 
 
 def options(*flags: str) -> Callable[[Command], Command]:
@@ -81,7 +82,7 @@ def train(data: Sequence[str]) -> None:
 
     started = time.perf_counter()
     progress = TerminalProgress()
-    settings = given_options("output", "dev", "seed", "jobs", "scheduler")
+    settings = given_options("output", "dev", "jobs", "scheduler", *_SHARED_TRAINING)
     output: Path = settings.pop("output")
     trees = api.read(*data, without=settings.get("dev"))
     with cluster(settings.pop("scheduler", None)) as (executor, _):
@@ -97,7 +98,7 @@ def evaluate(parser: "TreebankParser | None", data: Sequence[str]) -> None:
     from hvparse.formats.penn import read_treebank
     from hvparse.runtime.executors import cluster
 
-    settings = given_options("as_json", "jobs", "scheduler", "folds", "seed")
+    settings = given_options("as_json", "jobs", "scheduler", "folds", *_SHARED_TRAINING)
     as_json = settings.pop("as_json", False)
     scheduler = settings.pop("scheduler", None)
     if parser and (unused := sorted(settings.keys() - {"jobs", "rerank"})):

@@ -66,11 +66,9 @@ class Contexts(NamedTuple):
         """[node]: the key of its label."""
         return self.values[_LABEL : len(self.nodes) * ROW_WIDTH : ROW_WIDTH]
 
-    def totals(self, nodes: Ints, scores: Floats) -> Floats:
-        """[candidate]: the sum of the scores of those of `nodes` that it has."""
-        by_node = np.zeros(len(self.nodes))
-        by_node[nodes] = scores
-        return _weighted_sum(by_node[np.concatenate([self.links, self.roots])], self.membership)
+    def totals(self, scores: Floats) -> Floats:
+        """[candidate]: the sum of the scores [context] of the contexts that it has."""
+        return _weighted_sum(scores, self.membership)
 
     def signatures(self) -> Ints:
         """[context]: a linear hash of `membership`'s rows, 0 where all candidates are equal."""

@@ -105,8 +105,8 @@ def _ranks(scores: Floats) -> Ints:
 class Expert(Protocol):
     """One of the models whose scores are mixed."""
 
-    def score(self, lists: Sequence[Contexts]) -> list[Floats]:
-        """[candidate] for each list."""
+    def score(self, lists: Sequence[NBestList], contexts: Sequence[Contexts]) -> list[Floats]:
+        """[candidate] for each list, given with its `FirstStage.contexts`."""
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         """Its fields and arrays, for the model file."""

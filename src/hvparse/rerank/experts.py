@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,14 @@ from hvparse.rerank.features import COLLINS_FEATURES, DOMAINS, TREE_FEATURES
 from hvparse.rerank.hidden import HiddenModel
 from hvparse.rerank.linear import LinearModel
 from hvparse.rerank.mixing import fit_mixture
-from hvparse.rerank.spans import SpanTrainer
+from hvparse.rerank.span_training import SpanTrainer
+from hvparse.rerank.spans import NETWORKS
 from hvparse.rerank.sparse import SparseExpert, SparseTrainer
 from hvparse.rerank.usage import ValueUsage, survey_usage
 from hvparse.runtime.kernel import Floats, Ints
+
+if TYPE_CHECKING:
+    from hvparse.ml.encoder.runtime import FrozenEncoder
 
 _PATIENCE = 2  # Epochs with no gain before training stops.
 
@@ -39,6 +43,7 @@ class ExpertTraining:
     splits: Sequence[tuple[Ints, Ints]]  # Positions to train on, and positions held out.
     base: dict[int, Floats]  # The first stage's columns, for each held-out list.
     values: int | None
+    encoder: "FrozenEncoder | None"
     seed: int
 
     def fit(self, name: str) -> FittedExpert:
@@ -55,8 +60,8 @@ class ExpertTraining:
         return fitted
 
     def _trainer(self, name: str) -> Trainer:
-        if name == "spans":
-            return SpanTrainer(self.examples, self.training_count, self.first_stage)
+        if name in NETWORKS:
+            return SpanTrainer(self.examples, self.training_count, self.first_stage, self.encoder)
         model: HiddenModel | LinearModel
         if name in DOMAINS:
             domain = DOMAINS[name]

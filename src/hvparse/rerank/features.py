@@ -16,8 +16,11 @@ def _family(kind: str, text: str) -> Family:
 def _domain(classes: tuple[str, ...], values: int, tag_values: int) -> Domain:
     """Every feature also sees the class and the hidden value of each word in its scope."""
     modifier = """word, word label, label, spine, label parent.label side, rule, suffix,
-        tag label parent.label head.label side, before.word, after.word"""
-    governor = "head.word, head.word label side, parent.label label side, parent.rule, word side"
+        tag label parent.label head.label side, before.word, after.word, first.word, last.word,
+        object.word, label length, object.tag, shape, stem"""
+    governor = """head.word, head.word label side, parent.label label side, parent.rule, word side,
+        head.suffix, head.after.word, head.before.word, head.last.word side, head.rule,
+        parent.label parent.after.word, inner.label inner.word"""
     pair = """side, parent.rule side, parent.label head.label label side, side distance,
         parent.label label inner.label side"""
     return Domain(classes, values, tag_values, *map(_templates, (modifier, governor, pair)))

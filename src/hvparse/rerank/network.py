@@ -1,12 +1,15 @@
-"""A small convolutional network that gives each span of a sentence a logit for each label.
+"""A small convolutional network that gives each span or arc of a sentence a logit for each label.
 
-    states  = the sum of each word's embeddings                          [word, width]
+    states  = the sum of each word's embeddings, + any encoder's states @ projection   [word, width]
     states += relu(dilated convolution of rms_norm(states)), four times
-    hidden  = relu(the projections of the four words beside the span's two ends, and its length)
-    logits  = hidden @ output                                            [span, label]
+    hidden  = relu(the projections of the four words beside a span's two ends, and its length),
+              or relu(the projections of an arc's head and modifier, and its side and length)
+    logits  = hidden @ output                                                          [part, label]
 
 Spans are scored from their ends, as by Stern, Andreas and Klein (2017, "A minimal span-based
-neural constituency parser"). The layers are those of `ml/layers.py`.
+neural constituency parser"), and arcs as by Kiperwasser and Goldberg (2016, "Simple and accurate
+dependency parsing using bidirectional LSTM feature representations"). The layers are those of
+`ml/layers.py`.
 """
 
 from collections.abc import Callable
@@ -15,12 +18,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.ml.layers import add_rows, drop_out, dropout_noise, rms_norm, rms_norm_backward
+from hvparse.rerank.parts import SPAN
 from hvparse.runtime.kernel import Floats, Ints
 
-WIDTH = 128
 _DILATIONS = (1, 2, 4, 1)  # How far to each side each layer looks.
-_LENGTHS = np.array([1, 2, 3, 4, 5, 7, 10, 15, 23])  # Spans are bucketed at these lengths.
+_LENGTHS = np.array([1, 2, 3, 4, 5, 7, 10, 15, 23])  # Parts are bucketed at these lengths.
 _CORNERS = 4  # A span is seen through the words on both sides of its two ends.
+_ARC_ENDS = 2
+_SPAN_EXTRAS = 2 + len(_LENGTHS)  # The two ends of the sentence, and the lengths.
+_ARC_EXTRAS = 2 * (1 + len(_LENGTHS))  # The lengths to each side.
 _DROPOUT = 0.2
 _LAYER_DROPOUT = 0.1
 
@@ -32,7 +38,8 @@ class Batch(NamedTuple):
 
     words: Ints  # [word, attribute]: rows of the embeddings.
     bounds: Ints  # [word, (start, end)] of its sentence.
-    spans: Ints  # [span, (start, end)]
+    parts: Ints  # [part, 3], as in `parts.py`.
+    encoded: Floats | None = None  # [word, encoder's width]; dropout changes it in place.
 
 
 class _Layer(NamedTuple):
@@ -45,27 +52,37 @@ class _Layer(NamedTuple):
     mask: Floats  # The ReLU's and the dropout's.
 
 
-def parameter_shapes(embeddings: int, labels: int, width: int) -> dict[str, tuple[int, ...]]:
-    shapes: dict[str, tuple[int, ...]] = {"embeddings": (embeddings, width)}
-    for layer in range(len(_DILATIONS)):
-        shapes |= {f"filters{layer}": (3 * width, width), f"bias{layer}": (width,)}
-    return shapes | {
-        "corners": (width, _CORNERS * width),
-        "extras": (2 + len(_LENGTHS), width),  # The two ends of the sentence, and the lengths.
-        "output": (width, labels),
-        "output_bias": (labels,),
-    }
+class Architecture(NamedTuple):
+    embeddings: int
+    labels: int
+    width: int
+    has_arcs: bool
+    encoder_width: int  # 0 with no encoder.
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        width = self.width
+        shapes: dict[str, tuple[int, ...]] = {"embeddings": (self.embeddings, width)}
+        if self.encoder_width:
+            shapes["projection"] = (self.encoder_width, width)
+        for layer in range(len(_DILATIONS)):
+            shapes |= {f"filters{layer}": (3 * width, width), f"bias{layer}": (width,)}
+        return shapes | {
+            "corners": (width, (_CORNERS + self.has_arcs * _ARC_ENDS) * width),
+            "extras": (_SPAN_EXTRAS + self.has_arcs * _ARC_EXTRAS, width),
+            "output": (width, self.labels),
+            "output_bias": (self.labels,),
+        }
 
 
 def initial_parameters(
-    embeddings: int, labels: int, width: int, random: np.random.Generator
+    architecture: Architecture, embedding_scale: float, random: np.random.Generator
 ) -> Parameters:
     parameters: Parameters = {}
-    for name, shape in parameter_shapes(embeddings, labels, width).items():
-        scale = 0.5 if name == "embeddings" else 0.5 / shape[0] ** 0.5
+    for name, shape in architecture.shapes().items():
+        scale = embedding_scale if name == "embeddings" else 0.5 / shape[0] ** 0.5
         is_offset = "bias" in name or name == "extras"
         parameters[name] = random.standard_normal(shape, np.float32) * (0 if is_offset else scale)
-    parameters["output_bias"] -= 3  # Most spans have no label.
+    parameters["output_bias"] -= 3  # Most parts have no label.
     return parameters
 
 
@@ -79,7 +96,10 @@ def forward(
     count = len(batch.words)
     width = parameters["embeddings"].shape[1]
     drop_inputs = _dropout(_DROPOUT, random)
-    states = drop_inputs(_embedding_bag(parameters["embeddings"], batch.words))
+    states = _embedding_bag(parameters["embeddings"], batch.words)
+    if batch.encoded is not None:
+        states += _dropout(_DROPOUT, random)(batch.encoded) @ parameters["projection"]
+    states = drop_inputs(states)
     layers = []
     for number, dilation in enumerate(_DILATIONS):
         neighbours = _neighbours(batch.bounds, dilation)
@@ -94,7 +114,7 @@ def forward(
     kept = drop_top(top.copy())
     projected = (kept @ parameters["corners"]).reshape(-1, width)
     table = np.concatenate([projected, parameters["extras"]])
-    corners = _corners(batch)
+    corners = _rows_of_parts(batch, len(projected) // count)
     hidden = np.maximum(_embedding_bag(table, corners), 0)
 
     def backward(d_logits: Floats) -> Parameters:
@@ -115,6 +135,8 @@ def forward(
             d_normalised = embedding_bag_backward(d_windows, layer.neighbours, count)
             d_states += rms_norm_backward(d_normalised, layer.normalised, layer.scales)
         gradients["embeddings"] = drop_inputs(d_states)
+        if batch.encoded is not None:
+            gradients["projection"] = batch.encoded.T @ gradients["embeddings"]
         return gradients
 
     return hidden @ parameters["output"] + parameters["output_bias"], backward
@@ -133,19 +155,34 @@ def _dropout(rate: float, random: np.random.Generator | None) -> Callable[[Float
     return apply
 
 
-def _corners(batch: Batch) -> Ints:
-    """[span, 5]: the rows that describe it, among the words' corners and then the extras."""
-    starts, ends = batch.spans.T
-    extras = _CORNERS * len(batch.words)
+def _rows_of_parts(batch: Batch, per_word: int) -> Ints:
+    """[part, 5]: the rows that describe it, among the words' projections and then the extras."""
+    extras = per_word * len(batch.words)
+    is_span = batch.parts[:, 0] == SPAN
+    rows = np.full((len(batch.parts), _CORNERS + 1), -1)
+
+    starts, ends = batch.parts[is_span, 1:].T
     first, last = batch.bounds[starts].T
-    columns = (
-        np.where(starts > first, _CORNERS * (starts - 1), extras),
-        _CORNERS * starts + 1,
-        _CORNERS * (ends - 1) + 2,
-        np.where(ends < last, _CORNERS * ends + 3, extras + 1),
-        extras + 1 + _LENGTHS.searchsorted(ends - starts, "right"),
+    rows[is_span] = np.column_stack(
+        [
+            np.where(starts > first, per_word * (starts - 1), extras),
+            per_word * starts + 1,
+            per_word * (ends - 1) + 2,
+            np.where(ends < last, per_word * ends + 3, extras + 1),
+            extras + 1 + _LENGTHS.searchsorted(ends - starts, "right"),
+        ]
     )
-    return np.stack(columns, axis=1)
+
+    heads, modifiers = batch.parts[~is_span, 1:].T
+    lengths = _LENGTHS.searchsorted(abs(heads - modifiers), "right")
+    rows[~is_span, : _ARC_ENDS + 1] = np.column_stack(
+        [
+            per_word * heads + _CORNERS,
+            per_word * modifiers + _CORNERS + 1,
+            extras + _SPAN_EXTRAS + 2 * lengths + (heads < modifiers),
+        ]
+    )
+    return rows
 
 
 def _neighbours(bounds: Ints, dilation: int) -> Ints:

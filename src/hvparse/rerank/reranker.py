@@ -14,7 +14,7 @@ from hvparse.formats.typed_json import typed
 from hvparse.ml.listwise import softmax
 from hvparse.rerank.examples import Expert, FirstStage
 from hvparse.rerank.hidden import HiddenModel
-from hvparse.rerank.spans import SpanExpert
+from hvparse.rerank.spans import NETWORKS, SpanExpert
 from hvparse.rerank.sparse import SparseExpert
 from hvparse.rerank.usage import Posterior, ValueUsage, word_posteriors
 from hvparse.runtime.blas import one_blas_thread
@@ -57,6 +57,12 @@ class Reranker:
     held_out_f: dict[str, float]  # Of the first stage, the reranker and the oracle.
     usage: dict[str, list[ValueUsage]]  # For each hidden-value domain.
 
+    @property
+    def encoder_name(self) -> str | None:
+        """The name or folder of the pretrained encoder that it reads, if there is one."""
+        expert = self.experts.get("encoder")
+        return expert.encoder.name if isinstance(expert, SpanExpert) and expert.encoder else None
+
     def rerank(self, nbest: NBestList) -> Ranking:
         """Give each candidate a probability. For many lists, `rerank_many` is faster."""
         return Ranking(nbest, self._probabilities([nbest])[0])
@@ -82,7 +88,7 @@ class Reranker:
             return []
         contexts = [self.first_stage.contexts(nbest) for nbest in lists]
         with one_blas_thread():
-            scores = [expert.score(contexts) for expert in self.experts.values()]
+            scores = [expert.score(lists, contexts) for expert in self.experts.values()]
         columns = zip(map(self.first_stage.evidence, lists), *scores, strict=True)
         return [np.column_stack(own) for own in columns]
 
@@ -146,4 +152,4 @@ class Reranker:
 
 def _open_expert(name: str, fields: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Expert:
     own = arrays_under(name, arrays)
-    return (SpanExpert if name == "spans" else SparseExpert).from_stored(fields, own)
+    return (SpanExpert if name in NETWORKS else SparseExpert).from_stored(fields, own)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +17,23 @@ from hvparse.rerank.linear import LinearModel
 from hvparse.rerank.templates import Family
 from hvparse.rerank.vocabulary import Vocabulary, common_keys
 from hvparse.runtime.kernel import Floats, Ints, kernel
+from hvparse.trees.nbest import NBestList
 
 PREFERENCE = 5.0  # Each error makes a candidate this much less of a target, in log-odds.
-_WEIGHT_DECAY = 0.1  # Applied to a weight each time it is used.
+_RATE = 0.05
 _AVERAGES_AN_EPOCH = 4
+
+
+class _Config(NamedTuple):
+    first_scale: float  # The standard deviation of the first weights.
+    first_square: float  # AdaGrad's accumulators start here, which damps the first steps.
+    weight_decay: float  # Applied to a weight each time it is used.
+
+
+_LINEAR = _Config(first_scale=0.0, first_square=1.0, weight_decay=0.1)
+# Hidden values are interchangeable, so equal weights would never part. Where they differ little
+# their gradient is tiny, so any but a slight decay would make them equal again.
+_HIDDEN = _Config(first_scale=0.1, first_square=0.03, weight_decay=0.005)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +47,8 @@ class SparseExpert:
         self.vocabulary.look_up(encoded.features)
         return encoded
 
-    def score(self, lists: Sequence[Contexts]) -> list[Floats]:
-        return [self.model.score(self.encode(contexts), self.weights)[0] for contexts in lists]
+    def score(self, lists: Sequence[NBestList], contexts: Sequence[Contexts]) -> list[Floats]:
+        return [self.model.score(self.encode(own), self.weights)[0] for own in contexts]
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         arrays = {"keys": self.vocabulary.keys, "weights": self.weights.astype(np.float16)}
@@ -68,7 +81,7 @@ class SparseTrainer:
     ) -> None:
         """Only the first `training_count` examples supply features."""
         self._model = model
-        self._is_hidden = isinstance(model, HiddenModel)
+        self._config = _HIDDEN if isinstance(model, HiddenModel) else _LINEAR
         self.max_epochs = 4 if training_count > 5000 else 6
         self._encoded: list[Any] = [
             model.encode(first_stage.contexts(each.nbest)) for each in examples
@@ -82,12 +95,10 @@ class SparseTrainer:
             self._vocabulary.look_up(encoded.features)
 
     def restart(self, random: np.random.Generator) -> None:
-        self._weights = np.zeros(self._vocabulary.size, np.float32)
-        if self._is_hidden:  # Hidden values are interchangeable: equal weights would never part.
-            self._weights += 0.1 * random.standard_normal(self._vocabulary.size, np.float32)
+        noise = random.standard_normal(self._vocabulary.size, np.float32)
+        self._weights = self._config.first_scale * noise
         self._gradient = np.zeros_like(self._weights)
-        # A feature's gradient is split among its hidden values, so their steps are damped less.
-        self._squares = np.full_like(self._weights, 0.03 if self._is_hidden else 1.0)
+        self._squares = np.full_like(self._weights, self._config.first_square)
         self._average = self._weights.copy()
         self._averaged = 0
         self._base_weight = np.ones(1, np.float32)  # Of the first stage's score.
@@ -114,7 +125,7 @@ class SparseTrainer:
             self._weights,
             self._gradient,
             self._squares,
-            0.1 if self._is_hidden else 0.05,
+            self._config.weight_decay,
         )
         adagrad_step(self._base_weight, self._base_square, 0, float(score_gradients @ base), 0.1)
 
@@ -144,7 +155,7 @@ def _update(
     weights: Floats,
     gradient: Floats,
     squares: Floats,
-    rate: float,
+    weight_decay: float,
 ) -> None:
     """Take an AdaGrad step on the weights of `features`, and clear their gradient."""
     for address in features:
@@ -155,6 +166,6 @@ def _update(
         if gradient[start] == 0 and gradient[min(start + 1, end - 1)] == 0:
             continue  # This feature is listed twice, and has had its step.
         for place in range(start, end):
-            decayed = gradient[place] + np.float32(_WEIGHT_DECAY) * weights[place]
-            adagrad_step(weights, squares, place, decayed, rate)
+            decayed = gradient[place] + np.float32(weight_decay) * weights[place]
+            adagrad_step(weights, squares, place, decayed, _RATE)
             gradient[place] = 0

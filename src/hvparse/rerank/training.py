@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hvparse.errors import InputError, excerpt
+from hvparse.errors import InputError, PathLike, excerpt, needing_extra
 from hvparse.formats.head_rules import collins_head_rules
+from hvparse.ml.encoder import open_pretrained
 from hvparse.ml.folds import folds_of_runs
 from hvparse.rerank.examples import FirstStage, RankingExample, matches_of
 from hvparse.rerank.experts import ExpertTraining
@@ -20,9 +22,12 @@ from hvparse.runtime.parallel import parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.trees.heads import HeadRules
 
+if TYPE_CHECKING:
+    from hvparse.ml.encoder.runtime import FrozenEncoder
+
 # Each method's experts, the slowest to train first.
 METHODS = {
-    "mix+": ("spans", "features", "supersense", "pos", "lexical"),
+    "mix+": ("spans", "supersense", "features", "pos"),
     "mix": ("supersense", "pos", "lexical"),
     "collins": ("collins",),
     "lexical": ("lexical",),
@@ -43,13 +48,14 @@ def train_on_examples(
     method: str = DEFAULT_METHOD,
     head_rules: HeadRules | None = None,
     values: int | None = None,
+    encoder: "FrozenEncoder | None" = None,
     seed: int = 0,
     jobs: int | None = None,
     progress: Progress = QUIET,
 ) -> Reranker:
     """Train on lists of any kind of headed tree, whose candidates' matches have been counted.
 
-    `train` describes the options.
+    `train` describes the options. The `encoder` comes from `open_encoder`.
     """
     if method not in METHODS:
         raise InputError(f"no method {excerpt(method)}; choose from {', '.join(METHODS)}")
@@ -69,9 +75,13 @@ def train_on_examples(
             f"give {ENOUGH_LISTS} or more"
         )
     base = {position: first_stage.evidence(everything[position].nbest) for position in positions}
-    shared = ExpertTraining(everything, len(training), first_stage, splits, base, values, seed)
+    shared = ExpertTraining(
+        everything, len(training), first_stage, splits, base, values, encoder, seed
+    )
 
     names = METHODS[method]
+    if encoder:  # Beside a network that reads an encoder, the plain one adds nothing.
+        names = ("encoder", *(name for name in names if name != "spans"))
     experts = {}
     usage = {}
     columns = [list(base.values())]
@@ -96,6 +106,15 @@ def train_on_examples(
     figures = ", ".join(f"{name} {score:.2f}" for name, score in held_out_f.items())
     progress.note(f"F1 on the {len(held_out):,} held-out lists that tuned the mixture: {figures}.")
     return Reranker(method, first_stage, experts, weights, held_out_f, usage)
+
+
+def open_encoder(name: PathLike | None, layers: int | None = None) -> "FrozenEncoder | None":
+    """A pretrained encoder by its name on Hugging Face or its folder; None for no name."""
+    if (pretrained := open_pretrained(name, layers)) is None:
+        return None
+    with needing_extra("encoder"):
+        from hvparse.ml.encoder.frozen import frozen
+    return frozen(pretrained)
 
 
 def _default_head_rules(examples: Sequence[RankingExample], progress: Progress) -> HeadRules:

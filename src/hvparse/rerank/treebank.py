@@ -12,7 +12,7 @@ from hvparse.formats.nbest import UnreadList, unread_lists
 from hvparse.formats.penn import one_tree_each, read_entries
 from hvparse.rerank.examples import RankingExample
 from hvparse.rerank.reranker import BATCH, Reranker
-from hvparse.rerank.training import DEFAULT_METHOD, train_on_examples
+from hvparse.rerank.training import DEFAULT_METHOD, open_encoder, train_on_examples
 from hvparse.runtime.parallel import batches, parallel_map
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.scoring.parseval import match_brackets, require_same_words
@@ -35,6 +35,8 @@ def train(
     method: str = DEFAULT_METHOD,
     head_rules: PathLike | HeadRules | None = None,
     values: int | None = None,
+    encoder: PathLike | None = None,
+    encoder_layers: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
     progress: Progress = QUIET,
@@ -49,6 +51,8 @@ def train(
         method: which experts to mix: `mix+`, `mix`, `collins`, `lexical`, `pos` or `supersense`.
         head_rules: by default Collins's for Penn's tags, and else rules found from the trees.
         values: how many hidden values each class of words has; with 1, nothing is hidden.
+        encoder: a pretrained text encoder for the span network to read, by its name or folder.
+        encoder_layers: keep only this many of the encoder's layers.
         seed: with the same data, it gives the same model, whatever the `jobs`.
         jobs: how many experts to train at once; by default one for each core.
         progress: is told of each stage, and given the warnings.
@@ -64,6 +68,7 @@ def train(
             read_head_rules(head_rules) if isinstance(head_rules, str | os.PathLike) else head_rules
         ),
         values=values,
+        encoder=open_encoder(encoder, encoder_layers),
         seed=seed,
         jobs=jobs,
         progress=progress,

@@ -9,6 +9,7 @@ from typing import Any
 
 from hvparse.errors import InputError, PathLike, excerpt, needing_extra
 from hvparse.formats.material import gather
+from hvparse.ml.encoder import open_pretrained
 from hvparse.runtime.ahead import compiling_ahead
 from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.progress import QUIET, Progress
@@ -69,13 +70,9 @@ def train(
         )
     if vectors not in ("auto", "none") and method != "crf":
         raise InputError("word vectors are for the CRF; leave out the method 'hvs', or the vectors")
-    if encoder is None and encoder_layers is not None:
-        raise InputError("there is no encoder to keep layers of; name one")
-    if encoder is not None:
+    if pretrained := open_pretrained(encoder, encoder_layers):
         with needing_extra("encoder"):
-            from hvparse.ml.encoder.pretrained import Pretrained
             from hvparse.semantic.training.encoder import train_with_encoder
-        pretrained = Pretrained(str(encoder), encoder_layers)
     if depth is None:
         depth = PAPER_DEPTH if paper else MAX_DEPTH
     material = gather(examples, dev, catalog, schema, progress)
@@ -114,7 +111,7 @@ def train(
             # For a CRF they only start the alignment, which is not worth a search.
             if targets is None:
                 targets = hvs.extractor.candidates
-            if encoder is None:
+            if pretrained is None:
                 model = train_crf(training_set, hvs, targets, jobs, executor, progress)
             else:
                 model = train_with_encoder(training_set, hvs, targets, pretrained, jobs, progress)

@@ -11,7 +11,7 @@ from hvparse.errors import InputError, PathLike
 from hvparse.formats.head_rules import read_head_rules
 from hvparse.ml.folds import folds_of_runs
 from hvparse.rerank.examples import RankingExample
-from hvparse.rerank.training import train_on_examples
+from hvparse.rerank.training import open_encoder, train_on_examples
 from hvparse.rerank.treebank import label_lists
 from hvparse.runtime.kernel import Ints
 from hvparse.runtime.parallel import batches, parallel_map, thread_count
@@ -40,6 +40,8 @@ def train(
     head_rules: PathLike | HeadRules | None = None,
     function_tags: bool = False,
     grammars: int = 8,
+    encoder: PathLike | None = None,
+    encoder_layers: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -55,6 +57,8 @@ def train(
             found from the trees.
         function_tags: keeps labels such as NP-SBJ whole.
         grammars: how many the first stage multiplies. Fewer are faster.
+        encoder: a pretrained text encoder for the reranker to read, by its name or folder.
+        encoder_layers: keep only this many of the encoder's layers.
         seed: with the same trees, it gives the same model, whatever the `jobs`.
         jobs: how many cores to use; by default all.
         executor: trains the grammars and folds, in place of the `jobs` workers.
@@ -65,11 +69,14 @@ def train(
     """
     if not isinstance(grammars, int) or grammars < 1:
         raise InputError(f"grammars is {grammars!r}; give a whole number, 1 or more")
+    if encoder is not None and not rerank:
+        raise InputError("an encoder serves the reranker; keep the reranker, or name no encoder")
     thread_count(jobs)
     if isinstance(head_rules, str | os.PathLike):
         head_rules = read_head_rules(head_rules)
     training = usable_trees(trees, "training", progress, function_tags)
     held_out = None if dev is None else usable_trees(dev, "dev", progress, function_tags)
+    opened = open_encoder(encoder, encoder_layers)  # Now, so that a wrong name fails early.
     parser, examples = train_first_stage(
         training, grammars, seed, jobs, executor, progress, jackknife=rerank
     )
@@ -90,6 +97,7 @@ def train(
         examples,
         dev_examples or None,
         head_rules=head_rules,
+        encoder=opened,
         seed=seed,
         jobs=jobs,
         progress=progress,

@@ -19,7 +19,7 @@ WORD_START_MARKS = "▁Ġ"  # SentencePiece's and byte-level BPE's.
 
 
 class Words(NamedTuple):
-    """A text as the encoder sees it: folded, and with no punctuation."""
+    """A text as the encoder sees it."""
 
     words: Sequence[str]
     spaced: Sequence[bool]

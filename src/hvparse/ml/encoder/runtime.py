@@ -4,7 +4,7 @@ import contextlib
 import functools
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from types import ModuleType
 from typing import Any
@@ -64,6 +64,27 @@ class OnnxEncoder:
         if outputs.shape != shape or not np.isfinite(outputs).all():
             raise InputError(_DAMAGED)
         return outputs
+
+
+@dataclass(frozen=True)
+class FrozenEncoder:
+    """An encoder that was not fine-tuned. Its outputs are features for another network."""
+
+    name: str
+    network: OnnxEncoder
+    width: int
+
+    def encode(self, tokens: Sequence[str]) -> Floats:
+        """[token, width]"""
+        return self.network.word_outputs(Words(tokens, [True] * len(tokens)), self.width)
+
+    @classmethod
+    def from_stored(
+        cls, fields: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+    ) -> "FrozenEncoder":
+        encoder = cls(str(fields["name"]), OnnxEncoder.from_arrays(arrays), int(fields["width"]))
+        encoder.encode(["a", "test"])  # Fail now, not later.
+        return encoder
 
 
 def open_session(graph: bytes) -> Any:

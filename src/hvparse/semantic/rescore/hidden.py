@@ -42,7 +42,7 @@ class HiddenExpert:
         """[parse]"""
         scores = np.zeros(len(parses.probabilities))
         for own, nbest in doubtful_lists(inventory, sentences, parses):
-            (scores[own],) = self.expert.score([_FIRST_STAGE.contexts(nbest)])
+            (scores[own],) = self.expert.score([nbest], [_FIRST_STAGE.contexts(nbest)])
         return scores
 
 
