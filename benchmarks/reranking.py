@@ -1,9 +1,10 @@
 """The reranker's accuracy: every method beside the first stage, BLLIP's reranker and the oracle.
 
-    uv run python benchmarks/reranking.py DATA/nbest/craft [--part dev]
+    uv run python benchmarks/reranking.py DATA/nbest/craft [--part dev] [--every N]
 
 The folder holds train, dev and test lists (PART.nbest.gz), their gold trees (PART.gold.mrg) and,
 if there is one to compare with, another reranker's choices (reference/PART.reranked.mrg).
+Experts are trained apart, so each is trained once, and a system is only a mixture of some of them.
 """
 
 import argparse
@@ -11,64 +12,77 @@ import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from hvparse import rerank
 from hvparse.rerank import RankingExample, Reranker
-from hvparse.rerank.examples import matches_of
+from hvparse.rerank.examples import FirstStage, matches_of
 from hvparse.rerank.mixing import fit_mixture
 from hvparse.runtime.parallel import batches
 from hvparse.scoring.matches import Matches
 from hvparse.scoring.parseval import score_tree_files
-from hvparse.scoring.significance import sign_test
+from hvparse.scoring.significance import shuffling_test, sign_test
 
+# Each run trains some experts. Those with one value a word have a 1 after their names.
+RUNS = [("mix+", None), ("lexical", None), ("collins", None), ("mix", 1)]
+MIX = ["lexical", "pos", "supersense"]
 SYSTEMS = {
-    "lexical": {"method": "lexical"},
-    "part of speech": {"method": "pos"},
-    "supersense": {"method": "supersense"},
-    "MIX, one value a word": {"method": "mix", "values": 1},
-    "MIX": {"method": "mix"},
-    "Collins reranker": {"method": "collins"},
-    "MIX+": {"method": "mix+"},
-}
-ABLATIONS = {
-    "MIX+ without the span network": {"spans"},
-    "MIX+ without the tree features": {"features"},
-    "MIX+ without the hidden-value models": {"lexical", "pos", "supersense"},
+    "lexical": ["lexical"],
+    "part of speech": ["pos"],
+    "supersense": ["supersense"],
+    "MIX, one value a word": [f"{name}1" for name in MIX],
+    "MIX": MIX,
+    "Collins reranker": ["collins"],
+    "MIX and Collins, one value a word": ["collins", *(f"{name}1" for name in MIX)],
+    "MIX and Collins": ["collins", *MIX],
+    "default": ["spans", "features", "pos", "supersense"],
+    "default, with lexical too": ["spans", "features", *MIX],
+    "default without the span network": ["features", "pos", "supersense"],
+    "default without the tree features": ["spans", "pos", "supersense"],
+    "default without the hidden-value models": ["spans", "features"],
 }
 COMPARISONS = [
     ("MIX", "first stage"),
     ("MIX", "MIX, one value a word"),
     ("MIX", "Collins reranker"),
-    ("Collins reranker", "first stage"),
-    ("MIX+", "first stage"),
-    ("MIX+", "MIX"),
-    ("MIX+", "Collins reranker"),
-    ("MIX+", "BLLIP reranker"),
+    ("MIX and Collins", "Collins reranker"),
+    ("MIX and Collins", "MIX and Collins, one value a word"),
+    ("default", "MIX and Collins"),
+    ("default", "default without the hidden-value models"),
+    ("default", "BLLIP reranker"),
 ]
 
 
-def reranked(reranker: Reranker, examples: list[RankingExample]) -> Matches:
-    rankings = reranker.rerank_many((example.nbest for example in examples), jobs=1)
-    return matches_of(examples, (ranking.choice for ranking in rankings))
+def scores_of(reranker: Reranker, examples: list[RankingExample], suffix: str) -> dict[str, list]:
+    """For each column of the mixture, its scores [candidate] for each list."""
+    lists = batches((example.nbest for example in examples), 16)
+    evidence = [own for batch in lists for own in reranker.evidence(batch)]
+    names = [*FirstStage.COLUMNS, *(name + suffix for name in reranker.experts)]
+    return {name: [own[:, column] for own in evidence] for column, name in enumerate(names)}
 
 
-def without(reranker: Reranker, dropped: set[str], dev: list[RankingExample]) -> Reranker:
-    """Experts are trained apart, so leaving some out only takes a new mixture."""
-    experts = {name: expert for name, expert in reranker.experts.items() if name not in dropped}
-    reduced = dataclasses.replace(reranker, experts=experts)
-    lists = batches((example.nbest for example in dev), 16)
-    evidence = [own for batch in lists for own in reduced.evidence(batch)]
-    mixture = fit_mixture(evidence, [example.errors for example in dev])
-    return dataclasses.replace(reduced, weights=mixture.weights)
+def evidence_of(scores: dict[str, list], experts: list[str]) -> list[np.ndarray]:
+    columns = (scores[name] for name in (*FirstStage.COLUMNS, *experts))
+    return [np.column_stack(own) for own in zip(*columns, strict=True)]
 
 
-def rerankers(
-    train: list[RankingExample], dev: list[RankingExample]
-) -> Iterator[tuple[str, Reranker]]:
-    for name, options in SYSTEMS.items():
-        reranker = rerank.train_on_examples(train, dev, jobs=1, **options)
-        yield name, reranker
-    for name, dropped in ABLATIONS.items():
-        yield name, without(reranker, dropped, dev)
+def systems(
+    train: list[RankingExample], dev: list[RankingExample], test: list[RankingExample]
+) -> Iterator[tuple[str, Matches, Matches]]:
+    """Each system's name, and its brackets on dev and on test."""
+    on_dev = {}
+    on_test = {}
+    for method, values in RUNS:
+        reranker = rerank.train_on_examples(train, dev, method=method, values=values, jobs=1)
+        on_dev |= scores_of(reranker, dev, str(values or ""))
+        on_test |= scores_of(reranker, test, str(values or ""))
+    for name, experts in SYSTEMS.items():
+        weights = fit_mixture(evidence_of(on_dev, experts), [each.errors for each in dev]).weights
+        matches = (
+            matches_of(examples, ((own @ weights).argmax() for own in evidence_of(scores, experts)))
+            for examples, scores in ((dev, on_dev), (test, on_test))
+        )
+        yield name, *matches
 
 
 def tiny_arguments(data):
@@ -79,7 +93,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--part", choices=["dev", "test"], default="test")
-    folder, part = vars(parser.parse_args()).values()
+    parser.add_argument("--every", type=int, default=1, help="train on one list in so many")
+    folder, part, every = vars(parser.parse_args()).values()
     train, dev, test = (
         list(rerank.label_lists(folder / f"{name}.nbest.gz", folder / f"{name}.gold.mrg"))
         for name in ("train", "dev", part)
@@ -106,17 +121,19 @@ def main() -> None:
                 for name in ("dev", part)
             ),
         )
-    for name, reranker in rerankers(train, dev):
-        report(name, reranked(reranker, dev), reranked(reranker, test))
+    for outcome in systems(train[::every], dev, test):
+        report(*outcome)
     report_choices("oracle", lambda example: example.matches.f.by_sentence().argmax())
 
-    print(f"\n| sign test on {part} | wins | losses | p |\n|---|--:|--:|--:|")
+    print(f"\n| sign test on {part} | wins | losses | p | p of F1, by shuffling |")
+    print("|---|--:|--:|--:|--:|")
     for first, second in COMPARISONS:
         if second in results:
             wins, losses, p_value = dataclasses.astuple(
                 sign_test(results[first].f, results[second].f)
             )
-            print(f"| {first} against {second} | {wins} | {losses} | {p_value:.2g} |")
+            of_f = shuffling_test(results[first].f, results[second].f, 100_000, 0)
+            print(f"| {first} against {second} | {wins} | {losses} | {p_value:.2g} | {of_f:.2g} |")
 
 
 if __name__ == "__main__":
