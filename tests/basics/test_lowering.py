@@ -4,6 +4,7 @@ import itertools
 import sys
 from typing import NamedTuple
 
+import numba
 import numpy as np
 import pytest
 
@@ -43,6 +44,21 @@ def test_loops_are_pythons():
         _visits(0, 1, 0)
 
 
+def test_bounds_are_checked_on_request_and_shapes_always(monkeypatch):
+    @kernel
+    def element(rows, row, column):
+        return np.zeros((rows, 2))[row][column]
+
+    monkeypatch.setattr(numba.config, "BOUNDSCHECK", 1)
+    assert element(3, -3, 1) == 0
+    for row, column in (3, 0), (-4, 0), (0, 2):
+        with pytest.raises(IndexError):
+            element(3, row, column)
+    for rows in -1, 2**62:
+        with pytest.raises(ValueError, match="shape"):
+            element(rows, 0, 0)
+
+
 class _Inner(NamedTuple):
     flag: bool
     scale: np.float32
@@ -67,7 +83,7 @@ def _last_of_many(outer, turns):
     for turn in range(turns):
         made = _Inner(True, outer.inner.scale, np.zeros(3))
         made.numbers[1] = kept[0] * outer.inner.scale + outer.rows[turn][0] + outer.small
-        kept = _tail(made) if outer.inner.flag else outer.rows[turn]
+        kept = _tail(made)[:] if outer.inner.flag else outer.rows[turn]
     return kept
 
 
