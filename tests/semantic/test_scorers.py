@@ -208,8 +208,7 @@ def test_the_network_and_its_gradients_equal_the_definition(seed, reach, dropout
         assert (own * direction).sum() == pytest.approx((losses[0] - losses[1]) / 2, abs=allowed)
 
 
-@pytest.mark.parametrize("kind", ["linear", "network"])
-def test_scoring_only_some_units_equals_giving_the_others_no_gradient(kind):
+def test_scoring_only_some_units_equals_giving_the_others_no_gradient():
     some = np.array([1, 2, 5, 7])
     features = random_features(np.random.default_rng(0))
     epoch = Epoch(features, np.ones((features.word_starts[-1], 2), np.float32))
@@ -226,12 +225,8 @@ def test_scoring_only_some_units_equals_giving_the_others_no_gradient(kind):
         return (scores - wanted) * mask
 
     for loss in (Loss(of_some, some), Loss(of_all)):
-        if kind == "linear":
-            shared = 8 + np.arange(16).reshape(8, 2) % 3
-            learner = LinearLearner(np.arange(FEATURES), shared, 8, LinearConfig(4, 0.1, 1, 0))
-        else:
-            config = NetworkConfig(1, 32, 32, 16, 0, 0, 0.3)
-            learner = NetworkLearner(FEATURES, 2, 8, config, np.random.default_rng(0))
+        config = NetworkConfig(1, 32, 32, 16, 0, 0, 0.3)
+        learner = NetworkLearner(FEATURES, 2, 8, config, np.random.default_rng(0))
         for _ in range(4):
             learner.step([learner.backward(epoch, 0, 3, loss)], 1.0)
     assert abs(seen[3]).max() > 0.1

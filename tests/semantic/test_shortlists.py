@@ -7,7 +7,7 @@ import pytest
 
 import hvparse
 from hvparse.lattice.moves import UNIT
-from hvparse.semantic.crf import shortlists
+from hvparse.semantic.crf import configs, shortlists
 
 VERBS = ["open", "close", "paint", "clean", "sell", "move"]
 THINGS = ["door", "boat", "fence", "piano"]
@@ -31,9 +31,10 @@ def trained():
     names = itertools.cycle(["ada", "bo", "cyril", "dina", "emil"])
     examples = [order(*intent, next(names)) for intent in INTENTS for _ in range(2)]
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(configs, "SMALL", configs.SMALL._replace(may_shortlist=True, linear_share=0))
         patch.setattr(shortlists, "_MANY_ROOTS", 10)
         patch.setattr(shortlists, "_MANY_SLOTS", 10)
-        patch.setattr(shortlists, "_FEWEST_RIVALS", 3)
+        patch.setattr(shortlists, "_RIVALS", 3)
         patch.setattr(shortlists.ShortlistSampler, "draw", recorded)
         return hvparse.train(examples, jobs=1), draws
 
@@ -57,7 +58,7 @@ def test_a_shortlist_has_its_examples_roots_and_a_few_rivals(trained):
         assert is_allowed[training_set.inventory.stacks.depths[stack_of_state] == 1].all()
         own = {training_set.spoken[at].annotation.example.meaning[0].label for at in examples}
         assert own < roots
-        assert len(roots) == len(own) + max(len(examples), 3)
+        assert len(roots) == len(own) + 3
         assert len(shortlist.units) <= len(INTENTS) + len(roots) + 4
         renumbered = shortlist.lattice.states[is_allowed, UNIT]
         assert np.array_equal(

@@ -115,10 +115,10 @@ def _concatenated(arrays: Iterable[Ints]) -> Ints:
 
 
 def _pack_graphs(shapes: Sequence[Shape], shape_of: Ints, lengths: Ints) -> _Graphs:
-    tables = [table for _, graph, _ in shapes for table in (graph.pushes, graph.pops)]
+    tables = [table for shape in shapes for table in (shape.graph.pushes, shape.graph.pops)]
     bounds = starts_of(list(map(len, tables)))[2 * shape_of[:, None] + np.arange(3)]
-    widths = np.array([graph.width for _, graph, _ in shapes], np.int64)[shape_of]
-    state_counts = np.array([tree.state_count for tree, *_ in shapes], np.int64)[shape_of]
+    widths = np.array([shape.graph.width for shape in shapes], np.int64)[shape_of]
+    state_counts = np.array([shape.tree.state_count for shape in shapes], np.int64)[shape_of]
     arcs = np.concatenate([np.zeros((0, 3), dtype=np.uint32), *tables])
     return _Graphs(arcs, bounds, widths, 2 * lengths, state_counts)
 

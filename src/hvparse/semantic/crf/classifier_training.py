@@ -10,9 +10,7 @@ import numpy as np
 
 from hvparse.lattice.corpus import starts_of
 from hvparse.ml.layers import padded
-from hvparse.ml.linear_classifier import (
-    fit_classifier,
-)
+from hvparse.ml.linear_classifier import fit_classifier
 from hvparse.ml.vectors.table import WordVectors, sentence_vectors
 from hvparse.runtime.kernel import Floats, Ints
 from hvparse.semantic.crf.classifier import RootClassifier, utterance_rows

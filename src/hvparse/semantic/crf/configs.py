@@ -58,6 +58,8 @@ class CrfConfig(NamedTuple):
     network: NetworkConfig
     network_schedule: Schedule
     network_dropout: FeatureDropout
+    may_shortlist: bool
+    """For the network; see `shortlists.py`. A small corpus would lose accuracy, and gain little."""
     classifier_weight: float
     """Of the root classifier's log-probabilities, beside the CRF's own scores."""
 
@@ -94,6 +96,7 @@ SMALL = CrfConfig(
         hard_error=0.8,
     ),
     network_dropout=FeatureDropout(values=0.2, words=0.2, rarity=3, features=0.1),
+    may_shortlist=False,
     classifier_weight=1.0,
 )
 LARGE_AND_NESTED = SMALL._replace(
@@ -110,6 +113,7 @@ LARGE_AND_NESTED = SMALL._replace(
     ),
     network_schedule=SMALL.network_schedule._replace(epoch_budget=1200, hard_error=None),
     network_dropout=FeatureDropout(values=0.07, words=0.02, rarity=3, features=0.05),
+    may_shortlist=True,
 )
 # Intents with slots need less context. Pairs of words help here, and overfit on nested meanings.
 LARGE_AND_FLAT = LARGE_AND_NESTED._replace(

@@ -72,8 +72,6 @@ class LinearGradients(NamedTuple):
     features: Features
     first: int
     last: int
-    unit_groups: Ints
-    """[unit, 3]: all the groups of each unit that the `emissions` have."""
     emissions: Floats
 
 
@@ -89,6 +87,7 @@ class LinearLearner:
         own_groups = np.arange(len(unit_groups))
         padding = (0, units - len(unit_groups)), (0, 0)
         self._unit_groups = np.pad(np.column_stack([own_groups, unit_groups]), padding)
+        """[unit, 3]: all its groups, its own first."""
         self._reaches = np.full((KINDS, 2 * WINDOW + scopes + 1), -1)
         """[kind, reach]: flat indices in [offset + WINDOW, scope], and then -1."""
         for kind in range(KINDS):
@@ -118,18 +117,24 @@ class LinearLearner:
 
     def backward(self, epoch: Epoch, first: int, last: int, loss: Loss) -> LinearGradients:
         emissions = self.emissions(epoch.features, first, last)
-        unit_groups = self._unit_groups
-        if loss.units is not None:
-            emissions = emissions.take(loss.units, axis=1)
-            unit_groups = unit_groups[loss.units]
-        return LinearGradients(epoch.features, first, last, unit_groups, loss.gradients(emissions))
+        return LinearGradients(epoch.features, first, last, loss.gradients(emissions))
 
     def step(self, shards: Sequence[LinearGradients], rate_scale: float) -> None:
         rates = self._rates * np.float32(rate_scale)
         for shard in shards:
             self._make_room()
             self._used = _update(
-                self._model, self._squares, self._used, self._kinds, self._reaches, rates, *shard
+                self._model,
+                self._squares,
+                self._used,
+                self._kinds,
+                self._reaches,
+                rates,
+                shard.features,
+                shard.first,
+                shard.last,
+                self._unit_groups,
+                shard.emissions,
             )
 
     def _make_room(self) -> None:

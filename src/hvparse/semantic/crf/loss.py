@@ -31,7 +31,7 @@ class Loss(NamedTuple):
     gradients: Callable[[Floats], Floats]
     """From its emissions [word, unit, part] to their gradients."""
     units: Ints | None = None
-    """Those that the emissions should have, if not all."""
+    """Those that the emissions should have, if a shortlist leaves some out."""
 
 
 class LossConfig(NamedTuple):

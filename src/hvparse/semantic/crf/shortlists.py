@@ -19,7 +19,7 @@ from hvparse.semantic.features.training_features import TrainingFeatures
 
 _MANY_ROOTS = 64
 _MANY_SLOTS = 256  # Units below the roots. With fewer, a shortlist saves no time.
-_FEWEST_RIVALS = 16  # A larger batch has one for each example.
+_RIVALS = 32
 
 
 class Shortlist(NamedTuple):
@@ -69,7 +69,7 @@ class ShortlistSampler:
         training_set = self._training_set
         units = training_set.units
         priorities = self._priorities[np.searchsorted(self._chosen, examples)].max(axis=0)
-        size = np.count_nonzero(priorities == np.inf) + max(len(examples), _FEWEST_RIVALS)
+        size = np.count_nonzero(priorities == np.inf) + _RIVALS
         is_drawn = np.zeros(len(priorities), np.bool_)
         is_drawn[(priorities + random.gumbel(size=len(priorities))).argsort()[-size:]] = True
         is_listed = is_drawn[self._class_of_stack] | (training_set.inventory.stacks.depths <= 1)

@@ -90,15 +90,12 @@ class CrfTrainer:
         units = self._training_set.units
         share = config.linear_share
         classifier = self._classifier()
-        sampler = None
-        if classifier and config.network.layers and needs_shortlists(units, classifier):
-            sampler = ShortlistSampler(self._training_set, self._chosen, features, classifier)
 
         linear = LinearLearner(features.keys, units.shared, units.count, config.linear)
         linear_transitions = self.new_transitions()
         if share or self._is_ambiguous[self._chosen].mean() > _FEW_AMBIGUOUS:
             inputs = functools.partial(features.with_dropout, dropout=config.linear_dropout)
-            self.fit(linear, linear_transitions, config.linear_schedule, inputs, sampler=sampler)
+            self.fit(linear, linear_transitions, config.linear_schedule, inputs)
 
         network = NetworkLearner(
             features.embedded_count,
@@ -108,6 +105,9 @@ class CrfTrainer:
             self.random,
         )
         network_transitions = self.new_transitions()
+        sampler = None
+        if config.may_shortlist and classifier and needs_shortlists(units, classifier):
+            sampler = ShortlistSampler(self._training_set, self._chosen, features, classifier)
         if config.network.layers:
             inputs = functools.partial(features.with_dropout, dropout=config.network_dropout)
             self.fit(network, network_transitions, config.network_schedule, inputs, sampler=sampler)

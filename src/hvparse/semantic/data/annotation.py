@@ -214,23 +214,25 @@ def spoken_part(annotation: Annotation, defaults: Defaults) -> Spoken:
     renumbered = {0: 0}
     pins: list[tuple[Span, ...]] = [()]
     for source, node in enumerate(annotation.nodes[1:], start=1):
-        parent, path, concept, marked, copies, template, form, _, lacks_value = node
-        if copies or form or concept.value is None:
-            symbol = _symbol(concept.label, bool(copies or form or lacks_value), template)
+        concept = node.concept
+        if node.copies or node.form or concept.value is None:
+            is_copied = bool(node.copies or node.form or node.lacks_value)
+            symbol = _symbol(concept.label, is_copied, node.template)
         else:
             symbol = Symbol(concept.label, Kind.EVOKED, literal(concept.value))
-            if not marked and path in defaults and defaults[path].literal == symbol.literal:
+            default = defaults.get(node.path)
+            if not node.marked and default and default.literal == symbol.literal:
                 continue
-            if not marked and annotation.implied and parent:
-                above = symbols[renumbered[parent]]
+            if not node.marked and annotation.implied and node.parent:
+                above = symbols[renumbered[node.parent]]
                 implied = ", ".join(filter(None, [above.literal, str(concept)]))
-                symbols[renumbered[parent]] = above._replace(literal=implied)
+                symbols[renumbered[node.parent]] = above._replace(literal=implied)
                 continue
         renumbered[source] = len(sources)
         sources.append(source)
-        parents.append(renumbered[parent])
+        parents.append(renumbered[node.parent])
         symbols.append(symbol)
-        pins.append((marked,) if marked else copies)
+        pins.append((node.marked,) if node.marked else node.copies)
     return Spoken(annotation, sources, tuple(parents), tuple(symbols), pins)
 
 

@@ -9,12 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hvparse.semantic.data.annotation import Annotation, Node
-from hvparse.semantic.data.forms import (
-    Form,
-    Part,
-    Parts,
-    is_same,
-)
+from hvparse.semantic.data.forms import Form, Part, Parts, is_same
 from hvparse.semantic.data.mentions import Mention
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.data.type_inference import MAJORITY, SAMPLE, TypedOf, cast_of
@@ -41,7 +36,7 @@ def siblings_of(nodes: Sequence[Node]) -> dict[int, list[int]]:
 
 
 def infer_composites(
-    annotations: Sequence[Annotation], paths: set[Path], of: TypedOf
+    annotations: Sequence[Annotation], paths: set[Path], typed_of: TypedOf
 ) -> dict[Path, list[Form]]:
     """For each parent of the `paths`: the forms that spread one value over several children."""
     parents = {path[:-1] for path in paths}
@@ -54,7 +49,7 @@ def infer_composites(
             if has_candidate and len(groups[path]) < SAMPLE:
                 concepts = (nodes[at].concept for at in children)
                 values = tuple((c.label, c.value) for c in concepts if c.value is not None)
-                groups[path].append(_Siblings(of(annotation), values))
+                groups[path].append(_Siblings(typed_of(annotation), values))
     composites = {}
     for path, own in groups.items():
         if any(len(siblings.values) > 1 for siblings in own):

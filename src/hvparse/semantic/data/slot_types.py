@@ -11,10 +11,7 @@ from hvparse.semantic.data.forms import Form
 from hvparse.semantic.data.mentions import Recogniser
 from hvparse.semantic.data.pinning import TypedExamples, join_parts, pin_values
 from hvparse.semantic.data.symbols import Kind, Path, Symbol
-from hvparse.semantic.data.type_inference import (
-    candidate_paths,
-    infer_forms,
-)
+from hvparse.semantic.data.type_inference import candidate_paths, infer_forms
 from hvparse.semantic.data.typed_examples import TypedExample, verbatim_span, with_declared_values
 from hvparse.semantic.data.value_types import VALUE_TYPES
 from hvparse.trees.examples import Example

@@ -11,13 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from hvparse.semantic.data.annotation import Annotation, Node
-from hvparse.semantic.data.forms import (
-    CASTS,
-    PLAIN_NUMBER,
-    Form,
-    cast,
-    forms_that_fit,
-)
+from hvparse.semantic.data.forms import CASTS, PLAIN_NUMBER, Form, cast, forms_that_fit
 from hvparse.semantic.data.mentions import Mention
 from hvparse.semantic.data.symbols import Path
 from hvparse.semantic.data.typed_examples import TypedExample
@@ -71,7 +65,10 @@ def _is_verbatim(node: Node, annotation: Annotation) -> bool:
 
 
 def infer_forms(
-    annotations: Sequence[Annotation], paths: set[Path], declared: Mapping[str, str], of: TypedOf
+    annotations: Sequence[Annotation],
+    paths: set[Path],
+    declared: Mapping[str, str],
+    typed_of: TypedOf,
 ) -> dict[Path, list[Form]]:
     """For those of the `paths` that have a type: their forms, the commonest first."""
     nodes: dict[Path, list[tuple[Annotation, Value]]] = defaultdict(list)
@@ -87,8 +84,8 @@ def infer_forms(
         for _, value in own:
             turns[value] += 1
             ranks.append(turns[value])
-        sample = sorted(range(len(own)), key=ranks.__getitem__)[:SAMPLE]
-        occurrences = [_Occurrence(of(own[at][0]), own[at][1]) for at in sample]
+        sample = [own[at] for at in sorted(range(len(own)), key=ranks.__getitem__)[:SAMPLE]]
+        occurrences = [_Occurrence(typed_of(annotation), value) for annotation, value in sample]
         if found := _cover(occurrences, declared.get(path[-1])):
             forms[path] = found
     return forms
