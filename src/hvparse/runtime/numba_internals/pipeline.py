@@ -14,9 +14,11 @@ from hvparse.runtime.numba_internals.lowering import KernelLowering
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _OwnAllocators(FunctionPass):  # type: ignore[misc]
+    """Put `ALLOCATORS` in the place of `np.empty` and `np.zeros`."""
+
     _name = "hvparse_own_allocators"
 
-    def __init__(self) -> None:
+    def __init__(self) -> None:  # Abstract in Numba.
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
