@@ -1,17 +1,14 @@
-"""Features that Python hands to the CRF, for a word or for the whole utterance."""
+"""Features that Python hands to the CRF, for the whole utterance."""
 
 import hvparse
 from hvparse import Example, Utterance
-from hvparse.semantic.features.extra import SOURCES, WHOLE_UTTERANCE, Source, extra_rows
+from hvparse.ml.hashing import text_key
+from hvparse.semantic.features.extra import SOURCES, Source
 from hvparse.trees.notation import parse_meaning
 
 
-def prompt_words(sentences, listings):
-    return extra_rows(
-        (number, WHOLE_UTTERANCE, word)
-        for number, utterance in enumerate(sentences.utterances)
-        for word in (utterance.prompt or "").split()
-    )
+def prompt_words(utterance):
+    return list(map(text_key, (utterance.prompt or "").split()))
 
 
 def test_a_feature_of_the_utterance_sways_the_root_and_the_slot(monkeypatch, tmp_path):

@@ -80,7 +80,7 @@ SMALL = CrfConfig(
     inputs=NetworkInputs(
         embedded=(
             *(WORD, SHAPE, STEM, PREFIX, SUFFIX),
-            *(kinds.MATCH, kinds.IN_CATALOG, kinds.EXTRA_OF_WORD, kinds.EXTRA_OF_UTTERANCE),
+            *(kinds.MATCH, kinds.IN_CATALOG, kinds.EXTRA),
         ),
         word_dimensions=64,
     ),

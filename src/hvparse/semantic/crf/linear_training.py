@@ -47,8 +47,7 @@ _REACHES = {
     STEM: _Reach(range(-1, 2), [SENTENCE]),
     kinds.BIGRAM: _Reach(range(-2, 2), [SENTENCE]),
     kinds.MATCH: _Reach(range(-1, 2), [SENTENCE]),
-    kinds.EXTRA_OF_WORD: _Reach(range(-1, 2), [SENTENCE]),
-    kinds.EXTRA_OF_UTTERANCE: _Reach((), [SENTENCE]),
+    kinds.EXTRA: _Reach((), [SENTENCE]),
 }
 _INITIAL_SQUARE = 0.1
 _LEAST_TO_UPDATE = 0.01  # A smaller gradient moves no weight.

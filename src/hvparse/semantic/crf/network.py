@@ -29,8 +29,7 @@ from hvparse.ml.layers import (
 from hvparse.runtime.kernel import Floats, Ints, kernel, unsigned
 from hvparse.runtime.matmul import add_product, add_rounded_product
 from hvparse.runtime.simd import WIDE, add_to, load_wide, store
-from hvparse.semantic.features.extra import WHOLE_UTTERANCE
-from hvparse.semantic.features.word_features import Features
+from hvparse.semantic.features.word_features import WHOLE_UTTERANCE, Features
 
 EMBEDDING_STEP = np.float32(1 / 32)  # Trained embeddings are bytes, which count these.
 

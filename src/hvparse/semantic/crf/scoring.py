@@ -88,7 +88,7 @@ class CrfInputs(NamedTuple):
 
 def find_inputs(crf: Crf, sentences: Sentences) -> CrfInputs:
     matches = crf.listings.other_matches(sentences)
-    extras = find_extras(crf.extra_sources, sentences, crf.listings)
+    extras = find_extras(crf.extra_sources, sentences)
     words = word_vectors(crf.vectors, sentences)
     roots = _NO_CLASSES
     if crf.classifier:

@@ -85,9 +85,7 @@ class TrainingFeatures:
         self.known_values, known = known_values(self.sentences, self.values)
         self.listings, listed = self._match_listings(training_set)
         self.matches = in_order([known, listed])
-        extras = {
-            name: source.find(self.sentences, self.listings) for name, source in SOURCES.items()
-        }
+        extras = {name: source.find(self.sentences) for name, source in SOURCES.items()}
         self.extras = {name: rows for name, rows in extras.items() if len(rows)}
         """By source."""
         self.word_vectors = word_vectors(training_set.vectors, self.sentences)

@@ -22,15 +22,17 @@ from hvparse.semantic.data.phrases import (
     matches_between,
 )
 from hvparse.semantic.data.sentences import ENDING, PREFIX, SHAPE, STEM, SUFFIX, WORD
-from hvparse.semantic.features.extra import KEY, WHOLE_UTTERANCE, WORD_INDEX
+from hvparse.semantic.features.extra import KEY
 
 # Kinds of feature, after the six forms of a word. A key's low bits hold its kind.
 POSITION, BIGRAM, NEIGHBOURS, TRIGRAM = range(6, 10)
 MATCH, MATCH_START, MATCH_END, IN_CATALOG = range(10, 14)
-EXTRA_OF_WORD, EXTRA_OF_UTTERANCE = range(14, 16)
+EXTRA = 15
 KINDS = 16
 ALL_KINDS = 2**KINDS - 1
 CONJUNCTIONS = BIGRAM, NEIGHBOURS, TRIGRAM, MATCH_START, MATCH_END
+WHOLE_UTTERANCE = -1
+"""In place of a word, for an extra feature."""
 
 _MOST_PER_WORD = 13  # Features, apart from those of matches and the extra ones.
 _BOUNDARY = 1  # Stands for the word before the first, and the word after the last.
@@ -125,12 +127,9 @@ def find_features(
 
         own = matches_between(extras, sentence, sentence + 1)
         for extra in range(len(own) if last > first else 0):
-            word = own[extra, WORD_INDEX]
-            if WHOLE_UTTERANCE <= word < last - first:
-                kind = EXTRA_OF_UTTERANCE if word == WHOLE_UTTERANCE else EXTRA_OF_WORD
-                words[count] = word
-                keys[count] = feature_key(kind, own[extra, KEY])
-                count += 1
+            words[count] = WHOLE_UTTERANCE
+            keys[count] = feature_key(EXTRA, own[extra, KEY])
+            count += 1
         word_starts[number + 1] = word_starts[number] + last - first
         feature_starts[number + 1] = count
     return Features(word_starts, feature_starts, words[:count], keys[:count])
