@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hvparse import Progress
-from hvparse.lattice.moves import move_score
+from hvparse.lattice.moves import OPENS, move_score
 from hvparse.lattice.trellis import beam_search, forward_scores
 from hvparse.ml.layers import drop_out
 from hvparse.runtime.matmul import add_product, add_rounded_product, pair_up
-from hvparse.semantic.crf.linear import Linear, add_linear_scores, cell_count
+from hvparse.semantic.crf.linear import SENTENCE, Linear, add_linear_scores, cell_count
 from hvparse.semantic.crf.linear_training import LinearConfig, LinearLearner
 from hvparse.semantic.crf.loss import Cells, Loss, LossConfig, loss_gradients, weigh_cells
 from hvparse.semantic.crf.network import EMBEDDING_STEP, batch_of, embed
@@ -125,6 +125,30 @@ def test_the_linear_scorer_learns_what_its_features_can_tell(scopes):
     said = learner.emissions(features, 0, 1)[..., 3]
     assert said[0] == pytest.approx([0, 1, 0, 0], abs=0.25)
     assert (said[4].argmax() == 2 and said[4, 2] > 0.7) == (scopes == 4)
+
+
+def test_a_linear_step_is_adagrad_on_the_gradient_of_each_weight():
+    """Two sentences of four words, each with a feature of its own and gradients for other units."""
+    features = Features(np.array([0, 4, 8]), np.arange(3), *np.array([[1, 2], [0, 1]], np.int32))
+    shared = np.array([[4, 6], [4, 6], [5, 6], [5, 7]])
+    gradients = np.zeros((8, UNITS, 4), np.float32)
+    gradients[:4, 1] = np.random.default_rng(0).uniform(0.3, 1, (4, 4))
+    gradients[4:, 2:] = np.random.default_rng(1).uniform(0.3, 1, (4, 2, 4))
+    learner = LinearLearner(np.array([KINDS, KINDS]), shared, UNITS, LinearConfig(4, 0.5, 1, 0))
+    for _ in range(2):
+        loss = Loss(lambda _: gradients)
+        learner.step([learner.backward(Epoch(features, NO_DENSE_INPUTS), 0, 2, loss)], 1.0)
+    model = learner.model(np.arange(2), 1.0)
+    assert np.diff(model.bounds).ravel().tolist() == [7 * 3, 7 * 5]  # Reaches times groups.
+    for entry, part in np.ndindex(model.weights.shape):
+        alone = np.zeros_like(model.weights)
+        alone[entry, part] = 1
+        emissions = np.zeros_like(gradients)
+        add_linear_scores(model._replace(weights=alone), features, 0, 2, emissions)
+        is_frozen = model.cells[entry] // model.groups % 4 == SENTENCE and part != OPENS
+        gradient = 0 if is_frozen else (emissions * gradients).sum()
+        steps = [0.5 * gradient / np.sqrt(0.1 + times * gradient**2) for times in (1, 2)]
+        assert model.weights[entry, part] == pytest.approx(-sum(steps), abs=1e-3)
 
 
 def network_by_definition(vectors, network, features, dense, masks, errors):
