@@ -67,6 +67,27 @@ def test_what_a_slot_cannot_express_is_doubted(parser, text):
     assert parser.parse(text, now=NOW).confidence < 0.5
 
 
+def test_whole_names_stay_apart_and_inside_their_parents():
+    cities = ["Paris", "Oslo", "Rome", "Lima", "Cairo", "Bern", "Riga", "Kiev"]
+    examples = []
+    for one, other in itertools.pairwise(cities):
+        examples += [
+            (f"fly from {one} to {other}", f'fly(src(city="{one}"), dst(city="{other}"))'),
+            (f"{one} flights please", f'fly(dst(city="{one}"))'),
+            (f"compare {one} and {other}", f'compare(city="{one}", city="{other}")'),
+        ]
+    texts = ["show New York flights please", "compare Paris Orly Rome"]
+    texts += ["fly from Paris Gare Nord Rome", "fly from Paris Orly Sud to Rome"]
+    results = train(examples, jobs=1).parse_many(texts, jobs=1)
+    assert str(results[0].meaning) == 'fly(dst(city="New York"))'
+    assert results[1].confidence < 0.8
+    for result in results:
+        for _, parent in result.meaning.walk():
+            inner = [edge for child in parent.children for edge in (child.start, child.end)]
+            edges = [parent.start, *inner, parent.end]
+            assert edges == sorted(edges), result
+
+
 def test_a_unit_that_the_slot_has_had_is_not_doubted(parser):
     assert parser.parse("log a run of 3 kilometers").confidence > 0.8
 

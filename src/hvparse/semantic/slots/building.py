@@ -109,11 +109,16 @@ class MeaningBuilder:
             offsets of values that were said, and are not in the meaning.
         """
         factor = 1.0
+        grew = False
         if self._names:
-            brackets, repeats = self._names.repaired(sentences, number, brackets)
+            parsed = brackets
+            brackets, repeats = self._names.repaired(sentences, number, parsed)
+            grew = brackets != parsed
             factor = _SUSPECT if repeats else 1.0
         if not sentences.mentions or not (mentions := sentences.mentions[number]):
-            meaning, trust, unread, _, _ = self._assemble(sentences, number, brackets)
+            meaning, trust, unread, taken, _ = self._assemble(sentences, number, brackets, grew)
+            for span in taken if grew else ():
+                meaning = Meaning(clear_of(meaning, span, sentences.utterances[number].text))
             return meaning, trust * factor, unread
         text = sentences.utterances[number].text
         for suspect in self._repairer.suspects(brackets, mentions):
@@ -123,7 +128,7 @@ class MeaningBuilder:
             )
             brackets = repaired or brackets
             factor *= _REPAIRED if repaired else _SUSPECT
-        meaning, trust, unread, taken, widened = self._assemble(sentences, number, brackets)
+        meaning, trust, unread, taken, widened = self._assemble(sentences, number, brackets, grew)
         dropped = self._dropped(mentions, taken, text)
         for mention in dropped:
             # A slot that could not read it gives it up.
@@ -137,7 +142,7 @@ class MeaningBuilder:
             repaired = repaired or self._repairer.with_mention(kept, mention, tokens)
             if repaired and mention.reading(None, mention.type, {}):
                 brackets = repaired
-                meaning, trust, unread, taken, _ = self._assemble(sentences, number, brackets)
+                meaning, trust, unread, taken, _ = self._assemble(sentences, number, brackets, grew)
                 factor *= _REPAIRED
         for mention in self._dropped(mentions, taken, text) if factor < 1 else dropped:
             if not any(overlaps(mention, span) for span in unread):
@@ -157,9 +162,12 @@ class MeaningBuilder:
         ]
 
     def _assemble(
-        self, sentences: Sentences, number: int, brackets: Sequence[Bracket]
+        self, sentences: Sentences, number: int, brackets: Sequence[Bracket], widened: bool
     ) -> tuple[Meaning, float, list[Span], list[Span], bool]:
-        """Also gives the offsets of the values that were read, and whether any left its bracket."""
+        """Also gives the offsets of the values that were read, and whether any was `widened`.
+
+        Such a value has left the bracket that it was parsed in, so its parents must widen too.
+        """
         closed: dict[int, list[Concept]] = {}  # By stack: the children that it has so far.
         plans = self._plans
         others = last = None
@@ -167,7 +175,6 @@ class MeaningBuilder:
         unread: list[Span] = []
         taken: list[Span] = []
         lost: dict[int, str | None] = {}  # By stack: a typed child that it was given in vain.
-        widened = False
         for bracket in brackets:
             stack, _, _, start, end = bracket
             label, parent, once, resolver, value, children, defaults = plans[stack]

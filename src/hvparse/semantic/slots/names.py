@@ -4,6 +4,7 @@ A few examples may have only names of one word. The scorers then take "York" for
 "New York", or "Mary Jane" for two people.
 """
 
+import itertools
 from collections.abc import Collection, Sequence
 
 from hvparse.lattice.parses import BRACKET_STACK, END, FIRST_WORD, LAST_WORD, START
@@ -36,20 +37,15 @@ class NameRepairer:
         """The brackets with whole names, and whether a slot that never repeats still does."""
         text = sentences.utterances[number].text
         if self._growing and not text[1:].islower():
-            brackets = [
-                self._grown(bracket, brackets, sentences, number)
-                if bracket[BRACKET_STACK] in self._growing and text[bracket[START]].isupper()
-                else bracket
-                for bracket in brackets
-            ]
+            brackets = self._grown(brackets, sentences, number)
         if len({bracket[BRACKET_STACK] for bracket in brackets}) == len(brackets):
             return brackets, False
         return self._joined(brackets, text)
 
     def _grown(
-        self, bracket: Bracket, brackets: Sequence[Bracket], sentences: Sentences, number: int
-    ) -> Bracket:
-        stack, _, _, start, end = bracket
+        self, brackets: Sequence[Bracket], sentences: Sentences, number: int
+    ) -> list[Bracket]:
+        """Each name takes in the capitalised words beside it, unless another has a claim too."""
         text = sentences.utterances[number].text
 
         def is_free(word: Span) -> bool:
@@ -61,10 +57,25 @@ class NameRepairer:
                 or any(overlaps(mention, word) for mention in sure)
             )
 
-        span = whole_name(text, start, end, is_free)
-        if span == offsets_of(bracket):
-            return bracket
-        return stack, *sentences.tokens_of(number).covering(*span), *span
+        spans = {
+            at: whole_name(text, start, end, is_free)
+            for at, (stack, _, _, start, end) in enumerate(brackets)
+            if stack in self._growing
+        }
+        for one, other in itertools.pairwise(list(spans)):
+            stack = brackets[one][BRACKET_STACK]
+            is_twin = other == one + 1 and brackets[other][BRACKET_STACK] == stack
+            will_join = is_twin and stack in self._single
+            if spans[one][1] > spans[other][0] and not will_join:
+                spans[one] = spans[one][0], brackets[one][END]
+                spans[other] = brackets[other][START], spans[other][1]
+
+        grown = list(brackets)
+        for at, span in spans.items():
+            if span != offsets_of(brackets[at]):
+                words = sentences.tokens_of(number).covering(*span)
+                grown[at] = brackets[at][BRACKET_STACK], *words, *span
+        return grown
 
     def _joined(self, brackets: Sequence[Bracket], text: str) -> tuple[list[Bracket], bool]:
         """Two neighbouring values of a slot that never repeats are one."""
