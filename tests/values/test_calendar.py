@@ -3,12 +3,13 @@
 import calendar
 import datetime
 import random
+import time
 import zoneinfo
 
 import pytest
 
 from hvparse import find_values
-from hvparse.values import Grammar
+from hvparse.values import LOCAL_ZONE, Grammar
 from hvparse.values.dates import easter_sunday
 
 DAY = datetime.timedelta(days=1)
@@ -83,6 +84,15 @@ def test_easter():
     assert [easter_sunday(int(day[:4])).isoformat() for day in known] == known
 
 
+@pytest.fixture(params=[zoneinfo.ZoneInfo("Europe/Berlin"), LOCAL_ZONE], ids=str)
+def central_europe(request, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+        time.tzset()
+        yield request.param
+    time.tzset()
+
+
 @pytest.mark.parametrize(
     ("now", "text", "meant"),
     [
@@ -94,8 +104,8 @@ def test_easter():
         ("2026-07-01T12:00", "tomorrow at 3 pm UTC", "2026-07-02T17:00:00+02:00"),
     ],
 )
-def test_changes_of_the_clocks(now, text, meant):
-    moment = datetime.datetime.fromisoformat(now).replace(tzinfo=zoneinfo.ZoneInfo("Europe/Berlin"))
+def test_changes_of_the_clocks(central_europe, now, text, meant):
+    moment = datetime.datetime.fromisoformat(now).replace(tzinfo=central_europe)
     (found,) = find_values(text, now=moment)
     assert found.value.isoformat() == meant
 

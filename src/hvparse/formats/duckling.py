@@ -56,7 +56,7 @@ def duckling_warnings(schema: Schema) -> Iterator[str]:
     if lacking := [d for d in schema.duckling["dimensions"] if d not in _SUPPORTED]:
         yield f"Duckling's {', '.join(lacking)} will not be found; mark such entities in examples"
     if (name := schema.duckling.get("timezone")) and not _zone_of(schema):
-        yield f"the time zone {name} is unknown here, so the local one serves; install tzdata"
+        yield f"the time zone {name} is unknown, so the local one serves; give its IANA name"
 
 
 def _same_span(first: Entity, second: Entity) -> bool:
