@@ -90,7 +90,8 @@ def evaluate(
     language = settings.get("language")
     if not folds:
         if unused := [name for name in settings if name not in ("catalog", "ordered", "language")]:
-            raise click.UsageError(f"--{unused[0]} is for training; add --folds, or leave it out")
+            flag = unused[0].replace("_", "-")
+            raise click.UsageError(f"--{flag} is for training; add --folds, or leave it out")
         if len(paths) < 2:
             raise click.UsageError("give a MODEL and then DATA, or --folds K and DATA")
         parser = api.load_any_parser(paths[0])
