@@ -30,7 +30,7 @@ from hvparse.semantic.rescore.tuning import tune
 from hvparse.semantic.slots.learning import learn_values
 from hvparse.semantic.training.held_out import parse_held_out, tune_doubt
 
-_FOLDS = 3
+_FOLDS = 4, 3  # Four leave each fold's model more examples, but three may save a fit.
 _HELD_OUT = 550  # Examples. With 250, the rescorer gains about 0.4 points of exact match less.
 _MOST_HELD_OUT = 3000
 _FEWEST_FOR_FOLDS = 60  # Examples. With fewer, a fit to held-out parses is only noise.
@@ -45,7 +45,8 @@ def train_crf(
     executor: Executor | None,
     progress: Progress,
 ) -> Model:
-    folds = training_set.splits(_FOLDS, _HELD_OUT, smallest_dev=_HELD_OUT, largest=_MOST_HELD_OUT)
+    options = (training_set.splits(n, _HELD_OUT, _HELD_OUT, _MOST_HELD_OUT) for n in _FOLDS)
+    folds = min(options, key=len)
     dev = folds.pop(0).examples if training_set.dev else []
     whole = Split(training_set.training, ~training_set.training, dev)
     if len(training_set.spoken) < _FEWEST_FOR_FOLDS:
