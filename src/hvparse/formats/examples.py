@@ -10,7 +10,7 @@ from hvparse.formats.collector import Collector
 from hvparse.formats.json_meanings import arguments_of, call, read_meaning
 from hvparse.formats.json_text import part
 from hvparse.formats.marked import offset
-from hvparse.formats.rasa.nlu import concepts_of
+from hvparse.formats.rasa.nlu import intent_with_entities
 from hvparse.formats.utterances import has_utterance_fields, utterance_of
 from hvparse.formats.yaml_text import as_json
 from hvparse.trees.meaning import MAX_DEPTH, NULL, Concept, Meaning, Outline, is_scalar, outline
@@ -21,6 +21,8 @@ CURE = 'write each example on one line, as {"text": "...", "meaning": "..."}'
 TEXTS = ("text", "utterance", "sentence", "query")
 INTENTS = ("intent", "label")
 """The names that a text and a bare intent go by, as fields and as columns."""
+ANNOTATIONS = ("annot_utt", "sentence_annotation")
+"""The fields that mark a record as MASSIVE's or SLURP's, though it also has a text and intent."""
 SPLITS = (
     dict.fromkeys(("train", "training"), "train")
     | dict.fromkeys(("dev", "devel", "val", "valid", "validation", "eval"), "dev")
@@ -46,7 +48,7 @@ def is_example(record: dict[str, Any]) -> bool:
     fields = {key.strip().lower(): content for key, content in record.items()}
     has_text = any(isinstance(fields.get(name), str) for name in TEXTS) or "hypotheses" in fields
     has_meaning = not fields.keys().isdisjoint(("meaning", "concepts", *INTENTS))
-    return has_text and has_meaning and not {"annot_utt", "sentence_annotation"} & fields.keys()
+    return has_text and has_meaning and fields.keys().isdisjoint(ANNOTATIONS)
 
 
 def read_example(record: dict[str, Any], found: Collector) -> None:
@@ -82,7 +84,7 @@ def _intent_and_slots(record: dict[str, Any], text: str, found: Collector) -> tu
     intent = record["intent"]
     if not isinstance(intent, str | int):
         raise InputError(f'the "intent" is not a name (use "" for nothing in scope); {CURE}')
-    roots = concepts_of(str(intent), text, part(record, "entities", list, []), found)
+    roots = intent_with_entities(str(intent), text, part(record, "entities", list, []), found)
     if slots := arguments_of(record.get("slots")):
         if not roots or roots[0].children or roots[0].value is not None:
             raise InputError("slots need an intent, and no entities beside them; correct it")

@@ -23,7 +23,7 @@ from hvparse.formats.examples import SPLITS
 from hvparse.formats.files import extension_of, numbered_lines, opened_archive, opening_lines
 from hvparse.formats.rasa.bot import NOT_TRAINING_DATA, is_bot
 from hvparse.formats.records import records_of
-from hvparse.formats.table import TITLE_LINES
+from hvparse.formats.table import NO_HEADER, TITLE_LINES
 from hvparse.formats.workbook import NoTableError, sheets_of
 
 _NEVER_DATA = ("node_modules", "site-packages", "__pycache__", "__MACOSX")
@@ -33,7 +33,6 @@ _GENERIC = {"data", "set", "dataset", "examples", "nlu", "split", "gold", "cases
 _MOST_NAMED = 3
 _EXAMPLES_KEY = re.compile(r'"(text|role|annot_utt|sentence_annotation)"\s*:\s*"')
 _RESULT_KEY = re.compile(r'"(confidence|intent_prediction|predicted_entities)"\s*:')
-_NO_HEADER = "passed over, as no header names the columns `text` and `meaning`"
 
 
 def bot_in(folder: Path) -> Path | None:
@@ -94,7 +93,7 @@ def _look_into(path: Path) -> tuple[str, str]:
             if archive_format == "xlsx":
                 sheets_of(path, Collector())
         except NoTableError:
-            return "", _NO_HEADER
+            return "", NO_HEADER
         return archive_format, ""
     opening_suffices = extension_of(path) not in ("md", "json", "yml", "yaml")
     lines = (
@@ -102,7 +101,7 @@ def _look_into(path: Path) -> tuple[str, str]:
     )
     syntax = syntax_of(lines, path)
     if syntax == "csv" and not find_header(lines):
-        return "", _NO_HEADER
+        return "", NO_HEADER
     if extension_of(path) == "txt" and syntax not in LINE_FORMATS:
         return "", ""
     if syntax not in ("json", "yaml") or opening_suffices:

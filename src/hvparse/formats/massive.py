@@ -5,11 +5,10 @@ from typing import Any
 
 from hvparse.errors import InputError, excerpt
 from hvparse.formats.collector import Collector
-from hvparse.formats.examples import split_of
+from hvparse.formats.examples import ANNOTATIONS, split_of
 from hvparse.formats.marked import slot, spans_in, under
 from hvparse.trees.meaning import require_short
 
-ANNOTATIONS = ("annot_utt", "sentence_annotation")
 _SLOT = re.compile(r"\[([^\[\]:]+):([^\[\]]*)\]")
 _BROKEN_SLOT = re.compile(r"\[[^\[\]:]+ : ")
 

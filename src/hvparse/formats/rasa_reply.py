@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import Any
 
 from hvparse.formats.rasa_entities import FALLBACK, GROUP, Entity, entities_of
-from hvparse.formats.results import findings_of
+from hvparse.formats.results import optional_fields
 from hvparse.trees.examples import Alternative, Result
 from hvparse.trees.meaning import Concept, Meaning
 from hvparse.trees.schema import Schema
@@ -34,19 +34,19 @@ def to_rasa(result: Result, schema: Schema | None = None, now: Now | None = None
         return _reply(text, confidences, _payload_entities(payload), schema)
     confidences = _confidences(result)
     entities = _entities(result, schema)
-    findings = findings_of(result)
+    optional = optional_fields(result)
     best = _ranking(confidences)[0]
     if best["name"] != FALLBACK and best["confidence"] < schema.fallback_threshold:
         # As Rasa's FallbackClassifier does. The entities stay, since a form may be waiting for one.
         confidences.pop(FALLBACK, None)
         confidences = {FALLBACK: schema.fallback_threshold} | confidences
         entities = [entity for entity in entities if entity["start"] < entity["end"]]
-        findings["refused"] = "unsure"
+        optional["refused"] = "unsure"
     if schema.duckling and result.refused != "too_long":
         from hvparse.formats.duckling import duckling_entities  # It loads the value grammar.
 
         entities = _with_duckling(entities, duckling_entities(text, schema, now))
-    return _reply(text, confidences, entities, schema) | findings
+    return _reply(text, confidences, entities, schema) | optional
 
 
 def _reply(

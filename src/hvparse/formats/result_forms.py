@@ -4,7 +4,7 @@ from typing import Any
 
 from hvparse.formats.json_meanings import to_object
 from hvparse.formats.rasa_reply import to_rasa
-from hvparse.formats.results import findings_of, to_json, write_json
+from hvparse.formats.results import optional_fields, to_json, write_json
 from hvparse.formats.tool_calls import to_tool_calls
 from hvparse.formats.top import to_top
 from hvparse.trees.examples import Example, Result
@@ -36,8 +36,8 @@ def in_form(
         return {"meaning": to_object(parse, schema), "confidence": parse.confidence}
 
     best, *others = map(written, parses)
-    findings = findings_of(result)
+    optional = optional_fields(result)
     if form == "tools":
-        findings.pop("missing", None)  # Each call lists its own.
+        optional.pop("missing", None)  # Each call lists its own.
     asked = {"alternatives": others} if alternatives else {}
-    return write_json({"text": result.text, **best, **findings, **asked})
+    return write_json({"text": result.text, **best, **optional, **asked})

@@ -21,28 +21,28 @@ def to_json(item: Result | Example, *, alternatives: bool = False) -> str:
         fields += _utterance_fields(item)
     else:
         fields = _parse_fields(item)
-        if findings := findings_of(item):
-            fields += f", {write_json(findings)[1:-1]}"
+        if optional := optional_fields(item):
+            fields += f", {write_json(optional)[1:-1]}"
         if alternatives or item.alternatives:
             others = ", ".join(f"{{{_parse_fields(parse)}}}" for parse in item.alternatives)
             fields += f', "alternatives": [{others}]'
     return f'{{"text": {quoted(item.text)}, {fields}}}'
 
 
-def findings_of(result: Result) -> dict[str, Any]:
+def optional_fields(result: Result) -> dict[str, Any]:
     """The fields that a result has only when they have something to say."""
-    findings: dict[str, Any] = {}
+    optional: dict[str, Any] = {}
     if result.missing:
-        findings["missing"] = list(result.missing)
+        optional["missing"] = list(result.missing)
     if result.invalid:
-        findings["invalid"] = list(result.invalid)
+        optional["invalid"] = list(result.invalid)
     if result.unexplained:
-        findings["unexplained"] = [stretch._asdict() for stretch in result.unexplained]
+        optional["unexplained"] = [stretch._asdict() for stretch in result.unexplained]
     if result.refused:
-        findings["refused"] = result.refused
+        optional["refused"] = result.refused
     if result.hypothesis:
-        findings["hypothesis"] = result.hypothesis
-    return findings
+        optional["hypothesis"] = result.hypothesis
+    return optional
 
 
 def _parse_fields(parse: Alternative | Result) -> str:

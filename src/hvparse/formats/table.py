@@ -18,6 +18,7 @@ from hvparse.trees.utterance import UTTERANCE_FIELDS, Utterance
 
 TITLE_LINES = 50
 """How far down a header is looked for."""
+NO_HEADER = "passed over, as no header names the columns `text` and `meaning`"
 _MEANINGS = ("meaning", "semantic_parse", *INTENTS)
 _PARTITIONS = ("partition", "split")
 _ARGUMENTS = ("slots", "entities", "arguments")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from hvparse.errors import InputError, PathLike, place
 from hvparse.formats.collector import Collector
 from hvparse.formats.files import MAX_FILE_LINES, opened_archive
-from hvparse.formats.table import TITLE_LINES, Columns, Row, read_rows
+from hvparse.formats.table import NO_HEADER, TITLE_LINES, Columns, Row, read_rows
 
 
 class Sheet(NamedTuple):
@@ -33,7 +33,7 @@ def sheets_of(path: PathLike, found: Collector, *, needs_meanings: bool = True) 
                 break
         else:
             with found.at(f"{place(path)}, sheet {name}"):
-                found.remark("passed over, as no header names the columns `text` and `meaning`")
+                found.remark(NO_HEADER)
     if not sheets:
         raise NoTableError(
             f"{place(path)}: no sheet has a header that names the columns `text` and `meaning`; "

@@ -60,10 +60,9 @@ class Catalog:
         for values in entries.values():
             if _INNER_MARKS.search("\n".join(itertools.chain(values, *values.values()))):
                 for value, aliases in values.items():
-                    marked = filter(
-                        _INNER_MARKS.search, [value, *aliases] if value != REGEX else ()
-                    )
-                    values[value] = aliases + [_INNER_MARKS.sub("", name) for name in marked]
+                    if value != REGEX:
+                        marked = filter(_INNER_MARKS.search, [value, *aliases])
+                        values[value] = aliases + [_INNER_MARKS.sub("", name) for name in marked]
         extended = Catalog()
         extended.entries = entries
         extended.types = self.types

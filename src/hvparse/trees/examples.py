@@ -111,9 +111,9 @@ def remarks_on(result: Result) -> list[str]:
         "not explained": [f'"{stretch.text}"' for stretch in result.unexplained],
         "missing": result.missing,
         "invalid": result.invalid,
-        f"from hypothesis {result.hypothesis}": [f'"{result.spanned_text}"']
-        * bool(result.hypothesis),
     }
+    if result.hypothesis:
+        remarks[f"from hypothesis {result.hypothesis}"] = [f'"{result.spanned_text}"']
     return [f"{name}: {', '.join(items)}" for name, items in remarks.items() if items]
 
 

@@ -142,7 +142,7 @@ def _read_json(data: dict[str, Any], found: Collector) -> None:
             intent = part(example, "intent", str, "")
             if intent or entities:
                 entities = [_realigned(entity, text, found) for entity in entities]
-                found.add(text, concepts_of(intent, text, entities, found))
+                found.add(text, intent_with_entities(intent, text, entities, found))
             else:
                 found.remark("passed over an example with no intent")
     for synonym in part(data, "entity_synonyms", list, []):
@@ -193,7 +193,7 @@ def _read_entry(kind: str, name: str, source: str, entry: str, found: Collector)
         require_unicode(name + entry)
         if kind == "intent":
             text, entities = read_markup(entry, found)
-            found.add(text, concepts_of(name, text, entities, found))
+            found.add(text, intent_with_entities(name, text, entities, found))
         elif kind == "synonym":
             found.state(_Synonyms).aliases.setdefault(name, []).append(entry)
         elif kind == "lookup":
@@ -203,7 +203,7 @@ def _read_entry(kind: str, name: str, source: str, entry: str, found: Collector)
             found.background.list_value(label_of(name), REGEX, entry)
 
 
-def concepts_of(
+def intent_with_entities(
     intent: str, text: str, entities: Sequence[Any], found: Collector
 ) -> tuple[Concept, ...]:
     """An intent with its entities. A value that differs from its words makes them a synonym."""

@@ -160,8 +160,8 @@ class _Sampler:
         """Those with nothing unseen below them."""
         self._lists_used: dict[tuple[str, str, Block], None] = {}
         """The slot, the list and the block of each reference."""
-        self._fillers: dict[str, dict[tuple[str, Block], SlotList | None]] = {}
-        """By slot: the lists that have filled it in the current intent."""
+        self._lists_by_slot: dict[str, dict[tuple[str, Block], SlotList | None]] = {}
+        """Those that have filled each slot in the current intent."""
         self._can_match = True
         """False once a sample has met a list with no value that suits its block."""
 
@@ -184,13 +184,13 @@ class _Sampler:
         """Give the intent's schema the bounds of each slot that only ranges have filled."""
         fixed = {label_of(name) for template in templates for name in template.block.slots}
         properties = {}
-        for slot, lists in self._fillers.items():
+        for slot, lists in self._lists_by_slot.items():
             ranges = [each for each in lists.values() if isinstance(each, RangeSlotList)]
             if len(ranges) == len(lists) and slot not in fixed:
-                properties[slot] = _shape_of(ranges)
+                properties[slot] = _bounds_of(ranges)
         if properties:
             self._found.background.add_shape(label_of(intent), {"properties": properties})
-        self._fillers.clear()
+        self._lists_by_slot.clear()
 
     def _unfinished(self, templates: list[Template]) -> list[Template]:
         return [t for t in templates if self._has_unseen(t.expression, t.block)]
@@ -251,7 +251,8 @@ class _Sampler:
             start, stop, step = bounds
             listed = RangeSlotList(None, min(start, stop), max(start, stop), step or 1)
         if not node.is_capture:
-            self._fillers.setdefault(label_of(node.slot_name), {})[node.list_name, block] = listed
+            lists = self._lists_by_slot.setdefault(label_of(node.slot_name), {})
+            lists[node.list_name, block] = listed
         if isinstance(listed, RangeSlotList):
             return self._number(listed)
         if values := block.values_of(node.list_name):
@@ -302,7 +303,7 @@ class _Sampler:
                     self._found.background.list_value(label, canonical, *{words} - {canonical})
 
 
-def _shape_of(ranges: Sequence[RangeSlotList]) -> Shape:
+def _bounds_of(ranges: Sequence[RangeSlotList]) -> Shape:
     ends = [
         round(end * (each.multiplier or 1), 9) for each in ranges for end in (each.start, each.stop)
     ]

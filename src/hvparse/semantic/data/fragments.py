@@ -20,9 +20,9 @@ from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning
 
 _MOST_SAMPLED = 200
-_GENERATED = (
-    0.01  # The greatest share of a sample's words that occur once. People's is ten times it.
-)
+# A corpus is taken for generated if at most this share of a sample's words occur only once. In
+# people's own sentences, the share is ten times as large.
+_GENERATED = 0.01
 _SHORTENED = 4  # One example in this many.
 
 
@@ -30,8 +30,8 @@ def fragments(
     examples: Sequence[Example], catalog: Catalog, numbers: Numbers, seed: int
 ) -> list[Example]:
     """None for people's own sentences, nor for templates, which say what may be left out."""
-    chance = random.Random(seed)
-    sample = chance.sample(examples, min(len(examples), _MOST_SAMPLED))
+    rng = random.Random(seed)
+    sample = rng.sample(examples, min(len(examples), _MOST_SAMPLED))
     sample = [example for example in sample if not is_sample(example)]
     counts = Counter(word for example in sample for word in words_of(example.text))
     if list(counts.values()).count(1) + 1 > _GENERATED * counts.total():
@@ -48,7 +48,7 @@ def fragments(
         shorter
         for annotation, slots in phrases[::_SHORTENED]
         if len(roots[_labels(slots)]) == 1  # Or only the other words say which root is meant.
-        for shorter in _shortened(annotation, slots, chance)
+        for shorter in _shortened(annotation, slots, rng)
     ]
 
 
@@ -67,7 +67,7 @@ def _phrase_of_slots(annotation: Annotation) -> list[Node]:
 
 
 def _shortened(
-    annotation: Annotation, slots: Sequence[Node], chance: random.Random
+    annotation: Annotation, slots: Sequence[Node], rng: random.Random
 ) -> Iterator[Example]:
     """The phrase alone. Of three slots or more, one may go too, though not the last."""
     example = annotation.example
@@ -82,6 +82,6 @@ def _shortened(
 
     yield with_only(slots, ("", ""))
     if len(slots) > 2:
-        gone = chance.choice(slots[:-1])
+        gone = rng.choice(slots[:-1])
         fewer = [slot for slot in slots if slot is not gone]
-        yield with_only(fewer, chance.choice([("", ""), (before, after)]))
+        yield with_only(fewer, rng.choice([("", ""), (before, after)]))

@@ -21,7 +21,7 @@ from hvparse.semantic.dialogue.turns import (
     find_defaults,
     find_layout,
     find_one_slot_roots,
-    spoken_part,
+    stripped_of_carried,
 )
 from hvparse.trees.examples import Example
 from hvparse.trees.meaning import Concept, Meaning
@@ -57,7 +57,7 @@ def train_carrying(
     if not layout.links:
         return None, list(examples)
     untrained = CarryModel(layout, np.zeros(0, np.int64), np.zeros(0))
-    stripped = [spoken_part(turn, layout, defaults) for turn in turns]
+    stripped = [stripped_of_carried(turn, layout, defaults) for turn in turns]
     labelled = [
         item
         for turn, example in zip(turns, stripped, strict=True)

@@ -67,7 +67,7 @@ def without_carried(
     """Other examples, with their meanings as the CRF alone should give them."""
     turns = [as_turn(example, find_spoken, model.layout.one_slot_roots) for example in examples]
     defaults = find_defaults(turns)
-    return [spoken_part(turn, model.layout, defaults) for turn in turns]
+    return [stripped_of_carried(turn, model.layout, defaults) for turn in turns]
 
 
 def as_turn(example: Example, find_spoken: FindSpoken, one_slot_roots: Sequence[str]) -> Turn:
@@ -170,7 +170,7 @@ def _links(
     ]
 
 
-def spoken_part(turn: Turn, layout: Layout, defaults: Defaults) -> Example:
+def stripped_of_carried(turn: Turn, layout: Layout, defaults: Defaults) -> Example:
     removed: set[int] = set()
     for argument in turn.arguments if turn.offered else ():
         slot = argument.root, argument.path

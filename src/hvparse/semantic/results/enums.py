@@ -20,7 +20,7 @@ class EnumCheck:
         for tool, shape in schema.shapes.items():
             for _, inner in walk_shape((), shape):
                 for option in inner.get("enum", ()):
-                    if isinstance(option, str) and (words := list(words_of(option))):
+                    if isinstance(option, str) and (words := words_of(option)):
                         self._options.setdefault((tool, words[0]), {})[option] = words
         self._training_words = frozenset(training_words if self._options else ())
 
@@ -38,7 +38,7 @@ class EnumCheck:
         for root in result.meaning:
             for at, word in enumerate(words):
                 for option, own in self._options.get((root.label, word), {}).items():
-                    if list(words[at : at + len(own)]) != own:
+                    if words[at : at + len(own)] != own:
                         continue
                     start = starts[at]
                     end = ends[at + len(own) - 1]

@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from hvparse.lattice.parses import BRACKET_STACK
+from hvparse.lattice.parses import BRACKET_STACK, COPIES_WORDS, MERGEABLE
 from hvparse.lattice.stacks import EMPTY
 from hvparse.runtime.kernel import Ints
 from hvparse.semantic.data.annotation import Defaults
@@ -83,21 +83,8 @@ class MeaningBuilder:
         self._ignored = frozenset(values.ignored)
         self.slots = [r.slot if isinstance(r, TextResolver) else None for r in self._resolvers]
         """[stack]: its slot, if it copies text."""
-        evoked = {top.label for top in inventory.symbols if top.literal}
-        evoked.update(path[-1] for path in defaults)
-        self.stack_flags: Ints = np.array(
-            [
-                (
-                    top.kind == Kind.COPIED,
-                    top.kind in (Kind.COPIED, Kind.EVOKED)
-                    and (top.label in evoked or not (slot and values.is_verbatim(slot))),
-                )
-                for top, slot in zip(inventory.tops, self.slots, strict=True)
-            ],
-            np.int64,
-        )
-        """[stack, 2]: whether its words tell parses apart; and whether other words or another
-        stack could give the same concept, so that only building the meanings can tell."""
+        self.stack_flags = self._stack_flags(inventory)
+        """[stack, column], as `lattice.parses.decode` takes them."""
 
     def build(
         self, sentences: Sentences, number: int, brackets: Sequence[Bracket]
@@ -225,6 +212,17 @@ class MeaningBuilder:
             else:
                 closed[parent].append(concept)
         return Meaning(closed.get(EMPTY, ())), trust, unread, taken, widened
+
+    def _stack_flags(self, inventory: Inventory) -> Ints:
+        evoked = {top.label for top in inventory.symbols if top.literal}
+        evoked.update(path[-1] for path in self._defaults)
+        flags = np.zeros((len(inventory.tops), 2), np.int64)
+        for stack, (top, slot) in enumerate(zip(inventory.tops, self.slots, strict=True)):
+            if top.kind in (Kind.COPIED, Kind.EVOKED):
+                is_verbatim = slot is not None and self._values.is_verbatim(slot)
+                flags[stack, COPIES_WORDS] = top.kind == Kind.COPIED
+                flags[stack, MERGEABLE] = top.label in evoked or not is_verbatim
+        return flags
 
     def _plan(self, top: Symbol, path: Path, parent: int, once: bool) -> _Plan:
         if top.kind == Kind.NOTHING:

@@ -84,6 +84,7 @@ class TypedResolver:
         if (found := self._written.get(key)) is None:
             if len(self._written) > _MOST_REMEMBERED:
                 self._written.clear()
+            # The batch's own clock has no zone, as one would slow down the key above.
             if isinstance(now, datetime.datetime) and now is not utterance.now:
                 now = now.replace(tzinfo=LOCAL_ZONE)
             found = self._written[key] = self._write(chosen, now)
