@@ -6,6 +6,8 @@ import time
 import pytest
 
 from hvparse import Utterance, train
+from hvparse.semantic.slots.offsets import clear_of
+from hvparse.trees.meaning import Concept
 
 NOW = "2026-03-11T09:30"
 TOOLS = {
@@ -86,6 +88,12 @@ def test_whole_names_stay_apart_and_inside_their_parents():
             inner = [edge for child in parent.children for edge in (child.start, child.end)]
             edges = [parent.start, *inner, parent.end]
             assert edges == sorted(edges), result
+
+
+def test_a_parent_that_gives_way_to_a_value_keeps_its_children():
+    text = "on to friday lima"
+    to = Concept("to", None, 0, 17, (Concept("city", "lima", 13, 17),))
+    assert clear_of([to], (6, 12), text) == [to._replace(start=13)]
 
 
 def test_a_unit_that_the_slot_has_had_is_not_doubted(parser):

@@ -54,6 +54,7 @@ class NameRepairer:
             return not (
                 text[word[0] : word[1]].casefold() in self._carrier_words
                 or any(b[START] < word[1] and word[0] < b[END] for b in taken)
+                or any(offsets_of(b) == word for b in brackets)  # It alone evokes a concept.
                 or any(overlaps(mention, word) for mention in sure)
             )
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from hvparse.semantic.data.forms import Parts, is_same
 from hvparse.semantic.data.mentions import Mention, is_within, overlaps
+from hvparse.semantic.slots.edges import enclosing
 from hvparse.text.tokens import Span
 from hvparse.trees.meaning import Concept
 from hvparse.values import BARE
@@ -41,7 +42,10 @@ def _number_of(mention: Mention, text: str) -> Any:
 
 
 def clear_of(concepts: Sequence[Concept], span: Span, text: str) -> list[Concept]:
-    """With the concepts that do not hold the value at `span` cut back, so no siblings overlap."""
+    """With the concepts that do not hold the value at `span` cut back, so no siblings overlap.
+
+    A parent keeps the side that its children are on.
+    """
     cleared = []
     for concept in concepts:
         start = concept.start
@@ -49,8 +53,9 @@ def clear_of(concepts: Sequence[Concept], span: Span, text: str) -> list[Concept
         if start is not None and end is not None and start < span[1] and span[0] < end:
             children = tuple(clear_of(concept.children, span, text))
             if not _holds(concept, span):
-                start, end = (start, span[0]) if start < span[0] else (span[1], end)
-                start, end = _stripped(text, start, end)
+                goes_on = any((child.start or 0) >= span[1] for child in children)
+                start, end = (start, span[0]) if start < span[0] and not goes_on else (span[1], end)
+                start, end = enclosing(*_stripped(text, start, end), children)
             concept = concept._replace(start=start, end=end, children=children)
             if start >= end:
                 concept = concept._replace(start=None, end=None)
