@@ -10,10 +10,11 @@ import hvparse
 from hvparse.ml.hashing import code_points
 from hvparse.semantic.doubt import lexicon
 from hvparse.semantic.doubt.checker import Finding
-from hvparse.semantic.doubt.commands import _parts, _splits
+from hvparse.semantic.doubt.commands import _parts, _Split, _splits, _weighed_against
 from hvparse.semantic.doubt.findings import CUT
 from hvparse.semantic.doubt.words import is_spelt_alike
 from hvparse.semantic.rescore.calibration import confidence, prior_calibrator
+from hvparse.trees.examples import Alternative, Result
 from hvparse.trees.notation import parse_meaning
 from hvparse.trees.schema import Schema
 
@@ -138,6 +139,15 @@ def test_alternatives_change_no_answer_and_share_what_is_left(parser, text):
     assert (result.meaning, result.confidence) == (alone.meaning, alone.confidence)
     confidences = [result.confidence, *(other.confidence for other in result.alternatives)]
     assert confidences == sorted(confidences, reverse=True) and sum(confidences) <= 1
+
+
+def test_parts_that_confirm_the_whole_take_their_share_from_the_alternatives():
+    other = Alternative(parse_meaning("greet"), 0.4)
+    whole = Result("hi, it broke", parse_meaning("greet, fault"), 0.5, (other,))
+    parts = Result("hi", parse_meaning("greet"), 1.0), Result("broke", parse_meaning("fault"), 0.9)
+    result = _weighed_against(whole, _Split((), parts), nbest=2)
+    assert result.confidence == pytest.approx(0.9)
+    assert result.alternatives[0].confidence == pytest.approx(0.08)
 
 
 def test_a_call_that_breaks_its_schema_is_not_sure(parser):

@@ -191,7 +191,12 @@ def _weighed_against(whole: Result, split: _Split, nbest: int) -> Result:
     meaning = split.meaning
     sureness = math.prod(part.confidence for part in split.commands)
     if meaning.matches(whole.meaning):
-        whole.confidence = max(whole.confidence, sureness)
+        if sureness > whole.confidence:
+            left = (1 - sureness) / (1 - whole.confidence)  # The alternatives share what remains.
+            whole.confidence = sureness
+            whole.alternatives = tuple(
+                Alternative(own, confidence * left) for own, confidence in whole.alternatives
+            )
         return whole
     odds = math.exp(_log_odds(split, whole))
     share = odds / (1 + odds)
