@@ -1,6 +1,7 @@
 """What each kind of saved model is asked. The same questions were put to it when it was saved."""
 
 import hvparse
+from hvparse import Utterance
 from hvparse.rerank import NBestList, parse_tree
 
 TEXTS = [
@@ -19,6 +20,18 @@ TEXTS = [
     "the lamp",
     "zxq",
 ]
+NOW = "2026-03-10T09:00"
+UTTERANCES = [
+    *(Utterance(text, NOW) for text in TEXTS),
+    Utterance("a table for six on friday at 8", NOW),
+    Utterance("send 12.25 euros", NOW),
+    Utterance("wait 2 hours 20 minutes in the lobby", NOW),
+    Utterance("um set a Pasta timer for 11 minutes please", NOW),
+    Utterance("do not turn on the hall lamp", NOW),
+    Utterance("turn on the hall lamp and open the blinds in the attic", NOW),
+    Utterance("make it 3 minutes", NOW, context='timer(name="Tea", seconds=60)', prompt="Done."),
+    Utterance(now=NOW, hypotheses=["dim two 140", "dim to 140"], context="request(level)"),
+]
 SENTENCES = ["“Noor vlorped a Green kite with the dent”.", "She saw the kite."]
 TREES = [
     "(S1 (S (NP (PRP She)) (VP (VBD lifted) (NP (NP (DT the) (NN kite)) (PP (IN with) (NP (DT"
@@ -28,8 +41,10 @@ TREES = [
 ]
 
 
-def answers(model):
+def answers(model, version):
     """Pairs of something exact, and the numbers that go with it."""
+    if isinstance(model, hvparse.Parser) and version >= 3:
+        return [_meaning_and_doubts(result) for result in model.parse_many(UTTERANCES, nbest=2)]
     if isinstance(model, hvparse.Parser):
         return [_meaning(result) for result in model.parse_many(TEXTS, nbest=2)]
     if isinstance(model, hvparse.syntax.TreebankParser):
@@ -44,3 +59,9 @@ def _meaning(result):
     others = [str(other.meaning) for other in result.alternatives]
     confidences = [result.confidence, *(other.confidence for other in result.alternatives)]
     return [[result.text, str(result.meaning), spans, others], confidences]
+
+
+def _meaning_and_doubts(result):
+    exact, confidences = _meaning(result)
+    unexplained = [stretch.text for stretch in result.unexplained]
+    return [[*exact, unexplained, result.refused, list(result.invalid)], confidences]

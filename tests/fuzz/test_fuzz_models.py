@@ -146,7 +146,7 @@ def test_a_model_with_every_part_is_refused_or_works(tmp_path, run):
 def fuzz(source, tmp_path, run, usual_rounds=15):
     stored = read_model(source, dict.fromkeys(KINDS, lambda s: s))
     path = tmp_path / "model.hvp"
-    if "encoder" in stored.fields:
+    if "encoder" in source.stem:
         pytest.importorskip("onnxruntime")
     use(hvparse.load(source))
     for seed, chance in rounds(usual_rounds):
