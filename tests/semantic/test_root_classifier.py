@@ -108,7 +108,7 @@ def test_labels_join_the_parses_as_enumeration_would(seed):
     keys = np.arange(6).reshape(3, 2)
     each = np.arange(4)
     parses = Parses(np.array([0, 3]), of_parses, keys, each, brackets[:, 0].copy(), each, brackets)
-    table = UtteranceLabels(np.column_stack([each + 4, each, each]), needless_stack=1)
+    table = UtteranceLabels(np.column_stack([each + 4, each, each]), empty_stack=1)
     transitions = np.array([[0, 0, 0, -np.inf]] * 2, np.float32)
     words = np.array([0, 1]), np.array([[0], [2]])
     found = with_utterance_labels(
