@@ -1,6 +1,7 @@
 """Kernels are compiled once, and never run stale. Each `load` stands for a new process."""
 
 import copy
+import glob
 import importlib
 import logging
 import multiprocessing
@@ -189,7 +190,8 @@ def test_another_core_compiles_ahead_only_in_a_first_run(load, notices, monkeypa
     listing.write_text("\n".join([steps, *out_of_date]))
     with compiling_ahead(listing, 2):
         deadline = time.monotonic() + 60
-        while not list(tmp_path.rglob("steps.*.kernel")):
+        # Path.rglob would raise if the other process removed a temporary folder meanwhile.
+        while not glob.glob("**/steps.*.kernel", root_dir=tmp_path, recursive=True):  # noqa: PTH207
             assert time.monotonic() < deadline
             time.sleep(0.02)
     assert toy.answer() == 113 and len(list(tmp_path.rglob("steps.*.kernel"))) == 1
