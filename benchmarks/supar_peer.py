@@ -50,7 +50,7 @@ def tiny_arguments(data):
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("folder", type=Path)
-    arguments.add_argument("--epochs", type=int, default=16)
+    arguments.add_argument("--epochs", type=int, default=24)
     folder, epochs = vars(arguments.parse_args()).values()
     os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"  # SuPar pickles the model that it makes.
     torch.manual_seed(0)
