@@ -83,9 +83,7 @@ def test_a_damaged_encoder_is_refused(reranker, tmp_path, part):
         hvparse.load(tmp_path / "bad")
 
 
-def test_a_treebank_parser_takes_an_encoder(reranker, run, monkeypatch, tmp_path):
-    opened = {(NAME, 1): reranker.experts["encoder"].encoder}  # Exporting again takes seconds.
-    monkeypatch.setattr("hvparse.syntax.training.open_encoder", lambda *key: opened[key])
+def test_a_treebank_parser_takes_an_encoder(reranker, run, tmp_path):
     (trees := tmp_path / "trees.mrg").write_text(
         "".join(f"{tree(w)}\n" for w in (PEOPLE + FOODS) * 4)
     )

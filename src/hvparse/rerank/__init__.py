@@ -8,9 +8,10 @@ for ranking in reranker.rerank_many(read_nbest("new.nbest")):
 from hvparse.formats.head_rules import read_head_rules
 from hvparse.formats.nbest import read_nbest
 from hvparse.formats.penn import parse_tree, read_trees
+from hvparse.ml.encoder import open_pretrained
 from hvparse.rerank.examples import RankingExample
 from hvparse.rerank.reranker import Ranking, Reranker
-from hvparse.rerank.training import open_encoder, train_on_examples
+from hvparse.rerank.training import train_on_examples
 from hvparse.rerank.treebank import apply, label_lists, train
 from hvparse.scoring.parseval import score_trees
 from hvparse.trees.nbest import NBestList
@@ -29,7 +30,7 @@ __all__ = [
     "Tree",
     "apply",
     "label_lists",
-    "open_encoder",
+    "open_pretrained",
     "parse_tree",
     "read_head_rules",
     "read_nbest",

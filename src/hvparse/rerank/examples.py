@@ -115,6 +115,7 @@ class Expert(Protocol):
 class Trainer(Protocol):
     """Trains an expert, an epoch at a time, on examples that it knows by position."""
 
+    min_epochs: int
     max_epochs: int
 
     def restart(self, random: np.random.Generator) -> None: ...

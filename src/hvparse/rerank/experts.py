@@ -13,13 +13,14 @@ from hvparse.rerank.hidden import HiddenModel
 from hvparse.rerank.linear import LinearModel
 from hvparse.rerank.mixing import fit_mixture
 from hvparse.rerank.span_training import SpanTrainer
-from hvparse.rerank.spans import NETWORKS
 from hvparse.rerank.sparse import SparseExpert, SparseTrainer
 from hvparse.rerank.usage import ValueUsage, survey_usage
 from hvparse.runtime.kernel import Floats, Ints
+from hvparse.runtime.parallel import thread_count
+from hvparse.runtime.progress import Progress
 
 if TYPE_CHECKING:
-    from hvparse.ml.encoder.runtime import FrozenEncoder
+    from hvparse.ml.encoder.pretrained import Pretrained
 
 _PATIENCE = 2  # Epochs with no gain before training stops.
 
@@ -43,13 +44,25 @@ class ExpertTraining:
     splits: Sequence[tuple[Ints, Ints]]  # Positions to train on, and positions held out.
     base: dict[int, Floats]  # The first stage's columns, for each held-out list.
     values: int | None
-    encoder: "FrozenEncoder | None"
     seed: int
 
     def fit(self, name: str) -> FittedExpert:
         """Train the expert of this name on every training list."""
+        return self._fit(name, self._trainer(name))
+
+    def fine_tune(
+        self, encoder: "Pretrained", jobs: int | None, progress: Progress
+    ) -> FittedExpert:
+        """Train the expert that reads an encoder, on every training list."""
+        from hvparse.ml.encoder.finetuning import seeded
+        from hvparse.rerank.encoder_training import EncoderSpanTrainer
+
+        data = self.examples, self.training_count, self.first_stage
+        with seeded(self.seed, thread_count(jobs)):
+            return self._fit("encoder", EncoderSpanTrainer(*data, encoder, progress))
+
+    def _fit(self, name: str, trainer: Trainer) -> FittedExpert:
         random = np.random.default_rng([self.seed, *name.encode()])
-        trainer = self._trainer(name)
         fits = [self._stop_early(trainer, kept, held, random) for kept, held in self.splits]
         _, held_out = self.splits[0]
         has_dev = held_out[0] >= self.training_count
@@ -60,8 +73,8 @@ class ExpertTraining:
         return fitted
 
     def _trainer(self, name: str) -> Trainer:
-        if name in NETWORKS:
-            return SpanTrainer(self.examples, self.training_count, self.first_stage, self.encoder)
+        if name == "spans":
+            return SpanTrainer(self.examples, self.training_count, self.first_stage)
         model: HiddenModel | LinearModel
         if name in DOMAINS:
             domain = DOMAINS[name]
@@ -84,6 +97,8 @@ class ExpertTraining:
         lowest = math.inf
         for epoch in range(1, trainer.max_epochs + 1):
             trainer.fit_epoch(random.permutation(kept))
+            if epoch < trainer.min_epochs:
+                continue
             scores = trainer.score(held)
             pairs = zip(held, scores, strict=True)
             evidence = [np.column_stack([self.base[position], own]) for position, own in pairs]

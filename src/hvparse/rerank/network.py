@@ -91,14 +91,16 @@ def forward(
 ) -> tuple[Floats, Callable[[Floats], Parameters]]:
     """Returns the logits, and the backward pass: from their gradients to the parameters'.
 
-    `random` turns on dropout. The embeddings' gradient has a row for each word of the batch.
+    `random` turns on dropout. The embeddings' gradient has a row for each word of the batch, and so
+    has `encoded`, the gradient of any encoder's states.
     """
     count = len(batch.words)
     width = parameters["embeddings"].shape[1]
     drop_inputs = _dropout(_DROPOUT, random)
     states = _embedding_bag(parameters["embeddings"], batch.words)
     if batch.encoded is not None:
-        states += _dropout(_DROPOUT, random)(batch.encoded) @ parameters["projection"]
+        drop_encoded = _dropout(_DROPOUT, random)
+        states += drop_encoded(batch.encoded) @ parameters["projection"]
     states = drop_inputs(states)
     layers = []
     for number, dilation in enumerate(_DILATIONS):
@@ -137,6 +139,8 @@ def forward(
         gradients["embeddings"] = drop_inputs(d_states)
         if batch.encoded is not None:
             gradients["projection"] = batch.encoded.T @ gradients["embeddings"]
+            d_encoded = gradients["embeddings"] @ parameters["projection"].T
+            gradients["encoded"] = drop_encoded(d_encoded)
         return gradients
 
     return hidden @ parameters["output"] + parameters["output_bias"], backward

@@ -6,7 +6,7 @@ of the experts that only learn to tell candidates apart.
 
 import dataclasses
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,29 +21,25 @@ from hvparse.runtime.kernel import Floats, Ints, kernel
 from hvparse.trees.forest import ARITY, LABEL, Forest
 from hvparse.trees.tree import category
 
-if TYPE_CHECKING:
-    from hvparse.ml.encoder.runtime import FrozenEncoder
-
-_BATCH = 16
+BATCH = 16
 _RANDOM_SPANS = 4  # For each word, beside the spans that the candidates and the gold tree have.
 _RANDOM_ARCS = 2
 _EMBEDDING_RATE = 0.2
 _STRETCHES = 50  # An input is dropped more often the fewer stretches of the corpus have it.
 
 
-class _Config(NamedTuple):
+class NetworkConfig(NamedTuple):
     width: int
     rate: float
     embedding_scale: float  # Of their first values.
+    encoder_width: int = 0
 
 
-_ALONE = _Config(width=128, rate=0.005, embedding_scale=0.5)
-_WITH_ENCODER = _Config(width=256, rate=0.003, embedding_scale=0.15)
+_ALONE = NetworkConfig(width=128, rate=0.005, embedding_scale=0.5)
 
 
 class _Sentence(NamedTuple):
     words: Ints  # [word, input]
-    encoded: Floats | None  # [word, encoder's width], in half precision.
     listed: Ints  # The rows of the candidates' parts.
     gold: Ints  # The rows of the gold tree's parts.
     gold_labels: Ints  # The output for each of those.
@@ -57,12 +53,15 @@ class SpanTrainer:
         examples: Sequence[RankingExample],
         training_count: int,
         first_stage: FirstStage,
-        encoder: "FrozenEncoder | None" = None,
+        config: NetworkConfig = _ALONE,
     ) -> None:
         """Only the first `training_count` examples can be trained on."""
         self._examples = examples
         self._first_stage = first_stage
-        self._config = _WITH_ENCODER if encoder else _ALONE
+        self._config = config
+        # With no encoder, a treebank teaches too little about words for arcs to add anything.
+        self._has_arcs = bool(config.encoder_width)
+        self.min_epochs = 1
         self.max_epochs = int(np.clip(80_000 // training_count, 4, 14))
         keys = []
         listed = []
@@ -70,17 +69,18 @@ class SpanTrainer:
         for example in examples[:training_count]:
             contexts = first_stage.contexts(example.nbest)
             keys.append(input_keys(contexts.sentence))
-            rows, _ = parts.distinct(parts.find_parts(contexts, encoder is not None).rows)
+            rows, _ = parts.distinct(parts.find_parts(contexts, self._has_arcs).rows)
             listed.append(rows.astype(np.int32))
             labels.update(contexts.labels()[contexts.nodes[:, ARITY] > 0].tolist())
         inputs, counts = np.unique(np.concatenate(keys), return_counts=True)
         known_labels = np.array(sorted(labels), np.int64)
-        self._untrained = SpanExpert(
-            inputs[counts > 1], known_labels, self._config.width, encoder, {}
+        self._untrained = SpanExpert(inputs[counts > 1], known_labels, config.width, None, {})
+        self._architecture = self._untrained.architecture._replace(
+            has_arcs=self._has_arcs, encoder_width=config.encoder_width
         )
         self._sentences = list(map(self._sentence, examples, keys, listed))
         # New text has new words, and a word of one document says little about the next.
-        stretches = np.zeros((_STRETCHES, self._untrained.architecture.embeddings), np.bool_)
+        stretches = np.zeros((_STRETCHES, self._architecture.embeddings), np.bool_)
         for position, sentence in enumerate(self._sentences):
             stretches[position * _STRETCHES // training_count, sentence.words] = True
         self._word_dropout = np.maximum(2 / (2 + stretches.sum(axis=0)), 0.1)
@@ -88,23 +88,19 @@ class SpanTrainer:
     def _sentence(self, example: RankingExample, keys: Ints, listed: Ints) -> _Sentence:
         expert = self._untrained
         gold = example.gold or Forest.of([example.nbest.trees[int(example.errors.argmin())]])
-        found = parts.find_parts(find_contexts(gold, self._first_stage.head_rules), expert.has_arcs)
+        found = parts.find_parts(find_contexts(gold, self._first_stage.head_rules), self._has_arcs)
         names = [gold.symbols[label] for label in gold.nodes[found.nodes, LABEL].tolist()]
         # A treebank has function tags that most parsers leave out.
         exact, plain = (
             expert.outputs(np.array([text_key(name) for name in group], np.int64))
             for group in (names, map(category, names))
         )
-        encoded = None
-        if expert.encoder:
-            encoded = expert.encoder.encode(example.nbest.trees.words()).astype(np.float16)
-        labels = np.where(exact, exact, plain)
-        return _Sentence(expert.rows(keys), encoded, listed, found.rows, labels)
+        return _Sentence(expert.rows(keys), listed, found.rows, np.where(exact, exact, plain))
 
     def restart(self, random: np.random.Generator) -> None:
         self._random = random
         self._parameters = network.initial_parameters(
-            self._untrained.architecture, self._config.embedding_scale, random
+            self._architecture, self._config.embedding_scale, random
         )
         self._average = {name: array.copy() for name, array in self._parameters.items()}
         self._adam = AdamConfig(rate=self._config.rate, beta2=0.98, epsilon=1e-6)
@@ -117,18 +113,26 @@ class SpanTrainer:
         self._steps = 0
 
     def fit_epoch(self, positions: Ints) -> None:
-        for start in range(0, len(positions), _BATCH):
-            chosen = [self._sentences[position] for position in positions[start : start + _BATCH]]
-            batch, gold_parts = self._batch(chosen)
-            logits, backward = network.forward(self._parameters, batch, self._random)
-            gradients = 0.5 + 0.5 * np.tanh(logits / 2)  # The logistic function, with no overflow.
-            gradients[gold_parts, np.concatenate([each.gold_labels for each in chosen])] -= 1
-            self._step(batch, backward(gradients / len(batch.words)))
-            if self._steps % 8 == 0 or start + _BATCH >= len(positions):
+        for start in range(0, len(positions), BATCH):
+            self._step(positions[start : start + BATCH])
+            if self._steps % 8 == 0 or start + BATCH >= len(positions):
                 for name, average in self._average.items():
                     average += (self._parameters[name] - average) * min(1, 40 / self._steps)
 
-    def _batch(self, sentences: list[_Sentence]) -> tuple[Batch, Ints]:
+    def _step(
+        self, positions: Ints, encoded: Floats | None = None, rate_scale: float = 1.0
+    ) -> Parameters:
+        """Learn from one batch, given any encoder's states for its words. Returns the gradients."""
+        sentences = [self._sentences[position] for position in positions]
+        batch, gold_parts = self._batch(sentences, encoded)
+        logits, backward = network.forward(self._parameters, batch, self._random)
+        d_logits = 0.5 + 0.5 * np.tanh(logits / 2)  # The logistic function, with no overflow.
+        d_logits[gold_parts, np.concatenate([each.gold_labels for each in sentences])] -= 1
+        gradients = backward(d_logits / len(batch.words))
+        self._update(batch, gradients, rate_scale)
+        return gradients
+
+    def _batch(self, sentences: list[_Sentence], encoded: Floats | None) -> tuple[Batch, Ints]:
         """Also returns the place of each gold part among the batch's."""
         bounds, starts = lay_out([len(sentence.words) for sentence in sentences])
         words = np.concatenate([sentence.words for sentence in sentences])
@@ -140,11 +144,9 @@ class SpanTrainer:
         listed = [parts.shifted(each.listed, start) for each, start in placed]
         firsts, lasts = np.sort(self._random_pairs(bounds, _RANDOM_SPANS), axis=0)
         drawn = [parts.rows_of(parts.SPAN, firsts, lasts + 1)]
-        if self._untrained.has_arcs:
+        if self._has_arcs:
             drawn.append(parts.rows_of(parts.ARC, *self._random_pairs(bounds, _RANDOM_ARCS)))
         rows, row_of = parts.distinct(np.concatenate([gold, *listed, *drawn]))
-        states = [each.encoded for each in sentences if each.encoded is not None]
-        encoded = np.concatenate(states, dtype=np.float32) if states else None
         return Batch(words, bounds, rows, encoded), row_of[: len(gold)]
 
     def _random_pairs(self, bounds: Ints, for_each_word: int) -> Ints:
@@ -152,11 +154,11 @@ class SpanTrainer:
         ones = self._random.integers(len(bounds), size=for_each_word * len(bounds))
         return np.array([ones, self._random.integers(*bounds[ones].T)])
 
-    def _step(self, batch: Batch, gradients: Parameters) -> None:
+    def _update(self, batch: Batch, gradients: Parameters, rate_scale: float) -> None:
         self._steps += 1
         for name, optimiser in self._optimisers.items():
             optimiser.gradients += gradients[name]
-            optimiser.step()
+            optimiser.step(rate_scale)
         # A batch uses few embeddings, so they take AdaGrad steps, with one accumulator a row.
         rows, row_of = np.unique(batch.words, return_inverse=True)
         of_rows = network.embedding_bag_backward(gradients["embeddings"], row_of, len(rows))
@@ -166,16 +168,18 @@ class SpanTrainer:
     def score(self, positions: Ints) -> list[Floats]:
         expert = self.expert()
         scores = []
-        for start in range(0, len(positions), _BATCH):
-            lists = [self._examples[at].nbest for at in positions[start : start + _BATCH]]
+        for start in range(0, len(positions), BATCH):
+            lists = [self._examples[at].nbest for at in positions[start : start + BATCH]]
             scores += expert.score(lists, list(map(self._first_stage.contexts, lists)))
         return scores
 
     def expert(self) -> SpanExpert:
+        return self._expert_with(self._average)
+
+    def _expert_with(self, parameters: Parameters) -> SpanExpert:
         # Rounded as the model file rounds them, so that saving changes no answer.
         rounded = {
-            name: array.astype(np.float16).astype(np.float32)
-            for name, array in self._average.items()
+            name: array.astype(np.float16).astype(np.float32) for name, array in parameters.items()
         }
         return dataclasses.replace(self._untrained, parameters=rounded)
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hvparse.errors import needing_extra
+from hvparse.formats.typed_json import typed
 from hvparse.ml.hash_table import index_of, positions_of
 from hvparse.rerank import network, parts
 from hvparse.rerank.contexts import Contexts
@@ -19,7 +20,7 @@ from hvparse.runtime.simd import WIDE
 from hvparse.trees.nbest import NBestList
 
 if TYPE_CHECKING:
-    from hvparse.ml.encoder.runtime import FrozenEncoder
+    from hvparse.ml.encoder.runtime import WordEncoder
 
 NETWORKS = ("spans", "encoder")  # The names of this expert, without an encoder and with one.
 _INPUTS = np.array(
@@ -27,6 +28,7 @@ _INPUTS = np.array(
 )
 UNKNOWN = np.arange(len(_INPUTS))  # The first embeddings stand for each input's unseen values.
 _MOST_WIDTH = 1024
+_PLAIN_SUM = {"largest_logit": 1e30, "arc_weight": 1.0}  # For a model that lacks these fields.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +36,11 @@ class SpanExpert:
     inputs: Ints  # The keys that have embeddings, ascending.
     labels: Ints  # The keys of the known labels, ascending. Output 0 is for any other.
     width: int
-    encoder: "FrozenEncoder | None"
+    encoder: "WordEncoder | None"
     parameters: Parameters
+    # Parts that are all but certain count alike, so that no one of them outvotes the other experts.
+    largest_logit: float = 3.0
+    arc_weight: float = 0.3  # Beside a span's.
 
     @functools.cached_property
     def _input_table(self) -> Ints:
@@ -47,7 +52,6 @@ class SpanExpert:
 
     @property
     def has_arcs(self) -> bool:
-        """With no encoder, a treebank teaches too little about words for arcs to add anything."""
         return self.encoder is not None
 
     @property
@@ -80,12 +84,18 @@ class SpanExpert:
         if self.encoder:
             encoded = np.concatenate([self.encoder.encode(nbest.trees.words()) for nbest in lists])
         logits, _ = network.forward(self.parameters, Batch(words, bounds, rows, encoded))
-        scores = logits[row_of, self.outputs(np.concatenate(labels))]
+        weights = np.where(rows[row_of, 0] == parts.ARC, self.arc_weight, 1.0)
+        chosen = logits[row_of, self.outputs(np.concatenate(labels))]
+        scores = weights * chosen.clip(-self.largest_logit, self.largest_logit)
         by_list = np.split(scores, np.cumsum([len(own) for own in labels[:-1]], dtype=np.int64))
         return list(map(parts.Parts.totals, found, contexts, by_list))
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        fields: dict[str, Any] = {"width": self.width}
+        fields: dict[str, Any] = {
+            "width": self.width,
+            "largest_logit": self.largest_logit,
+            "arc_weight": self.arc_weight,
+        }
         arrays = {name: array.astype(np.float16) for name, array in self.parameters.items()}
         if self.encoder:
             fields["encoder"] = {"name": self.encoder.name, "width": self.encoder.width}
@@ -94,6 +104,7 @@ class SpanExpert:
 
     @classmethod
     def from_stored(cls, fields: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> "SpanExpert":
+        fields = _PLAIN_SUM | fields
         inputs = arrays["inputs"]
         labels = arrays["labels"]
         width = fields["width"]
@@ -102,9 +113,10 @@ class SpanExpert:
         encoder = None
         if "encoder" in fields:
             with needing_extra("onnx"):
-                from hvparse.ml.encoder.runtime import FrozenEncoder
-            encoder = FrozenEncoder.from_stored(fields["encoder"], arrays)
-        expert = cls(inputs, labels, width, encoder, {})
+                from hvparse.ml.encoder.runtime import WordEncoder
+            encoder = WordEncoder.from_stored(fields["encoder"], arrays)
+        scoring = (typed(float, fields[name]) for name in ("largest_logit", "arc_weight"))
+        expert = cls(inputs, labels, width, encoder, {}, *scoring)
         shapes = expert.architecture.shapes()
         if any(keys.dtype != np.int64 or keys.ndim != 1 for keys in (inputs, labels)) or any(
             arrays[name].shape != shape for name, shape in shapes.items()

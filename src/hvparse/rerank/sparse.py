@@ -34,6 +34,7 @@ _LINEAR = _Config(first_scale=0.0, first_square=1.0, weight_decay=0.1)
 # Hidden values are interchangeable, so equal weights would never part. Where they differ little
 # their gradient is tiny, so any but a slight decay would make them equal again.
 _HIDDEN = _Config(first_scale=0.1, first_square=0.03, weight_decay=0.005)
+_ONE_VALUE = _HIDDEN._replace(first_scale=0.0)  # With no values to part, noise would only harm.
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,10 @@ class SparseTrainer:
     ) -> None:
         """Only the first `training_count` examples supply features."""
         self._model = model
-        self._config = _HIDDEN if isinstance(model, HiddenModel) else _LINEAR
+        self._config = _LINEAR
+        if isinstance(model, HiddenModel):
+            self._config = _HIDDEN if model.most_values > 1 else _ONE_VALUE
+        self.min_epochs = 1
         self.max_epochs = 4 if training_count > 5000 else 6
         self._encoded: list[Any] = [
             model.encode(first_stage.contexts(each.nbest)) for each in examples

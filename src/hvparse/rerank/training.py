@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hvparse.errors import InputError, PathLike, excerpt, needing_extra
+from hvparse.errors import InputError, excerpt
 from hvparse.formats.head_rules import collins_head_rules
-from hvparse.ml.encoder import open_pretrained
 from hvparse.ml.folds import folds_of_runs
 from hvparse.rerank.examples import FirstStage, RankingExample, matches_of
 from hvparse.rerank.experts import ExpertTraining
@@ -23,7 +22,7 @@ from hvparse.runtime.progress import QUIET, Progress
 from hvparse.trees.heads import HeadRules
 
 if TYPE_CHECKING:
-    from hvparse.ml.encoder.runtime import FrozenEncoder
+    from hvparse.ml.encoder.pretrained import Pretrained
 
 # Each method's experts, the slowest to train first.
 METHODS = {
@@ -48,14 +47,14 @@ def train_on_examples(
     method: str = DEFAULT_METHOD,
     head_rules: HeadRules | None = None,
     values: int | None = None,
-    encoder: "FrozenEncoder | None" = None,
+    encoder: "Pretrained | None" = None,
     seed: int = 0,
     jobs: int | None = None,
     progress: Progress = QUIET,
 ) -> Reranker:
     """Train on lists of any kind of headed tree, whose candidates' matches have been counted.
 
-    `train` describes the options. The `encoder` comes from `open_encoder`.
+    `train` describes the options. The `encoder` comes from `open_pretrained`.
     """
     if method not in METHODS:
         raise InputError(f"no method {excerpt(method)}; choose from {', '.join(METHODS)}")
@@ -75,20 +74,20 @@ def train_on_examples(
             f"give {ENOUGH_LISTS} or more"
         )
     base = {position: first_stage.evidence(everything[position].nbest) for position in positions}
-    shared = ExpertTraining(
-        everything, len(training), first_stage, splits, base, values, encoder, seed
-    )
+    shared = ExpertTraining(everything, len(training), first_stage, splits, base, values, seed)
 
-    names = METHODS[method]
-    if encoder:  # Beside a network that reads an encoder, the plain one adds nothing.
-        names = ("encoder", *(name for name in names if name != "spans"))
+    # Beside a network that reads an encoder, the plain one adds nothing.
+    names = [name for name in METHODS[method] if not (encoder and name == "spans")]
     experts = {}
     usage = {}
     columns = [list(base.values())]
     with one_blas_thread():
-        fits = parallel_map(shared.fit, names, jobs, mode="processes")
-        tracked = progress.track(fits, "Training experts", len(names))
-        for name, fitted in zip(names, tracked, strict=True):
+        outcomes = parallel_map(shared.fit, names, jobs, mode="processes")
+        tracked = progress.track(outcomes, "Training experts", len(names))
+        fits = dict(zip(names, tracked, strict=True))
+        if encoder:  # Here and not in a worker, as a forked process cannot use a GPU.
+            fits["encoder"] = shared.fine_tune(encoder, jobs, progress)
+        for name, fitted in fits.items():
             progress.note(f"Trained the {name} expert; it was best after epoch {fitted.epochs}.")
             experts[name] = fitted.expert
             columns.append(fitted.scores)
@@ -106,15 +105,6 @@ def train_on_examples(
     figures = ", ".join(f"{name} {score:.2f}" for name, score in held_out_f.items())
     progress.note(f"F1 on the {len(held_out):,} held-out lists that tuned the mixture: {figures}.")
     return Reranker(method, first_stage, experts, weights, held_out_f, usage)
-
-
-def open_encoder(name: PathLike | None, layers: int | None = None) -> "FrozenEncoder | None":
-    """A pretrained encoder by its name on Hugging Face or its folder; None for no name."""
-    if (pretrained := open_pretrained(name, layers)) is None:
-        return None
-    with needing_extra("encoder"):
-        from hvparse.ml.encoder.frozen import frozen
-    return frozen(pretrained)
 
 
 def _default_head_rules(examples: Sequence[RankingExample], progress: Progress) -> HeadRules:

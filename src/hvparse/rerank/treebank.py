@@ -10,9 +10,10 @@ from hvparse.errors import InputError, OnFault, PathLike, place, stop
 from hvparse.formats.head_rules import read_head_rules
 from hvparse.formats.nbest import UnreadList, unread_lists
 from hvparse.formats.penn import one_tree_each, read_entries
+from hvparse.ml.encoder import open_pretrained
 from hvparse.rerank.examples import RankingExample
 from hvparse.rerank.reranker import BATCH, Reranker
-from hvparse.rerank.training import DEFAULT_METHOD, open_encoder, train_on_examples
+from hvparse.rerank.training import DEFAULT_METHOD, train_on_examples
 from hvparse.runtime.parallel import batches, parallel_map
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.scoring.parseval import match_brackets, require_same_words
@@ -51,7 +52,7 @@ def train(
         method: which experts to mix: `mix+`, `mix`, `collins`, `lexical`, `pos` or `supersense`.
         head_rules: by default Collins's for Penn's tags, and else rules found from the trees.
         values: how many hidden values each class of words has; with 1, nothing is hidden.
-        encoder: a pretrained text encoder for the span network to read, by its name or folder.
+        encoder: a pretrained text encoder to fine-tune for the span network, by name or folder.
         encoder_layers: keep only this many of the encoder's layers.
         seed: with the same data, it gives the same model, whatever the `jobs`.
         jobs: how many experts to train at once; by default one for each core.
@@ -68,7 +69,7 @@ def train(
             read_head_rules(head_rules) if isinstance(head_rules, str | os.PathLike) else head_rules
         ),
         values=values,
-        encoder=open_encoder(encoder, encoder_layers),
+        encoder=open_pretrained(encoder, encoder_layers),
         seed=seed,
         jobs=jobs,
         progress=progress,

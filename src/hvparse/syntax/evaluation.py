@@ -15,7 +15,7 @@ from hvparse.scoring.parseval import match_brackets
 from hvparse.scoring.scores import Scores
 from hvparse.scoring.significance import Ratio
 from hvparse.syntax.cleaning import Treebank, usable_trees
-from hvparse.syntax.parser import CANDIDATES, TreebankParser
+from hvparse.syntax.parser import TreebankParser
 from hvparse.syntax.training import train
 from hvparse.trees.forest import Forest
 from hvparse.trees.tree import Tree
@@ -94,7 +94,7 @@ def cross_validate(
 
 def _score(parser: TreebankParser, rerank: bool, golds: list[Tree]) -> list[_Outcome]:
     outcomes = []
-    rankings = parser.rank([gold.words for gold in golds], CANDIDATES, rerank)
+    rankings = parser.rank([gold.words for gold in golds], parser.candidates(rerank), rerank)
     for gold, ranking in zip(golds, rankings, strict=True):
         parse = parser.choose(gold.words, ranking)
         candidates = Forest.of([parse.tree]) if parse.fallback else ranking.nbest.trees

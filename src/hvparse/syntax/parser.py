@@ -22,6 +22,7 @@ from hvparse.trees.tree import Tree, unescape
 
 KIND = "treebank parser"
 CANDIDATES = 50  # The length of the lists that the reranker chooses from.
+_CANDIDATES_WITH_ENCODER = 300  # It finds good trees further down, and is slow in any case.
 _BATCH = 16
 _MOST_LETTERS = 1_000_000  # Of a sentence that is still tagged, for a flat tree.
 
@@ -109,7 +110,7 @@ class TreebankParser:
             [] if refused else self.tokens(sentence, raw=raw)
             for sentence, refused in zip(sentences, too_long, strict=True)
         ]
-        rankings = self.rank(tokenised, max(nbest, CANDIDATES), rerank)
+        rankings = self.rank(tokenised, max(nbest, self.candidates(rerank)), rerank)
         return [
             _REFUSED if refused else self.choose(words, ranking, nbest)
             for words, ranking, refused in zip(tokenised, rankings, too_long, strict=True)
@@ -124,6 +125,11 @@ class TreebankParser:
         ):
             raise InputError("give each sentence as a string, or as a list of non-empty strings")
         return list(map(unescape, sentence))
+
+    def candidates(self, rerank: bool = True) -> int:
+        """How many of the first stage's trees it chooses from."""
+        has_encoder = rerank and self.reranker and self.reranker.encoder_name is not None
+        return _CANDIDATES_WITH_ENCODER if has_encoder else CANDIDATES
 
     def rank(self, sentences: list[list[str]], count: int, rerank: bool) -> list[Ranking]:
         """Each sentence's candidates, in the first stage's order and the treebank's spelling."""

@@ -9,9 +9,10 @@ from typing import Any
 
 from hvparse.errors import InputError, PathLike
 from hvparse.formats.head_rules import read_head_rules
+from hvparse.ml.encoder import open_pretrained
 from hvparse.ml.folds import folds_of_runs
 from hvparse.rerank.examples import RankingExample
-from hvparse.rerank.training import open_encoder, train_on_examples
+from hvparse.rerank.training import train_on_examples
 from hvparse.rerank.treebank import label_lists
 from hvparse.runtime.kernel import Ints
 from hvparse.runtime.parallel import batches, parallel_map, thread_count
@@ -76,7 +77,7 @@ def train(
         head_rules = read_head_rules(head_rules)
     training = usable_trees(trees, "training", progress, function_tags)
     held_out = None if dev is None else usable_trees(dev, "dev", progress, function_tags)
-    opened = open_encoder(encoder, encoder_layers)  # Now, so that a wrong name fails early.
+    opened = open_pretrained(encoder, encoder_layers)  # Now, so that a wrong name fails early.
     parser, examples = train_first_stage(
         training, grammars, seed, jobs, executor, progress, jackknife=rerank
     )

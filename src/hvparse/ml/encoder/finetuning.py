@@ -1,4 +1,4 @@
-"""Fine-tuning an encoder and a head on top of it, on gradients that the caller works out.
+"""Fine-tuning an encoder and any head on top of it, on gradients that the caller works out.
 
 AdamW (Loshchilov and Hutter 2019), with a linear warm-up and clipping of the gradient's norm.
 The input embeddings are frozen, so that pieces that training lacked stay comparable to the rest.
@@ -8,14 +8,16 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import torch
+from llvmlite.binding import get_host_cpu_features  # type: ignore[import-untyped]
 from torch.nn.utils.rnn import pad_sequence
 
 from hvparse.ml.encoder.export import exported
 from hvparse.ml.encoder.pieces import Pieces
 from hvparse.ml.encoder.pretrained import Pretrained
 from hvparse.ml.encoder.runtime import OnnxEncoder
-from hvparse.runtime.kernel import Floats
+from hvparse.runtime.kernel import Floats, Ints
 
 _ENCODER_LEARNING_RATE = 1.5e-4  # For an encoder of the usual width; wider ones need less.
 _USUAL_WIDTH = 384
@@ -26,22 +28,24 @@ _DROPOUT = 0.1
 
 
 class FineTuner:
-    def __init__(self, pretrained: Pretrained, head: Any) -> None:
-        """`head(states, means)` gives outputs [text, piece, output].
+    def __init__(self, pretrained: Pretrained, module: Any, mixed_precision: bool = False) -> None:
+        """`module(pieces, mask)` gives outputs [text, piece, output], through its `encoder`.
 
-        It takes the last states [text, piece, width], and their means [text, 1, width].
+        With `mixed_precision`, products are in bfloat16 on hardware that has it.
         """
         self._pretrained = pretrained
-        encoder = pretrained.model
+        self._in_bfloat16 = mixed_precision and _has_bfloat16(pretrained.device)
+        self._module = module.to(pretrained.device)
+        encoder = module.encoder
         encoder.get_input_embeddings().requires_grad_(False)
-        self._module = _WithHead(encoder, head).to(pretrained.device)
+        head = [each for name, each in module.named_parameters() if not name.startswith("encoder.")]
         narrowness = min(1.0, _USUAL_WIDTH / pretrained.width)
         groups = [
             {
                 "params": [weights for weights in encoder.parameters() if weights.requires_grad],
                 "peak_lr": _ENCODER_LEARNING_RATE * narrowness**2,
             },
-            {"params": list(head.parameters()), "peak_lr": _HEAD_LEARNING_RATE},
+            {"params": head, "peak_lr": _HEAD_LEARNING_RATE},
         ]
         self._optimiser = torch.optim.AdamW(groups, fused=True)
         self._steps = 0
@@ -53,7 +57,9 @@ class FineTuner:
         padded = pad_sequence(windows, batch_first=True).to(device)
         mask = pad_sequence(list(map(torch.ones_like, windows)), batch_first=True).to(device)
         pooling = torch.block_diag(*(torch.from_numpy(pieces.pooling) for pieces in batch))
-        outputs = pooling.to(device) @ self._module.train()(padded, mask)[mask.bool()]
+        with torch.autocast(device.type, torch.bfloat16, enabled=self._in_bfloat16):
+            by_piece = self._module.train()(padded, mask)[mask.bool()]
+            outputs = (pooling.to(device) @ by_piece).float()
         gradients = gradients_of(outputs.detach().cpu().numpy())
         outputs.backward(torch.from_numpy(gradients).to(device))
 
@@ -70,7 +76,16 @@ class FineTuner:
         return OnnxEncoder(self._pretrained.tokenizer.encode(), exported(self._module))
 
 
-class _WithHead(torch.nn.Module):  # type: ignore[misc]
+def _has_bfloat16(device: Any) -> bool:
+    """Emulated, it is slower than full precision."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(get_host_cpu_features().get("avx512bf16"))
+
+
+class WithHead(torch.nn.Module):  # type: ignore[misc]
+    """`head` takes the last states [text, piece, width], and their means [text, 1, width]."""
+
     def __init__(self, encoder: Any, head: Any) -> None:
         super().__init__()
         self.encoder = encoder
@@ -84,6 +99,17 @@ class _WithHead(torch.nn.Module):  # type: ignore[misc]
         else:
             means = (mask / mask.sum(1, keepdim=True))[:, None] @ states
         return self.head(states, means)
+
+
+def bucketed_by_length(
+    order: Ints, lengths: Ints, batch_size: int, random: np.random.Generator
+) -> Ints:
+    """Texts of about one length share a batch, as padding costs as much as text."""
+    buckets = np.arange(len(order)) // (batch_size * batch_size // 2)
+    order = order[np.lexsort((lengths[order], buckets))]
+    whole = len(order) // batch_size * batch_size
+    batches = random.permutation(order[:whole].reshape(-1, batch_size))
+    return np.concatenate([*batches, order[whole:]])
 
 
 @contextlib.contextmanager

@@ -25,6 +25,10 @@ class Words(NamedTuple):
     spaced: Sequence[bool]
     """[word]: whether anything stood between it and the word before."""
 
+    @classmethod
+    def spaced_out(cls, tokens: Sequence[str]) -> "Words":
+        return cls(tokens, [True] * len(tokens))
+
 
 class Pieces(NamedTuple):
     windows: list[list[int]]

@@ -67,8 +67,8 @@ class OnnxEncoder:
 
 
 @dataclass(frozen=True)
-class FrozenEncoder:
-    """An encoder that was not fine-tuned. Its outputs are features for another network."""
+class WordEncoder:
+    """An encoder whose outputs for each word are features for another network."""
 
     name: str
     network: OnnxEncoder
@@ -76,12 +76,12 @@ class FrozenEncoder:
 
     def encode(self, tokens: Sequence[str]) -> Floats:
         """[token, width]"""
-        return self.network.word_outputs(Words(tokens, [True] * len(tokens)), self.width)
+        return self.network.word_outputs(Words.spaced_out(tokens), self.width)
 
     @classmethod
     def from_stored(
         cls, fields: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
-    ) -> "FrozenEncoder":
+    ) -> "WordEncoder":
         encoder = cls(str(fields["name"]), OnnxEncoder.from_arrays(arrays), int(fields["width"]))
         encoder.encode(["a", "test"])  # Fail now, not later.
         return encoder

@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from hvparse.lattice.moves import HOLDS
+from hvparse.ml.encoder.finetuning import bucketed_by_length
 from hvparse.ml.encoder.pretrained import Pretrained
 from hvparse.runtime.kernel import Flags, Floats, Ints
 from hvparse.semantic.crf.classifier_training import descriptions, root_labels, root_targets
@@ -97,7 +98,7 @@ class EncoderTrainer:
                 is_missed = missed[chosen]
                 others = order[~is_missed[order]][: is_missed.sum()]
                 order = random.permutation(np.concatenate([np.flatnonzero(is_missed), others]))
-            return _bucketed_by_length(order, lengths, batch_size, random)
+            return bucketed_by_length(order, lengths, batch_size, random)
 
         trainer.fit(self._learner, self._transitions, schedule, inputs_for, shuffle)
 
@@ -134,14 +135,3 @@ def _with_values_swapped(
             if random.random() < _SWAP_PROBABILITY:
                 swapped[first : first + length] = words[other : other + length]
     return dataclasses.replace(sentences, literal_spelling="\n".join(swapped))
-
-
-def _bucketed_by_length(
-    order: Ints, lengths: Ints, batch_size: int, random: np.random.Generator
-) -> Ints:
-    """Texts of about one length share a batch, as padding costs as much as text."""
-    buckets = np.arange(len(order)) // (batch_size * batch_size // 2)
-    order = order[np.lexsort((lengths[order], buckets))]
-    whole = len(order) // batch_size * batch_size
-    batches = random.permutation(order[:whole].reshape(-1, batch_size))
-    return np.concatenate([*batches, order[whole:]])

@@ -18,7 +18,7 @@ import torch
 from torch.nn.functional import normalize
 
 from hvparse.lattice.moves import OPENS, PARTS
-from hvparse.ml.encoder.finetuning import FineTuner
+from hvparse.ml.encoder.finetuning import FineTuner, WithHead
 from hvparse.ml.encoder.pieces import Pieces
 from hvparse.ml.encoder.pretrained import Pretrained
 from hvparse.ml.vectors.making import unit_rows
@@ -88,7 +88,8 @@ class EncoderLearner:
         self._exclusive = exclusive
         self._random = random
         roots = _imprinted(pretrained, [*names, *examples], exclusive)
-        self.tuner = FineTuner(pretrained, _Heads(pretrained.width, units, roots))
+        heads = _Heads(pretrained.width, units, roots)
+        self.tuner = FineTuner(pretrained, WithHead(pretrained.model, heads))
 
     def backward(self, inputs: Sequence[Labelled], first: int, last: int, loss: Loss) -> None:
         examples = inputs[first:last]
