@@ -58,7 +58,7 @@ class HiddenModel:
         if not all(type(count) is int and 1 <= count <= MOST_VALUES for count in counts):
             raise ValueError("the number of hidden values is out of range")
         self.domain = domain
-        self.most_values = side = max(domain.values, domain.tag_values)
+        self._side = side = max(domain.values, domain.tag_values)
         self.widths = (1, 1 + side, 1 + side, 1 + side * side)
         by_scope = {
             MODIFIER: domain.modifier_templates,
@@ -92,7 +92,7 @@ class HiddenModel:
 
         def backward(score_gradients: Floats, gradient: Floats) -> None:
             _, pairs = self._outside(factors, potentials, messages, score_gradients)
-            _scatter(factors.features, factors.tiles, self.most_values, pairs, gradient)
+            _scatter(factors.features, factors.tiles, self._side, pairs, gradient)
 
         return log_sums[factors.last_items], backward
 
@@ -114,7 +114,7 @@ class HiddenModel:
     def _inside(self, factors: Factors, weights: Floats) -> tuple[Floats, Floats, Floats]:
         most = factors.shapes.max()
         potentials = np.empty((len(factors.shapes), most, most))
-        _gather(factors.features, factors.tiles, self.most_values, weights, potentials)
+        _gather(factors.features, factors.tiles, self._side, weights, potentials)
         scales = exponentiate(potentials, factors.shapes)
         return potentials, *inside(
             factors.steps, factors.word_count, factors.shapes, potentials, scales

@@ -1,5 +1,6 @@
 """Experts with a weight for each feature, with or without hidden values, and their training."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,26 +16,26 @@ from hvparse.rerank.examples import FirstStage, RankingExample
 from hvparse.rerank.hidden import Domain, HiddenModel
 from hvparse.rerank.linear import LinearModel
 from hvparse.rerank.templates import Family
-from hvparse.rerank.vocabulary import Vocabulary, common_keys
+from hvparse.rerank.vocabulary import BOTH, Vocabulary, common_keys
 from hvparse.runtime.kernel import Floats, Ints, kernel
 from hvparse.trees.nbest import NBestList
 
 PREFERENCE = 5.0  # Each error makes a candidate this much less of a target, in log-odds.
 _RATE = 0.05
 _AVERAGES_AN_EPOCH = 4
+_FIRST_SCALE = 0.2  # The standard deviation of the weights that start at random.
+_CACHE_BYTES = 400 * 2**20  # For encoded lists. Those that do not fit are encoded at each use.
 
 
 class _Config(NamedTuple):
-    first_scale: float  # The standard deviation of the first weights.
     first_square: float  # AdaGrad's accumulators start here, which damps the first steps.
     weight_decay: float  # Applied to a weight each time it is used.
 
 
-_LINEAR = _Config(first_scale=0.0, first_square=1.0, weight_decay=0.1)
-# Hidden values are interchangeable, so equal weights would never part. Where they differ little
-# their gradient is tiny, so any but a slight decay would make them equal again.
-_HIDDEN = _Config(first_scale=0.1, first_square=0.03, weight_decay=0.005)
-_ONE_VALUE = _HIDDEN._replace(first_scale=0.0)  # With no values to part, noise would only harm.
+_LINEAR = _Config(first_square=1.0, weight_decay=0.1)
+# Where hidden values differ little their gradient is tiny, so any but a slight decay would make
+# them equal again.
+_HIDDEN = _Config(first_square=0.03, weight_decay=0.005)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,25 +83,42 @@ class SparseTrainer:
     ) -> None:
         """Only the first `training_count` examples supply features."""
         self._model = model
-        self._config = _LINEAR
-        if isinstance(model, HiddenModel):
-            self._config = _HIDDEN if model.most_values > 1 else _ONE_VALUE
+        self._config = _HIDDEN if isinstance(model, HiddenModel) else _LINEAR
         self.min_epochs = 1
         self.max_epochs = 4 if training_count > 5000 else 6
-        self._encoded: list[Any] = [
-            model.encode(first_stage.contexts(each.nbest)) for each in examples
-        ]
-        self._bases = [first_stage.base_scores(example.nbest) for example in examples]
         self._examples = examples
-        features = (encoded.features for encoded in self._encoded[:training_count])
+        self._first_stage = first_stage
+        self._bases = [first_stage.base_scores(example.nbest) for example in examples]
+        self._cache = self._fill_cache()
+        uncached = map(self._encode, range(len(self._cache), training_count))
+        training = itertools.chain(self._cache[:training_count], uncached)
         at_least = min(2 + training_count // 2500, 6)
-        self._vocabulary = Vocabulary(common_keys(features, at_least), model.widths)
-        for encoded in self._encoded:
+        keys = common_keys((encoded.features for encoded in training), at_least)
+        self._vocabulary = Vocabulary(keys, model.widths)
+        for encoded in self._cache:
             self._vocabulary.look_up(encoded.features)
 
+    def _encode(self, position: int) -> Any:
+        """Its features are keys, not yet addresses."""
+        return self._model.encode(self._first_stage.contexts(self._examples[position].nbest))
+
+    def _fill_cache(self) -> list[Any]:
+        cache: list[Any] = []
+        size = 0
+        while len(cache) < len(self._examples) and size < _CACHE_BYTES:
+            cache.append(self._encode(len(cache)))
+            size += sum(np.asarray(part).nbytes for part in cache[-1])
+        return cache
+
+    def _encoded(self, position: int) -> Any:
+        if position < len(self._cache):
+            return self._cache[position]
+        encoded = self._encode(position)
+        self._vocabulary.look_up(encoded.features)
+        return encoded
+
     def restart(self, random: np.random.Generator) -> None:
-        noise = random.standard_normal(self._vocabulary.size, np.float32)
-        self._weights = self._config.first_scale * noise
+        self._weights = first_weights(self._vocabulary, random)
         self._gradient = np.zeros_like(self._weights)
         self._squares = np.full_like(self._weights, self._config.first_square)
         self._average = self._weights.copy()
@@ -116,7 +134,7 @@ class SparseTrainer:
             self._average += (self._weights - self._average) * np.float32(2 / (self._averaged + 1))
 
     def _step(self, position: int) -> None:
-        encoded = self._encoded[position]
+        encoded = self._encoded(position)
         base = self._bases[position]
         scores, backward = self._model.score(encoded, self._weights)
         score_gradients = loss_gradients(
@@ -135,12 +153,26 @@ class SparseTrainer:
 
     def score(self, positions: Ints) -> list[Floats]:
         weights = self.expert().weights
-        return [self._model.score(self._encoded[position], weights)[0] for position in positions]
+        return [self._model.score(self._encoded(position), weights)[0] for position in positions]
 
     def expert(self) -> SparseExpert:
         # Rounded as the model file rounds them, so that saving changes no answer.
         weights = self._average.astype(np.float16).astype(np.float32)
         return SparseExpert(self._model, self._vocabulary, weights)
+
+
+def first_weights(vocabulary: Vocabulary, random: np.random.Generator) -> Floats:
+    """Zeros, but for those of pairs of hidden values: with equal weights, values would never part.
+
+    A feature's weights sum to zero, so that the noise favours no candidate.
+    """
+    starts = vocabulary.starts[vocabulary.keys & 3 == BOTH]
+    places = starts[:, None] + np.arange(1, vocabulary.widths[BOTH])  # The first is shared.
+    weights = np.zeros(vocabulary.size, np.float32)
+    if places.size:
+        noise = _FIRST_SCALE * random.standard_normal(places.shape, np.float32)
+        weights[places] = noise - noise.mean(axis=1, keepdims=True)
+    return weights
 
 
 def loss_gradients(scores: Floats, errors: Floats) -> Floats:

@@ -22,12 +22,17 @@ class Vocabulary:
             raise ValueError("the feature keys are not ascending 32-bit integers")
         self.keys = keys
         self.widths = np.array(widths, np.int64)
-        own_widths = self.widths[keys & 3]
-        self.size = int(own_widths.sum())
-        addresses = (np.cumsum(own_widths) - own_widths) * 4 + (keys & 3)
+        self.size = int(self.widths[keys & 3].sum())
+        addresses = self.starts * 4 + (keys & 3)
         self._addresses = index_of(keys)
         positions = self._addresses[:, NUMBER]
         positions[positions >= 0] = addresses[positions[positions >= 0]]
+
+    @property
+    def starts(self) -> Ints:
+        """[feature]: the position of its first weight."""
+        own_widths = self.widths[self.keys & 3]
+        return np.cumsum(own_widths) - own_widths
 
     def look_up(self, keys: Ints) -> None:
         """Replace each key by its address, or by -1 if it has no weights."""
