@@ -1,5 +1,6 @@
 """Seeded random trees and n-best lists, for the treebank and reranker tests."""
 
+from hvparse.rerank.parts import ARC, SPAN
 from hvparse.trees.tree import Tree
 
 PHRASES = ("S", "NP", "VP", "PP")
@@ -16,6 +17,21 @@ def random_tree(random, words, phrases=PHRASES, tags=TAGS):
         for start, end in zip([0, *cuts], [*cuts, len(words)], strict=True)
     )
     return Tree(random.choice(phrases), children, head=random.randrange(len(children)))
+
+
+def parts_of(tree, start=0):
+    """The head word's position, and each (kind, first, second, label), by recursion."""
+    if tree.word is not None:
+        return start, []
+    found = [(SPAN, start, start + len(tree.words), tree.label)]
+    heads = []
+    for child in tree.children:
+        head, below = parts_of(child, start)
+        heads.append(head)
+        found += below
+        start += len(child.words)
+    head = heads[tree.head]
+    return head, found + [(ARC, head, other, tree.label) for other in heads if other != head]
 
 
 def deep_text(depth):

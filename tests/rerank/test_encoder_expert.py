@@ -3,6 +3,7 @@
 import dataclasses
 import pickle
 
+import numpy as np
 import pytest
 from commands import run_without
 
@@ -48,6 +49,35 @@ def test_it_knows_words_that_training_lacked(reranker):
     assert {word: reranker.rerank(nbest(word)).choice for word in choices} == choices
 
 
+def test_a_copy_of_the_encoder_is_tuned_and_learns_the_held_out_lists_too(monkeypatch):
+    pytest.importorskip("transformers")
+    from torch import tensor
+
+    from hvparse.rerank.encoder_training import EncoderSpanTrainer
+
+    monkeypatch.setattr("hvparse.rerank.training.ENOUGH_LISTS", 1)  # So one fold is held out.
+    rates = {}
+    tune = EncoderSpanTrainer._tune
+
+    def recorded(trainer, positions, rate_scale):
+        for position in positions:
+            rates.setdefault(position, []).append(rate_scale)
+        tune(trainer, positions, rate_scale)
+
+    monkeypatch.setattr(EncoderSpanTrainer, "_tune", recorded)
+    encoder = rerank.open_pretrained(NAME, 1)
+    before = encoder.sentence_vectors([encoder.cutter.first_window("we ate rice")])
+    words = (PEOPLE + FOODS) * 4
+    examples = rerank.label_lists(map(nbest, words), map(tree, words))
+    reranker = rerank.train_on_examples(examples, method="collins", encoder=encoder, jobs=1)
+    assert len(rates) == len(words) and all(max(own) > 0.1 for own in rates.values())
+    assert (encoder.sentence_vectors([encoder.cutter.first_window("we ate rice")]) == before).all()
+    # The one layer's states are normalised, so tuning shows as a change of direction.
+    tuned = reranker.experts["encoder"].encoder.encode(["rice"])[0]
+    states = encoder.model(input_ids=tensor([encoder.cutter.first_window("rice")]))[0]
+    assert 0.5 < np.corrcoef(tuned, states[0, 1].detach())[0, 1] < 0.995
+
+
 def test_saving_and_pickling_change_no_answer(reranker, path):
     expected = reranker.rerank(nbest("beef")).probabilities.tolist()
     for copy in (hvparse.load(path), pickle.loads(pickle.dumps(reranker))):
@@ -87,21 +117,14 @@ def test_a_treebank_parser_takes_an_encoder(reranker, run, tmp_path):
     (trees := tmp_path / "trees.mrg").write_text(
         "".join(f"{tree(w)}\n" for w in (PEOPLE + FOODS) * 4)
     )
-    options = (
-        "--encoder",
-        NAME,
-        "--encoder-layers",
-        "1",
-        "--grammars",
-        "1",
-        "--dev",
-        tmp_path / "d.mrg",
-    )
+    options = ["--encoder", NAME, "--encoder-layers", "1", "--grammars", "1", "--jobs", "1"]
+    options += ["--dev", tmp_path / "d.mrg"]
     (tmp_path / "d.mrg").write_text(trees.read_text())
     assert run("train", trees, *options, "-o", tmp_path / "model").exit_code == 0
     parser = hvparse.load(tmp_path / "model")
     assert parser.reranker.encoder_name == NAME and "spans" not in parser.reranker.experts
     assert parser.parse("we ate rice with curry").tree == tree("curry")
+    assert parser.candidates() > parser.candidates(rerank=False) == 50
     assert NAME in run("inspect", tmp_path / "model").output
 
 

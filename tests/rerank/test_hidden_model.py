@@ -7,13 +7,14 @@ from random import Random
 
 import numpy as np
 import pytest
-from random_trees import random_tree
+from random_trees import parts_of, random_tree
 
 from hvparse.formats.head_rules import collins_head_rules
 from hvparse.rerank.contexts import find_contexts
 from hvparse.rerank.features import DOMAINS
 from hvparse.rerank.hidden import HiddenModel
-from hvparse.rerank.sparse import PREFERENCE, SparseExpert, loss_gradients
+from hvparse.rerank.parts import ARC
+from hvparse.rerank.sparse import PREFERENCE, SparseExpert, first_weights, loss_gradients
 from hvparse.rerank.supersenses import supersenses
 from hvparse.rerank.usage import word_posteriors
 from hvparse.rerank.vocabulary import Vocabulary
@@ -42,21 +43,6 @@ def random_list(seed, count=4):
     return [random_tree(random, words) for _ in range(count)]
 
 
-def dependencies(tree, start=0):
-    """The head word's position, and each (governor, modifier) in the order of the tree's links."""
-    if tree.word is not None:
-        return start, []
-    heads = []
-    arcs = []
-    for child in tree.children:
-        head, below = dependencies(child, start)
-        heads.append(head)
-        arcs += below
-        start += len(child.words)
-    head = heads[tree.head]
-    return head, arcs + [(head, other) for other in heads if other != head]
-
-
 def domain_of(domain, leaf):
     """Each hidden value, as (which class, its name, which value of it)."""
     senses = supersenses(leaf.word, leaf.label) if domain == "supersense" else ()
@@ -69,7 +55,8 @@ def domain_of(domain, leaf):
 def enumerate_assignments(expert, domain, tree):
     """The log of the sum over every assignment of hidden values, and each word's posterior."""
     factors = expert.encode(contexts_of([tree]))  # Only to learn which features each arc has.
-    root, arcs = dependencies(tree)
+    root, parts = parts_of(tree)
+    arcs = [(governor, modifier) for kind, governor, modifier, _ in parts if kind == ARC]
     domains = [domain_of(domain, leaf) for leaf in tree.leaves()]
     side = 3 if domain == "lexical" else 5
     weights = expert.weights.tolist()
@@ -148,6 +135,17 @@ def test_each_supersense_and_each_pair_of_them_has_its_own_features():
     assert min(of_verb, of_noun) > 1
     for keys in features.T:
         assert len(set(keys)) == {1: of_noun, 2: of_verb, 3: of_verb * of_noun}[keys[0] % 4]
+
+
+@pytest.mark.parametrize("values", [1, 3])
+def test_the_first_weights_part_the_values_and_have_no_bias(values):
+    model = HiddenModel(DOMAINS["pos"]._replace(values=values, tag_values=values))
+    vocabulary = Vocabulary(np.arange(40, dtype=np.int32), model.widths)
+    by_feature = np.split(
+        first_weights(vocabulary, np.random.default_rng(0)), vocabulary.starts[1:]
+    )
+    assert [own.sum() for own in by_feature] == pytest.approx([0] * 40, abs=1e-6)
+    assert [len(set(own)) for own in by_feature] == [1, 1, 1, 1 if values == 1 else 10] * 10
 
 
 def test_huge_weights_give_finite_scores():

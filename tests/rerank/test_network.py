@@ -4,7 +4,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from random_trees import random_tree
+from random_trees import parts_of, random_tree
 
 from hvparse.formats.head_rules import collins_head_rules
 from hvparse.rerank import network
@@ -48,6 +48,21 @@ def test_the_gradient_equals_finite_differences(case):
         assert (gradient[name] * step).sum() == pytest.approx(expected, rel=0.02, abs=2e-6), name
 
 
+@pytest.mark.parametrize("case", [32], indirect=True)
+def test_the_gradient_that_fine_tunes_an_encoder_equals_finite_differences(case):
+    parameters, batch = case
+    random = np.random.default_rng(1)
+    score_gradients = random.standard_normal((len(batch.parts), 3), np.float32)
+    step = 1e-3 * random.standard_normal(batch.encoded.shape, np.float32)
+
+    def run(change):
+        changed = batch._replace(encoded=batch.encoded + change)
+        return network.forward(parameters, changed, np.random.default_rng(2))
+
+    expected = ((run(step)[0] - run(-step)[0]) * score_gradients).sum() / 2
+    assert (run(0)[1](score_gradients)["encoded"] * step).sum() == pytest.approx(expected, rel=0.02)
+
+
 def test_a_sentence_does_not_see_its_neighbour_in_a_batch(case):
     parameters, batch = case
     together, _ = network.forward(parameters, batch)
@@ -56,21 +71,6 @@ def test_a_sentence_does_not_see_its_neighbour_in_a_batch(case):
     second = network.Batch(WORDS[5:], BOUNDS[5:] - 5, shifted(batch.parts[own], -5), encoded)
     np.testing.assert_allclose(together[own], network.forward(parameters, second)[0], atol=1e-5)
     assert len(np.unique(together, axis=0)) == len(together)
-
-
-def parts_of(tree, start=0):
-    """The head word's position, and each (kind, first, second, label), by recursion."""
-    if tree.word is not None:
-        return start, []
-    found = [(SPAN, start, start + len(tree.words), tree.label)]
-    heads = []
-    for child in tree.children:
-        head, below = parts_of(child, start)
-        heads.append(head)
-        found += below
-        start += len(child.words)
-    head = heads[tree.head]
-    return head, found + [(ARC, head, other, tree.label) for other in heads if other != head]
 
 
 @pytest.mark.parametrize("seed", range(10))

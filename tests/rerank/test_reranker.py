@@ -182,6 +182,23 @@ def test_the_model_bytes_depend_on_the_seed_alone(reranker_path, corpus, tmp_pat
     assert (tmp_path / "other").read_bytes() != reranker_path.read_bytes()
 
 
+@pytest.mark.parametrize("room", [0, 50_000])
+def test_lists_that_do_not_fit_the_cache_teach_the_same(reranker, corpus, monkeypatch, room):
+    monkeypatch.setattr("hvparse.rerank.sparse._CACHE_BYTES", room)
+    again = rerank.train(*corpus["train"], dev=corpus["dev"], jobs=1)
+    for name, array in reranker.stored().arrays.items():
+        np.testing.assert_array_equal(again.stored().arrays[name], array)
+
+
+def test_no_span_counts_for_more_than_the_largest_logit(reranker):
+    expert = reranker.experts["spans"]
+    sure = expert.parameters | {"output_bias": expert.parameters["output_bias"] + 1000}
+    sure = dataclasses.replace(expert, parameters=sure)
+    nbest = NBestList.of(map(parse_tree, ["(S (NN a) (NN b))", "(S (NP (NN a)) (NN b))"]))
+    (scores,) = sure.score([nbest], [reranker.first_stage.contexts(nbest)])
+    assert scores.tolist() == [expert.largest_logit, 2 * expert.largest_logit]
+
+
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("kind", ["threads", "fork", "spawn"])
 def test_threads_and_processes_answer_as_in_series(reranker, corpus, kind):

@@ -32,7 +32,7 @@ class Vocabulary:
     def starts(self) -> Ints:
         """[feature]: the position of its first weight."""
         own_widths = self.widths[self.keys & 3]
-        return np.cumsum(own_widths) - own_widths
+        return np.asarray(np.cumsum(own_widths) - own_widths)
 
     def look_up(self, keys: Ints) -> None:
         """Replace each key by its address, or by -1 if it has no weights."""
