@@ -54,7 +54,7 @@ def train(
         values: how many hidden values each class of words has; with 1, nothing is hidden.
         encoder: a pretrained text encoder to fine-tune for the span network, by name or folder.
         encoder_layers: keep only this many of the encoder's layers.
-        seed: with the same data, it gives the same model, whatever the `jobs`.
+        seed: with the same data, it gives the same model; with no encoder, whatever the `jobs`.
         jobs: how many experts to train at once; by default one for each core.
         progress: is told of each stage, and given the warnings.
 

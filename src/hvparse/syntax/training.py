@@ -58,9 +58,9 @@ def train(
             found from the trees.
         function_tags: keeps labels such as NP-SBJ whole.
         grammars: how many the first stage multiplies. Fewer are faster.
-        encoder: a pretrained text encoder for the reranker to read, by its name or folder.
+        encoder: a pretrained text encoder to fine-tune for the reranker, by its name or folder.
         encoder_layers: keep only this many of the encoder's layers.
-        seed: with the same trees, it gives the same model, whatever the `jobs`.
+        seed: with the same trees, it gives the same model; with no encoder, whatever the `jobs`.
         jobs: how many cores to use; by default all.
         executor: trains the grammars and folds, in place of the `jobs` workers.
         progress: is told of each stage, and given the warnings.
