@@ -22,9 +22,11 @@ _STEPS_AFTER_SPLIT = 72
 _STEPS_AFTER_MERGE = 18
 _MERGED = 0.35  # The share of each round's splits that is undone.
 _BATCH = 700
-_MOST_BATCHES = 6
+_USUAL_BATCHES = 6
+_LARGE_BATCH = 1700  # A larger one takes longer, and gives no better a step.
 # The steps of one epoch over the trees add up to the turnover.
 _TURNOVER = 4
+_LOWEST_RATE = 1 / 3
 _HIGHEST_RATE = 0.8
 
 
@@ -57,8 +59,8 @@ def _stepwise_em(
 ) -> Counts:
     """Each step moves the counts part of the way towards those of one batch."""
     size = len(trees.starts) - 1
-    parts = min(math.ceil(size / _BATCH), _MOST_BATCHES)
-    rate = min(_TURNOVER / parts, _HIGHEST_RATE)
+    parts = max(min(math.ceil(size / _BATCH), _USUAL_BATCHES), size // _LARGE_BATCH)
+    rate = min(max(_TURNOVER / parts, _LOWEST_RATE), _HIGHEST_RATE)
     for _ in range(math.ceil(steps / parts)):
         for batch in np.array_split(random.permutation(size), parts):
             fresh = expected_counts(counts, trees, np.sort(batch))
