@@ -5,6 +5,7 @@ The input embeddings are frozen, so that pieces that training lacked stay compar
 """
 
 import contextlib
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -25,6 +26,9 @@ _HEAD_LEARNING_RATE = 2e-3
 _WARM_UP_STEPS = 40
 _MAX_GRADIENT_NORM = 10.0
 _DROPOUT = 0.1
+# PyTorch keeps a bfloat16 kernel for each shape of batch, which comes to gigabytes and saves no
+# time. Only the environment can limit that.
+_KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "1"}
 
 
 class FineTuner:
@@ -35,6 +39,9 @@ class FineTuner:
         """
         self._pretrained = pretrained
         self._in_bfloat16 = mixed_precision and _has_bfloat16(pretrained.device)
+        if self._in_bfloat16:
+            for name, capacity in _KERNEL_CACHES.items():
+                os.environ.setdefault(name, capacity)
         self._module = module.to(pretrained.device)
         encoder = module.encoder
         encoder.get_input_embeddings().requires_grad_(False)
