@@ -1,7 +1,7 @@
 """Train a method's experts, then mix them on held-out lists."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +10,7 @@ from hvparse.errors import InputError, excerpt
 from hvparse.formats.head_rules import collins_head_rules
 from hvparse.ml.folds import folds_of_runs
 from hvparse.rerank.examples import FirstStage, RankingExample, matches_of
-from hvparse.rerank.experts import ExpertTraining
+from hvparse.rerank.experts import ExpertTraining, FittedExpert
 from hvparse.rerank.head_rules import find_head_rules, has_penn_tags
 from hvparse.rerank.hidden import MOST_VALUES
 from hvparse.rerank.mixing import ENOUGH_LISTS, fit_mixture
@@ -75,19 +75,11 @@ def train_on_examples(
         )
     base = {position: first_stage.evidence(everything[position].nbest) for position in positions}
     shared = ExpertTraining(everything, len(training), first_stage, splits, base, values, seed)
-
-    # Beside a network that reads an encoder, the plain one adds nothing.
-    names = [name for name in METHODS[method] if not (encoder and name == "spans")]
     experts = {}
     usage = {}
     columns = [list(base.values())]
     with one_blas_thread():
-        outcomes = parallel_map(shared.fit, names, jobs, mode="processes")
-        tracked = progress.track(outcomes, "Training experts", len(names))
-        fits = dict(zip(names, tracked, strict=True))
-        if encoder:  # Here and not in a worker, as a forked process cannot use a GPU.
-            fits["encoder"] = shared.fine_tune(encoder, jobs, progress)
-        for name, fitted in fits.items():
+        for name, fitted in _fit_experts(shared, METHODS[method], encoder, jobs, progress):
             progress.note(f"Trained the {name} expert; it was best after epoch {fitted.epochs}.")
             experts[name] = fitted.expert
             columns.append(fitted.scores)
@@ -105,6 +97,21 @@ def train_on_examples(
     figures = ", ".join(f"{name} {score:.2f}" for name, score in held_out_f.items())
     progress.note(f"F1 on the {len(held_out):,} held-out lists that tuned the mixture: {figures}.")
     return Reranker(method, first_stage, experts, weights, held_out_f, usage)
+
+
+def _fit_experts(
+    shared: ExpertTraining,
+    names: Sequence[str],
+    encoder: "Pretrained | None",
+    jobs: int | None,
+    progress: Progress,
+) -> Iterator[tuple[str, FittedExpert]]:
+    if encoder:  # Beside a network that reads an encoder, the plain one adds nothing.
+        names = [name for name in names if name != "spans"]
+    fits = parallel_map(shared.fit, names, jobs, mode="processes")
+    yield from zip(names, progress.track(fits, "Training experts", len(names)), strict=True)
+    if encoder:  # Not in a worker, as a forked process cannot use a GPU.
+        yield "encoder", shared.fine_tune(encoder, jobs, progress)
 
 
 def _default_head_rules(examples: Sequence[RankingExample], progress: Progress) -> HeadRules:
