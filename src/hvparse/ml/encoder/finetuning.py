@@ -26,6 +26,7 @@ _HEAD_LEARNING_RATE = 2e-3
 _WARM_UP_STEPS = 40
 _MAX_GRADIENT_NORM = 10.0
 _DROPOUT = 0.1
+_MOST_PADDED_PIECES = 2048
 # PyTorch keeps a bfloat16 kernel for each shape of batch, which comes to gigabytes and saves no
 # time. Only the environment can limit that.
 _KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "1"}
@@ -61,14 +62,21 @@ class FineTuner:
         """`gradients_of` maps the batch's outputs [word, output] to the gradients of a loss."""
         device = self._pretrained.device
         windows = [torch.tensor(window) for pieces in batch for window in pieces.windows]
-        padded = pad_sequence(windows, batch_first=True).to(device)
-        mask = pad_sequence(list(map(torch.ones_like, windows)), batch_first=True).to(device)
         pooling = torch.block_diag(*(torch.from_numpy(pieces.pooling) for pieces in batch))
         with torch.autocast(device.type, torch.bfloat16, enabled=self._in_bfloat16):
-            by_piece = self._module.train()(padded, mask)[mask.bool()]
-            outputs = (pooling.to(device) @ by_piece).float()
+            outputs = (pooling.to(device) @ self._forward(windows)).float()
         gradients = gradients_of(outputs.detach().cpu().numpy())
         outputs.backward(torch.from_numpy(gradients).to(device))
+
+    def _forward(self, windows: list[Any]) -> Any:
+        """[piece, output]. Padding a whole batch to one very long text would take gigabytes."""
+        half = len(windows) // 2
+        if half and len(windows) * max(map(len, windows)) > _MOST_PADDED_PIECES:
+            return torch.cat([self._forward(windows[:half]), self._forward(windows[half:])])
+        device = self._pretrained.device
+        padded = pad_sequence(windows, batch_first=True).to(device)
+        mask = pad_sequence(list(map(torch.ones_like, windows)), batch_first=True).to(device)
+        return self._module.train()(padded, mask)[mask.bool()]
 
     def step(self, rate_scale: float) -> None:
         torch.nn.utils.clip_grad_norm_(self._module.parameters(), _MAX_GRADIENT_NORM)
