@@ -18,8 +18,9 @@ from hvparse.trees.tree import Tree
 
 _COARSE_ROUNDS = 2
 # A small treebank cannot support many states. These are words, and rounds of splitting for them.
-_SIZES = (7_000, 60_000, 240_000, 1_000_000)
-_ROUNDS = (4, 5, 7, 8)
+# An eighth round gained nothing on 480,000 words.
+_SIZES = (7_000, 60_000, 240_000)
+_ROUNDS = (4, 5, 7)
 _TYPICAL_WORDS = 20
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.errors import InputError
+from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.kernel import Ints
 from hvparse.syntax.cleaning import usual_wrapper
 from hvparse.syntax.hypergraph import LEAF, LEFT, NOTHING, PARENT, RIGHT, RULE
@@ -62,6 +63,7 @@ class Derivations(NamedTuple):
     symbols: Ints  # [edge]: its parent's.
 
 
+@collector_paused()
 def binarise(trees: Sequence[Tree]) -> tuple[Rules, Derivations]:
     """The trees are clean. A LEAF edge's LEFT is left for the lexicon to fill."""
     steps = [_derive(tree) for tree in trees]

@@ -61,13 +61,14 @@ def _stepwise_em(
     size = len(trees.starts) - 1
     parts = max(min(math.ceil(size / _BATCH), _USUAL_BATCHES), size // _LARGE_BATCH)
     rate = min(max(_TURNOVER / parts, _LOWEST_RATE), _HIGHEST_RATE)
-    for _ in range(math.ceil(steps / parts)):
-        for batch in np.array_split(random.permutation(size), parts):
-            fresh = expected_counts(counts, trees, np.sort(batch))
-            for new, old in (fresh.of_rules, counts.of_rules), (fresh.of_words, counts.of_words):
-                new *= rate * parts
-                new += (1 - rate) * old
-            counts = fresh
+    epochs = [random.permutation(size) for _ in range(math.ceil(steps / parts))]
+    batches = [batch for epoch in epochs for batch in np.array_split(epoch, parts)]
+    for batch in batches[:steps]:
+        fresh = expected_counts(counts, trees, np.sort(batch))
+        for new, old in (fresh.of_rules, counts.of_rules), (fresh.of_words, counts.of_words):
+            new *= rate * parts
+            new += (1 - rate) * old
+        counts = fresh
     return counts
 
 

@@ -56,17 +56,16 @@ def train_tagger(
 ) -> Tagger:
     """spellings and tags are of the words of sentences that begin at `starts`."""
     keys = _feature_keys(spellings, starts, _TEMPLATES)
-    distinct, found, counts = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
-    kept = counts > 1
-    kept[found.reshape(keys.shape)[:, _LOWER]] = True
-    features = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)[found].reshape(keys.shape)
-    weights = np.zeros((kept.sum(), tag_count), np.float32)
+    distinct, counts = np.unique(keys, return_counts=True)
+    kept = np.union1d(distinct[counts > 1], keys[:, _LOWER])
+    features = positions_of(index_of(kept), keys).astype(np.int32)
+    weights = np.zeros((len(kept), tag_count), np.float32)
     squares = np.ones(len(weights), np.float32)
     for _ in range(_EPOCHS):
         shown = np.where(random.random(features.shape, np.float32) < _DROPOUT, -1, features)
         _fit_epoch(shown, tags, random.permutation(len(tags)), weights, squares)
     useful = np.abs(weights).max(axis=1) > _LEAST_WEIGHT
-    return Tagger(distinct[kept][useful], weights[useful] * np.float32(1 - _DROPOUT))
+    return Tagger(kept[useful], weights[useful] * np.float32(1 - _DROPOUT))
 
 
 @kernel
