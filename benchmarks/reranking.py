@@ -24,7 +24,7 @@ from hvparse.scoring.parseval import score_tree_files
 from hvparse.scoring.significance import shuffling_test, sign_test
 
 # Each run trains some experts. Those with one value a word have a 1 after their names.
-RUNS = [("mix+", None), ("lexical", None), ("collins", None), ("mix", 1)]
+RUNS = [("mix+", None), ("lexical", None), ("supersense", None), ("collins", None), ("mix", 1)]
 MIX = ["lexical", "pos", "supersense"]
 SYSTEMS = {
     "lexical": ["lexical"],
@@ -35,11 +35,14 @@ SYSTEMS = {
     "Collins reranker": ["collins"],
     "MIX and Collins, one value a word": ["collins", *(f"{name}1" for name in MIX)],
     "MIX and Collins": ["collins", *MIX],
-    "default": ["spans", "features", "pos", "supersense"],
-    "default, with lexical too": ["spans", "features", *MIX],
-    "default without the span network": ["features", "pos", "supersense"],
-    "default without the tree features": ["spans", "pos", "supersense"],
-    "default without the hidden-value models": ["spans", "features"],
+}
+# What each adds to the default's experts, and what it leaves out.
+VARIANTS = {
+    "default": ([], []),
+    "default, with lexical too": (["lexical"], []),
+    "default without the span network": ([], ["spans"]),
+    "default without the tree features": ([], ["features"]),
+    "default without the hidden-value models": ([], MIX),
 }
 COMPARISONS = [
     ("MIX", "first stage"),
@@ -72,11 +75,17 @@ def systems(
     """Each system's name, and its brackets on dev and on test."""
     on_dev = {}
     on_test = {}
+    mixtures = dict(SYSTEMS)
     for method, values in RUNS:
+        if method in on_dev:  # The default has this expert.
+            continue
         reranker = rerank.train_on_examples(train, dev, method=method, values=values, jobs=1)
+        if method == "mix+":
+            for name, (added, left_out) in VARIANTS.items():
+                mixtures[name] = [own for own in [*reranker.experts, *added] if own not in left_out]
         on_dev |= scores_of(reranker, dev, str(values or ""))
         on_test |= scores_of(reranker, test, str(values or ""))
-    for name, experts in SYSTEMS.items():
+    for name, experts in mixtures.items():
         weights = fit_mixture(evidence_of(on_dev, experts), [each.errors for each in dev]).weights
         matches = (
             matches_of(examples, ((own @ weights).argmax() for own in evidence_of(scores, experts)))

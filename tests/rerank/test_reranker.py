@@ -97,6 +97,19 @@ def test_candidates_need_nothing_from_the_penn_treebank():
     assert reranker.rerank(example("leaving", "Oslo").nbest).best.label == "from-city"
 
 
+@pytest.mark.parametrize(
+    ("method", "noun", "is_kept"),
+    [("mix+", "table", True), ("mix+", "Tisch", False), ("mix", "Tisch", True)],
+)
+def test_the_default_has_a_supersense_expert_only_for_english(method, noun, is_kept):
+    trees = [parse_tree(f"({label} (ART x) (NN {noun}))") for label in ("NP", "PP")]
+    right = Matches(np.array([0, 1]), *np.ones((2, 2), np.int64))
+    examples = [RankingExample(NBestList.of(trees, [-1, -1.1]), right)] * 10
+    reranker = rerank.train_on_examples(examples, examples, method=method, jobs=1)
+    assert ("supersense" in reranker.experts) == is_kept
+    assert reranker.rerank(examples[0].nbest).best.label == "PP"
+
+
 def test_probabilities_and_posteriors(reranker, corpus):
     nbest = next(read_nbest(corpus["test"][0]))
     ranking = reranker.rerank(nbest)

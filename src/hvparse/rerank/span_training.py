@@ -62,7 +62,7 @@ class SpanTrainer:
         # With no encoder, a treebank teaches too little about words for arcs to add anything.
         self._has_arcs = bool(config.encoder_width)
         self.min_epochs = 1
-        self.max_epochs = int(np.clip(80_000 // training_count, 4, 14))
+        self.max_epochs = int(np.clip(80_000 // training_count, 3, 14))
         keys = []
         listed = []
         labels = set()

@@ -15,11 +15,13 @@ from hvparse.rerank.head_rules import find_head_rules, has_penn_tags
 from hvparse.rerank.hidden import MOST_VALUES
 from hvparse.rerank.mixing import ENOUGH_LISTS, fit_mixture
 from hvparse.rerank.reranker import Reranker
+from hvparse.rerank.supersenses import supersenses
 from hvparse.runtime.blas import one_blas_thread
 from hvparse.runtime.kernel import Ints
 from hvparse.runtime.parallel import parallel_map, thread_count
 from hvparse.runtime.progress import QUIET, Progress
 from hvparse.trees.heads import HeadRules
+from hvparse.trees.tree import Tree
 
 if TYPE_CHECKING:
     from hvparse.ml.encoder.pretrained import Pretrained
@@ -37,7 +39,8 @@ DEFAULT_METHOD = "mix+"
 
 _FOLDS = 10
 _RUNS = 50  # Of neighbouring lists, which are held out together.
-_TREES_FOR_HEAD_RULES = 2000
+_SAMPLED_TREES = 2000
+_LEAST_SHARE_WITH_SUPERSENSES = 0.05  # Of the words. In English, about a third have one.
 
 
 def train_on_examples(
@@ -63,7 +66,9 @@ def train_on_examples(
     thread_count(jobs)
     training = _usable(examples, "training", 2, progress)
     everything = training + ([] if dev is None else _usable(dev, "dev", 1, progress))
-    rules = head_rules or _default_head_rules(training, progress)
+    sample = _sample_trees(training)
+    rules = head_rules or _default_head_rules(sample, progress)
+    names = _expert_names(method, sample, has_encoder=bool(encoder))
     first_stage = FirstStage.measure([example.nbest for example in training], rules)
     splits = _splits(len(training), len(everything), seed)
     positions = [position for _, held in splits for position in held]
@@ -79,7 +84,7 @@ def train_on_examples(
     usage = {}
     columns = [list(base.values())]
     with one_blas_thread():
-        for name, fitted in _fit_experts(shared, METHODS[method], encoder, jobs, progress):
+        for name, fitted in _fit_experts(shared, names, encoder, jobs, progress):
             progress.note(f"Trained the {name} expert; it was best after epoch {fitted.epochs}.")
             experts[name] = fitted.expert
             columns.append(fitted.scores)
@@ -99,6 +104,22 @@ def train_on_examples(
     return Reranker(method, first_stage, experts, weights, held_out_f, usage)
 
 
+def _expert_names(method: str, sample: Sequence[Tree], has_encoder: bool) -> list[str]:
+    """The method's experts, less those that would add nothing to the others."""
+    idle = set()
+    if has_encoder:  # The network that reads it takes the place of the plain one.
+        idle.add("spans")
+    if method == DEFAULT_METHOD and not _has_supersenses(sample):  # It would repeat `pos`.
+        idle.add("supersense")
+    return [name for name in METHODS[method] if name not in idle]
+
+
+def _has_supersenses(trees: Sequence[Tree]) -> bool:
+    leaves = [leaf for tree in trees for leaf in tree.leaves()]
+    known = sum(bool(supersenses((leaf.word or "").lower(), leaf.label)) for leaf in leaves)
+    return known >= _LEAST_SHARE_WITH_SUPERSENSES * len(leaves)
+
+
 def _fit_experts(
     shared: ExpertTraining,
     names: Sequence[str],
@@ -106,20 +127,21 @@ def _fit_experts(
     jobs: int | None,
     progress: Progress,
 ) -> Iterator[tuple[str, FittedExpert]]:
-    if encoder:  # Beside a network that reads an encoder, the plain one adds nothing.
-        names = [name for name in names if name != "spans"]
     fits = parallel_map(shared.fit, names, jobs, mode="processes")
     yield from zip(names, progress.track(fits, "Training experts", len(names)), strict=True)
     if encoder:  # Not in a worker, as a forked process cannot use a GPU.
         yield "encoder", shared.fine_tune(encoder, jobs, progress)
 
 
-def _default_head_rules(examples: Sequence[RankingExample], progress: Progress) -> HeadRules:
-    sample = examples[:: len(examples) // _TREES_FOR_HEAD_RULES + 1]
-    trees = [
+def _sample_trees(examples: Sequence[RankingExample]) -> list[Tree]:
+    """Enough right trees to show the treebank's tags and language."""
+    return [
         each.gold[0] if each.gold else each.nbest.trees[int(each.errors.argmin())]
-        for each in sample
+        for each in examples[:: len(examples) // _SAMPLED_TREES + 1]
     ]
+
+
+def _default_head_rules(trees: Sequence[Tree], progress: Progress) -> HeadRules:
     if has_penn_tags(trees):
         return collins_head_rules()
     progress.note("The tags are not the Penn Treebank's, so head rules are found from the trees.")
