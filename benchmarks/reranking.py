@@ -1,6 +1,6 @@
 """The reranker's accuracy: every method beside the first stage, BLLIP's reranker and the oracle.
 
-    uv run python benchmarks/reranking.py DATA/nbest/craft [--part dev] [--every N]
+    uv run python benchmarks/reranking.py DATA/nbest/craft [--part dev] [--every N] [--seed N]
 
 The folder holds train, dev and test lists (PART.nbest.gz), their gold trees (PART.gold.mrg) and,
 if there is one to compare with, another reranker's choices (reference/PART.reranked.mrg).
@@ -70,7 +70,7 @@ def evidence_of(scores: dict[str, list], experts: list[str]) -> list[np.ndarray]
 
 
 def systems(
-    train: list[RankingExample], dev: list[RankingExample], test: list[RankingExample]
+    train: list[RankingExample], dev: list[RankingExample], test: list[RankingExample], seed: int
 ) -> Iterator[tuple[str, Matches, Matches]]:
     """Each system's name, and its brackets on dev and on test."""
     on_dev = {}
@@ -79,7 +79,9 @@ def systems(
     for method, values in RUNS:
         if method in on_dev:  # The default has this expert.
             continue
-        reranker = rerank.train_on_examples(train, dev, method=method, values=values, jobs=1)
+        reranker = rerank.train_on_examples(
+            train, dev, method=method, values=values, seed=seed, jobs=1
+        )
         if method == "mix+":
             for name, (added, left_out) in VARIANTS.items():
                 mixtures[name] = [own for own in [*reranker.experts, *added] if own not in left_out]
@@ -103,7 +105,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--part", choices=["dev", "test"], default="test")
     parser.add_argument("--every", type=int, default=1, help="train on one list in so many")
-    folder, part, every = vars(parser.parse_args()).values()
+    parser.add_argument("--seed", type=int, default=0)
+    folder, part, every, seed = vars(parser.parse_args()).values()
     train, dev, test = (
         list(rerank.label_lists(folder / f"{name}.nbest.gz", folder / f"{name}.gold.mrg"))
         for name in ("train", "dev", part)
@@ -130,7 +133,7 @@ def main() -> None:
                 for name in ("dev", part)
             ),
         )
-    for outcome in systems(train[::every], dev, test):
+    for outcome in systems(train[::every], dev, test, seed):
         report(*outcome)
     report_choices("oracle", lambda example: example.matches.f.by_sentence().argmax())
 
