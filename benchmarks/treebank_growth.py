@@ -2,7 +2,7 @@
 
     uv run --group benchmarks python benchmarks/treebank_growth.py DATA/native/penn/keyaki.psd.xz
 
-It runs the command, with its defaults, on one tree in ten and then on the whole file. Memory is the
+It runs the command, on two cores, on one tree in ten and then on the whole file. Memory is the
 peak of all its processes together, as the proportional set size of Linux.
 """
 
@@ -26,10 +26,10 @@ def memory_of(process: psutil.Process) -> int:
     return 0
 
 
-def train(treebank: Path, model: Path) -> tuple[float, int]:
+def train(treebank: Path, model: Path, jobs: int) -> tuple[float, int]:
     """The CPU seconds and the peak bytes."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    process = psutil.Popen([*HVPARSE, "train", treebank, "-o", model])
+    process = psutil.Popen([*HVPARSE, "train", treebank, "-o", model, "--jobs", str(jobs)])
     peak = 0
     while process.poll() is None:
         peak = max(peak, memory_of(process))
@@ -48,7 +48,8 @@ def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("treebank", type=Path)
     arguments.add_argument("--every", type=int, nargs="+", default=[10, 1])
-    treebank, steps = vars(arguments.parse_args()).values()
+    arguments.add_argument("--jobs", type=int, default=2)
+    treebank, steps, jobs = vars(arguments.parse_args()).values()
     everything = hvparse.read(treebank)
     print("| trees | CPU s | CPU ms a tree | peak MiB | model, MB |\n|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
@@ -57,7 +58,7 @@ def main() -> None:
         for step in steps:
             trees = everything[::step]
             sample.write_text("".join(f"{tree}\n" for tree in trees), "utf-8")
-            seconds, peak = train(treebank if step == 1 else sample, model)
+            seconds, peak = train(treebank if step == 1 else sample, model, jobs)
             cells = len(trees), seconds, 1000 * seconds / len(trees), peak / 2**20
             size = model.stat().st_size / 1e6
             print("|", *(f"{cell:,.0f} |" for cell in (*cells, size)), flush=True)

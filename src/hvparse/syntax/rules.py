@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from hvparse.errors import InputError
-from hvparse.runtime.garbage import collector_paused
 from hvparse.runtime.kernel import Ints
 from hvparse.syntax.cleaning import usual_wrapper
 from hvparse.syntax.hypergraph import LEAF, LEFT, NOTHING, PARENT, RIGHT, RULE
@@ -63,13 +62,14 @@ class Derivations(NamedTuple):
     symbols: Ints  # [edge]: its parent's.
 
 
-@collector_paused()
 def binarise(trees: Sequence[Tree]) -> tuple[Rules, Derivations]:
     """The trees are clean. A LEAF edge's LEFT is left for the lexicon to fill."""
-    steps = [_derive(tree) for tree in trees]
-    everything = [step for own in steps for step in own]
-    rule_counts = Counter(step.rule for step in everything if step.rule)
-    used = {step.symbol for step in everything}
+    distinct, by_tree = _number_steps(trees)
+    steps = np.concatenate(by_tree)
+    kinds = steps[:, 0]
+    uses = zip(distinct, np.bincount(kinds).tolist(), strict=True)
+    rule_counts = {rule: count for (_, rule), count in uses if rule}
+    used = {symbol for symbol, _ in distinct}
     names = sorted(used.union(*(rule.chain for rule in rule_counts)))
     if len(names) > MAX_SYMBOLS:
         raise InputError(f"the trees need over {MAX_SYMBOLS:,} symbols; use coarser labels or tags")
@@ -78,12 +78,11 @@ def binarise(trees: Sequence[Tree]) -> tuple[Rules, Derivations]:
     rule_number: dict[_Rule | None, int] = {rule: at for at, rule in enumerate(ordered)}
     rule_number[None] = LEAF
 
-    edges = np.empty((len(everything), 4), np.int32)
-    edges[:, PARENT] = np.concatenate([np.arange(len(own)) + 1 for own in steps])
-    edges[:, RULE] = [rule_number[step.rule] for step in everything]
-    edges[:, LEFT] = [step.left for step in everything]
-    edges[:, RIGHT] = [step.right for step in everything]
-    symbols = np.array([number[step.symbol] for step in everything], np.int32)
+    edges = np.empty((len(steps), 4), np.int32)
+    edges[:, PARENT] = np.concatenate([np.arange(len(own)) + 1 for own in by_tree])
+    edges[:, RULE] = np.array([rule_number[rule] for _, rule in distinct])[kinds]
+    edges[:, [LEFT, RIGHT]] = steps[:, 1:]
+    symbols = np.array([number[symbol] for symbol, _ in distinct], np.int32)[kinds]
     chains = np.full((len(ordered), max(len(rule.chain) for rule in ordered) + 1), -1, np.int32)
     for row, rule in zip(chains, ordered, strict=True):
         row[: len(rule.chain)] = [number[name] for name in rule.chain]
@@ -100,7 +99,23 @@ def binarise(trees: Sequence[Tree]) -> tuple[Rules, Derivations]:
         counts=np.array([rule_counts[rule] for rule in ordered], np.int64),
         symbol_counts=np.bincount(symbols, minlength=len(names)),
     )
-    return rules, Derivations(edges, np.cumsum([0, *map(len, steps)]), symbols)
+    return rules, Derivations(edges, np.cumsum([0, *map(len, by_tree)]), symbols)
+
+
+def _number_steps(trees: Sequence[Tree]) -> tuple[list[tuple[_Symbol, _Rule | None]], list[Ints]]:
+    """The distinct (symbol, rule) pairs, and for each tree [step, (pair's number, left, right)].
+
+    As objects, the steps of a large treebank would take hundreds of megabytes.
+    """
+    numbers: dict[tuple[_Symbol, _Rule | None], int] = {}
+    by_tree = []
+    for tree in trees:
+        rows = [
+            (numbers.setdefault((step.symbol, step.rule), len(numbers)), step.left, step.right)
+            for step in _derive(tree)
+        ]
+        by_tree.append(np.array(rows, np.int32))
+    return list(numbers), by_tree
 
 
 def _symbol(node: Tree) -> _Symbol:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hvparse.ml.hash_table import index_of, positions_of
+from hvparse.ml.hash_table import index_of, positions_of, replace_by_positions
 from hvparse.ml.hashing import mix
 from hvparse.ml.optimisers import adagrad_rate
 from hvparse.runtime.kernel import Floats, Ints, kernel
@@ -55,17 +55,26 @@ def train_tagger(
     spellings: Ints, starts: Ints, tags: Ints, tag_count: int, random: np.random.Generator
 ) -> Tagger:
     """spellings and tags are of the words of sentences that begin at `starts`."""
-    keys = _feature_keys(spellings, starts, _TEMPLATES)
-    distinct, counts = np.unique(keys, return_counts=True)
-    kept = np.union1d(distinct[counts > 1], keys[:, _LOWER])
-    features = positions_of(index_of(kept), keys).astype(np.int32)
+    kept, features = _number_features(spellings, starts)
     weights = np.zeros((len(kept), tag_count), np.float32)
     squares = np.ones(len(weights), np.float32)
     for _ in range(_EPOCHS):
-        shown = np.where(random.random(features.shape, np.float32) < _DROPOUT, -1, features)
-        _fit_epoch(shown, tags, random.permutation(len(tags)), weights, squares)
-    useful = np.abs(weights).max(axis=1) > _LEAST_WEIGHT
+        dropped = random.random(features.shape, np.float32) < _DROPOUT
+        order = random.permutation(len(tags))
+        _fit_epoch(np.where(dropped, -1, features), tags, order, weights, squares)
+    useful = np.maximum(weights.max(axis=1), -weights.min(axis=1)) > _LEAST_WEIGHT  # With no copy.
     return Tagger(kept[useful], weights[useful] * np.float32(1 - _DROPOUT))
+
+
+def _number_features(spellings: Ints, starts: Ints) -> tuple[Ints, Ints]:
+    """The keys that get weights, ascending, and [word, feature]: each one's place there, or -1."""
+    keys = _feature_keys(spellings, starts, _TEMPLATES)
+    # A template at a time, which takes far less memory.
+    counted = (np.unique(of_template, return_counts=True) for of_template in keys.T)
+    repeated = [distinct[counts > 1] for distinct, counts in counted]
+    kept = np.union1d(np.concatenate(repeated), keys[:, _LOWER])
+    replace_by_positions(index_of(kept), keys.reshape(-1))
+    return kept, keys.astype(np.int32)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """From a treebank to a reranked parser: the first stage, jackknifed lists, then the reranker."""
 
 import dataclasses
+import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
@@ -29,6 +30,7 @@ from hvparse.trees.tree import Tree
 _FOLDS = 5
 _RUNS = 20  # Of neighbouring trees, which are held out together.
 _GRAMMARS_A_FOLD = 2
+_GRAMMARS_IN_A_FOLDS_TIME = 4  # About so many train while one fold is trained and parsed.
 _FEWEST_LISTS = 50  # The reranker gains nothing from fewer.
 _BATCH = 16
 
@@ -131,6 +133,8 @@ def train_first_stage(
         *(partial(_parse_fold, training, min(grammars, _GRAMMARS_A_FOLD), seed, f) for f in folds),
         *(partial(estimation.refine, number) for number in range(grammars)),
     ]
+    if folds:  # More workers would take memory, and then only wait for the folds.
+        jobs = min(thread_count(jobs), len(folds) + math.ceil(grammars / _GRAMMARS_IN_A_FOLDS_TIME))
     outcomes = parallel_map(
         partial(_run, tasks), range(len(tasks)), jobs, executor, mode="processes"
     )
