@@ -108,7 +108,7 @@ def _number_steps(trees: Sequence[Tree]) -> tuple[list[tuple[_Symbol, _Rule | No
     As objects, the steps of a large treebank would take hundreds of megabytes.
     """
     numbers: dict[tuple[_Symbol, _Rule | None], int] = {}
-    by_tree = []
+    by_tree: list[Ints] = []
     for tree in trees:
         rows = [
             (numbers.setdefault((step.symbol, step.rule), len(numbers)), step.left, step.right)
