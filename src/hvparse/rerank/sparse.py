@@ -86,7 +86,12 @@ class SparseTrainer:
         self._config = _HIDDEN if isinstance(model, HiddenModel) else _LINEAR
         self.min_epochs = 1
         # The more lists an epoch has, the less a further one adds.
-        self.max_epochs = 3 if training_count > 20_000 else 4 if training_count > 5000 else 6
+        if training_count > 20_000:
+            self.max_epochs = 3
+        elif training_count > 5000:
+            self.max_epochs = 4
+        else:
+            self.max_epochs = 6
         self._examples = examples
         self._first_stage = first_stage
         self._bases = [first_stage.base_scores(example.nbest) for example in examples]

@@ -106,12 +106,12 @@ def train_on_examples(
 
 def _expert_names(method: str, sample: Sequence[Tree], has_encoder: bool) -> list[str]:
     """The method's experts, less those that would add nothing to the others."""
-    idle = set()
+    redundant = set()
     if has_encoder:  # The network that reads it takes the place of the plain one.
-        idle.add("spans")
+        redundant.add("spans")
     if method == DEFAULT_METHOD and not _has_supersenses(sample):  # It would repeat `pos`.
-        idle.add("supersense")
-    return [name for name in METHODS[method] if name not in idle]
+        redundant.add("supersense")
+    return [name for name in METHODS[method] if name not in redundant]
 
 
 def _has_supersenses(trees: Sequence[Tree]) -> bool:
@@ -134,7 +134,7 @@ def _fit_experts(
 
 
 def _sample_trees(examples: Sequence[RankingExample]) -> list[Tree]:
-    """Enough right trees to show the treebank's tags and language."""
+    """Enough gold trees, or else oracle candidates, to show the tags and the language."""
     return [
         each.gold[0] if each.gold else each.nbest.trees[int(each.errors.argmin())]
         for each in examples[:: len(examples) // _SAMPLED_TREES + 1]

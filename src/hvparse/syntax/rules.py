@@ -64,12 +64,12 @@ class Derivations(NamedTuple):
 
 def binarise(trees: Sequence[Tree]) -> tuple[Rules, Derivations]:
     """The trees are clean. A LEAF edge's LEFT is left for the lexicon to fill."""
-    distinct, by_tree = _number_steps(trees)
+    pairs, by_tree = _number_steps(trees)
     steps = np.concatenate(by_tree)
-    kinds = steps[:, 0]
-    uses = zip(distinct, np.bincount(kinds).tolist(), strict=True)
+    pair_of_step = steps[:, 0]
+    uses = zip(pairs, np.bincount(pair_of_step).tolist(), strict=True)
     rule_counts = {rule: count for (_, rule), count in uses if rule}
-    used = {symbol for symbol, _ in distinct}
+    used = {symbol for symbol, _ in pairs}
     names = sorted(used.union(*(rule.chain for rule in rule_counts)))
     if len(names) > MAX_SYMBOLS:
         raise InputError(f"the trees need over {MAX_SYMBOLS:,} symbols; use coarser labels or tags")
@@ -80,9 +80,9 @@ def binarise(trees: Sequence[Tree]) -> tuple[Rules, Derivations]:
 
     edges = np.empty((len(steps), 4), np.int32)
     edges[:, PARENT] = np.concatenate([np.arange(len(own)) + 1 for own in by_tree])
-    edges[:, RULE] = np.array([rule_number[rule] for _, rule in distinct])[kinds]
+    edges[:, RULE] = np.array([rule_number[rule] for _, rule in pairs])[pair_of_step]
     edges[:, [LEFT, RIGHT]] = steps[:, 1:]
-    symbols = np.array([number[symbol] for symbol, _ in distinct], np.int32)[kinds]
+    symbols = np.array([number[symbol] for symbol, _ in pairs], np.int32)[pair_of_step]
     chains = np.full((len(ordered), max(len(rule.chain) for rule in ordered) + 1), -1, np.int32)
     for row, rule in zip(chains, ordered, strict=True):
         row[: len(rule.chain)] = [number[name] for name in rule.chain]

@@ -30,7 +30,7 @@ from hvparse.trees.tree import Tree
 _FOLDS = 5
 _RUNS = 20  # Of neighbouring trees, which are held out together.
 _GRAMMARS_A_FOLD = 2
-_GRAMMARS_IN_A_FOLDS_TIME = 4  # About so many train while one fold is trained and parsed.
+_FOLD_COST = 4  # Training and parsing a fold takes about as long as this many grammars.
 _FEWEST_LISTS = 50  # The reranker gains nothing from fewer.
 _BATCH = 16
 
@@ -134,7 +134,7 @@ def train_first_stage(
         *(partial(estimation.refine, number) for number in range(grammars)),
     ]
     if folds:  # More workers would take memory, and then only wait for the folds.
-        jobs = min(thread_count(jobs), len(folds) + math.ceil(grammars / _GRAMMARS_IN_A_FOLDS_TIME))
+        jobs = min(thread_count(jobs), len(folds) + math.ceil(grammars / _FOLD_COST))
     outcomes = parallel_map(
         partial(_run, tasks), range(len(tasks)), jobs, executor, mode="processes"
     )
